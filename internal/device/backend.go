@@ -1,0 +1,93 @@
+// Package device is the contract between arrays and the hardware: the backend
+// interface, the memory pool, and the process's counters.
+package device
+
+import (
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/kernel"
+)
+
+// Info describes a device.
+type Info struct {
+	// Platform, Name and UUID identify the device across processes and
+	// machines. UUID is empty where the driver has none.
+	Platform, Name, UUID string
+	Driver               string
+	OpenCL               bool // false for the built-in cpu device
+	GPU                  bool
+	FP64                 bool
+	// SharesMemory reports that blocks of kind Shared have a Host address.
+	SharesMemory bool
+	MemoryBytes  int
+	MaxAlloc     int
+}
+
+// Backend runs work on one device, in the order of the calls. A call may return
+// before its work is done, unless it says otherwise; it never keeps a slice or
+// a pointer that it was given. Sizes are at least one.
+//
+// The caller makes one call at a time, except that Alloc and Free may come from
+// any goroutine at any time. A backend calls host.Yield before it blocks or
+// starts long work, and counts KernelsLaunched and KernelsCompiled.
+type Backend interface {
+	Allocator
+	Info() Info
+
+	// Upload copies src to byte offset at. The caller may change src as soon as
+	// it returns. Ctrl-C may stop it.
+	Upload(dst Memory, at int, src []byte) error
+	// Download fills dst from byte offset at, and waits. Ctrl-C may stop it.
+	Download(dst []byte, src Memory, at int) error
+	// Copy moves bytes between ranges that do not overlap.
+	Copy(dst Memory, dstAt int, src Memory, srcAt, bytes int) error
+
+	// Prepare returns the kernel of a program, which it may keep. It is cheap:
+	// any compiling waits for a launch.
+	Prepare(*kernel.Program) (Kernel, error)
+
+	Scan(Scan) error
+	Sort(Sort) error
+	Search(Search) error
+	Scatter(Scatter) error
+	MatMul(MatMul) error
+
+	// Finish waits for all work. Ctrl-C may stop the wait.
+	Finish() error
+}
+
+// Scratch is embedded in each request that may need temporary device memory.
+type Scratch struct {
+	// Pool lends the memory. A block may be freed once its work is enqueued.
+	Pool Allocator
+}
+
+// Kernel is a prepared program.
+type Kernel interface {
+	Run(*Launch) error
+}
+
+// Operand is strided memory. Offset and Strides count elements; strides may be
+// zero or negative.
+type Operand struct {
+	Memory  Memory
+	Offset  int
+	Strides []int
+}
+
+// Launch gives a program its index space and its arguments.
+type Launch struct {
+	Scratch
+	// Shape has at least one axis. The caller has merged the axes that it
+	// could, and put the output's fastest last.
+	Shape []int
+	// Reduced counts the trailing axes that a reduction combines. With a
+	// reduction, there is at least one such axis and at least one other.
+	Reduced int
+	// Out has a stride for each axis that is not reduced. It overlaps an input
+	// only if that is a Load of the very same elements, in the same type.
+	Out    Operand
+	Inputs []Operand    // by slot, each with a stride for every axis
+	Consts []dtype.Bits // by slot
+	// Interruptible lets Ctrl-C stop the launch, with Out half written.
+	Interruptible bool
+}

@@ -1,0 +1,113 @@
+package device
+
+import (
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/kernel"
+)
+
+// The requests below are the work that a program cannot express. Unless one
+// says otherwise, its output overlaps no input, and Ctrl-C may stop it.
+
+// Dense is elements that lie one after another from Offset, in C order.
+type Dense struct {
+	Memory Memory
+	Offset int // in elements
+}
+
+// Scan computes running totals along the middle axis of (Outer, Length, Inner).
+// Each total includes its own element, and is the same from run to run.
+type Scan struct {
+	Scratch
+	Reduction            kernel.Reduction // Sum or Prod, of the types that they take
+	Type                 dtype.DType
+	Out, In              Dense
+	Outer, Length, Inner int
+}
+
+// Sort orders each row of (Rows, Length), stably in both directions. NaN is
+// greater than every number and equal to itself, and -0 equals +0.
+type Sort struct {
+	Scratch
+	Type         dtype.DType // bool, an integer, float32 or float64
+	Out, In      Dense
+	Rows, Length int
+	Descending   bool
+	// Positions makes Out the int64 positions in the row, not the values.
+	Positions bool
+}
+
+// Search finds, as int64, where each of Count values would go in Length sorted
+// ones, under Sort's ascending order.
+type Search struct {
+	Type                dtype.DType // as for Sort
+	Out, Sorted, Values Dense
+	Length, Count       int
+	Right               bool // after equal elements, not before them
+}
+
+// Scatter stores each of Count values at the element of Out that its int64
+// position names, which is in bounds. A negative position skips its value. Of
+// several values for one element, the last wins. Ctrl-C does not stop it.
+type Scatter struct {
+	Scratch
+	Type              dtype.DType
+	Out               Memory
+	Positions, Values Dense
+	Count             int
+	// Broadcast says that Values is one element, for every position.
+	Broadcast bool
+	// Distinct promises that no element is named twice.
+	Distinct bool
+}
+
+// MatMul computes Out (Batch, M, N) as the product of A (Batch, M, K) and
+// B (Batch, K, N), each with three strides.
+type MatMul struct {
+	Scratch
+	Type           dtype.DType // one that Sum takes, or int32
+	Out            Dense
+	A, B           Operand
+	Batch, M, N, K int
+}
+
+// Compiler is a backend that runs the user's own OpenCL C.
+type Compiler interface {
+	// Build compiles a kernel, or fails with ErrBuild and the compiler's log.
+	Build(source, name string) (Custom, error)
+}
+
+// Custom is a kernel of the user's.
+type Custom interface {
+	Params() []Param
+	// Run launches it over one to three dimensions. local may be nil.
+	Run(global, local []int, args []Arg) error
+}
+
+// Param is one parameter of a custom kernel.
+type Param struct {
+	Name     string
+	Spelling string // of its type in the source, such as "float4*"
+	// Type is the scalar's type, or that of a pointer's elements or their
+	// components. It is None for void, a struct or a typedef.
+	Type dtype.DType
+	// Lanes counts a vector type's components, and is 1 otherwise.
+	Lanes int
+	Space Space
+}
+
+// Space says how a parameter is passed.
+type Space uint8
+
+// The ways of passing.
+const (
+	ByValue Space = iota
+	Global        // a __global or __constant pointer
+	Local         // a __local pointer
+)
+
+// Arg is the argument for one Param, by its Space.
+type Arg struct {
+	Value      dtype.Bits // ByValue
+	Memory     Memory     // Global: from its first byte; the zero Memory is NULL
+	LocalBytes int        // Local
+}

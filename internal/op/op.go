@@ -33,6 +33,8 @@ const (
 // that the first operand of Where is bool.
 type Row struct {
 	Name      string // in the Array API standard
+	Ufunc     string // NumPy's ufunc, if it has one
+	Doc       string // one sentence on the result
 	Arity     int
 	Kinds     dtype.Kind // of the types that it is computed in
 	Promotion Promotion
@@ -41,6 +43,23 @@ type Row struct {
 	Cheap bool
 	// NativeHalf operations take float16 as it is. Others compute it in float32.
 	NativeHalf bool
+	ULP        Bound
+	// Formulas compute the operation, one for each family in Kinds.
+	Formulas []Formula
+	// Half replaces them for float16, if its raw bits need a formula of their own.
+	Half *Formula
+}
+
+// Bound limits the error on every device, over the whole range, in units in the
+// last place of the true result. Zero promises NumPy's very value. It takes
+// a device with subnormals and correctly rounded divide and square root.
+type Bound struct {
+	Real float64
+	// Complex bounds the modulus of the error, in units of the result's modulus.
+	Complex float64
+	// Of names the magnitude whose last place is the unit instead, where the
+	// function is too ill-conditioned for the result's own.
+	Of string
 }
 
 // Row returns the operation's description.

@@ -1,0 +1,34 @@
+// A map over operands whose elements lie one after another.
+
+typedef struct {
+  long count, aligned;
+  long offset[OPERANDS];
+  ulong constant[CONSTANTS];
+} Params;
+
+#define AT(j, k) (p.offset[j] + first + k * gap)
+
+kernel void run(BUFFERS global Result *out, PARAMS) {
+  int gap = get_local_size(0);
+  long first = (long)get_group_id(0) * gap * LANES;
+  bool packed = p.aligned && first + gap * LANES <= p.count;
+  first += get_local_id(0) * (packed ? LANES : 1);
+  long left = p.count - first;
+
+  DECLARE_LANES
+  if (packed) {
+    FETCH_PACKS
+  } else {
+    EACH_LANE(k) if (k * gap < left) { FETCH(k, k) }
+  }
+  union {
+    Result lane[LANES];
+    ResultPack pack;
+  } result;
+  EACH_LANE(k) result.lane[k] = EVALUATE(k);
+  if (packed) {
+    *(global ResultPack *)(out + AT(OUT, 0)) = result.pack;
+  } else {
+    EACH_LANE(k) if (k * gap < left) out[AT(OUT, k)] = result.lane[k];
+  }
+}

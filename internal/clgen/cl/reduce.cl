@@ -1,0 +1,76 @@
+// One pass of a reduction. Each row, a point of the axes that are kept, yields
+// one result. Its values lie in runs along one reduced axis, and each run is
+// cut into chunks of LANES values. A group takes a span of the chunks of some
+// rows. If a row has several spans, their totals are the next pass's chunks.
+
+typedef struct {
+  long rows, chunks, span, tileRows, merging, last;
+  long widthShift, xShift, yShift, gapShift, runLength;
+  Divisor tiles, runChunks;
+  long offset[OPERANDS];
+  ulong constant[CONSTANTS];
+  long stride[OPERANDS];
+  Axes rowAxes, runAxes;
+} Params;
+
+kernel void run(BUFFERS global Result *out, global const Total *earlier, global Total *partial,
+                PARAMS) {
+  long tile = get_group_id(0), part = QUOTIENT(tile, p.tiles);
+  long row = (tile - part * p.tiles.value) * p.tileRows;
+  long first = part * p.span;
+  int chunks = min(p.span, p.chunks - first);
+#if GROUP > 1
+  local Total totals[GROUP];
+  int id = get_local_id(0), width = 1 << p.widthShift, gap = 1 << p.gapShift;
+  int x = id >> p.xShift & (width - 1);
+  row += id >> p.yShift & (p.tileRows - 1);
+  {
+#else
+  int width = 1, gap = 1, x = 0;
+  for (long end = min(row + p.tileRows, p.rows); row < end; row++) {
+#endif
+    long origin[OPERANDS], index = row;
+    EACH_OPERAND(j) origin[j] = p.offset[j];
+    ADVANCE(origin, index, p.rowAxes)
+    if (row >= p.rows) chunks = 0;
+
+    Total total = identity();
+    if (p.merging) {
+      for (int c = x; c < chunks; c += width)
+        total = combine(total, earlier[(first + c) * p.rows + row]);
+    } else {
+      for (int c = x; c < chunks; c += width) {
+        long at[OPERANDS], chunk = first + c;
+        EACH_OPERAND(j) at[j] = origin[j];
+        if (p.runAxes.rank) {
+          long run = QUOTIENT(chunk, p.runChunks);
+          chunk -= run * p.runChunks.value;
+          ADVANCE(at, run, p.runAxes)
+        }
+        long column = (chunk & -gap) * LANES + (chunk & (gap - 1));
+        int left = min(p.runLength - column, (long)INT_MAX);
+        EACH_OPERAND(j) at[j] += column * p.stride[j];
+
+        DECLARE_LANES
+        Total terms[2 * LANES]; // a binary tree, with its root at 1
+        EACH_LANE(k) if (k * gap < left) { FETCH(k, k) }
+        EACH_LANE(k) terms[LANES + k] = k * gap < left ? TERM(k) : identity();
+        UNROLL for (int k = LANES - 1; k > 0; k--) terms[k] = combine(terms[2 * k], terms[2 * k + 1]);
+        total = combine(total, terms[1]);
+      }
+    }
+#if GROUP > 1
+    totals[id] = total;
+    for (int reach = width / 2; reach > 0; reach /= 2) {
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (x < reach) totals[id] = total = combine(total, totals[id + (reach << p.xShift)]);
+    }
+#endif
+    if (x == 0 && row < p.rows) {
+      if (p.last)
+        out[origin[OUT]] = RESULT(total);
+      else
+        partial[part * p.rows + row] = total;
+    }
+  }
+}

@@ -1,0 +1,210 @@
+package clgen
+
+import (
+	"slices"
+	"unsafe"
+
+	"ndbridge/internal/device"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/kernel"
+)
+
+// form is one of the kernels in cl/.
+type form uint8
+
+const (
+	flat form = iota
+	strided
+	reducing
+	formCount
+)
+
+const (
+	// inlineAxes is how many axes a list passed by value holds, and spilledAxes
+	// how many one in a buffer does.
+	inlineAxes  = 3
+	spilledAxes = 64
+	wordBytes   = 8
+)
+
+// variant is a program compiled in one form.
+type variant struct {
+	form form
+	// spilled passes Params in a scratch buffer, not by value.
+	spilled bool
+	// group counts a group's work-items, and lanes the values that each has under
+	// way. Both are powers of two.
+	group, lanes int
+	entry        Entry
+}
+
+func (v *variant) capacity() int {
+	if v.spilled {
+		return spilledAxes
+	}
+	return inlineAxes
+}
+
+// prepared is a program with the variants that its launches have needed.
+type prepared struct {
+	target  Target
+	limits  Limits
+	program kernel.Program
+
+	inputs, constants []kernel.Instr
+	// operands counts what has strides: the inputs, the output, and for ArgMin
+	// and ArgMax the position among the reduced axes.
+	operands      int
+	constantWords int
+	variants      [formCount][2]*variant
+
+	// Launches come one at a time, and reuse these to allocate nothing.
+	axes          []axis
+	params        []int64
+	handles       []uintptr
+	args          [][]byte
+	global, local [1]int
+}
+
+// Prepare returns the kernel of a program. Each of its few variants is compiled
+// by the first launch that needs it.
+func Prepare(target Target, p *kernel.Program) (device.Kernel, error) {
+	k := &prepared{target: target, limits: target.Limits()}
+	k.program = kernel.Program{Instrs: slices.Clone(p.Instrs), Reduction: p.Reduction}
+	for _, in := range p.Instrs {
+		switch in.Code {
+		case kernel.Load, kernel.Position, kernel.Gather:
+			k.inputs = append(k.inputs, in)
+		case kernel.Const:
+			k.constants = append(k.constants, in)
+			k.constantWords += wordsOf(in.Type)
+		}
+	}
+	k.constantWords = max(k.constantWords, 1) // C has no empty arrays
+	k.operands = len(k.inputs) + 1
+	if k.ranked() {
+		k.operands++
+	}
+	return k, nil
+}
+
+// Run enqueues the program over an index space.
+func (k *prepared) Run(l *device.Launch) error {
+	switch {
+	case k.program.Reduction != kernel.NoReduction:
+		return k.runReduction(l)
+	case k.limits.GPU && k.isFlat(l):
+		return k.runFlat(l)
+	}
+	return k.runStrided(l)
+}
+
+// ranked reports whether the result is a position.
+func (k *prepared) ranked() bool {
+	return k.program.Reduction == kernel.ArgMin || k.program.Reduction == kernel.ArgMax
+}
+
+func wordsOf(t dtype.DType) int { return ceilDiv(t.Size(), wordBytes) }
+
+// compiled returns the variant of a form that takes lists of up to rank axes.
+func (k *prepared) compiled(f form, rank int) (*variant, error) {
+	spilled := rank > inlineAxes || k.inlineBytes(f) > k.limits.ArgBytes
+	slot := &k.variants[f][flag(spilled)]
+	if *slot != nil {
+		return *slot, nil
+	}
+	v := &variant{form: f, spilled: spilled, group: k.groupSize(), lanes: k.laneCount(f)}
+	module, err := k.target.Load(k.source(v))
+	if err != nil {
+		return nil, err
+	}
+	if v.entry, err = module.Entry("run"); err != nil {
+		return nil, err
+	}
+	// The kernels work in groups smaller than they were written for.
+	v.group = min(v.group, floorPow2(v.entry.MaxGroup()))
+	*slot = v
+	return v, nil
+}
+
+// inlineBytes bounds the size of a form's arguments, with Params among them.
+func (k *prepared) inlineBytes(f form) int {
+	const ownBuffers = 3
+	axisList := 1 + inlineAxes*(divisorWords+k.operands)
+	words := len(k.inputs) + ownBuffers + k.operands + k.constantWords
+	switch f {
+	case flat:
+		words += flatPlanWords
+	case strided:
+		words += stridedPlanWords + k.operands + axisList
+	case reducing:
+		words += reducePlanWords + k.operands + 2*axisList
+	}
+	return words * wordBytes
+}
+
+// setPlan starts Params with a form's own fields.
+func (k *prepared) setPlan(fields ...int) {
+	k.params = k.params[:0]
+	for _, field := range fields {
+		k.params = append(k.params, int64(field))
+	}
+}
+
+// addOperands adds the offsets and constants to Params.
+func (k *prepared) addOperands(l *device.Launch) {
+	for _, in := range k.inputs {
+		k.params = append(k.params, int64(l.Inputs[in.Slot].Offset))
+	}
+	k.params = append(k.params, int64(l.Out.Offset))
+	if k.ranked() {
+		k.params = append(k.params, 0)
+	}
+	for _, in := range k.constants {
+		for _, word := range l.Consts[in.Slot][:wordsOf(in.Type)] {
+			k.params = append(k.params, int64(word))
+		}
+	}
+	if len(k.constants) == 0 {
+		k.params = append(k.params, 0)
+	}
+}
+
+// enqueue launches a variant on the operands, any more buffers, and Params.
+func (k *prepared) enqueue(v *variant, l *device.Launch, groups int, more ...device.Memory) error {
+	k.handles = k.handles[:0]
+	for _, in := range k.inputs {
+		if in.Code != kernel.Position {
+			k.handles = append(k.handles, l.Inputs[in.Slot].Memory.Handle)
+		}
+	}
+	k.handles = append(k.handles, l.Out.Memory.Handle)
+	for _, memory := range more {
+		k.handles = append(k.handles, memory.Handle)
+	}
+	params := bytesOf(k.params)
+	if v.spilled {
+		block, err := l.Pool.Alloc(len(params), device.Plain)
+		if err != nil {
+			return err
+		}
+		defer l.Pool.Free(block)
+		if err := k.target.Upload(block, 0, params); err != nil {
+			return err
+		}
+		k.handles = append(k.handles, block.Handle)
+	}
+	k.args = k.args[:0]
+	for i := range k.handles {
+		k.args = append(k.args, bytesOf(k.handles[i:i+1]))
+	}
+	if !v.spilled {
+		k.args = append(k.args, params)
+	}
+	k.global[0], k.local[0] = groups*v.group, v.group
+	return v.entry.Enqueue(k.global[:], k.local[:], k.args...)
+}
+
+func bytesOf[T int64 | uintptr](words []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), len(words)*int(unsafe.Sizeof(words[0])))
+}

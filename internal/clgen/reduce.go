@@ -1,0 +1,130 @@
+package clgen
+
+import "ndbridge/internal/device"
+
+// reducePlanWords counts the words of Params that come before the offsets.
+const reducePlanWords = 11 + 2*divisorWords
+
+// pass is the plan of one launch of cl/reduce.cl.
+type pass struct {
+	rows, chunks int
+	// A group takes span chunks of each of tileRows rows. width of its work-items
+	// share a row.
+	span, tileRows, width int
+	// sideways gives neighbouring work-items neighbouring rows, not chunks.
+	sideways bool
+}
+
+func (p pass) tiles() int { return ceilDiv(p.rows, p.tileRows) }
+func (p pass) parts() int { return ceilDiv(p.chunks, p.span) }
+
+func (k *prepared) runReduction(l *device.Launch) error {
+	firstReduced := len(l.Shape) - l.Reduced
+	k.axes = k.appendAxes(k.axes[:0], l, 0, firstReduced)
+	keptCount := len(k.axes)
+	k.axes = k.appendAxes(k.axes, l, firstReduced, len(l.Shape))
+	kept, reduced := k.axes[:keptCount], k.axes[keptCount:]
+	sortByDistance(kept)
+	sortByDistance(reduced)
+	run, runs := splitFirst(reduced)
+	v, err := k.compiled(reducing, max(len(kept), len(runs)))
+	if err != nil {
+		return err
+	}
+
+	runChunks := ceilDiv(run.extent, v.lanes)
+	p := pass{rows: points(kept), chunks: runChunks * points(runs)}
+	p.sideways = len(kept) > 0 && kept[0].distance < run.distance
+	k.shapeGroup(v, &p)
+	// A chunk's values lie gap apart, so that work-items read side by side.
+	gap := min(p.width, ceilPow2(runChunks))
+	runChunks = ceilDiv(runChunks, gap) * gap
+	p.chunks = runChunks * points(runs)
+
+	// A buffer that a pass does not use is passed as NULL.
+	var earlier, partial device.Memory
+	defer func() { release(l.Pool, earlier); release(l.Pool, partial) }()
+	for merging := false; ; merging = true {
+		k.chooseSpan(v, &p, merging)
+		last := p.parts() == 1
+		if !last {
+			if partial, err = l.Pool.Alloc(p.parts()*p.rows*k.totalSize(), device.Plain); err != nil {
+				return err
+			}
+		}
+		xShift, yShift := 0, log2(p.width)
+		if p.sideways {
+			xShift, yShift = log2(v.group/p.width), 0
+		}
+		k.setPlan(p.rows, p.chunks, p.span, p.tileRows, flag(merging), flag(last),
+			log2(p.width), xShift, yShift, log2(gap), run.extent)
+		k.addDivisor(p.tiles())
+		k.addDivisor(runChunks)
+		k.addOperands(l)
+		k.addStrides(l, run)
+		k.addAxes(v, l, kept)
+		k.addAxes(v, l, runs)
+		if err := k.enqueue(v, l, p.tiles()*p.parts(), earlier, partial); err != nil || last {
+			return err
+		}
+		release(l.Pool, earlier)
+		earlier, partial = partial, device.Memory{}
+		p = pass{rows: p.rows, chunks: p.parts(), sideways: p.rows > 1}
+		k.shapeGroup(v, &p)
+	}
+}
+
+func release(pool device.Allocator, block device.Memory) {
+	if block.Bytes > 0 {
+		pool.Free(block)
+	}
+}
+
+// totalSize is the size of the kernel's Total.
+func (k *prepared) totalSize() int {
+	if k.ranked() {
+		return totalBytes
+	}
+	return k.program.ValueType().Size()
+}
+
+// shapeGroup divides a group's work-items between rows and chunks.
+func (k *prepared) shapeGroup(v *variant, p *pass) {
+	const coalesced = 8 // work-items that read a whole sector between them
+	p.width = min(v.group, ceilPow2(p.chunks))
+	if p.sideways {
+		// Few results are better served by more work-items for each.
+		height := columnHeight
+		if p.rows*p.chunks <= v.group*maxSteps*k.limits.ComputeUnits {
+			height = coalesced
+		}
+		p.width = min(p.width, max(1, v.group/min(height, ceilPow2(p.rows))))
+	} else {
+		// Adding in a register costs less than adding across the group.
+		for p.width > coalesced && p.chunks < rowSteps*p.width && p.rows*p.width > v.group*k.busyGroups() {
+			p.width /= 2
+		}
+	}
+	p.tileRows = v.group / p.width
+}
+
+// busyGroups is how many groups keep the device busy.
+func (k *prepared) busyGroups() int { return groupsPerUnit * k.limits.ComputeUnits }
+
+// chooseSpan decides how much of a row one group takes.
+func (k *prepared) chooseSpan(v *variant, p *pass, merging bool) {
+	steps := ceilDiv(p.chunks, p.width)
+	switch {
+	case k.groupSize() == 1:
+		steps = min(steps, maxSteps)
+		if p.sideways && !merging && p.rows*p.chunks*v.lanes > cpuTile {
+			steps = min(steps, cpuColumnSteps) // the next row finds these lines in the cache
+		}
+		p.tileRows = ceilDiv(cpuTile, steps*v.lanes)
+	case steps <= maxSteps && (merging || steps <= 2*gpuSteps || p.tiles() >= k.busyGroups()):
+		// Another launch would cost more than it saves.
+	default:
+		steps = ceilDiv(steps, ceilDiv(steps, gpuSteps))
+	}
+	p.span = steps * p.width
+}

@@ -1,0 +1,215 @@
+package clgen
+
+import (
+	_ "embed" // for the kernels' text
+	"fmt"
+	"strings"
+
+	"ndbridge/internal/clmath"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/kernel"
+	"ndbridge/internal/op"
+)
+
+// The kernels are fixed text. What depends on the program reaches them as the
+// macros, types and functions that this file writes.
+var (
+	//go:embed cl/axes.cl
+	axesText string
+	//go:embed cl/flat.cl
+	flatText string
+	//go:embed cl/strided.cl
+	stridedText string
+	//go:embed cl/reduce.cl
+	reduceText string
+)
+
+// writer gathers the source of one variant.
+type writer struct {
+	*prepared
+	*variant
+	math clmath.Library
+	text strings.Builder
+}
+
+func (k *prepared) source(v *variant) string {
+	w := writer{prepared: k, variant: v}
+	w.sizes()
+	w.operandMacros()
+	w.evaluator()
+	switch v.form {
+	case flat:
+		w.printf("typedef %s ResultPack;", packType(k.program.OutputType(), v.lanes))
+		w.text.WriteString(flatText)
+	case strided:
+		w.text.WriteString(axesText + stridedText)
+	case reducing:
+		w.combiner()
+		w.text.WriteString(axesText + reduceText)
+	}
+	return w.math.Source() + "\n" + w.text.String()
+}
+
+func (w *writer) printf(format string, args ...any) { fmt.Fprintf(&w.text, format+"\n", args...) }
+
+func (w *writer) typeName(t dtype.DType) string {
+	w.math.Use(t)
+	return clmath.Type(t)
+}
+
+// packType names the vector type that holds some elements.
+func packType(t dtype.DType, lanes int) string {
+	part := dtype.Part(t)
+	if width := lanes * t.Size() / part.Size(); width > 1 {
+		return fmt.Sprint(clmath.Type(part), width)
+	}
+	return clmath.Type(part)
+}
+
+func (w *writer) sizes() {
+	w.printf("#define GROUP %d\n#define LANES %d\n#define AXES %d", w.group, w.lanes, w.capacity())
+	w.printf("#define OPERANDS %d\n#define OUT %d", w.operands, len(w.inputs))
+	w.printf("#define CONSTANTS %d", w.constantWords)
+	w.printf(`#define UNROLL _Pragma("unroll")`)
+	w.printf("#define EACH_LANE(k) UNROLL for (int k = 0; k < LANES; k++)")
+	if w.spilled {
+		w.printf("#define PARAMS global const Params *params\n#define p (*params)")
+	} else {
+		w.printf("#define PARAMS Params p")
+	}
+	w.printf("typedef %s Result;", w.typeName(w.program.OutputType()))
+}
+
+// operandMacros defines how the inputs are passed and fetched. A lane holds the
+// element of a Load, and the position of any other input.
+func (w *writer) operandMacros() {
+	var buffers, declare, fetch, packs strings.Builder
+	for j, in := range w.inputs {
+		name := w.typeName(in.Type)
+		if in.Code != kernel.Position {
+			fmt.Fprintf(&buffers, " global const %s *in%d,", name, j)
+		}
+		switch {
+		case in.Code != kernel.Load:
+			fmt.Fprintf(&declare, " struct { long lane[LANES]; } x%d;", j)
+			fmt.Fprintf(&fetch, " x%d.lane[into] = AT(%[1]d, k);", j)
+			continue
+		case w.form == flat:
+			// Lanes past the end are computed too, so they start as zeros.
+			pack := packType(in.Type, w.lanes)
+			fmt.Fprintf(&declare, " union { %s pack; %s lane[LANES]; } x%d = {(%[1]s)0};", pack, name, j)
+			fmt.Fprintf(&packs, " x%d.pack = *(global const %s *)(in%[1]d + AT(%[1]d, 0));", j, pack)
+		default:
+			fmt.Fprintf(&declare, " struct { %s lane[LANES]; } x%d;", name, j)
+		}
+		fmt.Fprintf(&fetch, " x%d.lane[into] = in%[1]d[AT(%[1]d, k)];", j)
+	}
+	w.printf("#define BUFFERS%s\n#define DECLARE_LANES%s", &buffers, &declare)
+	w.printf("#define FETCH(into, k)%s\n#define FETCH_PACKS%s", &fetch, &packs)
+}
+
+// evaluator defines EVALUATE(k), the program's value in lane k.
+func (w *writer) evaluator() {
+	var params, args, body []string
+	pass := func(typeName, name, arg string) string {
+		params, args = append(params, typeName+" "+name), append(args, arg)
+		return name
+	}
+	input, word := 0, 0
+	for i, in := range w.program.Instrs {
+		name, given, lane := w.typeName(in.Type), fmt.Sprint("a", i), fmt.Sprintf("x%d.lane[k]", input)
+		var value string
+		switch in.Code {
+		case kernel.Load, kernel.Position:
+			value = loaded(in.Type, pass(name, given, lane))
+			input++
+		case kernel.Gather:
+			buffer := fmt.Sprint("in", input)
+			pass("global const "+name, "*"+buffer, buffer)
+			value = loaded(in.Type, fmt.Sprintf("%s[%s + %s]", buffer, pass("long", given, lane), variable(in.Args[0])))
+			input++
+		case kernel.Const:
+			value = pass(name, given, constant(in.Type, word))
+			word += wordsOf(in.Type)
+		case kernel.Cast:
+			value = w.math.Cast(w.program.OperandType(in), in.Type, variable(in.Args[0]))
+		case kernel.Apply:
+			operands := make([]string, in.Op.Row().Arity)
+			for a := range operands {
+				operands[a] = variable(in.Args[a])
+			}
+			value = w.math.Apply(in.Op, w.program.OperandType(in), operands...)
+		}
+		body = append(body, fmt.Sprintf("  %s %s = %s;", name, variable(kernel.Value(i)), value))
+	}
+	w.printf("typedef %s Value;", w.typeName(w.program.ValueType()))
+	w.printf("static Value evaluate(%s) {\n%s", strings.Join(params, ", "), strings.Join(body, "\n"))
+	w.printf("  return %s;\n}", variable(kernel.Value(len(body)-1)))
+	w.printf("#define EVALUATE(k) evaluate(%s)", strings.Join(args, ", "))
+}
+
+func variable(v kernel.Value) string { return fmt.Sprint("v", int(v)) }
+
+// loaded makes a value of an element from memory, where a bool may be any byte.
+func loaded(t dtype.DType, element string) string {
+	if t == dtype.Bool {
+		return element + " != 0"
+	}
+	return element
+}
+
+// constant decodes the constant that starts at a word of Params.constant.
+func constant(t dtype.DType, word int) string {
+	if wordsOf(t) == 2 {
+		return fmt.Sprintf("as_%s((ulong2)(p.constant[%d], p.constant[%d]))", clmath.Type(t), word, word+1)
+	}
+	return fmt.Sprintf("as_%s((%s)p.constant[%d])", clmath.Type(t), clmath.Type(dtype.Of(dtype.Unsigned, t.Size())), word)
+}
+
+// combiner defines a reduction's running Total: its identity, how two combine,
+// the TERM that a lane adds, and the RESULT that is stored.
+func (w *writer) combiner() {
+	t, reduction := w.program.ValueType(), w.program.Reduction
+	start := identity(reduction, t)
+	if !w.ranked() {
+		o := [...]op.Op{kernel.Sum: op.Add, kernel.Prod: op.Multiply, kernel.Min: op.Minimum, kernel.Max: op.Maximum}
+		w.printf("typedef Value Total;\n#define TERM(k) EVALUATE(k)\n#define RESULT(total) total")
+		w.printf("static Total identity(void) { return %s; }", start)
+		w.printf("static Total combine(Total a, Total b) { return %s; }", w.math.Apply(o[reduction], t, "a", "b"))
+		return
+	}
+	beats := "<"
+	if reduction == kernel.ArgMax {
+		beats = ">"
+	}
+	w.printf(`typedef struct { long position; Value value; } Total;
+#define TERM(k) term(EVALUATE(k), AT(OUT + 1, k))
+#define RESULT(total) total.position
+static Total term(Value value, long position) { Total t = {position, value}; return t; }
+static Total identity(void) { return term(%s, LONG_MAX); }
+static bool beats(Value a, Value b) { return (a %s b) | ((a != a) & (b == b)); }
+static Total combine(Total a, Total b) {
+  bool keep = beats(a.value, b.value) | (!beats(b.value, a.value) & (a.position < b.position));
+  return term(keep ? a.value : b.value, keep ? a.position : b.position);
+}`, start, beats)
+}
+
+// identity spells the value that leaves any other unchanged.
+func identity(r kernel.Reduction, t dtype.DType) string {
+	least := r == kernel.Max || r == kernel.ArgMax
+	switch {
+	case r == kernel.Sum, least && t.Is(dtype.Boolean|dtype.Unsigned):
+		return "(Value)0"
+	case r == kernel.Prod && t.Is(dtype.Complex):
+		return "(Value)(1, 0)"
+	case r == kernel.Prod, t == dtype.Bool:
+		return "1"
+	case t.Is(dtype.Float) && least:
+		return "-INFINITY"
+	case t.Is(dtype.Float):
+		return "INFINITY"
+	case least:
+		return strings.ToUpper(clmath.Type(t)) + "_MIN"
+	}
+	return strings.ToUpper(clmath.Type(t)) + "_MAX"
+}

@@ -1,0 +1,133 @@
+// Package clalgo runs the work that a kernel program cannot express (scan,
+// sort, search, scatter and matrix product) on an OpenCL device.
+//
+// Each algorithm has plain kernels, whose work-items never meet, and which run
+// on any device. Where it pays there are also tiled ones, in the *_tiles.cl
+// files, whose groups share local memory. They serve the GPUs that have room.
+package clalgo
+
+import (
+	_ "embed" // for the kernels
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"ndbridge/internal/clgen"
+	"ndbridge/internal/dtype"
+)
+
+// What the tiled kernels need of a device.
+const (
+	groupSize  = 256
+	localBytes = 32 << 10
+)
+
+//go:embed common.cl
+var commonSource string
+
+// Algorithms holds one device's kernels, each built when first needed. Like a
+// backend, it takes one call at a time.
+type Algorithms struct {
+	target   clgen.Target
+	limits   clgen.Limits
+	programs map[variant]*program
+}
+
+// New returns the algorithms of a device. It builds nothing yet.
+func New(target clgen.Target) *Algorithms {
+	return &Algorithms{target: target, limits: target.Limits(), programs: map[variant]*program{}}
+}
+
+// variant names one specialisation of an algorithm.
+type variant struct {
+	algorithm string
+	element   dtype.DType
+}
+
+// source is the text of a variant.
+type source struct {
+	defines      map[string]any
+	plain, tiled string
+	tiledKernels []string
+}
+
+// program is a built variant.
+type program struct {
+	module  clgen.Module
+	entries map[string]clgen.Entry
+	tiled   bool // whether the tiled kernels can run
+}
+
+func (a *Algorithms) program(v variant, write func() source) (*program, error) {
+	if p := a.programs[v]; p != nil {
+		return p, nil
+	}
+	src := write()
+	tiled := a.limits.GPU && a.limits.MaxGroup >= groupSize && a.limits.LocalBytes >= localBytes
+	module, err := a.target.Load(src.text(v.element, tiled))
+	if err != nil {
+		return nil, err
+	}
+	p := &program{module: module, entries: map[string]clgen.Entry{}, tiled: tiled}
+	if tiled {
+		for _, name := range src.tiledKernels {
+			entry, err := p.entry(name)
+			if err != nil {
+				return nil, err
+			}
+			p.tiled = p.tiled && entry.MaxGroup() >= groupSize
+		}
+	}
+	a.programs[v] = p
+	return p, nil
+}
+
+func (s source) text(element dtype.DType, tiled bool) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "#define GROUP %d\n#define SIZE %d\n", groupSize, element.Size())
+	// In a fixed order, since the text is the key of the disk cache.
+	for _, name := range slices.Sorted(maps.Keys(s.defines)) {
+		value := s.defines[name]
+		if on, ok := value.(bool); ok {
+			value = flag(on)
+		}
+		fmt.Fprintf(&text, "#define %s %v\n", name, value)
+	}
+	text.WriteString(commonSource + s.plain)
+	if tiled {
+		text.WriteString(s.tiled)
+	}
+	return text.String()
+}
+
+func (p *program) entry(name string) (clgen.Entry, error) {
+	if entry := p.entries[name]; entry != nil {
+		return entry, nil
+	}
+	entry, err := p.module.Entry(name)
+	if err == nil {
+		p.entries[name] = entry
+	}
+	return entry, err
+}
+
+// saturation is about how many work-items keep the whole device busy.
+func (a *Algorithms) saturation() int {
+	if a.limits.GPU {
+		return max(a.limits.ComputeUnits, 1) * 8 * groupSize
+	}
+	return max(a.limits.ComputeUnits, 1) * 4
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+func roundUp(a, multiple int) int { return ceilDiv(a, multiple) * multiple }
+
+// flag is a truth value as C has it.
+func flag(on bool) int {
+	if on {
+		return 1
+	}
+	return 0
+}

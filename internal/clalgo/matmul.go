@@ -1,0 +1,187 @@
+package clalgo
+
+import (
+	_ "embed" // for the kernels
+	"fmt"
+
+	"ndbridge/internal/clmath"
+	"ndbridge/internal/device"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/errs"
+)
+
+var (
+	//go:embed matmul.cl
+	matmulSource string
+	//go:embed matmul_strips.cl
+	matmulStripsSource string
+	//go:embed matmul_quads.cl
+	matmulQuadsSource string
+	//go:embed matmul_tiles.cl
+	matmulTilesSource string
+)
+
+const (
+	// The sides of the two sizes of tile.
+	smallTile, largeTile = 64, 128
+	// A strip is stripRows by stripParts real numbers.
+	stripRows, stripParts = 64, 16
+	// A sum longer than accurateDepth is split to keep its rounding error small,
+	// as far as maxPartials partial results allow.
+	accurateDepth, maxPartials = 4096, 1 << 23
+	// fanIn partial results are added by one work-item.
+	fanIn = 32
+)
+
+// factor is an operand seen alike from either side of a product: its side is
+// A's rows or B's columns, and its depth is K.
+type factor struct {
+	device.Dense
+	side                                 int
+	batchStride, sideStride, depthStride int
+}
+
+// runsDeep reports whether neighbours in memory are neighbours in depth.
+func (f factor) runsDeep() bool {
+	return f.side == 1 || max(f.depthStride, -f.depthStride) < max(f.sideStride, -f.sideStride)
+}
+
+// product is a matrix multiplication to be planned.
+type product struct {
+	element      dtype.DType
+	a, b         factor
+	batch, depth int
+}
+
+// method is a kernel for a product, and how its work divides.
+type method struct {
+	kernel string
+	launch func(kernel string, n int, args ...any)
+	// units counts the work-items or groups that cover the output once, and
+	// wanted those that fill the device.
+	units, wanted int
+	// lanes take the terms of one sum in turn, each with a partial result.
+	lanes int
+	// granule divides the depth of a split.
+	granule int
+}
+
+// MatMul multiplies matrices. A long K is split, and the partial results are
+// added in a fixed tree, so the result is the same from run to run.
+func (a *Algorithms) MatMul(r device.MatMul) (err error) {
+	element := wrapping(r.Type)
+	if !accumulates(element) {
+		return errs.New(errs.ErrDType, "matmul: cannot multiply %s", r.Type)
+	}
+	j := a.start(r.Pool, variant{"matmul", element}, func() source { return a.matmulSource(element) })
+	defer j.finish(&err)
+
+	sa, sb := r.A.Strides, r.B.Strides
+	p := product{
+		element: element, batch: r.Batch, depth: r.K,
+		a: factor{device.Dense{Memory: r.A.Memory, Offset: r.A.Offset}, r.M, sa[0], sa[1], sa[2]},
+		b: factor{device.Dense{Memory: r.B.Memory, Offset: r.B.Offset}, r.N, sb[0], sb[2], sb[1]},
+	}
+	if r.N == 1 { // a column lies in memory as its transpose does
+		p.a, p.b = p.b, p.a
+	}
+	m, count := j.matmulMethod(p), r.Batch*r.M*r.N
+	splits := max(m.wanted/m.units, min(ceilDiv(r.K, accurateDepth*m.lanes), maxPartials/(count*m.lanes)), 1)
+	span := min(roundUp(ceilDiv(r.K, splits), m.granule), maxSpan)
+	splits = ceilDiv(r.K, span)
+
+	// partials returns the place for some partial results of every element.
+	partials := func(parts int) device.Dense {
+		if parts == 1 {
+			return r.Out
+		}
+		return j.scratch(parts * count * element.Size())
+	}
+	parts := splits * m.lanes
+	out := partials(parts)
+	m.launch(m.kernel, m.units*splits, out, p.a, p.b, r.Batch, p.a.side, p.b.side, r.K, span, m.lanes)
+	for parts > 1 {
+		in, fewer := out, ceilDiv(parts, fanIn)
+		out = partials(fewer)
+		j.items("add_partials", fewer*count, out, in, fewer*count, parts*count)
+		parts = fewer
+	}
+	return nil
+}
+
+// tileSides lists a type's tiles. Large ones of the widest type would not fit
+// in registers.
+func tileSides(t dtype.DType) []int {
+	if t == dtype.Complex128 {
+		return []int{smallTile}
+	}
+	return []int{largeTile, smallTile}
+}
+
+func tileKernel(side int) string { return fmt.Sprint("multiply_tiles_", side) }
+
+func (a *Algorithms) matmulSource(t dtype.DType) source {
+	part := dtype.Part(t)
+	vector := func(parts int) string { return fmt.Sprint(clmath.Type(part), parts) }
+	src := source{
+		defines: map[string]any{
+			"T": clmath.Type(t), "COMPLEX": t.Is(dtype.Complex), "FLOATING": t.Is(dtype.Float),
+			"QUAD_VECTOR": vector(4 * t.Size() / part.Size()), "STRIP_VECTOR": vector(stripParts),
+			"STRIP_ROWS": stripRows, "STRIP_COLUMNS": stripColumns(t),
+		},
+		plain: matmulSource, tiled: matmulQuadsSource,
+	}
+	if !a.limits.GPU {
+		src.plain += matmulStripsSource
+	}
+	for _, side := range tileSides(t) {
+		src.tiled += fmt.Sprintf("#define SIDE %d\n#define MULTIPLY_TILES %s\n%s#undef SIDE\n#undef MULTIPLY_TILES\n",
+			side, tileKernel(side), matmulTilesSource)
+		src.tiledKernels = append(src.tiledKernels, tileKernel(side))
+	}
+	return src
+}
+
+func stripColumns(t dtype.DType) int { return stripParts * dtype.Part(t).Size() / t.Size() }
+
+func (j *job) matmulMethod(p product) method {
+	rows, columns := p.a.side, p.b.side
+	if j.tiled {
+		if m, ok := j.tileMethod(p); ok {
+			return m
+		}
+	}
+	if !j.limits.GPU && columns >= 4 && (rows >= 4 || !p.b.runsDeep()) {
+		strips := p.batch * ceilDiv(rows, stripRows) * ceilDiv(columns, stripColumns(p.element))
+		return method{"multiply_strips", j.tasks, strips, j.saturation(), 1, 1024}
+	}
+	// Neighbouring work-items should read neighbouring elements of the larger
+	// factor, but lanes must not write nearly as much as they read.
+	larger, lanes := p.b, 1
+	if rows > columns {
+		larger = p.a
+	}
+	if j.limits.GPU && larger.runsDeep() {
+		for lanes < 32 && 2*lanes*12*min(rows, columns) <= p.depth {
+			lanes *= 2
+		}
+	}
+	return method{"multiply_elements", j.items, p.batch * rows * columns * lanes, j.saturation(), lanes, 32 * lanes}
+}
+
+// tileMethod picks a tile, unless most of even a small one would be padding.
+func (j *job) tileMethod(p product) (m method, ok bool) {
+	rows, columns, computeUnits := p.a.side, p.b.side, max(j.limits.ComputeUnits, 1)
+	padded := func(side int) int { return roundUp(rows, side) * roundUp(columns, side) }
+	if 12*rows*columns < padded(smallTile) {
+		return method{}, false
+	}
+	// A large tile is faster by about a third, if there are enough of them.
+	const granule = 128
+	side := tileSides(p.element)[0]
+	tiles := func() int { return p.batch * padded(side) / (side * side) }
+	if 3*padded(side) > 4*padded(smallTile) || tiles()*ceilDiv(p.depth, 2*granule) < computeUnits {
+		side = smallTile
+	}
+	return method{tileKernel(side), j.groups, tiles(), 2 * computeUnits * largeTile / side, 1, granule}, true
+}

@@ -1,0 +1,43 @@
+// The tiled product moves elements four at a time: as one vector where they
+// are adjacent and aligned, and else one by one.
+
+typedef union {
+  QUAD_VECTOR whole;
+  T at[4];
+} Quad;
+
+bool is_aligned(__global const T *address) { return (size_t)address % sizeof(Quad) == 0; }
+
+// Reads up to `count` elements, `step` apart, and pads with zeros.
+Quad read_quad(__global const T *from, long step, int count, bool vector) {
+  Quad quad;
+  if (vector && count >= 4) {
+    quad.whole = *(__global const QUAD_VECTOR *)from;
+  } else {
+    UNROLL for (int i = 0; i < 4; i++) quad.at[i] = i < count ? from[i * step] : (T)(0);
+  }
+  return quad;
+}
+
+// Writes up to `count` adjacent elements.
+void write_quad(__global T *to, Quad quad, long count) {
+  if (count >= 4 && is_aligned(to)) {
+    *(__global QUAD_VECTOR *)to = quad.whole;
+  } else {
+    UNROLL for (int i = 0; i < 4; i++)
+      if (i < count) to[i] = quad.at[i];
+  }
+}
+
+// Half a group reads a patch of one factor, a quad each.
+#define PATCH_SIDE 64
+#define PATCH_DEPTH 8
+
+// A panel is the SIDE by DEPTH elements of a factor that local memory holds.
+// Its lines are padded, so that a quad written across them meets four banks.
+#define DEPTH 8
+#define REACH (SIDE / PATCH_SIDE)
+#define LAYERS (DEPTH / PATCH_DEPTH)
+#define LINE (SIDE / 4 + 1)
+// Where they fit, the next panels are stored while the last are still read.
+#define STAGES (2 * 2 * DEPTH * LINE * 4 * SIZE < 32768 ? 2 : 1)

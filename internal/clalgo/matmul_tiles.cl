@@ -1,0 +1,79 @@
+// A group computes a SIDE by SIDE tile of the output; the host repeats this
+// file for each SIDE. A work-item keeps REACH by REACH squares of 4 by 4 sums in
+// registers, and fetches its share of the next panels while it works on these.
+TILED_KERNEL void MULTIPLY_TILES(PRODUCT_PARAMETERS) {
+  __local Quad panels[STAGES][2][DEPTH][LINE];
+  Block block = BLOCK(get_group_id(0), SIDE, SIDE);
+  OPEN_BLOCK(block, 0);
+  int me = get_local_id(0);
+
+  // Half of the group fetches a, and half b. Quads lie along whichever axis is
+  // the closer in memory, so a transposed factor costs nothing.
+  int factor = me / (GROUP / 2), fetcher = me % (GROUP / 2);
+  long side_stride = factor ? b_side_stride : a_side_stride;
+  long depth_stride = factor ? b_depth_stride : a_depth_stride;
+  bool deep = abs(depth_stride) < abs(side_stride);
+  int side = deep ? fetcher / 2 : fetcher % 16 * 4, k = deep ? fetcher % 2 * 4 : fetcher / 16;
+  int sides_left = min(factor ? columns - block.column : rows - block.row, (long)SIDE) - side;
+  long step = deep ? depth_stride : side_stride;
+  __global const T *from = (factor ? b : a) + side * side_stride + k * depth_stride;
+  bool vector = step == 1 && (deep ? side_stride : depth_stride) % 4 == 0 && is_aligned(from);
+
+  // Any 32 neighbours take 4 by 8 squares, and so read few distinct quads.
+  int y = me / 64 * 4 + me / 8 % 4, x = me / 32 % 2 * 8 + me % 8;
+  Quad sums[4 * REACH][REACH], next[LAYERS][REACH];
+  UNROLL for (int i = 0; i < 4 * REACH; i++)
+    UNROLL for (int j = 0; j < REACH; j++) sums[i][j].whole = 0;
+
+  // Each turn fetches one pair of panels, and multiplies the pair before.
+  int stage = 0;
+  for (int left = block.terms; left > -DEPTH; left -= DEPTH) {
+    UNROLL for (int layer = 0; layer < LAYERS; layer++) {
+      UNROLL for (int r = 0; r < REACH; r++) {
+        int sides = sides_left - r * PATCH_SIDE, terms = left - k - layer * PATCH_DEPTH;
+        int count = min(sides, terms) <= 0 ? 0 : deep ? terms : sides;
+        long patch = r * PATCH_SIDE * side_stride + layer * PATCH_DEPTH * depth_stride;
+        next[layer][r] = read_quad(from + patch, step, count, vector);
+      }
+    }
+    from += DEPTH * depth_stride;
+
+    if (left < block.terms) {
+      UNROLL for (int term = 0; term < DEPTH; term++) {
+        Quad of_a[REACH], of_b[REACH];
+        UNROLL for (int r = 0; r < REACH; r++) {
+          of_a[r].whole = panels[stage][0][term][r * PATCH_SIDE / 4 + y].whole;
+          of_b[r].whole = panels[stage][1][term][r * PATCH_SIDE / 4 + x].whole;
+        }
+        UNROLL for (int i = 0; i < 4 * REACH; i++) {
+          UNROLL for (int j = 0; j < 4 * REACH; j++)
+            sums[i][j / 4].at[j % 4] = multiply_add(of_a[i / 4].at[i % 4], of_b[j / 4].at[j % 4],
+                                                    sums[i][j / 4].at[j % 4]);
+        }
+      }
+    }
+
+    if (STAGES == 1) barrier(CLK_LOCAL_MEM_FENCE);
+    stage ^= STAGES - 1;
+    UNROLL for (int layer = 0; layer < LAYERS; layer++) {
+      UNROLL for (int r = 0; r < REACH; r++) {
+        int line = layer * PATCH_DEPTH + k, quad = (r * PATCH_SIDE + side) / 4;
+        if (deep) {
+          UNROLL for (int i = 0; i < 4; i++)
+            panels[stage][factor][line + i][quad].at[side % 4] = next[layer][r].at[i];
+        } else {
+          panels[stage][factor][line][quad].whole = next[layer][r].whole;
+        }
+      }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+
+  UNROLL for (int i = 0; i < 4 * REACH; i++) {
+    UNROLL for (int j = 0; j < REACH; j++) {
+      int row = i / 4 * PATCH_SIDE + 4 * y + i % 4, column = j * PATCH_SIDE + 4 * x;
+      if (row < rows - block.row)
+        write_quad(out + row * columns + column, sums[i][j], columns - block.column - column);
+    }
+  }
+}

@@ -1,0 +1,99 @@
+package clalgo
+
+import (
+	_ "embed" // for the kernels
+
+	"ndbridge/internal/clmath"
+	"ndbridge/internal/device"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/errs"
+	"ndbridge/internal/kernel"
+)
+
+var (
+	//go:embed scan.cl
+	scanSource string
+	//go:embed scan_tiles.cl
+	scanTilesSource string
+)
+
+const (
+	// coalescedInner columns side by side make good use of a GPU's memory bus
+	// with no help from tiles.
+	coalescedInner = 32
+	// A work-item of the plain scan takes at least minScanSpan steps.
+	minScanSpan = 64
+	// maxSpan keeps positions in a piece within 32 bits.
+	maxSpan = 1 << 24
+)
+
+// Scan computes running totals. Rows too few to fill the device are cut into
+// chunks: it totals each, scans the totals, and scans each chunk from there.
+func (a *Algorithms) Scan(r device.Scan) (err error) {
+	name, known := map[kernel.Reduction]string{kernel.Sum: "sum", kernel.Prod: "product"}[r.Reduction]
+	if r.Type = wrapping(r.Type); !known || !accumulates(r.Type) {
+		return errs.New(errs.ErrDType, "scan: cannot run reduction %d on %s", r.Reduction, r.Type)
+	}
+	j := a.start(r.Pool, variant{name, r.Type}, func() source {
+		return source{
+			defines: map[string]any{
+				"T": clmath.Type(r.Type), "COMPLEX": r.Type.Is(dtype.Complex), "PRODUCT": r.Reduction == kernel.Prod,
+				"COLUMNS": a.scanColumns(), "RUN": scanRun(r.Type),
+			},
+			plain: scanSource, tiled: scanTilesSource, tiledKernels: []string{"scan_tiles"},
+		}
+	})
+	defer j.finish(&err)
+	j.scan(r)
+	return nil
+}
+
+// scanColumns is how many columns one work-item of the plain scan takes.
+func (a *Algorithms) scanColumns() int {
+	if a.limits.GPU {
+		return 1
+	}
+	return 256
+}
+
+// scanRun is how many elements of a tile one work-item takes. It is odd, so
+// that neighbours use different banks of local memory.
+func scanRun(t dtype.DType) int { return 64/t.Size() - 1 }
+
+func (j *job) scan(r device.Scan) {
+	name, launch := "scan_columns", j.tasks
+	perPiece := ceilDiv(r.Inner, j.scanColumns())
+	wanted, granule := ceilDiv(j.saturation(), perPiece), minScanSpan
+	if j.tiled && r.Inner < coalescedInner {
+		name, launch, perPiece = "scan_tiles", j.groups, 1
+		wanted, granule = j.saturation()/groupSize, groupSize/r.Inner*scanRun(r.Type)
+	}
+	span := roundUp(ceilDiv(r.Outer*r.Length, wanted), granule)
+	if 2*span >= r.Length { // a second pass would cost more than the idle units do
+		span = max(span, r.Length)
+	}
+	p := cut(r.Outer, r.Length, min(span, maxSpan))
+
+	carries := r.In // not read unless there are chunks
+	if p.chunks > 1 {
+		bytes := p.pieces() * r.Inner * r.Type.Size()
+		totals := r
+		totals.In, totals.Out, totals.Length = j.scratch(bytes), j.scratch(bytes), p.chunks
+		launch(name, p.pieces()*perPiece, totals.In, r.In, carries, p, r.Inner, true)
+		j.scan(totals)
+		carries = totals.Out
+	}
+	launch(name, p.pieces()*perPiece, r.Out, r.In, carries, p, r.Inner, false)
+}
+
+// wrapping maps a signed type to the unsigned one, whose sums and products have
+// the same bits and whose overflow is defined.
+func wrapping(t dtype.DType) dtype.DType {
+	if t.Is(dtype.Signed) {
+		return dtype.Of(dtype.Unsigned, t.Size())
+	}
+	return t
+}
+
+// accumulates reports whether the kernels can add and multiply in a type.
+func accumulates(t dtype.DType) bool { return t.Size() >= 4 }

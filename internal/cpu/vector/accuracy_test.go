@@ -1,0 +1,194 @@
+package vector
+
+import (
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"unsafe"
+
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/op"
+)
+
+const allowedULPs = 3
+
+// references lists the operations that are not exact.
+var references = [op.Count]func(float64) float64{
+	op.Exp: math.Exp, op.Log: math.Log, op.Tanh: math.Tanh, op.Sin: math.Sin, op.Cos: math.Cos,
+}
+
+func applied[T float](t *testing.T, o op.Op, of dtype.DType, x []T) []T {
+	loop := Apply(o, of)
+	if loop == nil {
+		t.Skip("no vector loop in this build or on this processor")
+	}
+	y := make([]T, len(x))
+	loop(len(x), unsafe.Pointer(&y[0]), unsafe.Pointer(&x[0]), nil, nil)
+	return y
+}
+
+// ulps32 is the error of got in units of want's last place as a float32. Signs,
+// NaN and overflow must be just right.
+func ulps32(got float32, want float64) float64 {
+	x, rounded := float64(got), float64(float32(want))
+	switch {
+	case math.IsNaN(x) && math.IsNaN(want), math.IsInf(x, 0) && x == rounded:
+		return 0
+	case math.IsNaN(x), math.IsNaN(want), math.IsInf(rounded, 0), math.Signbit(x) != math.Signbit(want):
+		return math.Inf(1)
+	}
+	binade := math.Float64frombits(math.Float64bits(want) & (0x7ff << 52))
+	return math.Abs(x-want) / max(binade*0x1p-23, 0x1p-149)
+}
+
+// Under stress, this tries every float32.
+func TestFloat32Accuracy(t *testing.T) {
+	stride := uint64(8191)
+	if stress {
+		stride = 1
+	}
+	for o, reference := range references {
+		if reference == nil {
+			continue
+		}
+		t.Run(op.Op(o).String(), func(t *testing.T) {
+			var worst float64
+			var x []float32
+			check := func() {
+				for i, got := range applied(t, op.Op(o), dtype.Float32, x) {
+					want := reference(float64(x[i]))
+					if worst = max(worst, ulps32(got, want)); worst > allowedULPs {
+						t.Fatalf("at %v: got %v, want %v", x[i], got, want)
+					}
+				}
+				x = x[:0]
+			}
+			for bits := uint64(0); bits < 1<<32; bits += stride {
+				if x = append(x, math.Float32frombits(uint32(bits))); len(x) == 4096 {
+					check()
+				}
+			}
+			hard := append([]float64{128 * math.Ln2, 150 * math.Ln2, 126 * math.Ln2}, edges...)
+			for k := 1.0; k < 1<<21; k = math.Ceil(k * 1.01) {
+				hard = append(hard, k*math.Pi/2)
+			}
+			for _, v := range hard {
+				for step := range uint32(5) {
+					near := math.Float32frombits(math.Float32bits(float32(v)) + step - 2)
+					x = append(x, near, -near)
+				}
+			}
+			check()
+			t.Logf("worst error: %.3f ULP", worst)
+		})
+	}
+}
+
+func wide(x float64) *big.Float { return big.NewFloat(x).SetPrec(160) }
+
+// wideExp is good to over 100 bits: a Taylor series at x/2¹⁶, squared 16 times.
+func wideExp(x float64) *big.Float {
+	total, term := wide(1), wide(1)
+	for k := 1.0; k < 16; k++ {
+		total.Add(total, term.Mul(term, wide(x)).Quo(term, wide(k*0x1p16)))
+	}
+	for range 16 {
+		total.Mul(total, total)
+	}
+	return total
+}
+
+// wideLog refines a close guess with a step of Newton's method.
+func wideLog(x, guess float64) *big.Float {
+	y := wide(x)
+	return y.Quo(y, wideExp(guess)).Sub(y, wide(1)).Add(y, wide(guess))
+}
+
+func ulps64(got float64, want *big.Float) float64 {
+	if rounded, _ := want.Float64(); math.IsNaN(got) || math.IsInf(rounded, 0) {
+		if got == rounded {
+			return 0
+		}
+		return math.Inf(1)
+	}
+	difference := new(big.Float).Sub(want, wide(got))
+	ulps, _ := difference.SetMantExp(difference, -max(want.MantExp(nil)-53, -1074)).Float64()
+	return math.Abs(ulps)
+}
+
+func TestFloat64Accuracy(t *testing.T) {
+	count := 1000
+	if stress {
+		count = 200_000
+	}
+	random := rand.New(rand.NewPCG(5, 6))
+	between := func(low, high float64) []float64 {
+		x := make([]float64, count)
+		for i := range x {
+			x[i] = low + (high-low)*random.Float64()
+		}
+		return x
+	}
+	anyPositive := between(-1074, 1024)
+	for i, exponent := range anyPositive {
+		anyPositive[i] = math.Exp2(exponent)
+	}
+	const overflow, underflow = 1024 * math.Ln2, -1075 * math.Ln2
+
+	for _, c := range []struct {
+		op    op.Op
+		x     []float64
+		truth func(x, guess float64) *big.Float
+	}{
+		{
+			op.Exp,
+			slices.Concat(between(-750, 715), between(-750, -705), between(-1, 1), between(-1e-15, 1e-15),
+				between(overflow-1e-12, overflow+1e-12), between(underflow-1e-12, underflow+1e-12)),
+			func(x, _ float64) *big.Float { return wideExp(x) },
+		},
+		{
+			op.Log,
+			slices.Concat(anyPositive, between(0.5, 2), between(1-1e-13, 1+1e-13), between(0x1p-1074, 0x1p-1021),
+				[]float64{0x1p-1074, 0x1p-1022, math.MaxFloat64}),
+			wideLog,
+		},
+	} {
+		t.Run(c.op.String(), func(t *testing.T) {
+			var worst float64
+			for i, got := range applied(t, c.op, dtype.Float64, c.x) {
+				want := c.truth(c.x[i], got)
+				if worst = max(worst, ulps64(got, want)); worst > allowedULPs {
+					t.Fatalf("at %v: got %v, want %.20g", c.x[i], got, want)
+				}
+			}
+			t.Logf("worst error: %.3f ULP", worst)
+		})
+	}
+}
+
+func TestSpecialValuesAreExact(t *testing.T) {
+	inf, nan, negativeZero := math.Inf(1), math.NaN(), math.Copysign(0, -1)
+	for o, cases := range map[op.Op][][2]float64{
+		op.Exp:  {{0, 1}, {negativeZero, 1}, {inf, inf}, {-inf, 0}, {1e30, inf}, {-1e30, 0}, {nan, nan}},
+		op.Log:  {{1, 0}, {0, -inf}, {negativeZero, -inf}, {inf, inf}, {-inf, nan}, {-1, nan}, {nan, nan}},
+		op.Tanh: {{0, 0}, {negativeZero, negativeZero}, {inf, 1}, {-inf, -1}, {20, 1}, {nan, nan}},
+		op.Sin:  {{0, 0}, {negativeZero, negativeZero}, {inf, nan}, {-inf, nan}, {nan, nan}},
+		op.Cos:  {{0, 1}, {negativeZero, 1}, {inf, nan}, {-inf, nan}, {nan, nan}},
+	} {
+		t.Run(o.String(), func(t *testing.T) {
+			for _, c := range cases {
+				results := []float64{float64(applied(t, o, dtype.Float32, []float32{float32(c[0])})[0])}
+				if Apply(o, dtype.Float64) != nil {
+					results = append(results, applied(t, o, dtype.Float64, c[:1])...)
+				}
+				for _, got := range results {
+					if !identical(got, c[1]) {
+						t.Errorf("at %v: got %v, want %v", c[0], got, c[1])
+					}
+				}
+			}
+		})
+	}
+}

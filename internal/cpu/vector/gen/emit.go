@@ -1,0 +1,107 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"ndbridge/internal/dtype"
+)
+
+const (
+	vectorBytes = 32
+	// Y0 to Y5 are for arithmetic. The others hold constants.
+	firstConstantRegister = 6
+	registers             = 16
+)
+
+// pool holds every function's constants, each a 64-bit pattern that fills a vector.
+type pool []uint64
+
+func (p *pool) address(pattern uint64) string {
+	if !slices.Contains(*p, pattern) {
+		*p = append(*p, pattern)
+	}
+	return fmt.Sprintf("constants<>+%d(SB)", slices.Index(*p, pattern)*vectorBytes)
+}
+
+func (p *pool) data() string {
+	var text strings.Builder
+	for i, pattern := range *p {
+		for offset := 0; offset < vectorBytes; offset += 8 {
+			fmt.Fprintf(&text, "DATA constants<>+%d(SB)/8, $0x%016x\n", i*vectorBytes+offset, pattern)
+		}
+	}
+	fmt.Fprintf(&text, "GLOBL constants<>(SB), RODATA|NOPTR, $%d\n", len(*p)*vectorBytes)
+	return text.String()
+}
+
+// emitter collects one function's instructions for lanes of type t.
+type emitter struct {
+	t      dtype.DType
+	pool   *pool
+	held   []uint64 // the constants in registers, from Y15 down
+	lines  []string
+	suffix *strings.Replacer
+}
+
+func newEmitter(t dtype.DType, constants *pool) *emitter {
+	float := "S"
+	if t.Size() == 8 {
+		float = "D"
+	}
+	return &emitter{t: t, pool: constants, suffix: strings.NewReplacer("{f}", float, "{i}", integerSuffix[t.Size()])}
+}
+
+var integerSuffix = map[int]string{1: "B", 2: "W", 4: "D", 8: "Q"}
+
+// do emits an instruction, with its destination last as Go writes it. {f} and
+// {i} stand for the lanes' width as float and as integer mnemonics spell it.
+func (e *emitter) do(format string, args ...any) {
+	e.lines = append(e.lines, "\t"+e.suffix.Replace(fmt.Sprintf(format, args...)))
+}
+
+func (e *emitter) label(name string) { e.lines = append(e.lines, name+":") }
+
+// text returns the function's body, which begins by loading its constants.
+func (e *emitter) text() string {
+	var text strings.Builder
+	for i, pattern := range e.held {
+		fmt.Fprintf(&text, "\tVMOVDQU %s, Y%d\n", e.pool.address(pattern), registers-1-i)
+	}
+	return text.String() + strings.Join(e.lines, "\n") + "\n"
+}
+
+// bits returns an operand with the given bits in every lane. The first ten that
+// a function asks for are registers. Later ones are in memory, so that they can
+// only be an instruction's first operand.
+func (e *emitter) bits(lane uint64) string {
+	for width := 8 * e.t.Size(); width < 64; width *= 2 {
+		lane |= lane << width
+	}
+	if !slices.Contains(e.held, lane) && len(e.held) < registers-firstConstantRegister {
+		e.held = append(e.held, lane)
+	}
+	if i := slices.Index(e.held, lane); i >= 0 {
+		return fmt.Sprintf("Y%d", registers-1-i)
+	}
+	return e.pool.address(lane)
+}
+
+// number is like bits, for x rounded to the lanes' float type.
+func (e *emitter) number(x float64) string { return e.bits(e.encode(x)) }
+
+func (e *emitter) encode(x float64) uint64 {
+	if e.t.Size() == 4 {
+		return uint64(math.Float32bits(float32(x)))
+	}
+	return math.Float64bits(x)
+}
+
+func (e *emitter) signBit() string { return e.bits(1 << (8*e.t.Size() - 1)) }
+
+func (e *emitter) allButSign() string { return e.bits(1<<(8*e.t.Size()-1) - 1) }
+
+// title returns a type's name in package dtype.
+func title(t dtype.DType) string { return strings.ToUpper(t.String()[:1]) + t.String()[1:] }

@@ -1,0 +1,54 @@
+// Package cltest gives tests the machine's OpenCL devices.
+package cltest
+
+import (
+	"os"
+	"testing"
+
+	"ndbridge/internal/cldevice"
+)
+
+// Adapters lists the devices, or only the GPUs if NDBRIDGE_DEVICE is "gpu". With
+// none, it skips the test, or fails it under CI=true.
+func Adapters(t testing.TB) []*cldevice.Adapter {
+	t.Helper()
+	found, err := cldevice.Discover()
+	var adapters []*cldevice.Adapter
+	for _, a := range found {
+		if a.Info().GPU || os.Getenv("NDBRIDGE_DEVICE") != "gpu" {
+			adapters = append(adapters, a)
+		}
+	}
+	switch {
+	case len(adapters) > 0:
+	case len(found) > 0:
+		t.Fatal("NDBRIDGE_DEVICE is gpu, and no OpenCL device is one")
+	case os.Getenv("CI") == "true":
+		t.Fatal(err)
+	default:
+		t.Skip(err)
+	}
+	return adapters
+}
+
+// Open opens a device until the end of the test.
+func Open(t testing.TB, a *cldevice.Adapter) *cldevice.Device {
+	t.Helper()
+	d, err := a.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(d.Close)
+	return d
+}
+
+// Each runs a subtest, or a sub-benchmark, on each of the Adapters.
+func Each[T interface {
+	testing.TB
+	Run(string, func(T)) bool
+}](t T, test func(T, *cldevice.Device)) {
+	t.Helper()
+	for _, a := range Adapters(t) {
+		t.Run(a.Info().Name, func(t T) { test(t, Open(t, a)) })
+	}
+}

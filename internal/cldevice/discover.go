@@ -1,0 +1,135 @@
+package cldevice
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ndbridge/internal/clgen"
+	"ndbridge/internal/device"
+	"ndbridge/internal/errs"
+	"ndbridge/internal/host"
+	"ndbridge/opencl"
+)
+
+const remedy = "install your GPU's OpenCL driver, or PoCL for the CPU " +
+	"(on Debian and Ubuntu: apt-get install ocl-icd-libopencl1 pocl-opencl-icd)"
+
+// Adapter is a device that has been found, and has no context yet.
+type Adapter struct {
+	id      opencl.Device
+	info    device.Info
+	limits  clgen.Limits
+	version string // of OpenCL, with the vendor's details
+	// maxItems bounds each dimension of a work-group.
+	maxItems [3]int
+	// unified says that the device works in the host's memory.
+	unified bool
+	// exactDivide says that divide and square root can be correctly rounded.
+	exactDivide bool
+}
+
+// Info describes the device.
+func (a *Adapter) Info() device.Info { return a.info }
+
+// Discover lists every device of every platform. An error says why some or all
+// are missing, and comes with those that were found. Platforms are in order of
+// name, because some loaders give them in the order of a directory's entries.
+func Discover() ([]*Adapter, error) {
+	host.Yield()
+	defer saveSignals().restore()
+	platforms, err := opencl.Platforms()
+	if err != nil {
+		return nil, errs.New(errs.ErrDevice, "%w; %s", err, remedy)
+	}
+	var adapters []*Adapter
+	var failures []error
+	for i, platform := range platforms {
+		ids, err := platform.Devices()
+		for _, id := range ids {
+			adapter, failure := describe(id)
+			if failure == nil {
+				adapters = append(adapters, adapter)
+			}
+			err = errors.Join(err, failure)
+		}
+		if err != nil {
+			name, _ := platform.Name()
+			failures = append(failures, errs.New(errs.ErrDriver, "OpenCL platform %d (%s): %w", i, cmp.Or(name, "unnamed"), err))
+		}
+	}
+	if len(adapters) == 0 && len(failures) == 0 {
+		return nil, errs.New(errs.ErrDevice, "no OpenCL driver offers a device; %s", remedy)
+	}
+	slices.SortStableFunc(adapters, func(a, b *Adapter) int { return cmp.Compare(a.info.Platform, b.info.Platform) })
+	return adapters, errors.Join(failures...)
+}
+
+func describe(id opencl.Device) (*Adapter, error) {
+	var failure error
+	number := func(property opencl.DeviceInfo) int {
+		value, err := id.Int(property)
+		failure = cmp.Or(failure, err)
+		return value
+	}
+	text := func(property opencl.DeviceInfo) string {
+		value, err := id.Text(property)
+		failure = cmp.Or(failure, err)
+		return value
+	}
+	raw := func(property opencl.DeviceInfo, length int) []byte {
+		value, err := id.Bytes(property)
+		failure = cmp.Or(failure, err)
+		return append(value, make([]byte, length)...)[:length]
+	}
+
+	extensions := strings.Fields(text(opencl.DeviceExtensions))
+	gpu := number(opencl.DeviceType)&opencl.DeviceTypeGPU != 0
+	a := &Adapter{
+		id: id,
+		info: device.Info{
+			Name:        text(opencl.DeviceName),
+			Driver:      text(opencl.DriverVersion),
+			OpenCL:      true,
+			GPU:         gpu,
+			FP64:        slices.Contains(extensions, "cl_khr_fp64"),
+			MemoryBytes: number(opencl.DeviceGlobalMemSize),
+			MaxAlloc:    number(opencl.DeviceMaxMemAllocSize),
+		},
+		limits: clgen.Limits{
+			GPU:          gpu,
+			ComputeUnits: number(opencl.DeviceMaxComputeUnits),
+			MaxGroup:     number(opencl.DeviceMaxWorkGroupSize),
+			LocalBytes:   number(opencl.DeviceLocalMemSize),
+			ArgBytes:     number(opencl.DeviceMaxParameterSize),
+		},
+		version:     text(opencl.DeviceVersion),
+		unified:     number(opencl.DeviceHostUnifiedMemory) != 0,
+		exactDivide: number(opencl.DeviceSingleFPConfig)&opencl.FPCorrectlyRoundedDivideSqrt != 0,
+	}
+	sizes := raw(opencl.DeviceMaxWorkItemSizes, 8*len(a.maxItems))
+	for i := range a.maxItems {
+		a.maxItems[i] = int(binary.NativeEndian.Uint64(sizes[8*i:]))
+	}
+	if slices.Contains(extensions, "cl_khr_device_uuid") {
+		u := raw(opencl.DeviceUUID, 16)
+		a.info.UUID = fmt.Sprintf("%x-%x-%x-%x-%x", u[:4], u[4:6], u[6:8], u[8:10], u[10:])
+	}
+	if !strings.HasPrefix(a.version, "OpenCL 1.") {
+		a.info.SharesMemory = number(opencl.DeviceSVMCapabilities)&opencl.DeviceSVMFineGrainBuffer != 0
+	}
+	platform, err := id.Platform()
+	if err == nil {
+		a.info.Platform, err = platform.Name()
+	}
+	if err := cmp.Or(failure, err); err != nil {
+		return nil, err
+	}
+	if strings.HasPrefix(a.version, "OpenCL 1.0") || strings.HasPrefix(a.version, "OpenCL 1.1") {
+		return nil, fmt.Errorf("%s has %s, and 1.2 is needed", a.info.Name, a.version)
+	}
+	return a, nil
+}

@@ -1,0 +1,19 @@
+package cldevice
+
+import (
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// adviseHugePages lets memory that is about to be filled fault in 2 MiB at a
+// time. It is only advice, so a refusal does not matter.
+func adviseHugePages(memory []byte) {
+	if len(memory) < 4<<20 {
+		return
+	}
+	page := os.Getpagesize()
+	memory = memory[-int(uintptr(unsafe.Pointer(&memory[0])))&(page-1):]
+	_ = unix.Madvise(memory[:len(memory)&^(page-1)], unix.MADV_HUGEPAGE)
+}

@@ -1,0 +1,160 @@
+package cldevice
+
+import (
+	"errors"
+	"sync"
+	"unsafe"
+
+	"ndbridge/internal/device"
+	"ndbridge/internal/errs"
+	"ndbridge/internal/host"
+	"ndbridge/opencl"
+)
+
+func buffer(m device.Memory) opencl.Buffer { return opencl.Buffer(m.Handle) }
+
+// Alloc returns a block whose memory the driver has committed.
+func (d *Device) Alloc(bytes int, kind device.Kind) (device.Memory, error) {
+	info := &d.adapter.info
+	if bytes > info.MaxAlloc {
+		return device.Memory{}, errs.New(errs.ErrOutOfMemory,
+			"cannot allocate %d bytes: the limit for one allocation on %s is %d", bytes, info.Name, info.MaxAlloc)
+	}
+	host.Yield()
+	m, err := d.alloc(bytes, kind)
+	// Freed blocks keep their memory until the work enqueued on them is done.
+	if exhausted(err) && d.queue.Finish() == nil {
+		m, err = d.alloc(bytes, kind)
+	}
+	if exhausted(err) {
+		return m, errs.New(errs.ErrOutOfMemory, "cannot allocate %d bytes on %s: %w", bytes, info.Name, err)
+	}
+	return m, d.adapter.failure(err)
+}
+
+func exhausted(err error) bool {
+	return errors.Is(err, opencl.ErrMemObjectAllocationFailure) || errors.Is(err, opencl.ErrOutOfResources) ||
+		errors.Is(err, opencl.ErrOutOfHostMemory)
+}
+
+func (d *Device) alloc(bytes int, kind device.Kind) (_ device.Memory, err error) {
+	m := device.Memory{Bytes: bytes, Kind: kind}
+	flags := opencl.MemReadWrite
+	switch {
+	case kind == device.Shared && d.adapter.info.SharesMemory:
+		// A buffer over the memory lets kernels take every block as a cl_mem.
+		if m.Host, err = d.context.AllocSVM(flags|opencl.MemSVMFineGrainBuffer, bytes); err != nil {
+			return device.Memory{}, err
+		}
+		flags |= opencl.MemUseHostPtr
+	case kind != device.Plain:
+		flags |= opencl.MemAllocHostPtr
+	}
+	b, err := d.context.NewBuffer(flags, bytes, m.Host)
+	m.Handle = uintptr(b)
+	if err == nil {
+		err = d.commit(&m)
+	}
+	if err != nil {
+		d.Free(m)
+		return device.Memory{}, err
+	}
+	return m, nil
+}
+
+// commit uses a new block, since drivers allocate on first use.
+func (d *Device) commit(m *device.Memory) error {
+	switch {
+	case m.Kind == device.Mapped:
+		mapping, err := d.queue.Map(buffer(*m), opencl.MapRead|opencl.MapWrite, 0, m.Bytes)
+		if err != nil {
+			return err
+		}
+		m.Host = unsafe.Pointer(&mapping[0])
+		d.mapped.add(*m)
+	case m.Host == nil:
+		return d.queue.Place(buffer(*m))
+	}
+	return nil
+}
+
+// Free releases a block once the work enqueued on it is done. It has nobody to
+// report to, and a failed release leaves nothing else to try.
+func (d *Device) Free(m device.Memory) {
+	host.Yield()
+	if m.Kind == device.Mapped && m.Host != nil {
+		d.mapped.remove(m)
+		_ = d.queue.Unmap(buffer(m), m.HostBytes())
+	}
+	if m.Handle != 0 {
+		d.frees.Add(1)
+		_ = buffer(m).Release()
+	}
+	if m.Kind == device.Shared && m.Host != nil && d.queue.FreeSVM(m.Host) != nil {
+		_ = d.queue.Finish()
+		d.context.FreeSVM(m.Host)
+	}
+}
+
+// Adopt describes a cl_mem of this device's context. It takes no reference: the
+// owner keeps the buffer alive, and the block is not for Free.
+func (d *Device) Adopt(handle uintptr) (device.Memory, error) {
+	b := opencl.Buffer(handle)
+	if b == 0 {
+		return device.Memory{}, errs.New(errs.ErrSharing, "the OpenCL buffer is NULL")
+	}
+	context, err := b.Context()
+	if err != nil {
+		return device.Memory{}, errs.New(errs.ErrSharing, "the OpenCL buffer is not valid: %w", err)
+	}
+	if context != d.context {
+		return device.Memory{}, errs.New(errs.ErrSharing,
+			"the OpenCL buffer belongs to another context than that of %s", d.adapter.info.Name)
+	}
+	size, sizeErr := b.Size()
+	flags, flagsErr := b.Flags()
+	if err := errors.Join(sizeErr, flagsErr); err != nil {
+		return device.Memory{}, d.adapter.failure(err)
+	}
+	d.adopted.Store(true)
+	m := device.Memory{Handle: handle, Bytes: size}
+	if flags&(opencl.MemAllocHostPtr|opencl.MemUseHostPtr) != 0 {
+		m.Kind = device.Pinned
+	}
+	return m, nil
+}
+
+// mappedBlocks is the set of live blocks of kind Mapped.
+type mappedBlocks struct {
+	mu    sync.Mutex
+	sizes map[uintptr]int // by host address
+}
+
+func (s *mappedBlocks) add(m device.Memory) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.sizes == nil {
+		s.sizes = map[uintptr]int{}
+	}
+	s.sizes[uintptr(m.Host)] = m.Bytes
+}
+
+func (s *mappedBlocks) remove(m device.Memory) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.sizes, uintptr(m.Host))
+}
+
+// contain reports whether one block holds all of data. Only large transfers
+// ask, and a scan is cheap beside them.
+func (s *mappedBlocks) contain(data []byte) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	address := uintptr(unsafe.Pointer(&data[0]))
+	for start, size := range s.sizes {
+		if start <= address && address+uintptr(len(data)) <= start+uintptr(size) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,205 @@
+package cldevice
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+
+	"ndbridge/internal/clgen"
+	"ndbridge/internal/device"
+	"ndbridge/internal/errs"
+	"ndbridge/internal/host"
+	"ndbridge/opencl"
+)
+
+type moduleKey struct{ source, options string }
+
+// module is a built program. It lives as long as its device.
+type module struct {
+	device  *Device
+	program opencl.Program
+	entries map[string]*entry
+}
+
+// Load builds OpenCL C 1.2, or finds it in memory or on disk.
+func (d *Device) Load(source string) (clgen.Module, error) {
+	m, err := d.load(moduleKey{source, d.options("-cl-std=CL1.2")}, true)
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// options silences warnings, which some drivers count on stderr.
+func (d *Device) options(extra string) string {
+	if d.adapter.exactDivide {
+		extra += " -cl-fp32-correctly-rounded-divide-sqrt"
+	}
+	return "-w " + extra
+}
+
+func (d *Device) load(key moduleKey, useDisk bool) (*module, error) {
+	if m := d.modules[key]; m != nil {
+		return m, nil
+	}
+	host.Yield()
+	defer saveSignals().restore()
+	var file cacheFile
+	if useDisk {
+		info := d.adapter.info
+		file = cacheFileFor(key.source, key.options, info.Platform, info.Name, info.Driver, d.adapter.version)
+	}
+	program := d.revive(file.read(), key.options)
+	if program == 0 {
+		var err error
+		if program, err = d.compile(key); err != nil {
+			return nil, err
+		}
+		file.write(program.Binary)
+	}
+	m := &module{d, program, map[string]*entry{}}
+	d.modules[key] = m
+	return m, nil
+}
+
+// revive builds a cached binary, and returns zero if there is none that works.
+func (d *Device) revive(binary []byte, options string) opencl.Program {
+	if len(binary) == 0 {
+		return 0
+	}
+	program, err := d.context.NewProgramFromBinary(d.adapter.id, binary)
+	if err == nil && program.Build(options) != nil {
+		_ = program.Release()
+		return 0
+	}
+	return program
+}
+
+func (d *Device) compile(key moduleKey) (opencl.Program, error) {
+	program, err := d.context.NewProgram(key.source)
+	if err != nil {
+		return 0, d.adapter.failure(err)
+	}
+	if err = program.Build(key.options); err == nil {
+		device.KernelsCompiled.Add(1)
+		return program, nil
+	}
+	defer func() { _ = program.Release() }()
+	if !errors.Is(err, opencl.ErrBuildProgramFailure) {
+		return 0, d.adapter.failure(err)
+	}
+	log, err := program.Log(d.adapter.id)
+	if err != nil {
+		log = "the compiler's log is missing: " + err.Error()
+	}
+	return 0, errs.New(errs.ErrBuild, "the kernel does not build on %s:\n%s", d.adapter.info.Name, log)
+}
+
+func (m *module) release() {
+	for _, e := range m.entries {
+		_ = e.kernel.Release()
+	}
+	_ = m.program.Release()
+}
+
+// Entry finds a kernel function.
+func (m *module) Entry(name string) (clgen.Entry, error) {
+	e, err := m.entry(name)
+	if err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+func (m *module) entry(name string) (*entry, error) {
+	if e := m.entries[name]; e != nil {
+		return e, nil
+	}
+	adapter := &m.device.adapter
+	kernel, err := m.program.NewKernel(name)
+	if errors.Is(err, opencl.ErrInvalidKernelName) {
+		return nil, m.missing(name)
+	} else if err != nil {
+		return nil, adapter.failure(err)
+	}
+	maxGroup, groupErr := kernel.MaxGroup(adapter.id)
+	count, countErr := kernel.NumArgs()
+	if err := errors.Join(groupErr, countErr); err != nil {
+		_ = kernel.Release()
+		return nil, adapter.failure(err)
+	}
+	e := &entry{device: m.device, name: name, kernel: kernel, maxGroup: maxGroup, args: make([][]byte, count)}
+	m.entries[name] = e
+	return e, nil
+}
+
+func (m *module) missing(name string) error {
+	names, err := m.program.KernelNames()
+	if err != nil {
+		return m.device.adapter.failure(err)
+	}
+	if len(names) == 0 {
+		names = []string{"none"}
+	}
+	return errs.New(errs.ErrBuild, "the source has no kernel named %q; it has %s", name, strings.Join(names, ", "))
+}
+
+// entry is one kernel function.
+type entry struct {
+	device   *Device
+	name     string
+	kernel   opencl.Kernel
+	maxGroup int
+	// args are the values that the driver holds, so that a launch sets only
+	// those that differ. They are good while the device's count of freed blocks
+	// is frees: a new buffer may get the handle of a freed one.
+	args     [][]byte
+	frees    uint64
+	launched bool
+}
+
+// MaxGroup is the largest work-group that the function can run in.
+func (e *entry) MaxGroup() int { return e.maxGroup }
+
+// Enqueue launches the function.
+func (e *entry) Enqueue(global, local []int, args ...[]byte) error {
+	if err := e.checkCount(len(args)); err != nil {
+		return err
+	}
+	d := e.device
+	frees := d.frees.Load()
+	stale := frees != e.frees || d.borrowed || d.adopted.Load()
+	for i, arg := range args {
+		if !stale && bytes.Equal(arg, e.args[i]) {
+			continue
+		}
+		e.args[i] = append(e.args[i][:0], arg...)
+		if err := e.kernel.SetArg(i, e.args[i]); err != nil {
+			e.args[i] = nil
+			return d.adapter.failure(err)
+		}
+	}
+	e.frees = frees
+	return e.launch(global, local)
+}
+
+func (e *entry) checkCount(args int) error {
+	if args != len(e.args) {
+		return errs.New(errs.ErrValue, "kernel %s takes %d arguments, not %d", e.name, len(e.args), args)
+	}
+	return nil
+}
+
+func (e *entry) launch(global, local []int) error {
+	d := e.device
+	if !e.launched && d.backlog.signals == nil {
+		d.backlog.signals = saveSignals()
+	}
+	e.launched = true
+	err := d.queue.Launch(e.kernel, global, local)
+	if err == nil {
+		device.KernelsLaunched.Add(1)
+		err = d.enqueued()
+	}
+	return d.adapter.failure(err)
+}

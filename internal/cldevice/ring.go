@@ -1,0 +1,117 @@
+package cldevice
+
+import (
+	"cmp"
+	"errors"
+	"runtime"
+	"sync/atomic"
+
+	"ndbridge/internal/errs"
+	"ndbridge/internal/host"
+	"ndbridge/internal/parallel"
+	"ndbridge/opencl"
+)
+
+// Tunables.
+var (
+	maxLanes     = 16
+	minChunk     = 256 << 10
+	chunksByLane = 4
+)
+
+// slotBytes is the size of each of a lane's two slots.
+const slotBytes = 2 << 20
+
+// moveThroughRing stages a transfer in pinned memory. A driver copies pageable
+// memory, and faults fresh pages in, on one thread; here each core does a share,
+// and the bus runs meanwhile.
+func (d *Device) moveThroughRing(t transfer) (err error) {
+	if d.ring.Host == nil {
+		d.ring, err = d.allocStaging(min(runtime.GOMAXPROCS(0), 16) * 2 * slotBytes)
+		if errors.Is(err, errs.ErrOutOfMemory) {
+			return d.moveDirectly(t)
+		} else if err != nil {
+			return err
+		}
+	}
+	if !t.upload {
+		adviseHugePages(t.host)
+	}
+	lanes := min(d.ring.Bytes/(2*slotBytes), maxLanes)
+	p := pipeline{queue: d.queue, transfer: t}
+	p.chunk = min(max(len(t.host)/(lanes*chunksByLane)&^4095, minChunk), slotBytes)
+	lanes = min(lanes, t.parts(p.chunk))
+	err = parallel.Loop{Chunks: lanes, Workers: lanes}.Run(func(worker, lane int) error {
+		return p.runLane(d.ring.HostBytes()[lane*2*slotBytes:], worker == 0)
+	})
+	if err != nil {
+		d.settle()
+	}
+	return err
+}
+
+// pipeline is a transfer in progress, whose lanes take chunks in turn.
+type pipeline struct {
+	queue    opencl.Queue
+	transfer transfer
+	chunk    int
+	next     atomic.Int64
+	stopped  atomic.Bool
+}
+
+// slot is staging memory for one chunk.
+type slot struct {
+	staging []byte
+	// done is the event of the chunk on the bus, or zero.
+	done opencl.Event
+	// dst is where a downloaded chunk belongs.
+	dst []byte
+}
+
+// runLane copies through one slot while the bus works on the other. Only the
+// lane on the calling goroutine can listen for Ctrl-C.
+func (p *pipeline) runLane(staging []byte, listens bool) (err error) {
+	current, other := &slot{staging: staging[:slotBytes]}, &slot{staging: staging[slotBytes:][:slotBytes]}
+	for err == nil && !p.stopped.Load() {
+		n := int(p.next.Add(1)) - 1
+		if n >= p.transfer.parts(p.chunk) {
+			break
+		}
+		err = cmp.Or(current.start(p.queue, p.transfer.part(n, p.chunk)), other.finish())
+		current, other = other, current
+		if err == nil && listens {
+			err = host.Poll()
+		}
+	}
+	if err != nil {
+		p.stopped.Store(true)
+	}
+	return cmp.Or(err, other.finish())
+}
+
+func (s *slot) start(queue opencl.Queue, t transfer) (err error) {
+	staging := s.staging[:len(t.host)]
+	if t.upload {
+		copy(staging, t.host)
+		err = queue.StartWrite(buffer(t.block), t.at, staging, &s.done)
+	} else {
+		s.dst = t.host
+		err = queue.StartRead(staging, buffer(t.block), t.at, &s.done)
+	}
+	if err != nil {
+		return err
+	}
+	return queue.Flush()
+}
+
+func (s *slot) finish() error {
+	if s.done == 0 {
+		return nil
+	}
+	err := waitAndRelease(s.done)
+	s.done = 0
+	if err == nil {
+		copy(s.dst, s.staging)
+	}
+	return err
+}

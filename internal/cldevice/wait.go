@@ -1,0 +1,135 @@
+package cldevice
+
+import (
+	"errors"
+	"time"
+
+	"ndbridge/internal/errs"
+	"ndbridge/internal/host"
+	"ndbridge/opencl"
+)
+
+const (
+	// fenceEvery commands, we wait for those before the last such batch.
+	fenceEvery = 128
+	// pollEvery is how often a long wait listens for Ctrl-C.
+	pollEvery = 10 * time.Millisecond
+	// A wait spins for this long before it sleeps, since waking costs tens of
+	// microseconds. On a CPU device, spinning takes a core from the work.
+	spinOnGPU = 5 * time.Millisecond
+	spinOnCPU = 50 * time.Microsecond
+)
+
+// backlog is what we know of the work in the queue.
+type backlog struct {
+	// commands counts those enqueued since the queue was last seen idle.
+	commands int
+	// fence marks the end of the last full batch, or is zero.
+	fence opencl.Event
+	// signals are the handlers from before a kernel's first launch, which some
+	// drivers compile on threads of their own.
+	signals *signalHandlers
+}
+
+// enqueued counts a command, and bounds the queue's depth.
+func (d *Device) enqueued() error {
+	d.backlog.commands++
+	if d.backlog.commands%fenceEvery != 0 {
+		return nil
+	}
+	fence, err := d.queue.Marker()
+	if err != nil {
+		return err
+	}
+	fence, d.backlog.fence = d.backlog.fence, fence
+	if fence == 0 {
+		return d.queue.Flush()
+	}
+	// Ctrl-C ends the wait but not the operation, which may be half enqueued.
+	if err := d.await(fence); !errors.Is(err, errs.ErrInterrupted) {
+		return err
+	}
+	return nil
+}
+
+// Finish waits for all work. Ctrl-C may stop the wait.
+func (d *Device) Finish() error {
+	if d.backlog.commands == 0 && !d.borrowed && !d.lent.Load() {
+		return nil
+	}
+	last, err := d.queue.Marker()
+	if err == nil {
+		err = d.finishAt(last)
+	}
+	return d.adapter.failure(err)
+}
+
+// finishAt waits for the queue's last command, and releases its event.
+func (d *Device) finishAt(last opencl.Event) error {
+	err := d.await(last)
+	if err == nil {
+		d.becameIdle()
+	}
+	return err
+}
+
+// settle waits for all work, whatever happens: it is for when a transfer may be
+// using memory that is about to be given back.
+func (d *Device) settle() {
+	host.Yield()
+	if d.queue.Finish() == nil {
+		d.becameIdle()
+	}
+}
+
+func (d *Device) becameIdle() {
+	if d.backlog.fence != 0 {
+		_ = d.backlog.fence.Release()
+	}
+	d.backlog.signals.restore()
+	d.backlog = backlog{}
+	d.mailbox.used = 0
+}
+
+// await waits for an event or for Ctrl-C, and releases the event.
+func (d *Device) await(event opencl.Event) error {
+	host.Yield()
+	if done, err := d.spin(event); done || err != nil {
+		_ = event.Release()
+		return err
+	}
+	// No driver's wait can be interrupted, so leave it to a goroutine.
+	result := make(chan error, 1)
+	go func() { result <- waitAndRelease(event) }()
+	ticker := time.NewTicker(pollEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case err := <-result:
+			return err
+		case <-ticker.C:
+			if err := host.Poll(); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (d *Device) spin(event opencl.Event) (done bool, err error) {
+	limit := spinOnCPU
+	if d.adapter.info.GPU {
+		limit = spinOnGPU
+	}
+	err = d.queue.Flush()
+	for start := time.Now(); err == nil && !done && time.Since(start) < limit; {
+		done, err = event.Done()
+	}
+	return done, err
+}
+
+func waitAndRelease(event opencl.Event) (err error) {
+	defer errs.Recover(&err)
+	err = event.Wait()
+	_ = event.Release()
+	return err
+}

@@ -1,0 +1,83 @@
+// Package cpu is the built-in device. It needs no driver, and has finished each
+// piece of work when the call returns.
+//
+// Its parts are heap (memory), interp (programs), order (sorting), and the inner
+// loops in vector, loops and strided. Package split divides their work among the cores.
+package cpu
+
+import (
+	"runtime"
+	"sync"
+
+	"ndbridge/internal/cpu/heap"
+	"ndbridge/internal/cpu/interp"
+	"ndbridge/internal/cpu/order"
+	"ndbridge/internal/device"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/errs"
+	"ndbridge/internal/kernel"
+)
+
+// Device implements device.Backend on the host's cores.
+type Device struct {
+	heap   *heap.Heap
+	engine interp.Engine
+}
+
+var (
+	machineBytes = sync.OnceValue(heap.MachineBytes)
+	// All devices draw on the one memory of the machine.
+	sharedHeap = sync.OnceValue(func() *heap.Heap { return heap.New(machineBytes()) })
+)
+
+// New returns a cpu device.
+func New() *Device { return &Device{heap: sharedHeap()} }
+
+// Info describes the device.
+func (*Device) Info() device.Info {
+	return device.Info{
+		Platform: "ndbridge", Name: "cpu", Driver: runtime.Version(),
+		FP64: true, SharesMemory: true,
+		MemoryBytes: machineBytes(), MaxAlloc: machineBytes(),
+	}
+}
+
+// Alloc returns ordinary memory, whatever the kind.
+func (d *Device) Alloc(bytes int, kind device.Kind) (device.Memory, error) {
+	block, err := d.heap.Alloc(bytes)
+	if err != nil {
+		return device.Memory{}, err
+	}
+	return device.Memory{Host: block, Bytes: bytes, Kind: kind}, nil
+}
+
+// Free takes back a block as Alloc returned it.
+func (d *Device) Free(m device.Memory) { d.heap.Free(m.Host, m.Bytes) }
+
+// Prepare returns the kernel of a program.
+func (d *Device) Prepare(p *kernel.Program) (device.Kernel, error) { return d.engine.Prepare(p) }
+
+// Finish has nothing to wait for.
+func (*Device) Finish() error { return nil }
+
+// Sort orders each row, stably.
+func (*Device) Sort(s device.Sort) error {
+	device.KernelsLaunched.Add(1)
+	return order.Sort(s)
+}
+
+// Search finds where values would go among sorted ones.
+func (*Device) Search(s device.Search) error {
+	device.KernelsLaunched.Add(1)
+	return order.Search(s)
+}
+
+// number is the types that sums and products are computed in. Signed integers
+// wrap just as unsigned ones do.
+type number interface {
+	uint32 | uint64 | float32 | float64 | complex64 | complex128
+}
+
+func unsupported(action string, t dtype.DType) error {
+	return errs.New(errs.ErrUnsupported, "the cpu device cannot %s %s", action, t)
+}

@@ -1,0 +1,88 @@
+// Package interp runs kernel programs on the host's cores.
+//
+// A program is compiled to a list of inner loops over registers, which are
+// buffers that fit the first-level cache. A launch is cut into boxes of one
+// register's worth of elements (tiling.go), and each worker's machine takes a
+// box through the whole list before it starts the next (machine.go). So memory
+// is read and written once, however long the program is.
+package interp
+
+import (
+	"ndbridge/internal/cpu/split"
+	"ndbridge/internal/device"
+	"ndbridge/internal/kernel"
+)
+
+// Engine holds the buffers that its kernels reuse from launch to launch, so it
+// runs one launch at a time. The zero value is ready for use.
+type Engine struct {
+	job      job
+	machines []*machine
+}
+
+// job is what the workers of one launch share, and do not change.
+type job struct {
+	plan      *plan
+	launch    *device.Launch
+	tiling    tiling
+	registers int
+	segments  segments
+}
+
+type prepared struct {
+	engine *Engine
+	plan   *plan
+}
+
+// Prepare compiles a program.
+func (e *Engine) Prepare(program *kernel.Program) (device.Kernel, error) {
+	p, err := compile(program)
+	if err != nil {
+		return nil, err
+	}
+	return &prepared{e, p}, nil
+}
+
+// Run implements device.Kernel.
+func (k *prepared) Run(l *device.Launch) error {
+	device.KernelsLaunched.Add(1)
+	e, p, size := k.engine, k.plan, product(l.Shape)
+	defer e.stop()
+	j := &e.job
+	j.plan, j.launch, j.registers = p, l, p.registers
+	j.tiling.cut(p, l, size)
+	work := split.Job{Items: j.tiling.boxes, Time: p.time * split.Nanos(size), Interruptible: l.Interruptible}
+	if p.reducer != nil {
+		return e.reduce(work)
+	}
+	return e.spread(work, (*machine).mapBoxes)
+}
+
+// spread runs a task on as many machines as the work deserves.
+func (e *Engine) spread(work split.Job, task func(m *machine, from, to int)) error {
+	for width := work.Width(); len(e.machines) < width; {
+		e.machines = append(e.machines, new(machine))
+	}
+	if work.Time.Brief() { // spares the closure's allocation
+		task(e.machine(0), 0, work.Items)
+		return nil
+	}
+	return work.Run(func(worker, from, to int) { task(e.machine(worker), from, to) })
+}
+
+func (e *Engine) machine(worker int) *machine {
+	m := e.machines[worker]
+	if m.job == nil {
+		m.start(&e.job)
+	}
+	return m
+}
+
+func (e *Engine) stop() {
+	for _, m := range e.machines {
+		if m.job != nil {
+			m.stop()
+		}
+	}
+	e.job.launch = nil
+}

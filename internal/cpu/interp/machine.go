@@ -1,0 +1,216 @@
+package interp
+
+import (
+	"slices"
+	"unsafe"
+
+	"ndbridge/internal/cpu/strided"
+	"ndbridge/internal/device"
+	"ndbridge/internal/kernel"
+)
+
+const cacheLine = 64
+
+// machine is one worker's state. It evaluates a plan on one box at a time.
+type machine struct {
+	*job
+	arena         []byte
+	registerBytes int
+	at            []unsafe.Pointer // where each value's elements are
+	held          []holding        // by source
+
+	// The current box.
+	index, corner, sides []int
+	volume               int
+	shapeID              int // changes whenever sides does
+
+	axes    []strided.Axis
+	cascade cascade
+	_       [cacheLine]byte // keeps the next worker's machine off this one's lines
+}
+
+// holding identifies the elements in a source's register.
+type holding struct{ offset, shapeID int }
+
+// start readies the machine for its first box of a job.
+func (m *machine) start(j *job) {
+	m.job = j
+	m.registerBytes = (j.tiling.volume*j.plan.widest + cacheLine - 1) &^ (cacheLine - 1)
+	if bytes := j.registers * m.registerBytes; bytes > len(m.arena) {
+		m.arena = make([]byte, max(bytes, 16*blockBytes)) // this large, it is page-aligned
+	}
+	rank := len(j.launch.Shape)
+	m.index, m.corner, m.sides = resize(m.index, rank), resize(m.corner, rank), resize(m.sides, rank)
+	m.at, m.held = resize(m.at, len(j.plan.sizes)), resize(m.held, len(j.plan.sources))
+	m.shapeID++
+	for _, s := range j.plan.steps {
+		m.at[s.out] = m.register(s.register)
+	}
+	for _, s := range j.plan.sources {
+		switch s.code {
+		case kernel.Const:
+			m.at[s.value] = m.register(s.register)
+			strided.Fill(s.size, m.at[s.value], unsafe.Pointer(&j.launch.Consts[s.slot]), j.tiling.volume)
+		case kernel.Gather:
+			m.at[s.value] = j.launch.Inputs[s.slot].Memory.Host
+		}
+	}
+}
+
+// stop drops every pointer to the caller's memory.
+func (m *machine) stop() {
+	clear(m.at)
+	m.job = nil
+}
+
+// resize keeps small slices a cache line long, so that workers share none.
+func resize[T any](s []T, n int) []T {
+	if n > cap(s) {
+		s = slices.Grow(s[:0], max(n, 16))
+	}
+	return s[:n]
+}
+
+func (m *machine) register(r int) unsafe.Pointer { return unsafe.Pointer(&m.arena[r*m.registerBytes]) }
+
+// seek moves to a box by its number.
+func (m *machine) seek(box int) {
+	for axis := len(m.index) - 1; axis >= 0; axis-- {
+		if count := m.tiling.counts[axis]; box < count {
+			box, m.index[axis] = 0, box
+		} else {
+			box, m.index[axis] = box/count, box%count
+		}
+	}
+	m.volume = 1
+	for axis, index := range m.index {
+		whole := m.tiling.sides[axis]
+		m.corner[axis] = index * whole
+		side := min(whole, m.launch.Shape[axis]-index*whole)
+		if side != m.sides[axis] {
+			m.sides[axis] = side
+			m.shapeID++
+		}
+		m.volume *= side
+	}
+}
+
+// locate returns the position of the box's first element in an operand, and
+// whether the rest follow it as they would in a register. Axes beyond the
+// operand's strides are left out.
+func (m *machine) locate(o *device.Operand) (offset int, dense bool) {
+	offset = o.Offset
+	for axis, stride := range o.Strides {
+		offset += m.corner[axis] * stride
+	}
+	step := 1
+	for _, axis := range slices.Backward(m.tiling.order) {
+		if axis < len(o.Strides) && m.sides[axis] > 1 {
+			if o.Strides[axis] != step {
+				return offset, false
+			}
+			step *= m.sides[axis]
+		}
+	}
+	return offset, true
+}
+
+// boxAxes describes the copy of the box from an operand into a register.
+func (m *machine) boxAxes(o *device.Operand) []strided.Axis {
+	m.axes = m.axes[:0]
+	step := 1
+	for _, axis := range slices.Backward(m.tiling.order) {
+		if axis < len(o.Strides) && m.sides[axis] > 1 {
+			m.axes = append(m.axes, strided.Axis{N: m.sides[axis], Dst: step, Src: o.Strides[axis]})
+			step *= m.sides[axis]
+		}
+	}
+	slices.Reverse(m.axes)
+	return m.axes
+}
+
+// evaluate computes the box, and returns the address of its values.
+func (m *machine) evaluate() unsafe.Pointer {
+	p, at := m.plan, m.at
+	for i := range p.sources {
+		if s := &p.sources[i]; s.code == kernel.Load || s.code == kernel.Position {
+			at[s.value] = m.fetch(s, &m.held[i])
+		}
+	}
+	for i := range p.steps {
+		s := &p.steps[i]
+		s.loop(m.volume, at[s.out], at[s.args[0]], at[s.args[1]], at[s.args[2]])
+	}
+	return at[p.result]
+}
+
+func (m *machine) fetch(s *source, held *holding) unsafe.Pointer {
+	input := &m.launch.Inputs[s.slot]
+	offset, dense := m.locate(input)
+	if dense && s.code == kernel.Load {
+		return unsafe.Add(input.Memory.Host, offset*s.size)
+	}
+	register := m.register(s.register)
+	if wanted := (holding{offset, m.shapeID}); *held != wanted {
+		*held = wanted
+		if s.code == kernel.Load {
+			strided.Copy(s.size, register, unsafe.Add(input.Memory.Host, offset*s.size), m.boxAxes(input))
+		} else {
+			fillPositions(strided.Slice[int64](register, m.volume), offset, m.boxAxes(input))
+		}
+	}
+	return register
+}
+
+// fillPositions extends the first position along each axis, the fastest first.
+func fillPositions(dst []int64, first int, axes []strided.Axis) {
+	dst[0] = int64(first)
+	for _, axis := range slices.Backward(axes) {
+		if axis.Dst == 1 {
+			for i := range dst[:axis.N] {
+				dst[i] = int64(first + i*axis.Src)
+			}
+			continue
+		}
+		for i := axis.Dst; i < axis.N*axis.Dst; i++ {
+			dst[i] = dst[i-axis.Dst] + int64(axis.Src)
+		}
+	}
+}
+
+// store copies the box's part of the output from a register.
+func (m *machine) store(values unsafe.Pointer, size int) {
+	out := &m.launch.Out
+	offset, _ := m.locate(out)
+	axes := m.boxAxes(out)
+	for i, axis := range axes {
+		axes[i].Dst, axes[i].Src = axis.Src, axis.Dst
+	}
+	strided.Copy(size, unsafe.Add(out.Memory.Host, offset*size), values, axes)
+}
+
+// mapBoxes stores the values of a range of boxes.
+func (m *machine) mapBoxes(from, to int) {
+	p, out := m.plan, &m.launch.Out
+	size := p.sizes[p.result]
+	var last *step // the step that yields the result, which can write it in place
+	if n := len(p.steps); n > 0 && p.steps[n-1].out == p.result {
+		last = &p.steps[n-1]
+	}
+	for box := from; box < to; box++ {
+		m.seek(box)
+		offset, dense := m.locate(out)
+		switch target := unsafe.Add(out.Memory.Host, offset*size); {
+		case dense && last != nil:
+			m.at[p.result] = target
+			m.evaluate()
+		case dense:
+			strided.Move(target, m.evaluate(), m.volume*size)
+		default:
+			if last != nil {
+				m.at[p.result] = m.register(last.register)
+			}
+			m.store(m.evaluate(), size)
+		}
+	}
+}

@@ -1,0 +1,166 @@
+package interp
+
+import (
+	"ndbridge/internal/cpu/split"
+	"ndbridge/internal/device"
+	"ndbridge/internal/kernel"
+)
+
+const (
+	// blockBytes is the size of a register: several fit the first-level cache.
+	blockBytes = 4 << 10
+	// A transposing tile has sides of this many elements, so that both sides
+	// read and write whole cache lines.
+	transposeSide = 64
+	// Rows shorter than this are reduced side by side, and not one by one.
+	shortRow = 24
+)
+
+// tiling cuts a launch's index space into boxes, numbered in C order. Within a
+// register, a box's elements are dense.
+type tiling struct {
+	sides  []int // of a whole box, by axis
+	counts []int // of boxes, by axis
+	// order lists the axes whose side exceeds one, the slowest in a register first.
+	order  []int
+	volume int // of a whole box
+	boxes  int
+	// columns says that a reduction's kept axes are the fastest in a register.
+	columns bool
+}
+
+func (t *tiling) cut(p *plan, l *device.Launch, size int) {
+	rank, kept := len(l.Shape), len(l.Shape)-l.Reduced
+	t.sides, t.counts, t.order = t.sides[:0], t.counts[:0], t.order[:0]
+	for _, extent := range l.Shape {
+		t.sides, t.counts = append(t.sides, 1), append(t.counts, extent)
+	}
+	t.volume, t.boxes, t.columns = 1, size, false
+
+	room := size
+	if size*p.widest > blockBytes {
+		room = blockBytes / p.widest
+	}
+	switch {
+	case p.reducer == nil:
+		if across := acrossAxis(p, l, room < size); across >= 0 {
+			t.widen(l, across, transposeSide)
+			room = max(room, transposeSide*transposeSide)
+		}
+		t.fill(l, 0, rank, room)
+	case prefersColumns(p, l):
+		t.columns = true
+		if length := product(l.Shape[kept:]); length < shortRow {
+			room *= 4 // whole rows, and still a long run of them
+			t.fill(l, kept, rank, room)
+			t.fill(l, 0, kept, room)
+		} else {
+			t.fill(l, 0, kept, room)
+			t.fill(l, kept, rank, room)
+		}
+	default:
+		t.fill(l, 0, rank, room)
+	}
+
+	first := 0
+	if t.columns {
+		first = kept
+	}
+	for i := range rank {
+		axis := first + i
+		if axis >= rank {
+			axis -= rank
+		}
+		if t.sides[axis] > 1 {
+			t.order = append(t.order, axis)
+		}
+	}
+	t.boxes = product(t.counts)
+}
+
+// fill widens a range of axes, the last first, until the box holds room
+// elements. So that range of a box is a run in C order.
+func (t *tiling) fill(l *device.Launch, from, to, room int) {
+	for axis := to - 1; axis >= from; axis-- {
+		if t.sides[axis] > 1 {
+			continue
+		}
+		if extent := l.Shape[axis]; extent <= room && extent*t.volume <= room {
+			t.sides[axis], t.counts[axis] = extent, 1
+			t.volume *= extent
+			continue
+		}
+		t.widen(l, axis, room/t.volume)
+		return
+	}
+}
+
+func (t *tiling) widen(l *device.Launch, axis, side int) {
+	side = min(side, l.Shape[axis])
+	t.sides[axis], t.counts[axis] = side, split.Count(l.Shape[axis], side)
+	t.volume *= side
+}
+
+// acrossAxis returns the axis along which a transposed input is dense, or -1.
+func acrossAxis(p *plan, l *device.Launch, large bool) int {
+	if !large {
+		return -1
+	}
+	for _, s := range p.sources {
+		if s.code == kernel.Load {
+			if axis := fastestAxis(l.Shape, l.Inputs[s.slot].Strides); axis >= 0 && axis < len(l.Shape)-1 &&
+				l.Inputs[s.slot].Strides[len(l.Shape)-1] != 0 {
+				return axis
+			}
+		}
+	}
+	return -1
+}
+
+// prefersColumns reports whether a reduction should run along its kept axes:
+// because its rows are short, or because most of its inputs lie that way.
+func prefersColumns(p *plan, l *device.Launch) bool {
+	kept := len(l.Shape) - l.Reduced
+	if product(l.Shape[:kept]) == 1 {
+		return false
+	}
+	if product(l.Shape[kept:]) < shortRow {
+		return true
+	}
+	votes := 0
+	for _, s := range p.sources {
+		if s.code != kernel.Load {
+			continue
+		}
+		strides := l.Inputs[s.slot].Strides
+		if fastestAxis(l.Shape[:kept], strides) < 0 || fastestAxis(l.Shape[kept:], strides[kept:]) < 0 {
+			continue // it is broadcast one way, and cheap to read either way
+		}
+		if fastestAxis(l.Shape, strides) < kept {
+			votes++
+		} else {
+			votes--
+		}
+	}
+	return votes > 0
+}
+
+// fastestAxis returns the axis with the shortest step in memory, or -1 if no
+// axis moves.
+func fastestAxis(shape, strides []int) int {
+	fastest, least := -1, 0
+	for axis, extent := range shape {
+		if step := max(strides[axis], -strides[axis]); extent > 1 && step > 0 && (fastest < 0 || step <= least) {
+			fastest, least = axis, step
+		}
+	}
+	return fastest
+}
+
+func product(extents []int) int {
+	n := 1
+	for _, extent := range extents {
+		n *= extent
+	}
+	return n
+}

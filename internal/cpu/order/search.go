@@ -1,0 +1,70 @@
+package order
+
+import (
+	"math/bits"
+
+	"ndbridge/internal/cpu/split"
+	"ndbridge/internal/cpu/strided"
+	"ndbridge/internal/device"
+	"ndbridge/internal/dtype"
+)
+
+const (
+	// lanes searches go in step, so that their cache misses overlap.
+	lanes                 = 32
+	probeTime split.Nanos = 2
+)
+
+// Search carries out a request.
+func Search(request device.Search) error {
+	if request.Type.Is(dtype.Boolean | dtype.Real) {
+		switch request.Type.Size() {
+		case 1:
+			return search[uint8](request)
+		case 2:
+			return search[uint16](request)
+		case 4:
+			return search[uint32](request)
+		case 8:
+			return search[uint64](request)
+		}
+	}
+	return unsupported(request.Type)
+}
+
+func search[K word](request device.Search) error {
+	c := newCodec[K](request.Type, false)
+	out := strided.Elements[int64](request.Out, request.Count)
+	sorted, values := strided.Elements[K](request.Sorted, request.Length), strided.Elements[K](request.Values, request.Count)
+	time := probeTime * split.Nanos(request.Count*bits.Len(uint(request.Length)))
+	return split.Job{Items: request.Count, Time: time, Interruptible: true}.Run(func(_, from, to int) {
+		for ; from < to; from += lanes {
+			end := min(from+lanes, to)
+			c.bisect(out[from:end], sorted, values[from:end], request.Right)
+		}
+	})
+}
+
+// bisect finds the places of at most lanes values.
+func (c codec[K]) bisect(places []int64, sorted, values []K, right bool) {
+	var wantedLanes, probedLanes [lanes]K
+	wanted, probed := wantedLanes[:len(places)], probedLanes[:len(places)]
+	c.encode(wanted, values)
+	clear(places)
+	var equalPasses uint64
+	if right {
+		equalPasses = 1
+	}
+	// Each answer lies in the candidates places from its current one.
+	for candidates := int64(len(sorted)) + 1; candidates > 1; candidates -= candidates / 2 {
+		half := candidates / 2
+		for i, place := range places {
+			probed[i] = sorted[place+half-1]
+		}
+		c.encode(probed, probed)
+		for i := range places {
+			_, passes := bits.Sub64(uint64(probed[i]), uint64(wanted[i]), equalPasses)
+			places[i] += half & -int64(passes)
+		}
+	}
+}

@@ -1,0 +1,115 @@
+// Package strided moves elements between strided layouts, on one goroutine.
+package strided
+
+import (
+	"unsafe"
+
+	"ndbridge/internal/device"
+)
+
+// Axis is an extent, with its strides in elements on either side of a copy.
+type Axis struct{ N, Dst, Src int }
+
+// longRun is the extent from which an inner loop repays its set-up.
+const longRun = 8
+
+// Copy moves a box of elements of 1, 2, 4, 8 or 16 bytes. It may reorder axes.
+func Copy(size int, dst, src unsafe.Pointer, axes []Axis) {
+	last := len(axes) - 1
+	for i := range last {
+		if runsBetter(axes[i], axes[last]) {
+			axes[i], axes[last] = axes[last], axes[i]
+		}
+	}
+	switch size {
+	case 1:
+		copyBox[uint8](dst, src, axes)
+	case 2:
+		copyBox[uint16](dst, src, axes)
+	case 4:
+		copyBox[uint32](dst, src, axes)
+	case 8:
+		copyBox[uint64](dst, src, axes)
+	default:
+		copyBox[[2]uint64](dst, src, axes)
+	}
+}
+
+// runsBetter reports whether a makes a faster inner loop than b.
+func runsBetter(a, b Axis) bool {
+	if a.N < longRun || b.N < longRun {
+		return a.N > b.N
+	}
+	reach := func(x Axis) int { return max(x.Dst, -x.Dst) + max(x.Src, -x.Src) }
+	return reach(a) < reach(b)
+}
+
+// Fill stores n copies of the element at src.
+func Fill(size int, dst, src unsafe.Pointer, n int) {
+	Copy(size, dst, src, []Axis{{N: n, Dst: 1}})
+}
+
+// Move copies contiguous bytes.
+func Move(dst, src unsafe.Pointer, bytes int) {
+	copy(Slice[byte](dst, bytes), Slice[byte](src, bytes))
+}
+
+// Slice views n contiguous elements.
+func Slice[T any](p unsafe.Pointer, n int) []T { return unsafe.Slice((*T)(p), n) }
+
+// Elements views n elements of a request.
+func Elements[T any](d device.Dense, n int) []T {
+	return unsafe.Slice(At[T](d.Memory.Host, d.Offset), n)
+}
+
+// At returns the address of element i, which may be negative.
+func At[T any](p unsafe.Pointer, i int) *T {
+	var element T
+	return (*T)(unsafe.Add(p, i*int(unsafe.Sizeof(element))))
+}
+
+func copyBox[T any](dst, src unsafe.Pointer, axes []Axis) {
+	switch len(axes) {
+	case 0:
+		*(*T)(dst) = *(*T)(src)
+	case 1:
+		copyRun[T](dst, src, axes[0])
+	default:
+		outer := axes[0]
+		for i := range outer.N {
+			copyBox[T](unsafe.Pointer(At[T](dst, i*outer.Dst)), unsafe.Pointer(At[T](src, i*outer.Src)), axes[1:])
+		}
+	}
+}
+
+func copyRun[T any](dst, src unsafe.Pointer, run Axis) {
+	switch {
+	case run.Dst == 1 && run.Src == 1:
+		copy(Slice[T](dst, run.N), Slice[T](src, run.N))
+	case run.Dst == 1 && run.Src == 0:
+		fill(Slice[T](dst, run.N), *(*T)(src))
+	default:
+		n, to, from := run.N, 0, 0
+		for ; n >= 4; n, to, from = n-4, to+4*run.Dst, from+4*run.Src {
+			d, s := unsafe.Pointer(At[T](dst, to)), unsafe.Pointer(At[T](src, from))
+			*(*T)(d) = *(*T)(s)
+			*At[T](d, run.Dst) = *At[T](s, run.Src)
+			*At[T](d, 2*run.Dst) = *At[T](s, 2*run.Src)
+			*At[T](d, 3*run.Dst) = *At[T](s, 3*run.Src)
+		}
+		for ; n > 0; n, to, from = n-1, to+run.Dst, from+run.Src {
+			*At[T](dst, to) = *At[T](src, from)
+		}
+	}
+}
+
+// fill doubles a short run by copying it, which uses vector stores.
+func fill[T any](dst []T, value T) {
+	filled := min(len(dst), 16)
+	for i := range dst[:filled] {
+		dst[i] = value
+	}
+	for filled < len(dst) {
+		filled += copy(dst[filled:], dst[:filled])
+	}
+}

@@ -1,9 +1,12 @@
 package clgen
 
-import "ndbridge/internal/device"
+import (
+	"ndbridge/internal/device"
+	"ndbridge/internal/kernel"
+)
 
 // reducePlanWords counts the words of Params that come before the offsets.
-const reducePlanWords = 11 + 2*divisorWords
+const reducePlanWords = 12 + 2*divisorWords
 
 // pass is the plan of one launch of cl/reduce.cl.
 type pass struct {
@@ -36,8 +39,12 @@ func (k *prepared) runReduction(l *device.Launch) error {
 	p := pass{rows: points(kept), chunks: runChunks * points(runs)}
 	p.sideways = len(kept) > 0 && kept[0].distance < run.distance
 	k.shapeGroup(v, &p)
-	// A chunk's values lie gap apart, so that work-items read side by side.
-	gap := min(p.width, ceilPow2(runChunks))
+	// A chunk is one vector if it can be. Otherwise its values lie gap apart, so
+	// that work-items read side by side.
+	gap, packed := 1, usePacks && k.runsArePacks(v, l, run)
+	if !packed {
+		gap = min(p.width, ceilPow2(runChunks))
+	}
 	runChunks = ceilDiv(runChunks, gap) * gap
 	p.chunks = runChunks * points(runs)
 
@@ -57,7 +64,7 @@ func (k *prepared) runReduction(l *device.Launch) error {
 			xShift, yShift = log2(v.group/p.width), 0
 		}
 		k.setPlan(p.rows, p.chunks, p.span, p.tileRows, flag(merging), flag(last),
-			log2(p.width), xShift, yShift, log2(gap), run.extent)
+			log2(p.width), xShift, yShift, log2(gap), run.extent, flag(packed))
 		k.addDivisor(p.tiles())
 		k.addDivisor(runChunks)
 		k.addOperands(l)
@@ -72,6 +79,22 @@ func (k *prepared) runReduction(l *device.Launch) error {
 		p = pass{rows: p.rows, chunks: p.parts(), sideways: p.rows > 1}
 		k.shapeGroup(v, &p)
 	}
+}
+
+// runsArePacks reports whether each input's runs are dense and start a vector.
+func (k *prepared) runsArePacks(v *variant, l *device.Launch, run axis) bool {
+	for _, in := range k.inputs {
+		o := l.Inputs[in.Slot]
+		if in.Code != kernel.Load || o.Strides[run.index] != 1 || !startsPack(o, in.Type, v.lanes) {
+			return false
+		}
+		for _, a := range k.axes {
+			if a.index != run.index && o.Strides[a.index]&(v.lanes-1) != 0 {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func release(pool device.Allocator, block device.Memory) {
@@ -116,11 +139,15 @@ func (k *prepared) chooseSpan(v *variant, p *pass, merging bool) {
 	steps := ceilDiv(p.chunks, p.width)
 	switch {
 	case k.groupSize() == 1:
-		steps = min(steps, maxSteps)
-		if p.sideways && !merging && p.rows*p.chunks*v.lanes > cpuTile {
-			steps = min(steps, cpuColumnSteps) // the next row finds these lines in the cache
+		chunkValues := v.lanes
+		if merging {
+			chunkValues = 1
 		}
-		p.tileRows = ceilDiv(cpuTile, steps*v.lanes)
+		steps = min(steps, maxSteps*maxSteps)
+		if p.sideways && p.rows*p.chunks*chunkValues > cpuTile {
+			steps = min(steps, cpuColumnLines/chunkValues) // the next row finds these lines in the cache
+		}
+		p.tileRows = ceilDiv(cpuTile, steps*chunkValues)
 	case steps <= maxSteps && (merging || steps <= 2*gpuSteps || p.tiles() >= k.busyGroups()):
 		// Another launch would cost more than it saves.
 	default:

@@ -94,8 +94,8 @@ func (w *writer) operandMacros() {
 			fmt.Fprintf(&declare, " struct { long lane[LANES]; } x%d;", j)
 			fmt.Fprintf(&fetch, " x%d.lane[into] = AT(%[1]d, k);", j)
 			continue
-		case w.form == flat:
-			// Lanes past the end are computed too, so they start as zeros.
+		case w.form != strided && w.group > 1 || w.form == flat:
+			// Lanes past the end may be computed too, so they start as zeros.
 			pack := packType(in.Type, w.lanes)
 			fmt.Fprintf(&declare, " union { %s pack; %s lane[LANES]; } x%d = {(%[1]s)0};", pack, name, j)
 			fmt.Fprintf(&packs, " x%d.pack = *(global const %s *)(in%[1]d + AT(%[1]d, 0));", j, pack)
@@ -158,12 +158,12 @@ func loaded(t dtype.DType, element string) string {
 	return element
 }
 
-// constant decodes the constant that starts at a word of Params.constant.
+// constant decodes the constant that starts at a word of Params.constants.
 func constant(t dtype.DType, word int) string {
 	if wordsOf(t) == 2 {
-		return fmt.Sprintf("as_%s((ulong2)(p.constant[%d], p.constant[%d]))", clmath.Type(t), word, word+1)
+		return fmt.Sprintf("as_%s((ulong2)(p.constants[%d], p.constants[%d]))", clmath.Type(t), word, word+1)
 	}
-	return fmt.Sprintf("as_%s((%s)p.constant[%d])", clmath.Type(t), clmath.Type(dtype.Of(dtype.Unsigned, t.Size())), word)
+	return fmt.Sprintf("as_%s((%s)p.constants[%d])", clmath.Type(t), clmath.Type(dtype.Of(dtype.Unsigned, t.Size())), word)
 }
 
 // combiner defines a reduction's running Total: its identity, how two combine,
@@ -171,6 +171,7 @@ func constant(t dtype.DType, word int) string {
 func (w *writer) combiner() {
 	t, reduction := w.program.ValueType(), w.program.Reduction
 	start := identity(reduction, t)
+	w.printf("#define MAX_STEPS %d", maxSteps)
 	if !w.ranked() {
 		o := [...]op.Op{kernel.Sum: op.Add, kernel.Prod: op.Multiply, kernel.Min: op.Minimum, kernel.Max: op.Maximum}
 		w.printf("typedef Value Total;\n#define TERM(k) EVALUATE(k)\n#define RESULT(total) total")

@@ -5,6 +5,7 @@ import "ndbridge/internal/kernel"
 // The sizes of work on a GPU.
 var (
 	gpuGroup = 256
+	usePacks = true
 	// packBytes is the widest load.
 	packBytes = 16
 	// stridedBytes and reduceBytes are how much a work-item asks of its widest
@@ -30,7 +31,7 @@ var (
 const (
 	cpuTile          = 16384
 	cpuTransposeSide = 32
-	cpuColumnSteps   = 4
+	cpuColumnLines   = 32
 )
 
 const (

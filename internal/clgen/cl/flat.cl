@@ -3,7 +3,7 @@
 typedef struct {
   long count, aligned;
   long offset[OPERANDS];
-  ulong constant[CONSTANTS];
+  ulong constants[CONSTANTS];
 } Params;
 
 #define AT(j, k) (p.offset[j] + first + k * gap)

@@ -5,13 +5,22 @@
 
 typedef struct {
   long rows, chunks, span, tileRows, merging, last;
-  long widthShift, xShift, yShift, gapShift, runLength;
+  long widthShift, xShift, yShift, gapShift, runLength, packed;
   Divisor tiles, runChunks;
   long offset[OPERANDS];
-  ulong constant[CONSTANTS];
+  ulong constants[CONSTANTS];
   long stride[OPERANDS];
   Axes rowAxes, runAxes;
 } Params;
+
+#if GROUP > 1
+#define ADD(term) total = combine(total, term)
+#else
+// A lone work-item keeps its chains of additions short by setting totals aside.
+#define ADD(term) \
+  total = combine(total, term); \
+  if (c % MAX_STEPS == MAX_STEPS - 1) aside = combine(aside, total), total = identity()
+#endif
 
 kernel void run(BUFFERS global Result *out, global const Total *earlier, global Total *partial,
                 PARAMS) {
@@ -34,10 +43,11 @@ kernel void run(BUFFERS global Result *out, global const Total *earlier, global 
     ADVANCE(origin, index, p.rowAxes)
     if (row >= p.rows) chunks = 0;
 
-    Total total = identity();
+    Total total = identity(), aside = total;
     if (p.merging) {
-      for (int c = x; c < chunks; c += width)
-        total = combine(total, earlier[(first + c) * p.rows + row]);
+      for (int c = x; c < chunks; c += width) {
+        ADD(earlier[(first + c) * p.rows + row]);
+      }
     } else {
       for (int c = x; c < chunks; c += width) {
         long at[OPERANDS], chunk = first + c;
@@ -53,10 +63,15 @@ kernel void run(BUFFERS global Result *out, global const Total *earlier, global 
 
         DECLARE_LANES
         Total terms[2 * LANES]; // a binary tree, with its root at 1
-        EACH_LANE(k) if (k * gap < left) { FETCH(k, k) }
+#if GROUP > 1
+        if (p.packed && left >= LANES) {
+          FETCH_PACKS
+        } else
+#endif
+          EACH_LANE(k) if (k * gap < left) { FETCH(k, k) }
         EACH_LANE(k) terms[LANES + k] = k * gap < left ? TERM(k) : identity();
         UNROLL for (int k = LANES - 1; k > 0; k--) terms[k] = combine(terms[2 * k], terms[2 * k + 1]);
-        total = combine(total, terms[1]);
+        ADD(terms[1]);
       }
     }
 #if GROUP > 1
@@ -65,6 +80,8 @@ kernel void run(BUFFERS global Result *out, global const Total *earlier, global 
       barrier(CLK_LOCAL_MEM_FENCE);
       if (x < reach) totals[id] = total = combine(total, totals[id + (reach << p.xShift)]);
     }
+#else
+    total = combine(aside, total);
 #endif
     if (x == 0 && row < p.rows) {
       if (p.last)

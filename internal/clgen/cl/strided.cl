@@ -5,7 +5,7 @@ typedef struct {
   long rows, columns, tileRows, tileColumns, widthShift;
   Divisor tilesAcross;
   long offset[OPERANDS];
-  ulong constant[CONSTANTS];
+  ulong constants[CONSTANTS];
   long stride[OPERANDS];
   Axes rowAxes;
 } Params;

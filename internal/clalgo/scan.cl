@@ -21,8 +21,9 @@ T combine(T a, T b) {
 #endif
 }
 
-// Steps that are loaded together, and taken in one column before the next.
-#define BURST 8
+// Steps taken in one column before the next: few enough that their cache lines
+// are still there for it.
+#define BURST (COLUMNS > 1 && inner > 1 ? 8 : 1024)
 
 // A work-item walks down COLUMNS neighbouring columns of one piece.
 __kernel void scan_columns(SCAN_PARAMETERS) {
@@ -42,15 +43,13 @@ __kernel void scan_columns(SCAN_PARAMETERS) {
     for (int column = 0; column < columns; column++) {
       long at = (piece.first + step) * inner + left + column;
       T carry = continues ? carries[(number - 1) * inner + left + column] : (T)(0);
-      T sum = running[column], values[BURST];
-      UNROLL for (int i = 0; i < BURST; i++) values[i] = in[at + min(i, steps - 1) * inner];
+      T sum = running[column];
       phase = phase_before;
-      UNROLL for (int i = 0; i < BURST; i++) {
-        if (i < steps) {
-          sum = phase == 0 ? values[i] : combine(sum, values[i]);
-          phase = phase + 1 == period ? 0 : phase + 1;
-          if (!totals_only) out[at + i * inner] = continues ? combine(carry, sum) : sum;
-        }
+      for (int i = 0; i < steps; i++, at += inner) {
+        T value = in[at];
+        sum = phase == 0 ? value : combine(sum, value);
+        phase = phase + 1 == period ? 0 : phase + 1;
+        if (!totals_only) out[at] = continues ? combine(carry, sum) : sum;
       }
       running[column] = sum;
     }

@@ -9,40 +9,20 @@
   ARRAY(T, out), ARRAY(long, out_positions), ARRAY(const T, in), ARRAY(const long, in_positions), \
   PARTITION, long width, long descending, long tracked
 
-// The key that pads a short run. The sort is stable, so padding stays last.
-#define LAST_KEY ((T) ~(T)0)
-
-// Sorts keys, and their origins with them, by exchanging neighbours: that is
-// stable, and indexes by constants alone, so all stays in registers.
-void sort_run(T keys[RUN], int origins[RUN]) {
-  UNROLL for (int pass = 0; pass < RUN; pass++) {
-    UNROLL for (int i = 0; i + 1 < RUN; i++) {
-      if (i % 2 != pass % 2) continue;
-      T a = keys[i], b = keys[i + 1];
-      int from_a = origins[i], from_b = origins[i + 1];
-      keys[i] = b < a ? b : a;
-      keys[i + 1] = b < a ? a : b;
-      origins[i] = b < a ? from_b : from_a;
-      origins[i + 1] = b < a ? from_a : from_b;
-    }
-  }
-}
-
-// A work-item sorts one piece, of at most RUN elements of one row.
+// A work-item sorts one piece, of at most RUN elements of one row, by
+// counting the elements that belong before each.
 __kernel void sort_runs(SORT_PARAMETERS) {
   Piece piece = PIECE(item());
   if (piece.count == 0) return;
   OPEN(out), OPEN(out_positions), OPEN(in);
+  in += piece.first;
   T keys[RUN];
-  int origins[RUN];
-  UNROLL for (int i = 0; i < RUN; i++) {
-    keys[i] = i < piece.count ? key_of(in[piece.first + i], descending) : LAST_KEY;
-    origins[i] = i;
-  }
-  sort_run(keys, origins);
+  for (int i = 0; i < piece.count; i++) keys[i] = key_of(in[i], descending);
   for (int i = 0; i < piece.count; i++) {
-    out[piece.first + i] = in[piece.first + origins[i]];
-    if (tracked) out_positions[piece.first + i] = piece.chunk * span + origins[i];
+    long at = piece.first;
+    for (int j = 0; j < piece.count; j++) at += j < i ? keys[j] <= keys[i] : keys[j] < keys[i];
+    out[at] = in[i];
+    if (tracked) out_positions[at] = piece.chunk * span + i;
   }
 }
 

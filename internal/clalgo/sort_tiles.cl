@@ -3,6 +3,25 @@
 
 #define TILE (GROUP * RUN)
 
+// The key that pads a short run. The sort is stable, so padding stays last.
+#define LAST_KEY ((T) ~(T)0)
+
+// Sorts keys, and their origins with them, by exchanging neighbours: that is
+// stable, and indexes by constants alone, so all stays in registers.
+void sort_run(T keys[RUN], int origins[RUN]) {
+  UNROLL for (int pass = 0; pass < RUN; pass++) {
+    UNROLL for (int i = 0; i + 1 < RUN; i++) {
+      if (i % 2 != pass % 2) continue;
+      T a = keys[i], b = keys[i + 1];
+      int from_a = origins[i], from_b = origins[i + 1];
+      keys[i] = b < a ? b : a;
+      keys[i + 1] = b < a ? a : b;
+      origins[i] = b < a ? from_b : from_a;
+      origins[i + 1] = b < a ? from_a : from_b;
+    }
+  }
+}
+
 // Merges the runs of `tile` from start to middle and from there to end, and
 // yields the RUN keys that belong at `at` and after, with where each lay.
 // Those that would belong at or past the end are meaningless.

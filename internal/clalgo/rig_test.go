@@ -1,0 +1,163 @@
+package clalgo_test
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+	"unsafe"
+
+	"ndbridge/internal/clalgo"
+	"ndbridge/internal/cldevice"
+	"ndbridge/internal/cldevice/cltest"
+	"ndbridge/internal/clgen"
+	"ndbridge/internal/device"
+	"ndbridge/internal/device/backendtest"
+)
+
+var stress = os.Getenv("NDBRIDGE_STRESS") == "1"
+
+// disguise makes a device report other limits, and fails launches beyond them.
+type disguise struct {
+	clgen.Target
+	limits      clgen.Limits
+	kernelGroup int // the largest group that any kernel can run in
+}
+
+type (
+	disguisedModule struct {
+		clgen.Module
+		as *disguise
+	}
+	disguisedEntry struct {
+		clgen.Entry
+		as *disguise
+	}
+)
+
+func (d *disguise) Limits() clgen.Limits { return d.limits }
+
+func (d *disguise) Load(source string) (clgen.Module, error) {
+	module, err := d.Target.Load(source)
+	return disguisedModule{module, d}, err
+}
+
+func (m disguisedModule) Entry(name string) (clgen.Entry, error) {
+	entry, err := m.Module.Entry(name)
+	return disguisedEntry{entry, m.as}, err
+}
+
+func (e disguisedEntry) MaxGroup() int { return min(e.Entry.MaxGroup(), e.as.kernelGroup) }
+
+func (e disguisedEntry) Enqueue(global, local []int, args ...[]byte) error {
+	if local[0] > min(e.MaxGroup(), e.as.limits.MaxGroup) {
+		return fmt.Errorf("a group of %d is too large", local[0])
+	}
+	return e.Entry.Enqueue(global, local, args...)
+}
+
+// profiles between them reach every kernel, on whatever device there is.
+var profiles = map[string]disguise{
+	"cpu":         {limits: clgen.Limits{ComputeUnits: 4, MaxGroup: 4096, LocalBytes: 32 << 10}, kernelGroup: 4096},
+	"gpu":         {limits: clgen.Limits{GPU: true, ComputeUnits: 2, MaxGroup: 256, LocalBytes: 32 << 10}, kernelGroup: 256},
+	"cramped gpu": {limits: clgen.Limits{GPU: true, ComputeUnits: 2, MaxGroup: 256, LocalBytes: 32 << 10}, kernelGroup: 48},
+}
+
+// rig is the algorithms of one device, for one test or benchmark.
+type rig struct {
+	testing.TB
+	*clalgo.Algorithms
+	hardware *cldevice.Device
+	scratch  device.Scratch
+	random   *rand.Rand
+}
+
+func newRig(t testing.TB, d *cldevice.Device, target clgen.Target, pool device.Allocator) *rig {
+	return &rig{t, clalgo.New(target), d, device.Scratch{Pool: pool}, rand.New(rand.NewPCG(1, 2))}
+}
+
+// eachProfile runs a test in each disguise and, under stress, in none.
+func eachProfile(t *testing.T, test func(*rig)) {
+	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
+		run := func(name string, target clgen.Target) {
+			t.Run(name, func(t *testing.T) { test(newRig(t, d, target, backendtest.NewCheckedAllocator(t, d))) })
+		}
+		for _, name := range slices.Sorted(maps.Keys(profiles)) {
+			as := profiles[name]
+			as.Target = d
+			run(name, &as)
+		}
+		if stress {
+			run("undisguised", d)
+		}
+	})
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// extent draws a size up to limit, with every order of magnitude as likely.
+func (r *rig) extent(limit int) int {
+	return int(math.Pow(float64(max(limit, 1)+1), r.random.Float64()))
+}
+
+// trials is how many random shapes a test tries.
+func trials() int {
+	if stress {
+		return 150
+	}
+	return 12
+}
+
+func generate[T any](count int, next func() T) []T {
+	values := make([]T, count)
+	for i := range values {
+		values[i] = next()
+	}
+	return values
+}
+
+func bytesOf[T any](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), len(values)*int(unsafe.Sizeof(values[0])))
+}
+
+// upload copies values to a block of just their size, which lasts for the test.
+func upload[T any](r *rig, values []T) device.Dense {
+	r.Helper()
+	data := bytesOf(values)
+	block, err := r.hardware.Alloc(len(data), device.Plain)
+	must(r, err)
+	r.Cleanup(func() { r.hardware.Free(block) })
+	must(r, r.hardware.Upload(block, 0, data))
+	return device.Dense{Memory: block}
+}
+
+// output is a block of poison.
+func output[T any](r *rig, count int) device.Dense {
+	var element T
+	return upload(r, bytes.Repeat([]byte{0xa5}, count*int(unsafe.Sizeof(element))))
+}
+
+func download[T any](r *rig, from device.Dense, count int) []T {
+	r.Helper()
+	values := make([]T, count)
+	must(r, r.hardware.Download(bytesOf(values), from.Memory, 0))
+	return values
+}
+
+func expect[T comparable](r *rig, what any, from device.Dense, want []T) {
+	r.Helper()
+	for i, got := range download[T](r, from, len(want)) {
+		if got != want[i] {
+			r.Fatalf("%+v: element %d is %v, want %v", what, i, got, want[i])
+		}
+	}
+}

@@ -1,0 +1,220 @@
+package clalgo_test
+
+// Package backendtest checks the contract's types and special values, on the
+// kernels that the device at hand picks. These tests reach all the kernels, with
+// shapes at the edges of their tiles and at random.
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"testing"
+
+	"ndbridge/internal/cldevice"
+	"ndbridge/internal/cldevice/cltest"
+	"ndbridge/internal/device"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/kernel"
+)
+
+// smallInteger keeps float32 sums exact, in any order.
+func (r *rig) smallInteger() float32 { return float32(r.random.IntN(9) - 4) }
+
+func TestScanShapes(t *testing.T) {
+	eachProfile(t, func(r *rig) {
+		shapes := [][3]int{
+			{1, 3840, 1}, {1, 3841, 1}, {1, 130_001, 1}, {9, 15, 1}, {700, 16, 1}, {20, 4000, 1},
+			{1, 3000, 31}, {2, 700, 32}, {1, 300, 257},
+		}
+		for range trials() {
+			inner := r.extent(300)
+			length := r.extent(50_000 / inner)
+			shapes = append(shapes, [3]int{r.extent(50_000 / inner / length), length, inner})
+		}
+		for _, shape := range shapes {
+			outer, length, inner := shape[0], shape[1], shape[2]
+			totals := generate(outer*length*inner, r.smallInteger)
+			in, out := upload(r, totals), output[float32](r, len(totals))
+			must(r, r.Scan(device.Scan{
+				Scratch: r.scratch, Reduction: kernel.Sum, Type: dtype.Float32, Out: out, In: in,
+				Outer: outer, Length: length, Inner: inner,
+			}))
+			for i := range totals {
+				if i/inner%length > 0 {
+					totals[i] += totals[i-inner]
+				}
+			}
+			expect(r, shape, out, totals)
+		}
+	})
+}
+
+func TestScanKeepsNegativeZero(t *testing.T) {
+	eachProfile(t, func(r *rig) {
+		zeros := slices.Repeat([]uint32{1 << 31}, 20_000)
+		out := output[uint32](r, len(zeros))
+		must(r, r.Scan(device.Scan{
+			Scratch: r.scratch, Reduction: kernel.Sum, Type: dtype.Float32, Out: out, In: upload(r, zeros),
+			Outer: 1, Length: len(zeros), Inner: 1,
+		}))
+		expect(r, "sums of -0", out, zeros)
+	})
+}
+
+func TestSortShapes(t *testing.T) {
+	eachProfile(t, func(r *rig) {
+		shapes := [][2]int{{300, 1}, {300, 15}, {300, 16}, {3, 1920}, {2, 3840}, {2, 3841}, {1, 4 * 3840}, {1, 35_000}}
+		for range trials() {
+			length := r.extent(20_000)
+			shapes = append(shapes, [2]int{r.extent(20_000 / length), length})
+		}
+		for i, shape := range shapes {
+			checkSort(r, shape[0], shape[1], i%2 == 0)
+		}
+	})
+}
+
+// checkSort draws many ties, and the extremes, whose keys equal the padding's.
+func checkSort(r *rig, rows, length int, descending bool) {
+	distinct := r.extent(2 * length)
+	values := generate(rows*length, func() int32 {
+		return []int32{math.MinInt32, math.MaxInt32, int32(r.random.IntN(distinct) - distinct/2)}[min(r.random.IntN(9), 2)]
+	})
+	positions, sorted := make([]int64, len(values)), make([]int32, len(values))
+	for start := 0; start < len(values); start += length {
+		row, order := values[start:], positions[start:start+length]
+		for i := range order {
+			order[i] = int64(i)
+		}
+		slices.SortFunc(order, func(a, b int64) int {
+			if descending {
+				return cmp.Or(cmp.Compare(row[b], row[a]), cmp.Compare(a, b))
+			}
+			return cmp.Or(cmp.Compare(row[a], row[b]), cmp.Compare(a, b))
+		})
+		for i, position := range order {
+			sorted[start+i] = row[position]
+		}
+	}
+	request := device.Sort{
+		Scratch: r.scratch, Type: dtype.Int32, Out: output[int32](r, len(values)), In: upload(r, values),
+		Rows: rows, Length: length, Descending: descending,
+	}
+	must(r, r.Sort(request))
+	expect(r, request, request.Out, sorted)
+	request.Out, request.Positions = output[int64](r, len(values)), true
+	must(r, r.Sort(request))
+	expect(r, request, request.Out, positions)
+}
+
+func TestScatterLastWins(t *testing.T) {
+	cltest.Each(t, func(t *testing.T, d *cldevice.Device) { checkScatter(newRig(t, d, d, d)) })
+}
+
+func checkScatter(r *rig) {
+	// A slot for each element; a hashed table; and two batches.
+	for _, size := range [][2]int{{100, 5000}, {100_000, 5000}, {50_000, 1<<22 + 1000}} {
+		want, targets := make([]uint16, size[0]), generate(size[1]/3, func() int64 { return r.random.Int64N(int64(size[0])+1) - 1 })
+		out := upload(r, want)
+		positions := generate(size[1], func() int64 { return targets[r.random.IntN(len(targets))] })
+		values := generate(size[1], func() uint16 { return uint16(r.random.Uint32()) })
+		must(r, r.Scatter(device.Scatter{
+			Scratch: r.scratch, Type: dtype.Uint16, Out: out.Memory,
+			Positions: upload(r, positions), Values: upload(r, values), Count: len(values),
+		}))
+		for i, position := range positions {
+			if position >= 0 {
+				want[position] = values[i]
+			}
+		}
+		expect(r, size, out, want)
+	}
+}
+
+func TestMatMulShapes(t *testing.T) {
+	eachProfile(t, func(r *rig) {
+		shapes := [][4]int{ // batch, M, N, K
+			{1, 128, 256, 16}, {2, 127, 124, 21}, {1, 100, 100, 300}, {1, 64, 64, 8}, {3, 36, 65, 7}, {1, 20, 20, 5000},
+			{1, 1, 1, 100_000}, {1, 300, 1, 200}, {1, 1, 300, 200}, {2, 2, 3, 2000}, {500, 3, 3, 3},
+		}
+		for range trials() {
+			m, n := r.extent(200), r.extent(200)
+			k := r.extent(min(500_000/(m*n), 10_000))
+			shapes = append(shapes, [4]int{r.extent(min(500_000/(m*n*k), 5)), m, n, k})
+		}
+		for _, shape := range shapes {
+			checkProduct(r, dtype.Float32, shape, r.smallInteger)
+			if stress {
+				checkProduct(r, dtype.Int64, shape, r.random.Int64)
+				checkProduct(r, dtype.Complex64, shape, func() complex64 { return complex(r.smallInteger(), r.smallInteger()) })
+			}
+		}
+	})
+}
+
+// arrange lays out (batch, rows, columns) at random, and counts the elements
+// that it spans.
+func (r *rig) arrange(batch, rows, columns int) (o device.Operand, count int) {
+	o.Strides = [][]int{
+		{rows * columns, columns, 1},
+		{rows * columns, 1, rows},
+		{0, (columns + 3) &^ 3, 1},
+		{0, 1, (rows + 3) &^ 3},
+		{1, -2 * batch * columns, 2 * batch},
+	}[r.random.IntN(5)]
+	o.Offset = r.random.IntN(4) / 3
+	count = o.Offset + 1
+	for axis, extent := range []int{batch, rows, columns} {
+		reach := (extent - 1) * o.Strides[axis]
+		o.Offset += max(-reach, 0)
+		count += max(reach, -reach)
+	}
+	return o, count
+}
+
+func checkProduct[T float32 | int64 | complex64](r *rig, t dtype.DType, shape [4]int, next func() T) {
+	batch, m, n, k := shape[0], shape[1], shape[2], shape[3]
+	operand := func(rows, columns int) (device.Operand, []T) {
+		o, count := r.arrange(batch, rows, columns)
+		values := generate(count, next)
+		o.Memory = upload(r, values).Memory
+		return o, values
+	}
+	a, as := operand(m, k)
+	b, bs := operand(k, n)
+	want := make([]T, batch*m*n)
+	for i := range want {
+		atA := a.Offset + i/(m*n)*a.Strides[0] + i/n%m*a.Strides[1]
+		atB := b.Offset + i/(m*n)*b.Strides[0] + i%n*b.Strides[2]
+		for term := range k {
+			want[i] += as[atA+term*a.Strides[2]] * bs[atB+term*b.Strides[1]]
+		}
+	}
+	request := device.MatMul{
+		Scratch: r.scratch, Type: t, Out: output[T](r, len(want)), A: a, B: b, Batch: batch, M: m, N: n, K: k,
+	}
+	must(r, r.MatMul(request))
+	expect(r, request, request.Out, want)
+}
+
+// One running float32 sum of these terms is wrong in the third digit.
+func TestLongProductsAreAccurate(t *testing.T) {
+	eachProfile(t, func(r *rig) {
+		const k, term = 400_000, float32(0.1)
+		constant := func(x float32) device.Operand {
+			return device.Operand{Memory: upload(r, []float32{x}).Memory, Strides: []int{0, 0, 0}}
+		}
+		for _, side := range []int{1, 20} {
+			out := output[float32](r, side*side)
+			must(r, r.MatMul(device.MatMul{
+				Scratch: r.scratch, Type: dtype.Float32, Out: out, A: constant(term), B: constant(1),
+				Batch: 1, M: side, N: side, K: k,
+			}))
+			for _, got := range download[float32](r, out, side*side) {
+				if !(math.Abs(float64(got)/(k*float64(term))-1) < 1e-4) {
+					r.Fatalf("side %d: got %v, want %v", side, got, k*term)
+				}
+			}
+		}
+	})
+}

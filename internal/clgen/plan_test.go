@@ -1,0 +1,195 @@
+package clgen_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"ndbridge/internal/clgen"
+	"ndbridge/internal/device"
+	"ndbridge/internal/device/backendtest"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/kernel"
+)
+
+var (
+	gpuLimits = clgen.Limits{GPU: true, ComputeUnits: 4, MaxGroup: 1024, LocalBytes: 32 << 10, ArgBytes: 1024}
+	cpuLimits = clgen.Limits{ComputeUnits: 2, MaxGroup: 4096, LocalBytes: 32 << 10, ArgBytes: 1024}
+)
+
+// recorder is a target and an allocator that only notes what it is asked.
+type recorder struct {
+	clgen.Target
+	limits                                 clgen.Limits
+	maxGroup                               int
+	sources                                []string
+	blocks, launches, argBytes, groupItems int
+}
+
+func newRecorder(limits clgen.Limits) *recorder {
+	return &recorder{limits: limits, maxGroup: limits.MaxGroup}
+}
+
+func (r *recorder) Limits() clgen.Limits                    { return r.limits }
+func (r *recorder) Upload(device.Memory, int, []byte) error { return nil }
+func (r *recorder) Entry(string) (clgen.Entry, error)       { return r, nil }
+func (r *recorder) MaxGroup() int                           { return r.maxGroup }
+func (r *recorder) Free(device.Memory)                      {}
+
+func (r *recorder) Alloc(bytes int, _ device.Kind) (device.Memory, error) {
+	r.blocks++
+	return device.Memory{Handle: uintptr(r.blocks), Bytes: bytes}, nil
+}
+
+func (r *recorder) Load(source string) (clgen.Module, error) {
+	r.sources = append(r.sources, source)
+	return r, nil
+}
+
+func (r *recorder) Enqueue(_, local []int, args ...[]byte) error {
+	bytes := 0
+	for _, arg := range args {
+		bytes += len(arg)
+	}
+	r.launches++
+	r.argBytes, r.groupItems = max(r.argBytes, bytes), max(r.groupItems, local[0])
+	return nil
+}
+
+// run launches a program over C-order shapes.
+func (r *recorder) run(t *testing.T, p *kernel.Program, shapes ...[]int) {
+	t.Helper()
+	k, err := clgen.Prepare(r, p)
+	must(t, err)
+	pool := backendtest.NewCheckedAllocator(t, r)
+	for i, shape := range shapes {
+		l := launchOf(p, pool, shape)
+		for slot := range l.Inputs {
+			l.Inputs[slot].Offset = i
+		}
+		for slot := range l.Consts {
+			l.Consts[slot][0] += uint64(i)
+		}
+		must(t, k.Run(l))
+	}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func eachLimits(t *testing.T, test func(*testing.T, clgen.Limits)) {
+	t.Run("gpu", func(t *testing.T) { test(t, gpuLimits) })
+	t.Run("cpu", func(t *testing.T) { test(t, cpuLimits) })
+}
+
+func TestNewArgumentsCompileNothing(t *testing.T) {
+	eachLimits(t, func(t *testing.T, limits clgen.Limits) {
+		for _, c := range []struct {
+			reduction kernel.Reduction
+			shapes    [][]int
+		}{
+			{kernel.NoReduction, [][]int{{1}, {8}, {1001}, {1 << 33}}},
+			{kernel.NoReduction, [][]int{{2, 3}, {1 << 20, 1 << 14}, {5, 6, 7, 8}}},
+			{kernel.Sum, [][]int{{1, 1}, {1, 1 << 33}, {1 << 33, 3}, {5, 6, 7, 8}}},
+			{kernel.ArgMax, [][]int{{1, 8}, {1, 1 << 33}, {1000, 1000}}},
+		} {
+			r := newRecorder(limits)
+			r.run(t, program(dtype.Float32, c.reduction, chain), c.shapes...)
+			if len(r.sources) != 1 {
+				t.Errorf("shapes %v compiled %d kernels, want 1", c.shapes, len(r.sources))
+			}
+		}
+	})
+}
+
+func TestSmallReductionIsOneLaunch(t *testing.T) {
+	eachLimits(t, func(t *testing.T, limits clgen.Limits) {
+		for _, shape := range [][]int{{1, 1}, {1, 4096}, {100, 100}, {1 << 20, 3}} {
+			r := newRecorder(limits)
+			r.run(t, program(dtype.Float32, kernel.Sum, copied), shape)
+			if r.launches != 1 || r.blocks != 0 {
+				t.Errorf("shape %v took %d launches and %d blocks, want 1 and 0", shape, r.launches, r.blocks)
+			}
+		}
+	})
+}
+
+func TestOnlyFP64ProgramsMentionDouble(t *testing.T) {
+	eachLimits(t, func(t *testing.T, limits clgen.Limits) {
+		for _, d := range dtype.All {
+			r := newRecorder(limits)
+			r.run(t, program(d, kernel.NoReduction, copied), []int{5}, []int{5, 5})
+			if d.Is(dtype.Inexact) && d != dtype.Float16 {
+				r.run(t, program(d, kernel.Sum, chain), []int{5, 5})
+			}
+			if d.Is(dtype.Real) && d != dtype.Float16 {
+				r.run(t, program(d, kernel.ArgMin, scaled), []int{5, 5})
+			}
+			for _, source := range r.sources {
+				want := dtype.NeedsFP64(d)
+				if strings.Contains(source, "double") != want || strings.Contains(source, "cl_khr_fp64") != want {
+					t.Errorf("wrong use of fp64 for %v:\n%s", d, source)
+				}
+			}
+		}
+	})
+}
+
+func TestLaunchesKeepWithinLimits(t *testing.T) {
+	for argBytes := 256; argBytes <= 4096; argBytes += 24 {
+		limits := gpuLimits
+		limits.ArgBytes = argBytes
+		r := newRecorder(limits)
+		r.maxGroup = 48
+		for _, write := range []func(*builder){copied, largest} {
+			r.run(t, program(dtype.Complex128, kernel.NoReduction, write), []int{5}, []int{5, 5})
+			r.run(t, program(dtype.Float64, kernel.ArgMax, write), []int{5, 5})
+		}
+		r.run(t, program(dtype.Int8, kernel.NoReduction, copied), slices.Repeat([]int{2, 1}, 32))
+		if r.argBytes > argBytes || r.groupItems > r.maxGroup {
+			t.Fatalf("%d bytes of arguments and groups of %d, with limits %d and %d",
+				r.argBytes, r.groupItems, argBytes, r.maxGroup)
+		}
+	}
+}
+
+// hostCases are launches whose cost is all on the host.
+var hostCases = []benchmarkCase{
+	{name: "flat", write: added, shape: []int{8}},
+	{name: "strided", write: added, shape: []int{8, 8}},
+	{name: "reduction", reduction: kernel.Sum, write: copied, shape: []int{1, 8}},
+}
+
+func (c benchmarkCase) planner(t testing.TB) func() {
+	r, p := newRecorder(gpuLimits), program(dtype.Float32, c.reduction, c.write)
+	k, err := clgen.Prepare(r, p)
+	must(t, err)
+	l := launchOf(p, r, c.shape)
+	return func() {
+		if err := k.Run(l); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestRunAllocatesNothing(t *testing.T) {
+	for _, c := range hostCases {
+		if n := testing.AllocsPerRun(10, c.planner(t)); n != 0 {
+			t.Errorf("a %s launch makes %v allocations", c.name, n)
+		}
+	}
+}
+
+func BenchmarkPlan(b *testing.B) {
+	for _, c := range hostCases {
+		b.Run(c.name, func(b *testing.B) {
+			for run := c.planner(b); b.Loop(); {
+				run()
+			}
+		})
+	}
+}

@@ -66,7 +66,7 @@ func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\n' || c == '\
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // isPlain leaves out all that could confuse npyio, or need unescaping.
-func isPlain(c byte) bool { return ' ' < c && c <= 'z' && c != '\'' && c != '"' && c != '\\' }
+func isPlain(c byte) bool { return ' ' < c && c <= '|' && c != '\'' && c != '"' && c != '\\' }
 
 // accept consumes a token if it comes next.
 func (s *scanner) accept(token string) (found bool) {

@@ -21,14 +21,26 @@ func Run(t *testing.T, b device.Backend) {
 	r := &rig{T: t, backend: b}
 	r.run("Memory", testMemory)
 	r.run("Transfer", testTransfer)
+	RunPrograms(t, b)
+	RunPrimitives(t, b)
+	r.run("Interrupt", testInterrupt)
+}
+
+// RunPrograms is the part of Run that tests kernel programs.
+func RunPrograms(t *testing.T, b device.Backend) {
+	r := &rig{T: t, backend: b}
 	r.run("Map", testMap)
 	r.run("Reduce", testReduce)
+}
+
+// RunPrimitives is the part of Run that tests what a program cannot express.
+func RunPrimitives(t *testing.T, b device.Backend) {
+	r := &rig{T: t, backend: b}
 	r.run("Scan", testScan)
 	r.run("Sort", testSort)
 	r.run("Search", testSearch)
 	r.run("Scatter", testScatter)
 	r.run("MatMul", testMatMul)
-	r.run("Interrupt", testInterrupt)
 }
 
 var stress = os.Getenv("NDBRIDGE_STRESS") == "1"

@@ -18,6 +18,8 @@ const (
 	tileRows, tileColumns = 192, 64
 	// tileDepthBytes is how much of each row of A and column of B one call takes.
 	tileDepthBytes = 2048
+	// padding keeps the rows of a packed tile out of each other's cache sets.
+	padding = 16
 	// A tile takes at most this many multiplications before Ctrl-C is heard.
 	tileProducts = 1 << 27
 	// Below either of these, setting up a tile costs more than it saves.
@@ -101,7 +103,7 @@ func (t *tiledProduct[T]) run() error {
 	down, across := split.Count(t.M, t.rows), split.Count(t.N, t.columns)
 	band := tileProducts / (t.rows * t.columns)
 	job := split.Job{Items: t.Batch * down * across, Time: matMulTime(t.MatMul, min(band, t.K)), Interruptible: true}
-	room := (t.rows + t.columns) * t.depth
+	room := (t.rows + t.columns) * (t.depth + padding)
 	scratch, err := t.Pool.Alloc(job.Width()*room*t.Type.Size(), device.Plain)
 	if err != nil {
 		return err
@@ -126,7 +128,7 @@ func (t *tiledProduct[T]) addTile(batch, i, j, from, to int, buffer []T) {
 	for k := from; k < to; k += t.depth {
 		depth := min(t.depth, to-k)
 		left, leftStride := rowMajor(buffer, t.A, batch*a[0]+i*a[1]+k*a[2], rows, depth, a[1], a[2])
-		right, rightStride := rowMajor(buffer[t.rows*t.depth:], t.B, batch*b[0]+k*b[1]+j*b[2], columns, depth, b[2], b[1])
+		right, rightStride := rowMajor(buffer[t.rows*(t.depth+padding):], t.B, batch*b[0]+k*b[1]+j*b[2], columns, depth, b[2], b[1])
 		var kept T
 		if k > 0 {
 			kept = 1
@@ -146,8 +148,8 @@ func rowMajor[T any](buffer []T, o device.Operand, offset, rows, columns, rowStr
 		return unsafe.Slice(corner, (rows-1)*rowStride+columns), rowStride
 	}
 	strided.Copy(int(unsafe.Sizeof(*corner)), unsafe.Pointer(&buffer[0]), unsafe.Pointer(corner),
-		[]strided.Axis{{N: rows, Dst: columns, Src: rowStride}, {N: columns, Dst: 1, Src: columnStride}})
-	return buffer, columns
+		[]strided.Axis{{N: rows, Dst: columns + padding, Src: rowStride}, {N: columns, Dst: 1, Src: columnStride}})
+	return buffer, columns + padding
 }
 
 // integerGemm is the one form of gemm that tiledProduct asks for. It wraps.

@@ -13,6 +13,13 @@ import (
 	"ndbridge/internal/kernel"
 )
 
+const (
+	// The hardware prefetches well enough for fewer steps than this.
+	longProgram = 4
+	// Operands smaller than this may be in the cache already.
+	cacheBytes = 1 << 20
+)
+
 // Engine holds the buffers that its kernels reuse from launch to launch, so it
 // runs one launch at a time. The zero value is ready for use.
 type Engine struct {
@@ -22,11 +29,12 @@ type Engine struct {
 
 // job is what the workers of one launch share, and do not change.
 type job struct {
-	plan      *plan
-	launch    *device.Launch
-	tiling    tiling
-	registers int
-	segments  segments
+	plan       *plan
+	launch     *device.Launch
+	tiling     tiling
+	registers  int
+	prefetches bool
+	segments   segments
 }
 
 type prepared struct {
@@ -51,6 +59,7 @@ func (k *prepared) Run(l *device.Launch) error {
 	j := &e.job
 	j.plan, j.launch, j.registers = p, l, p.registers
 	j.tiling.cut(p, l, size)
+	j.prefetches = len(p.steps) >= longProgram && size*p.widest >= cacheBytes && !j.tiling.columns
 	work := split.Job{Items: j.tiling.boxes, Time: p.time * split.Nanos(size), Interruptible: l.Interruptible}
 	if p.reducer != nil {
 		return e.reduce(work)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"ndbridge/internal/cpu/split"
 	"ndbridge/internal/cpu/strided"
 	"ndbridge/internal/device"
 	"ndbridge/internal/kernel"
@@ -24,6 +25,7 @@ type machine struct {
 	volume               int
 	shapeID              int // changes whenever sides does
 
+	streams []stream
 	axes    []strided.Axis
 	cascade cascade
 	_       [cacheLine]byte // keeps the next worker's machine off this one's lines
@@ -31,6 +33,22 @@ type machine struct {
 
 // holding identifies the elements in a source's register.
 type holding struct{ offset, shapeID int }
+
+// stream is memory that the next box will probably use, in a part for each step.
+// A long program would otherwise leave the bus idle while it computes, and then
+// wait for it.
+type stream struct {
+	address   uintptr
+	partBytes int
+}
+
+// expect notes that the box is dense at an address, so the next one follows it.
+func (m *machine) expect(address unsafe.Pointer, size int) {
+	if m.prefetches {
+		bytes := m.volume * size
+		m.streams = append(m.streams, stream{uintptr(address) + uintptr(bytes), split.Count(bytes, len(m.plan.steps))})
+	}
+}
 
 // start readies the machine for its first box of a job.
 func (m *machine) start(j *job) {
@@ -59,6 +77,7 @@ func (m *machine) start(j *job) {
 
 // stop drops every pointer to the caller's memory.
 func (m *machine) stop() {
+	m.streams = m.streams[:0]
 	clear(m.at)
 	m.job = nil
 }
@@ -138,9 +157,13 @@ func (m *machine) evaluate() unsafe.Pointer {
 		}
 	}
 	for i := range p.steps {
+		for _, next := range m.streams {
+			strided.Prefetch(next.address+uintptr(i*next.partBytes), next.partBytes)
+		}
 		s := &p.steps[i]
 		s.loop(m.volume, at[s.out], at[s.args[0]], at[s.args[1]], at[s.args[2]])
 	}
+	m.streams = m.streams[:0]
 	return at[p.result]
 }
 
@@ -148,7 +171,9 @@ func (m *machine) fetch(s *source, held *holding) unsafe.Pointer {
 	input := &m.launch.Inputs[s.slot]
 	offset, dense := m.locate(input)
 	if dense && s.code == kernel.Load {
-		return unsafe.Add(input.Memory.Host, offset*s.size)
+		address := unsafe.Add(input.Memory.Host, offset*s.size)
+		m.expect(address, s.size)
+		return address
 	}
 	register := m.register(s.register)
 	if wanted := (holding{offset, m.shapeID}); *held != wanted {
@@ -203,6 +228,7 @@ func (m *machine) mapBoxes(from, to int) {
 		switch target := unsafe.Add(out.Memory.Host, offset*size); {
 		case dense && last != nil:
 			m.at[p.result] = target
+			m.expect(target, size)
 			m.evaluate()
 		case dense:
 			strided.Move(target, m.evaluate(), m.volume*size)

@@ -9,6 +9,9 @@ import (
 const (
 	// blockBytes is the size of a register: several fit the first-level cache.
 	blockBytes = 4 << 10
+	// A reduction of columns jumps from row to row, or folds in many short
+	// calls. Registers of this many blocks halve its time.
+	columnBlocks = 4
 	// A transposing tile has sides of this many elements, so that both sides
 	// read and write whole cache lines.
 	transposeSide = 64
@@ -50,8 +53,8 @@ func (t *tiling) cut(p *plan, l *device.Launch, size int) {
 		t.fill(l, 0, rank, room)
 	case prefersColumns(p, l):
 		t.columns = true
-		if length := product(l.Shape[kept:]); length < shortRow {
-			room *= 4 // whole rows, and still a long run of them
+		room *= columnBlocks
+		if product(l.Shape[kept:]) < shortRow {
 			t.fill(l, kept, rank, room)
 			t.fill(l, 0, kept, room)
 		} else {

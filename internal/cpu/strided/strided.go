@@ -10,8 +10,14 @@ import (
 // Axis is an extent, with its strides in elements on either side of a copy.
 type Axis struct{ N, Dst, Src int }
 
-// longRun is the extent from which an inner loop repays its set-up.
-const longRun = 8
+const (
+	// longRun is the extent from which an inner loop repays its set-up.
+	longRun = 8
+	// The hardware does not prefetch from one page to the next.
+	pageBytes = 4096
+	// runsAhead covers the time of a load from memory.
+	runsAhead = 6
+)
 
 // Copy moves a box of elements of 1, 2, 4, 8 or 16 bytes. It may reorder axes.
 func Copy(size int, dst, src unsafe.Pointer, axes []Axis) {
@@ -74,11 +80,33 @@ func copyBox[T any](dst, src unsafe.Pointer, axes []Axis) {
 		*(*T)(dst) = *(*T)(src)
 	case 1:
 		copyRun[T](dst, src, axes[0])
+	case 2:
+		copyRuns[T](dst, src, axes[0], axes[1])
 	default:
 		outer := axes[0]
 		for i := range outer.N {
 			copyBox[T](unsafe.Pointer(At[T](dst, i*outer.Dst)), unsafe.Pointer(At[T](src, i*outer.Src)), axes[1:])
 		}
+	}
+}
+
+// copyRuns prefetches runs that are dense but far apart, as the hardware cannot.
+func copyRuns[T any](dst, src unsafe.Pointer, outer, run Axis) {
+	size := int(unsafe.Sizeof(*(*T)(dst)))
+	var scattered unsafe.Pointer
+	var gap int
+	switch {
+	case run.N*size > pageBytes/4:
+	case run.Src == 1 && outer.Src*size >= pageBytes:
+		scattered, gap = src, outer.Src*size
+	case run.Dst == 1 && outer.Dst*size >= pageBytes:
+		scattered, gap = dst, outer.Dst*size
+	}
+	for i := range outer.N {
+		if gap > 0 && i+runsAhead < outer.N {
+			Prefetch(uintptr(scattered)+uintptr((i+runsAhead)*gap), run.N*size)
+		}
+		copyRun[T](unsafe.Pointer(At[T](dst, i*outer.Dst)), unsafe.Pointer(At[T](src, i*outer.Src)), run)
 	}
 }
 

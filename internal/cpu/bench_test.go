@@ -1,0 +1,143 @@
+package cpu_test
+
+import (
+	"cmp"
+	"fmt"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"ndbridge/internal/cpu"
+	"ndbridge/internal/device"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/kernel"
+)
+
+const (
+	side  = 4096
+	large = side * side
+)
+
+// measure also reports the time spent on all cores, which a busy machine disturbs
+// less than the time that passes.
+func measure(b *testing.B, work func() error) {
+	spent := func() float64 {
+		var now unix.Timespec
+		if err := unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now); err != nil {
+			b.Fatal(err)
+		}
+		return float64(now.Nano())
+	}
+	err := work() // faults the output's pages in
+	b.ReportAllocs()
+	start := spent()
+	for b.Loop() {
+		err = cmp.Or(err, work())
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.ReportMetric((spent()-start)/float64(b.N), "core-ns/op")
+}
+
+func BenchmarkProgram(b *testing.B) {
+	for _, l := range []launch{
+		{name: "add8", build: add, shape: []int{8}},
+		{name: "sum8", build: identity, reduction: kernel.Sum, shape: []int{1, 8}},
+		{name: "add64K", build: add, shape: []int{1 << 16}},
+		{name: "add", build: add, shape: []int{large}},
+		{name: "exp", build: exp, shape: []int{large}},
+		{name: "chain", build: chain, shape: []int{large}},
+		{name: "stepped", build: identity, shape: []int{large / 2}, strides: [][]int{{2}}},
+		{name: "transpose", build: identity, shape: []int{side, side}, strides: [][]int{{1, side}}},
+		{name: "transposeNarrow", build: identity, shape: []int{3, large / 4}, strides: [][]int{{1, 3}}},
+		{name: "addRowToNarrow", build: add, shape: []int{large / 4, 3}, strides: [][]int{{0, 1}}},
+		{name: "addColumnToNarrow", build: add, shape: []int{large / 4, 3}, strides: [][]int{{1, 0}}},
+		{name: "addColumn", build: add, shape: []int{side, side}, strides: [][]int{{1, 0}}},
+		{name: "sum", build: identity, reduction: kernel.Sum, shape: []int{1, large}},
+		{name: "distance", build: distance, reduction: kernel.Sum, shape: []int{1, large}},
+		{name: "sumRows", build: identity, reduction: kernel.Sum, shape: []int{side, side}},
+		{name: "sumRowsOf64", build: identity, reduction: kernel.Sum, shape: []int{large / 64, 64}},
+		{name: "sumRowsOf16", build: identity, reduction: kernel.Sum, shape: []int{large / 16, 16}},
+		{name: "sumRowsOf3", build: identity, reduction: kernel.Sum, shape: []int{large / 4, 3}},
+		{name: "sumColumns", build: identity, reduction: kernel.Sum, shape: []int{side, side}, strides: [][]int{{1, side}}},
+		{name: "sum3Columns", build: identity, reduction: kernel.Sum, shape: []int{3, large / 4}, strides: [][]int{{1, 3}}},
+		{name: "sumColumnsOf3", build: identity, reduction: kernel.Sum, shape: []int{large / 4, 3}, strides: [][]int{{1, large / 4}}},
+		{name: "argmax", build: identity, reduction: kernel.ArgMax, shape: []int{1, large}},
+		{name: "argmaxColumns", build: identity, reduction: kernel.ArgMax, shape: []int{side, side}, strides: [][]int{{1, side}}},
+	} {
+		b.Run(l.name, func(b *testing.B) {
+			k, request := l.prepare(b, cpu.New())
+			measure(b, func() error { return k.Run(request) })
+		})
+	}
+}
+
+func BenchmarkCopy(b *testing.B) {
+	d := cpu.New()
+	src, touched := random[float32](b, d, large), random[float32](b, d, large)
+	b.Run("touched", func(b *testing.B) {
+		measure(b, func() error { return d.Copy(touched, 0, src, 0, src.Bytes) })
+	})
+	b.Run("fresh", func(b *testing.B) {
+		measure(b, func() error {
+			fresh, err := d.Alloc(src.Bytes, device.Plain)
+			if err != nil {
+				return err
+			}
+			defer d.Free(fresh)
+			return d.Copy(fresh, 0, src, 0, src.Bytes)
+		})
+	})
+}
+
+func BenchmarkSort(b *testing.B) {
+	const n = large / 4
+	d := cpu.New()
+	out := device.Dense{Memory: alloc(b, d, 8*n)}
+	for _, in := range []struct {
+		dtype.DType
+		device.Memory
+	}{{dtype.Float32, random[float32](b, d, n)}, {dtype.Float64, random[float64](b, d, n)}} {
+		for _, length := range []int{16, 1024, n} {
+			for _, positions := range []bool{false, true} {
+				b.Run(fmt.Sprintf("%s/length=%d/positions=%t", in.DType, length, positions), func(b *testing.B) {
+					request := device.Sort{
+						Scratch: device.Scratch{Pool: d}, Type: in.DType, Out: out, In: device.Dense{Memory: in.Memory},
+						Rows: n / length, Length: length, Positions: positions,
+					}
+					measure(b, func() error { return d.Sort(request) })
+				})
+			}
+		}
+	}
+}
+
+func BenchmarkScan(b *testing.B) {
+	d := cpu.New()
+	out, in := device.Dense{Memory: alloc(b, d, 4*large)}, device.Dense{Memory: random[float32](b, d, large)}
+	for _, s := range [][3]int{{1, large, 1}, {side, side, 1}, {1, side, side}, {large / 4, 4, 1}} {
+		b.Run(fmt.Sprintf("%dx%dx%d", s[0], s[1], s[2]), func(b *testing.B) {
+			request := device.Scan{Reduction: kernel.Sum, Type: dtype.Float32, Out: out, In: in, Outer: s[0], Length: s[1], Inner: s[2]}
+			measure(b, func() error { return d.Scan(request) })
+		})
+	}
+}
+
+func BenchmarkMatMul(b *testing.B) {
+	d := cpu.New()
+	for _, t := range []dtype.DType{dtype.Float32, dtype.Int32} {
+		for _, s := range [][4]int{{1, 512, 512, 512}, {1, 2048, 1, 2048}, {1, 1, 2048, 2048}, {100_000, 3, 3, 3}} {
+			batch, m, n, k := s[0], s[1], s[2], s[3]
+			b.Run(fmt.Sprintf("%s/%dx%dx%dx%d", t, batch, m, n, k), func(b *testing.B) {
+				request := device.MatMul{
+					Scratch: device.Scratch{Pool: d}, Type: t, Batch: batch, M: m, N: n, K: k,
+					Out: device.Dense{Memory: alloc(b, d, 4*batch*m*n)},
+					A:   device.Operand{Memory: random[float32](b, d, batch*m*k), Strides: []int{m * k, k, 1}},
+					B:   device.Operand{Memory: random[float32](b, d, batch*k*n), Strides: []int{k * n, n, 1}},
+				}
+				measure(b, func() error { return d.MatMul(request) })
+			})
+		}
+	}
+}

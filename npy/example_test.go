@@ -27,7 +27,7 @@ func ExampleReadHeader() {
 		log.Fatal(err)
 	}
 	header.ToNative(data.Bytes())
-	fmt.Println(header.DType, header.Shape, data.Bytes())
+	fmt.Printf("%v %v %d\n", header.DType, header.Shape, data.Bytes())
 	// Output: int16 [2 3] [0 0 1 0 2 0 3 0 4 0 5 0]
 }
 

@@ -41,7 +41,7 @@ func New(kind error, format string, args ...any) error {
 	return &detailed{kind, fmt.Errorf(format, args...)}
 }
 
-// Recover, deferred, turns a panic into an ErrPanic that carries the stack.
+// Recover turns a panic into an ErrPanic that carries the stack. Defer it.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = New(ErrPanic, "panic: %v\n\n%s", cause, debug.Stack())

@@ -51,8 +51,9 @@ type Row struct {
 }
 
 // Bound limits the error on every device, over the whole range, in units in the
-// last place of the true result. Zero promises NumPy's very value. It takes
-// a device with subnormals and correctly rounded divide and square root.
+// last place of the true result; one that close to overflow may overflow. Zero
+// means exact. The bounds allow for all the error that OpenCL permits its
+// functions, given subnormals and correctly rounded divide and square root.
 type Bound struct {
 	Real float64
 	// Complex bounds the modulus of the error, in units of the result's modulus.

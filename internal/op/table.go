@@ -90,13 +90,13 @@ var table = [Count]Row{
 	Acos: {
 		Name: "acos", Ufunc: "arccos", Arity: 1, Kinds: dtype.Inexact, Promotion: Floating,
 		Doc:      "The inverse cosine.",
-		ULP:      Bound{Real: 4, Complex: 16},
+		ULP:      Bound{Real: 4, Complex: 24},
 		Formulas: elementary("scalar.Acos", "acos"),
 	},
 	Acosh: {
 		Name: "acosh", Ufunc: "arccosh", Arity: 1, Kinds: dtype.Inexact, Promotion: Floating,
 		Doc:      "The inverse hyperbolic cosine.",
-		ULP:      Bound{Real: 4, Complex: 16},
+		ULP:      Bound{Real: 4, Complex: 24},
 		Formulas: elementary("math.Acosh", "acosh"),
 	},
 	Add: {
@@ -112,13 +112,13 @@ var table = [Count]Row{
 	Asin: {
 		Name: "asin", Ufunc: "arcsin", Arity: 1, Kinds: dtype.Inexact, Promotion: Floating,
 		Doc:      "The inverse sine.",
-		ULP:      Bound{Real: 4, Complex: 16},
+		ULP:      Bound{Real: 4, Complex: 24},
 		Formulas: elementary("scalar.Asin", "asin"),
 	},
 	Asinh: {
 		Name: "asinh", Ufunc: "arcsinh", Arity: 1, Kinds: dtype.Inexact, Promotion: Floating,
 		Doc:      "The inverse hyperbolic sine.",
-		ULP:      Bound{Real: 4, Complex: 16},
+		ULP:      Bound{Real: 4, Complex: 24},
 		Formulas: elementary("math.Asinh", "asinh"),
 	},
 	Atan: {
@@ -199,13 +199,13 @@ var table = [Count]Row{
 	Cos: {
 		Name: "cos", Ufunc: "cos", Arity: 1, Kinds: dtype.Inexact, Promotion: Floating,
 		Doc:      "The cosine.",
-		ULP:      Bound{Real: 4, Complex: 16},
+		ULP:      Bound{Real: 4, Complex: 24},
 		Formulas: elementary("scalar.Cos", "cos"),
 	},
 	Cosh: {
 		Name: "cosh", Ufunc: "cosh", Arity: 1, Kinds: dtype.Inexact, Promotion: Floating,
 		Doc:      "The hyperbolic cosine.",
-		ULP:      Bound{Real: 4, Complex: 16},
+		ULP:      Bound{Real: 4, Complex: 24},
 		Formulas: elementary("scalar.Cosh", "cosh"),
 	},
 	Divide: {
@@ -228,13 +228,13 @@ var table = [Count]Row{
 	Exp: {
 		Name: "exp", Ufunc: "exp", Arity: 1, Kinds: dtype.Inexact, Promotion: Floating,
 		Doc:      "The exponential.",
-		ULP:      Bound{Real: 4, Complex: 16},
+		ULP:      Bound{Real: 4, Complex: 24},
 		Formulas: elementary("scalar.Exp", "exp"),
 	},
 	Expm1: {
 		Name: "expm1", Ufunc: "expm1", Arity: 1, Kinds: dtype.Inexact, Promotion: Floating,
 		Doc:      "The exponential minus one, accurate near zero.",
-		ULP:      Bound{Real: 3, Complex: 24},
+		ULP:      Bound{Real: 3, Complex: 32},
 		Formulas: elementary("math.Expm1", "expm1"),
 	},
 	Floor: {
@@ -329,31 +329,31 @@ var table = [Count]Row{
 	Log: {
 		Name: "log", Ufunc: "log", Arity: 1, Kinds: dtype.Inexact, Promotion: Floating,
 		Doc:      "The natural logarithm.",
-		ULP:      Bound{Real: 4, Complex: 16},
+		ULP:      Bound{Real: 4, Complex: 24},
 		Formulas: elementary("scalar.Log", "log"),
 	},
 	Log10: {
 		Name: "log10", Ufunc: "log10", Arity: 1, Kinds: dtype.Inexact, Promotion: Floating,
 		Doc:      "The logarithm to base 10.",
-		ULP:      Bound{Real: 3, Complex: 16},
+		ULP:      Bound{Real: 3, Complex: 24},
 		Formulas: elementary("scalar.Log10", "log10"),
 	},
 	Log1p: {
 		Name: "log1p", Ufunc: "log1p", Arity: 1, Kinds: dtype.Inexact, Promotion: Floating,
 		Doc:      "The natural logarithm of one plus the value, accurate near zero.",
-		ULP:      Bound{Real: 2, Complex: 16},
+		ULP:      Bound{Real: 2, Complex: 24},
 		Formulas: elementary("math.Log1p", "log1p"),
 	},
 	Log2: {
 		Name: "log2", Ufunc: "log2", Arity: 1, Kinds: dtype.Inexact, Promotion: Floating,
 		Doc:      "The logarithm to base 2.",
-		ULP:      Bound{Real: 3, Complex: 16},
+		ULP:      Bound{Real: 3, Complex: 24},
 		Formulas: elementary("scalar.Log2", "log2"),
 	},
 	LogAddExp: {
 		Name: "logaddexp", Ufunc: "logaddexp", Arity: 2, Kinds: dtype.Float, Promotion: Floating,
 		Doc:      "The logarithm of the sum of the exponentials, without needless overflow.",
-		ULP:      Bound{Real: 12, Of: "max(|result|, |max(a, b)|)"},
+		ULP:      Bound{Real: 24, Of: "max(|result|, |max(a, b)|)"},
 		Formulas: []Formula{{dtype.Float, "T(scalar.LogAddExp(float64(a), float64(b)))", "logaddexp_T(a, b)"}},
 	},
 	LogicalAnd: {
@@ -498,13 +498,13 @@ var table = [Count]Row{
 	Sin: {
 		Name: "sin", Ufunc: "sin", Arity: 1, Kinds: dtype.Inexact, Promotion: Floating,
 		Doc:      "The sine.",
-		ULP:      Bound{Real: 4, Complex: 16},
+		ULP:      Bound{Real: 4, Complex: 24},
 		Formulas: elementary("scalar.Sin", "sin"),
 	},
 	Sinh: {
 		Name: "sinh", Ufunc: "sinh", Arity: 1, Kinds: dtype.Inexact, Promotion: Floating,
 		Doc:      "The hyperbolic sine.",
-		ULP:      Bound{Real: 4, Complex: 16},
+		ULP:      Bound{Real: 4, Complex: 24},
 		Formulas: elementary("scalar.Sinh", "sinh"),
 	},
 	Sqrt: {
@@ -535,13 +535,13 @@ var table = [Count]Row{
 	Tan: {
 		Name: "tan", Ufunc: "tan", Arity: 1, Kinds: dtype.Inexact, Promotion: Floating,
 		Doc:      "The tangent.",
-		ULP:      Bound{Real: 5, Complex: 32},
+		ULP:      Bound{Real: 5, Complex: 48},
 		Formulas: elementary("scalar.Tan", "tan"),
 	},
 	Tanh: {
 		Name: "tanh", Ufunc: "tanh", Arity: 1, Kinds: dtype.Inexact, Promotion: Floating,
 		Doc:      "The hyperbolic tangent.",
-		ULP:      Bound{Real: 5, Complex: 32},
+		ULP:      Bound{Real: 5, Complex: 48},
 		Formulas: elementary("math.Tanh", "tanh"),
 	},
 	Trunc: {

@@ -18,10 +18,12 @@ func Cos(x float64) float64 {
 // Tan is the tangent.
 func Tan(x float64) float64 {
 	r, quarters := reduce(x)
-	if quarters&1 != 0 {
-		return -1 / math.Tan(r)
+	// math.Tan drops the cubic term while it still counts.
+	tan := r * (1 + r*r/3)
+	if math.Abs(r) > 0x1p-20 {
+		tan = math.Tan(r)
 	}
-	return math.Tan(r)
+	return Choose(quarters&1 != 0, -1/tan, tan)
 }
 
 func sinCos(x float64) (sin, cos float64) {

@@ -9,5 +9,6 @@ import (
 )
 
 func TestBackend(t *testing.T) {
+	defer installHooks()
 	cltest.Each(t, func(t *testing.T, d *cldevice.Device) { backendtest.Run(t, d) })
 }

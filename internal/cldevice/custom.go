@@ -39,7 +39,7 @@ func (d *Device) Build(source, name string) (device.Custom, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &custom{e, make([]device.Param, len(e.args))}
+	c := &custom{e, make([]device.Param, e.args)}
 	for i := range c.params {
 		info, err := e.kernel.ArgInfo(i)
 		if err != nil {

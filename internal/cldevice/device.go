@@ -30,10 +30,6 @@ type Device struct {
 	// lent says that another Go runtime may enqueue work that we do not see.
 	lent atomic.Bool
 
-	// frees counts freed blocks, and adopted says that some are freed unseen.
-	frees   atomic.Uint64
-	adopted atomic.Bool
-
 	backlog backlog
 	mapped  mappedBlocks
 	mailbox mailbox

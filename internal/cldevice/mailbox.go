@@ -5,16 +5,11 @@ import (
 	"ndbridge/opencl"
 )
 
-// Tunables.
-var (
-	// maxLetter is the largest transfer that goes through the mailbox.
-	maxLetter = 256 << 10
-)
-
 const (
-	inboxBytes  = 1 << 20
-	outboxBytes = 3 << 20
-	cacheLine   = 64
+	// maxLetter is the largest transfer that goes through the mailbox.
+	maxLetter    = 512 << 10
+	mailboxBytes = 4 * maxLetter
+	cacheLine    = 64
 )
 
 // mailbox is pinned memory for small transfers: an inbox, then an outbox. The
@@ -26,57 +21,35 @@ type mailbox struct {
 	used int
 }
 
-func (d *Device) openMailbox() (inbox, outbox []byte, err error) {
-	if d.mailbox.block.Host == nil {
-		if d.mailbox.block, err = d.allocStaging(inboxBytes + outboxBytes); err != nil {
-			return nil, nil, err
+// post uploads a few bytes, and waits only if the outbox is full.
+func (d *Device) post(t transfer) error {
+	outbox := d.mailbox.block.HostBytes()[maxLetter:]
+	if d.mailbox.used+len(t.host) > len(outbox) {
+		if err := d.Finish(); err != nil {
+			return err
 		}
 	}
-	all := d.mailbox.block.HostBytes()
-	return all[:inboxBytes], all[inboxBytes:], nil
-}
-
-// allocStaging waits for the queue first, because mapping does so too, deaf to
-// Ctrl-C.
-func (d *Device) allocStaging(bytes int) (device.Memory, error) {
-	if err := d.Finish(); err != nil {
-		return device.Memory{}, err
-	}
-	return d.Alloc(bytes, device.Mapped)
-}
-
-// post uploads a few bytes, and waits only if the outbox is full.
-func (d *Device) post(dst device.Memory, at int, src []byte) error {
-	_, outbox, err := d.openMailbox()
-	if err == nil && d.mailbox.used+len(src) > len(outbox) {
-		err = d.Finish()
-	}
-	if err != nil {
+	letter := outbox[d.mailbox.used:][:len(t.host)]
+	copy(letter, t.host)
+	if err := d.queue.StartWrite(buffer(t.block), t.at, letter, nil); err != nil {
 		return err
 	}
-	letter := outbox[d.mailbox.used:][:len(src)]
-	copy(letter, src)
-	if err := d.queue.StartWrite(buffer(dst), at, letter, nil); err != nil {
-		return err
-	}
-	d.mailbox.used += (len(src) + cacheLine - 1) &^ (cacheLine - 1)
+	d.mailbox.used += (len(letter) + cacheLine - 1) &^ (cacheLine - 1)
 	return d.enqueued()
 }
 
 // collect downloads a few bytes.
-func (d *Device) collect(dst []byte, src device.Memory, at int) error {
-	inbox, _, err := d.openMailbox()
-	if err != nil {
-		return err
-	}
+func (d *Device) collect(t transfer) error {
+	letter := d.mailbox.block.HostBytes()[:len(t.host)]
 	var done opencl.Event
-	if err := d.queue.StartRead(inbox[:len(dst)], buffer(src), at, &done); err != nil {
+	if err := d.queue.StartRead(letter, buffer(t.block), t.at, &done); err != nil {
 		return err
 	}
 	d.backlog.commands++
-	if err := d.finishAt(done); err != nil {
+	if err := d.await(done); err != nil {
 		return err
 	}
-	copy(dst, inbox)
+	d.becameIdle()
+	copy(t.host, letter)
 	return nil
 }

@@ -13,7 +13,8 @@ import (
 
 func buffer(m device.Memory) opencl.Buffer { return opencl.Buffer(m.Handle) }
 
-// Alloc returns a block whose memory the driver has committed.
+// Alloc returns a block whose memory the driver has committed. Ctrl-C may stop
+// it only if the kind is Mapped or memory is short.
 func (d *Device) Alloc(bytes int, kind device.Kind) (device.Memory, error) {
 	info := &d.adapter.info
 	if bytes > info.MaxAlloc {
@@ -23,8 +24,10 @@ func (d *Device) Alloc(bytes int, kind device.Kind) (device.Memory, error) {
 	host.Yield()
 	m, err := d.alloc(bytes, kind)
 	// Freed blocks keep their memory until the work enqueued on them is done.
-	if exhausted(err) && d.queue.Finish() == nil {
-		m, err = d.alloc(bytes, kind)
+	if exhausted(err) {
+		if err = d.drain(); err == nil {
+			m, err = d.alloc(bytes, kind)
+		}
 	}
 	if exhausted(err) {
 		return m, errs.New(errs.ErrOutOfMemory, "cannot allocate %d bytes on %s: %w", bytes, info.Name, err)
@@ -66,6 +69,10 @@ func (d *Device) alloc(bytes int, kind device.Kind) (_ device.Memory, err error)
 func (d *Device) commit(m *device.Memory) error {
 	switch {
 	case m.Kind == device.Mapped:
+		// Mapping would wait for the queue too, but deaf to Ctrl-C.
+		if err := d.drain(); err != nil {
+			return err
+		}
 		mapping, err := d.queue.Map(buffer(*m), opencl.MapRead|opencl.MapWrite, 0, m.Bytes)
 		if err != nil {
 			return err
@@ -87,7 +94,6 @@ func (d *Device) Free(m device.Memory) {
 		_ = d.queue.Unmap(buffer(m), m.HostBytes())
 	}
 	if m.Handle != 0 {
-		d.frees.Add(1)
 		_ = buffer(m).Release()
 	}
 	if m.Kind == device.Shared && m.Host != nil && d.queue.FreeSVM(m.Host) != nil {
@@ -116,7 +122,6 @@ func (d *Device) Adopt(handle uintptr) (device.Memory, error) {
 	if err := errors.Join(sizeErr, flagsErr); err != nil {
 		return device.Memory{}, d.adapter.failure(err)
 	}
-	d.adopted.Store(true)
 	m := device.Memory{Handle: handle, Bytes: size}
 	if flags&(opencl.MemAllocHostPtr|opencl.MemUseHostPtr) != 0 {
 		m.Kind = device.Pinned

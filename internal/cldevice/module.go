@@ -1,7 +1,6 @@
 package cldevice
 
 import (
-	"bytes"
 	"errors"
 	"strings"
 
@@ -55,11 +54,24 @@ func (d *Device) load(key moduleKey, useDisk bool) (*module, error) {
 		if program, err = d.compile(key); err != nil {
 			return nil, err
 		}
-		file.write(program.Binary)
+		if d.binaryPays(program) {
+			file.write(program.Binary)
+		}
 	}
 	m := &module{d, program, map[string]*entry{}}
 	d.modules[key] = m
 	return m, nil
+}
+
+// binaryPays reports whether to cache a program. To give a binary, PoCL compiles
+// every kernel once more, used or not, at 100 ms each. That is too dear for a
+// program of many, which PoCL's own cache brings back in about 60 ms.
+func (d *Device) binaryPays(program opencl.Program) bool {
+	if d.adapter.info.Platform != "Portable Computing Language" {
+		return true
+	}
+	names, _ := program.KernelNames()
+	return len(names) == 1
 }
 
 // revive builds a cached binary, and returns zero if there is none that works.
@@ -128,7 +140,7 @@ func (m *module) entry(name string) (*entry, error) {
 		_ = kernel.Release()
 		return nil, adapter.failure(err)
 	}
-	e := &entry{device: m.device, name: name, kernel: kernel, maxGroup: maxGroup, args: make([][]byte, count)}
+	e := &entry{device: m.device, name: name, kernel: kernel, maxGroup: maxGroup, args: count}
 	m.entries[name] = e
 	return e, nil
 }
@@ -150,11 +162,7 @@ type entry struct {
 	name     string
 	kernel   opencl.Kernel
 	maxGroup int
-	// args are the values that the driver holds, so that a launch sets only
-	// those that differ. They are good while the device's count of freed blocks
-	// is frees: a new buffer may get the handle of a freed one.
-	args     [][]byte
-	frees    uint64
+	args     int
 	launched bool
 }
 
@@ -166,26 +174,17 @@ func (e *entry) Enqueue(global, local []int, args ...[]byte) error {
 	if err := e.checkCount(len(args)); err != nil {
 		return err
 	}
-	d := e.device
-	frees := d.frees.Load()
-	stale := frees != e.frees || d.borrowed || d.adopted.Load()
 	for i, arg := range args {
-		if !stale && bytes.Equal(arg, e.args[i]) {
-			continue
-		}
-		e.args[i] = append(e.args[i][:0], arg...)
-		if err := e.kernel.SetArg(i, e.args[i]); err != nil {
-			e.args[i] = nil
-			return d.adapter.failure(err)
+		if err := e.kernel.SetArg(i, arg); err != nil {
+			return e.device.adapter.failure(err)
 		}
 	}
-	e.frees = frees
 	return e.launch(global, local)
 }
 
 func (e *entry) checkCount(args int) error {
-	if args != len(e.args) {
-		return errs.New(errs.ErrValue, "kernel %s takes %d arguments, not %d", e.name, len(e.args), args)
+	if args != e.args {
+		return errs.New(errs.ErrValue, "kernel %s takes %d arguments, not %d", e.name, e.args, args)
 	}
 	return nil
 }

@@ -2,46 +2,36 @@ package cldevice
 
 import (
 	"cmp"
-	"errors"
 	"runtime"
 	"sync/atomic"
 
-	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
 	"ndbridge/internal/parallel"
 	"ndbridge/opencl"
 )
 
-// Tunables.
-var (
-	maxLanes     = 16
-	minChunk     = 256 << 10
-	chunksByLane = 4
+const (
+	// maxLanes bounds the cores that one transfer uses.
+	maxLanes = 16
+	// slotBytes is the size of each of a lane's two slots, and the largest chunk.
+	slotBytes = hugePage
+	// minChunk keeps the lanes from queueing for the driver's lock.
+	minChunk = 1 << 20
 )
 
-// slotBytes is the size of each of a lane's two slots.
-const slotBytes = 2 << 20
+func ringBytes() int { return min(runtime.GOMAXPROCS(0), maxLanes) * 2 * slotBytes }
 
 // moveThroughRing stages a transfer in pinned memory. A driver copies pageable
 // memory, and faults fresh pages in, on one thread; here each core does a share,
 // and the bus runs meanwhile.
-func (d *Device) moveThroughRing(t transfer) (err error) {
-	if d.ring.Host == nil {
-		d.ring, err = d.allocStaging(min(runtime.GOMAXPROCS(0), 16) * 2 * slotBytes)
-		if errors.Is(err, errs.ErrOutOfMemory) {
-			return d.moveDirectly(t)
-		} else if err != nil {
-			return err
-		}
+func (d *Device) moveThroughRing(t transfer) error {
+	lanes := d.ring.Bytes / (2 * slotBytes)
+	p := pipeline{queue: d.queue, transfer: t, chunk: slotBytes}
+	if t.parts(slotBytes) < 2*lanes {
+		p.chunk = minChunk
 	}
-	if !t.upload {
-		adviseHugePages(t.host)
-	}
-	lanes := min(d.ring.Bytes/(2*slotBytes), maxLanes)
-	p := pipeline{queue: d.queue, transfer: t}
-	p.chunk = min(max(len(t.host)/(lanes*chunksByLane)&^4095, minChunk), slotBytes)
 	lanes = min(lanes, t.parts(p.chunk))
-	err = parallel.Loop{Chunks: lanes, Workers: lanes}.Run(func(worker, lane int) error {
+	err := parallel.Loop{Chunks: lanes, Workers: lanes}.Run(func(worker, lane int) error {
 		return p.runLane(d.ring.HostBytes()[lane*2*slotBytes:], worker == 0)
 	})
 	if err != nil {

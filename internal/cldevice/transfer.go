@@ -9,9 +9,13 @@ import (
 	"ndbridge/opencl"
 )
 
-// Tunables.
-var (
-	hostChunk   = 2 << 20
+const (
+	// hugePage is the share of one core in a large transfer, so that no two wait
+	// for the same page to fault in.
+	hugePage = 2 << 20
+	// minParallel is the least that unified memory copies faster on many cores.
+	minParallel = 4 * hugePage
+	// directChunk is what the driver moves between two looks at Ctrl-C.
 	directChunk = 256 << 20
 )
 
@@ -34,17 +38,11 @@ func (t transfer) parts(size int) int { return (len(t.host) + size - 1) / size }
 
 // Upload copies src to byte offset at.
 func (d *Device) Upload(dst device.Memory, at int, src []byte) error {
-	if len(src) <= maxLetter && dst.Host == nil {
-		return d.adapter.failure(d.post(dst, at, src))
-	}
 	return d.adapter.failure(d.move(transfer{dst, at, src, true}))
 }
 
 // Download fills dst from byte offset at, and waits.
 func (d *Device) Download(dst []byte, src device.Memory, at int) error {
-	if len(dst) <= maxLetter && src.Host == nil {
-		return d.adapter.failure(d.collect(dst, src, at))
-	}
 	return d.adapter.failure(d.move(transfer{src, at, dst, false}))
 }
 
@@ -52,7 +50,7 @@ func (d *Device) Download(dst []byte, src device.Memory, at int) error {
 func (d *Device) Copy(dst device.Memory, dstAt int, src device.Memory, srcAt, bytes int) error {
 	// The device may not use a buffer while it is mapped.
 	if src.Kind == device.Mapped {
-		return errors.Join(d.Finish(), d.Upload(dst, dstAt, src.HostBytes()[srcAt:][:bytes]))
+		return d.Upload(dst, dstAt, src.HostBytes()[srcAt:][:bytes])
 	}
 	if dst.Kind == device.Mapped {
 		return d.Download(dst.HostBytes()[dstAt:][:bytes], src, srcAt)
@@ -64,21 +62,38 @@ func (d *Device) Copy(dst device.Memory, dstAt int, src device.Memory, srcAt, by
 	return d.adapter.failure(err)
 }
 
-// move takes the fastest route. It first waits for the queue, where Ctrl-C is
-// heard, so that each wait on the way is for one chunk alone.
+// move takes the fastest route.
 func (d *Device) move(t transfer) error {
+	if len(t.host) <= maxLetter && t.block.Host == nil && d.stage(&d.mailbox.block, mailboxBytes) {
+		if t.upload {
+			return d.post(t)
+		}
+		return d.collect(t)
+	}
+	// Wait here, where Ctrl-C is heard, so that later waits are for one chunk each.
 	if err := d.Finish(); err != nil {
 		return err
+	}
+	if !t.upload {
+		adviseHugePages(t.host)
 	}
 	switch {
 	case t.block.Host != nil:
 		return t.copyWith(t.block.HostBytes()[t.at:][:len(t.host)])
-	case d.adapter.unified:
+	case d.adapter.unified && len(t.host) >= minParallel:
 		return d.moveByMapping(t)
-	case d.mapped.contain(t.host):
+	case d.adapter.unified || len(t.host) <= maxLetter || d.mapped.contain(t.host) || !d.stage(&d.ring, ringBytes()):
 		return d.moveDirectly(t)
 	}
 	return d.moveThroughRing(t)
+}
+
+// stage pins staging memory on first need. Without it, a transfer is only slower.
+func (d *Device) stage(block *device.Memory, bytes int) (ready bool) {
+	if block.Host == nil {
+		*block, _ = d.Alloc(bytes, device.Mapped)
+	}
+	return block.Host != nil
 }
 
 // copyWith does the transfer on every core, given the host's view of its range.
@@ -86,14 +101,14 @@ func (t transfer) copyWith(view []byte) error {
 	dst, src := t.host, view
 	if t.upload {
 		dst, src = src, dst
+		adviseHugePages(dst)
 	}
-	if len(src) <= maxLetter {
+	if len(src) <= hugePage {
 		copy(dst, src)
 		return nil
 	}
-	adviseHugePages(dst)
-	return parallel.Loop{Chunks: t.parts(hostChunk), Interruptible: true}.Run(func(_, n int) error {
-		copy(dst[n*hostChunk:], src[n*hostChunk:min((n+1)*hostChunk, len(src))])
+	return parallel.Loop{Chunks: t.parts(hugePage), Interruptible: true}.Run(func(_, n int) error {
+		copy(dst[n*hugePage:], src[n*hugePage:min((n+1)*hugePage, len(src))])
 		return nil
 	})
 }

@@ -57,20 +57,20 @@ func (d *Device) Finish() error {
 	if d.backlog.commands == 0 && !d.borrowed && !d.lent.Load() {
 		return nil
 	}
-	last, err := d.queue.Marker()
-	if err == nil {
-		err = d.finishAt(last)
+	if err := d.drain(); err != nil {
+		return d.adapter.failure(err)
 	}
-	return d.adapter.failure(err)
+	d.becameIdle()
+	return nil
 }
 
-// finishAt waits for the queue's last command, and releases its event.
-func (d *Device) finishAt(last opencl.Event) error {
-	err := d.await(last)
-	if err == nil {
-		d.becameIdle()
+// drain waits for the work so far, or for Ctrl-C. Any goroutine may call it.
+func (d *Device) drain() error {
+	last, err := d.queue.Marker()
+	if err != nil {
+		return err
 	}
-	return err
+	return d.await(last)
 }
 
 // settle waits for all work, whatever happens: it is for when a transfer may be
@@ -122,6 +122,9 @@ func (d *Device) spin(event opencl.Event) (done bool, err error) {
 	}
 	err = d.queue.Flush()
 	for start := time.Now(); err == nil && !done && time.Since(start) < limit; {
+		if !d.adapter.info.GPU {
+			yieldCore()
+		}
 		done, err = event.Done()
 	}
 	return done, err

@@ -17,3 +17,6 @@ func adviseHugePages(memory []byte) {
 	memory = memory[-int(uintptr(unsafe.Pointer(&memory[0])))&(page-1):]
 	_ = unix.Madvise(memory[:len(memory)&^(page-1)], unix.MADV_HUGEPAGE)
 }
+
+// yieldCore lets a driver's thread that shares our core run.
+func yieldCore() { _, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }

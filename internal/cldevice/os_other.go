@@ -3,3 +3,5 @@
 package cldevice
 
 func adviseHugePages([]byte) {}
+
+func yieldCore() {}

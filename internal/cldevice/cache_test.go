@@ -1,0 +1,52 @@
+package cldevice_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"ndbridge/internal/cldevice"
+	"ndbridge/internal/cldevice/cltest"
+	"ndbridge/internal/device"
+)
+
+func TestKernelCache(t *testing.T) {
+	for _, adapter := range cltest.Adapters(t) {
+		// expect loads a kernel twice on a new device, and runs it.
+		expect := func(cache string, compiles int) {
+			t.Helper()
+			d, before := cltest.Open(t, adapter), device.KernelsCompiled.Value()
+			m := alloc(t, d, 1, device.Plain)
+			must(t, d.Upload(m, 0, []byte{7}))
+			for range 2 {
+				must(t, incrementer(t, d).Enqueue(one, one, handle(m)))
+			}
+			got, compiled := download(t, d, m, 0, 1)[0], device.KernelsCompiled.Value()-before
+			if got != 9 || compiled != compiles {
+				t.Errorf("%s cache: got %d after %d compiles, want 9 after %d", cache, got, compiled, compiles)
+			}
+		}
+		dir := useCache(t)
+		expect("cold", 1)
+		expect("warm", 0)
+
+		files, _ := filepath.Glob(filepath.Join(dir, "kernels", "*"))
+		if len(files) != 1 {
+			t.Fatalf("the cache holds %v", files)
+		}
+		sound, err := os.ReadFile(files[0])
+		must(t, err)
+		flipped := append([]byte{}, sound...)
+		flipped[len(flipped)/2] ^= 1
+		for _, damaged := range [][]byte{nil, sound[:len(sound)/2], flipped} {
+			must(t, os.WriteFile(files[0], damaged, 0o600))
+			expect("damaged", 1)
+			expect("repaired", 0)
+		}
+
+		cldevice.SetCacheDir(files[0])
+		expect("unwritable", 1)
+		cldevice.SetCacheDir("")
+		expect("disabled", 1)
+	}
+}

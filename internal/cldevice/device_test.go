@@ -1,0 +1,50 @@
+package cldevice_test
+
+import (
+	"testing"
+
+	"ndbridge/internal/cldevice"
+	"ndbridge/internal/cldevice/cltest"
+	"ndbridge/internal/device"
+	"ndbridge/internal/errs"
+)
+
+func TestBorrowerAndLenderWaitForEachOther(t *testing.T) {
+	cltest.Each(t, func(t *testing.T, lender *cldevice.Device) {
+		borrower, err := cldevice.Borrow(lender.Handles())
+		must(t, err)
+		defer borrower.Close()
+		if borrower.Info() != lender.Info() {
+			t.Errorf("borrowed %+v from %+v", borrower.Info(), lender.Info())
+		}
+		// Where a shared block has a host address, only a wait orders its reading.
+		m := alloc(t, lender, 1, device.Shared)
+		for _, pair := range [][2]*cldevice.Device{{lender, borrower}, {borrower, lender}} {
+			worker, reader := pair[0], pair[1]
+			must(t, reader.Upload(m, 0, []byte{1}))
+			entry := incrementer(t, worker)
+			for range 100 {
+				must(t, entry.Enqueue(one, one, handle(m)))
+			}
+			if got := download(t, reader, m, 0, 1)[0]; got != 101 {
+				t.Errorf("got %d, want 101", got)
+			}
+		}
+	})
+}
+
+func TestAdopt(t *testing.T) {
+	for _, adapter := range cltest.Adapters(t) {
+		d, stranger := cltest.Open(t, adapter), cltest.Open(t, adapter)
+		for _, kind := range []device.Kind{device.Plain, device.Pinned} {
+			m := alloc(t, d, 100, kind)
+			if got, err := d.Adopt(m.Handle); err != nil || got != m {
+				t.Errorf("adopted %+v as %+v, %v", m, got, err)
+			}
+			_, err := stranger.Adopt(m.Handle)
+			wantError(t, err, errs.ErrSharing, "another context")
+		}
+		_, err := d.Adopt(0)
+		wantError(t, err, errs.ErrSharing, "NULL")
+	}
+}

@@ -1,0 +1,79 @@
+package cldevice_test
+
+import (
+	"testing"
+
+	"ndbridge/internal/clapi"
+	"ndbridge/internal/cldevice"
+	"ndbridge/internal/cldevice/cltest"
+	"ndbridge/internal/device"
+	"ndbridge/internal/errs"
+)
+
+func TestCtrlCEndsAWaitAndNothingElse(t *testing.T) {
+	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
+		m := alloc(t, d, 1<<20, device.Plain)
+		entry := incrementer(t, d)
+		must(t, d.Upload(m, 0, []byte{0}))
+
+		// The device seems busy until resumed.
+		resumed := make(chan struct{})
+		restore := clapi.Intercept(func(fn clapi.Func, f *clapi.Frame) (uintptr, int32) {
+			switch fn {
+			case clapi.GetEventInfo:
+				f.Words[0] = 1 // CL_RUNNING
+				return 0, 0
+			case clapi.WaitForEvents, clapi.Finish:
+				<-resumed
+			}
+			return f.Forward(fn)
+		})
+		must(t, d.Upload(m, 0, []byte{5})) // needs no Ctrl-C, as it does not wait
+		ctrlC.Store(true)
+		const launches = cldevice.MaxBacklog + 3
+		for range launches {
+			must(t, entry.Enqueue(one, one, handle(m)))
+		}
+		wantError(t, d.Finish(), errs.ErrInterrupted, "")
+		wantError(t, d.Download(make([]byte, 1), m, 0), errs.ErrInterrupted, "")
+		wantError(t, d.Download(make([]byte, m.Bytes), m, 0), errs.ErrInterrupted, "")
+		ctrlC.Store(false)
+		restore()
+		close(resumed)
+
+		if got := download(t, d, m, 0, 1)[0]; got != (5+launches)%256 {
+			t.Errorf("got %d after %d launches on 5", got, launches)
+		}
+	})
+}
+
+func TestBacklogIsBounded(t *testing.T) {
+	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
+		m := alloc(t, d, 1, device.Plain)
+		entry := incrementer(t, d)
+		launched := device.KernelsLaunched.Value()
+		driver, unwaited := watch(t), 0
+		driver.before = func(fn clapi.Func) {
+			switch fn {
+			case clapi.GetEventInfo, clapi.WaitForEvents:
+				unwaited = 0
+			case clapi.EnqueueNDRangeKernel:
+				if unwaited++; unwaited == cldevice.MaxBacklog+1 {
+					t.Errorf("%d launches without a wait", unwaited)
+				}
+			}
+		}
+		for range 1000 {
+			must(t, entry.Enqueue(one, one, handle(m)))
+		}
+		must(t, d.Finish())
+		driver.checkLeaks(t)
+		if n := device.KernelsLaunched.Value() - launched; n != 1000 {
+			t.Errorf("counted %d launches of 1000", n)
+		}
+
+		driver.before = func(fn clapi.Func) { t.Errorf("Finish on an idle queue called %v", fn) }
+		must(t, d.Finish())
+		driver.before = nil
+	})
+}

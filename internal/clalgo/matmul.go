@@ -31,6 +31,10 @@ const (
 	accurateDepth, maxPartials = 4096, 1 << 23
 	// fanIn partial results are added by one work-item.
 	fanIn = 32
+	// At most maxLanes work-items share a sum, with minLaneTerms each at least.
+	maxLanes, minLaneTerms = 32, 12
+	// On a CPU, a sum shorter than cpuGranule is not worth a second launch.
+	cpuGranule = 1024
 )
 
 // factor is an operand seen alike from either side of a product: its side is
@@ -153,7 +157,7 @@ func (j *job) matmulMethod(p product) method {
 	}
 	if !j.limits.GPU && columns >= 4 && (rows >= 4 || !p.b.runsDeep()) {
 		strips := p.batch * ceilDiv(rows, stripRows) * ceilDiv(columns, stripColumns(p.element))
-		return method{"multiply_strips", j.tasks, strips, j.saturation(), 1, 1024}
+		return method{"multiply_strips", j.tasks, strips, j.saturation(), 1, cpuGranule}
 	}
 	// Neighbouring work-items should read neighbouring elements of the larger
 	// factor, but lanes must not write nearly as much as they read.
@@ -161,12 +165,14 @@ func (j *job) matmulMethod(p product) method {
 	if rows > columns {
 		larger = p.a
 	}
-	if j.limits.GPU && larger.runsDeep() {
-		for lanes < 32 && 2*lanes*12*min(rows, columns) <= p.depth {
+	granule := cpuGranule
+	if j.limits.GPU {
+		for larger.runsDeep() && lanes < maxLanes && p.depth/(2*lanes) >= minLaneTerms*min(rows, columns) {
 			lanes *= 2
 		}
+		granule = 32 * lanes
 	}
-	return method{"multiply_elements", j.items, p.batch * rows * columns * lanes, j.saturation(), lanes, 32 * lanes}
+	return method{"multiply_elements", j.items, p.batch * rows * columns * lanes, j.saturation(), lanes, granule}
 }
 
 // tileMethod picks a tile, unless most of even a small one would be padding.

@@ -29,15 +29,11 @@ void write_quad(__global T *to, Quad quad, long count) {
   }
 }
 
-// Half a group reads a patch of one factor, a quad each.
-#define PATCH_SIDE 64
-#define PATCH_DEPTH 8
-
-// A panel is the SIDE by DEPTH elements of a factor that local memory holds.
-// Its lines are padded, so that a quad written across them meets four banks.
+// Half a group reads a patch of one factor, PATCH by DEPTH, a quad each.
+#define PATCH 64
 #define DEPTH 8
-#define REACH (SIDE / PATCH_SIDE)
-#define LAYERS (DEPTH / PATCH_DEPTH)
+
+// A panel is the REACH patches of a factor that local memory holds. Its lines
+// are padded, so that neighbours who write across them use different banks.
+#define REACH (SIDE / PATCH)
 #define LINE (SIDE / 4 + 1)
-// Where they fit, the next panels are stored while the last are still read.
-#define STAGES (2 * 2 * DEPTH * LINE * 4 * SIZE < 32768 ? 2 : 1)

@@ -1,8 +1,9 @@
 // A group computes a SIDE by SIDE tile of the output; the host repeats this
 // file for each SIDE. A work-item keeps REACH by REACH squares of 4 by 4 sums in
-// registers, and fetches its share of the next panels while it works on these.
+// registers. Its share of the next panels waits in registers too while it works
+// on these, which is faster than a second pair of panels in local memory.
 TILED_KERNEL void MULTIPLY_TILES(PRODUCT_PARAMETERS) {
-  __local Quad panels[STAGES][2][DEPTH][LINE];
+  __local Quad panels[2][DEPTH][LINE];
   Block block = BLOCK(get_group_id(0), SIDE, SIDE);
   OPEN_BLOCK(block, 0);
   int me = get_local_id(0);
@@ -21,20 +22,16 @@ TILED_KERNEL void MULTIPLY_TILES(PRODUCT_PARAMETERS) {
 
   // Any 32 neighbours take 4 by 8 squares, and so read few distinct quads.
   int y = me / 64 * 4 + me / 8 % 4, x = me / 32 % 2 * 8 + me % 8;
-  Quad sums[4 * REACH][REACH], next[LAYERS][REACH];
+  Quad sums[4 * REACH][REACH], next[REACH];
   UNROLL for (int i = 0; i < 4 * REACH; i++)
     UNROLL for (int j = 0; j < REACH; j++) sums[i][j].whole = 0;
 
   // Each turn fetches one pair of panels, and multiplies the pair before.
-  int stage = 0;
   for (int left = block.terms; left > -DEPTH; left -= DEPTH) {
-    UNROLL for (int layer = 0; layer < LAYERS; layer++) {
-      UNROLL for (int r = 0; r < REACH; r++) {
-        int sides = sides_left - r * PATCH_SIDE, terms = left - k - layer * PATCH_DEPTH;
-        int count = min(sides, terms) <= 0 ? 0 : deep ? terms : sides;
-        long patch = r * PATCH_SIDE * side_stride + layer * PATCH_DEPTH * depth_stride;
-        next[layer][r] = read_quad(from + patch, step, count, vector);
-      }
+    UNROLL for (int r = 0; r < REACH; r++) {
+      int sides = sides_left - r * PATCH, terms = left - k;
+      int count = min(sides, terms) <= 0 ? 0 : deep ? terms : sides;
+      next[r] = read_quad(from + r * PATCH * side_stride, step, count, vector);
     }
     from += DEPTH * depth_stride;
 
@@ -42,8 +39,8 @@ TILED_KERNEL void MULTIPLY_TILES(PRODUCT_PARAMETERS) {
       UNROLL for (int term = 0; term < DEPTH; term++) {
         Quad of_a[REACH], of_b[REACH];
         UNROLL for (int r = 0; r < REACH; r++) {
-          of_a[r].whole = panels[stage][0][term][r * PATCH_SIDE / 4 + y].whole;
-          of_b[r].whole = panels[stage][1][term][r * PATCH_SIDE / 4 + x].whole;
+          of_a[r].whole = panels[0][term][r * PATCH / 4 + y].whole;
+          of_b[r].whole = panels[1][term][r * PATCH / 4 + x].whole;
         }
         UNROLL for (int i = 0; i < 4 * REACH; i++) {
           UNROLL for (int j = 0; j < 4 * REACH; j++)
@@ -53,17 +50,13 @@ TILED_KERNEL void MULTIPLY_TILES(PRODUCT_PARAMETERS) {
       }
     }
 
-    if (STAGES == 1) barrier(CLK_LOCAL_MEM_FENCE);
-    stage ^= STAGES - 1;
-    UNROLL for (int layer = 0; layer < LAYERS; layer++) {
-      UNROLL for (int r = 0; r < REACH; r++) {
-        int line = layer * PATCH_DEPTH + k, quad = (r * PATCH_SIDE + side) / 4;
-        if (deep) {
-          UNROLL for (int i = 0; i < 4; i++)
-            panels[stage][factor][line + i][quad].at[side % 4] = next[layer][r].at[i];
-        } else {
-          panels[stage][factor][line][quad].whole = next[layer][r].whole;
-        }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLL for (int r = 0; r < REACH; r++) {
+      int quad = (r * PATCH + side) / 4;
+      if (deep) {
+        UNROLL for (int i = 0; i < 4; i++) panels[factor][k + i][quad].at[side % 4] = next[r].at[i];
+      } else {
+        panels[factor][k][quad].whole = next[r].whole;
       }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -71,7 +64,7 @@ TILED_KERNEL void MULTIPLY_TILES(PRODUCT_PARAMETERS) {
 
   UNROLL for (int i = 0; i < 4 * REACH; i++) {
     UNROLL for (int j = 0; j < REACH; j++) {
-      int row = i / 4 * PATCH_SIDE + 4 * y + i % 4, column = j * PATCH_SIDE + 4 * x;
+      int row = i / 4 * PATCH + 4 * y + i % 4, column = j * PATCH + 4 * x;
       if (row < rows - block.row)
         write_quad(out + row * columns + column, sums[i][j], columns - block.column - column);
     }

@@ -129,15 +129,22 @@ func bytesOf[T any](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), len(values)*int(unsafe.Sizeof(values[0])))
 }
 
-// upload copies values to a block of just their size, which lasts for the test.
+// alloc returns a block that lasts for the test.
+func (r *rig) alloc(bytes int) device.Dense {
+	r.Helper()
+	block, err := r.hardware.Alloc(bytes, device.Plain)
+	must(r, err)
+	r.Cleanup(func() { r.hardware.Free(block) })
+	return device.Dense{Memory: block}
+}
+
+// upload leaves no room after the values, so a simulator sees any stray access.
 func upload[T any](r *rig, values []T) device.Dense {
 	r.Helper()
 	data := bytesOf(values)
-	block, err := r.hardware.Alloc(len(data), device.Plain)
-	must(r, err)
-	r.Cleanup(func() { r.hardware.Free(block) })
-	must(r, r.hardware.Upload(block, 0, data))
-	return device.Dense{Memory: block}
+	to := r.alloc(len(data))
+	must(r, r.hardware.Upload(to.Memory, 0, data))
+	return to
 }
 
 // output is a block of poison.
@@ -149,7 +156,7 @@ func output[T any](r *rig, count int) device.Dense {
 func download[T any](r *rig, from device.Dense, count int) []T {
 	r.Helper()
 	values := make([]T, count)
-	must(r, r.hardware.Download(bytesOf(values), from.Memory, 0))
+	must(r, r.hardware.Download(bytesOf(values), from.Memory, from.Offset*int(unsafe.Sizeof(values[0]))))
 	return values
 }
 

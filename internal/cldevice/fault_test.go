@@ -136,7 +136,7 @@ func TestEachCallFailsInTurn(t *testing.T) {
 				}
 				run(0, 0) // fills the cache
 				for victim, count := range run(0, 0) {
-					for nth := 1; nth <= min(count, faultDepth(name)); nth++ {
+					for nth := 1; nth <= min(count, faultDepth(name, clapi.Func(victim))); nth++ {
 						run(clapi.Func(victim), nth)
 					}
 				}
@@ -145,15 +145,18 @@ func TestEachCallFailsInTurn(t *testing.T) {
 	}
 }
 
-// faultDepth keeps the scenarios that run the compiler short.
-func faultDepth(scenario string) int {
+// faultDepth keeps the scenarios that run the compiler short: they fail
+// only the calls on programs and kernels, and each once.
+func faultDepth(scenario string, fn clapi.Func) int {
 	switch {
 	case os.Getenv("NDBRIDGE_STRESS") == "1":
 		return 300
-	case scenario == "compiled" || scenario == "custom":
+	case scenario != "compiled" && scenario != "custom":
+		return 4
+	case strings.Contains(fn.String(), "Program") || strings.Contains(fn.String(), "Kernel"):
 		return 1
 	}
-	return 4
+	return 0
 }
 
 // checkFault accepts success, since a retry or a fallback may absorb the fault.

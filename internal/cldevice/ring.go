@@ -11,8 +11,10 @@ import (
 )
 
 const (
-	// maxLanes bounds the cores that one transfer uses.
-	maxLanes = 16
+	// maxLanes bounds the cores of a download, which page faults slow down. An
+	// upload fills the bus with fewer, and more only contend.
+	maxLanes       = 16
+	maxUploadLanes = 12
 	// slotBytes is the size of each of a lane's two slots, and the largest chunk.
 	slotBytes = hugePage
 	// minChunk keeps the lanes from queueing for the driver's lock.
@@ -26,6 +28,9 @@ func ringBytes() int { return min(runtime.GOMAXPROCS(0), maxLanes) * 2 * slotByt
 // and the bus runs meanwhile.
 func (d *Device) moveThroughRing(t transfer) error {
 	lanes := d.ring.Bytes / (2 * slotBytes)
+	if t.upload {
+		lanes = min(lanes, maxUploadLanes)
+	}
 	p := pipeline{queue: d.queue, transfer: t, chunk: slotBytes}
 	if t.parts(slotBytes) < 2*lanes {
 		p.chunk = minChunk

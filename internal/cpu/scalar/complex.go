@@ -23,9 +23,13 @@ func (a Complex[F]) LessEqual(b Complex[F]) bool {
 	return a.Re <= b.Re && (a.Im <= b.Im || a.Re < b.Re && a.Im > b.Im)
 }
 
-// Multiply is the product. Its conversions forbid fused multiply-adds.
+// product is x * y, rounded before it is used: the conversion forbids a fused
+// multiply-add.
+func product[F Float](x, y F) F { return F(x * y) } //nolint:unconvert // See above.
+
+// Multiply is the product.
 func (a Complex[F]) Multiply(b Complex[F]) Complex[F] {
-	return Complex[F]{F(a.Re*b.Re) - F(a.Im*b.Im), F(a.Re*b.Im) + F(a.Im*b.Re)}
+	return Complex[F]{product(a.Re, b.Re) - product(a.Im, b.Im), product(a.Re, b.Im) + product(a.Im, b.Re)}
 }
 
 // Divide is the quotient, by Smith's method.
@@ -39,12 +43,12 @@ func (a Complex[F]) Divide(b Complex[F]) Complex[F] {
 		a, b = Complex[F]{a.Im, -a.Re}, Complex[F]{b.Im, -b.Re}
 	}
 	ratio := b.Im / b.Re
-	divisor := b.Re + F(b.Im*ratio)
-	quotient := Complex[F]{(a.Re + F(a.Im*ratio)) / divisor, (a.Im - F(a.Re*ratio)) / divisor}
+	divisor := b.Re + product(b.Im, ratio)
+	quotient := Complex[F]{(a.Re + product(a.Im, ratio)) / divisor, (a.Im - product(a.Re, ratio)) / divisor}
 	return quotient.times(bScale / aScale)
 }
 
-func (a Complex[F]) times(x F) Complex[F] { return Complex[F]{F(a.Re * x), F(a.Im * x)} }
+func (a Complex[F]) times(x F) Complex[F] { return Complex[F]{product(a.Re, x), product(a.Im, x)} }
 
 // safeScale returns a power of four that takes a clear of overflow and of the
 // subnormals.

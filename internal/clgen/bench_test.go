@@ -3,7 +3,6 @@ package clgen_test
 import (
 	"math/rand/v2"
 	"testing"
-	"unsafe"
 
 	"ndbridge/internal/cldevice"
 	"ndbridge/internal/cldevice/cltest"
@@ -69,11 +68,7 @@ func newBench(t testing.TB, d *cldevice.Device) *bench {
 		values[i] = rand.Float32()
 	}
 	for i := range b.blocks {
-		block, err := b.Alloc(4*len(values), device.Plain)
-		must(t, err)
-		t.Cleanup(func() { b.Free(block) })
-		must(t, b.Upload(block, 0, unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), 4*len(values))))
-		b.blocks[i] = block
+		b.blocks[i] = upload(t, d, values)
 	}
 	return b
 }

@@ -8,7 +8,7 @@ import (
 
 // The words of Params that come before the offsets.
 const (
-	flatPlanWords    = 2
+	flatPlanWords    = 3
 	stridedPlanWords = 5 + divisorWords
 )
 
@@ -32,9 +32,13 @@ func (k *prepared) runFlat(l *device.Launch) error {
 	for _, in := range k.inputs {
 		aligned = aligned && startsPack(l.Inputs[in.Slot], in.Type, v.lanes)
 	}
-	k.setPlan(l.Shape[0], flag(aligned))
+	span := v.group * v.lanes
+	if k.serial() {
+		span = cpuTile
+	}
+	k.setPlan(l.Shape[0], span, flag(aligned))
 	k.addOperands(l)
-	return k.enqueue(v, l, ceilDiv(l.Shape[0], v.group*v.lanes))
+	return k.enqueue(v, l, ceilDiv(l.Shape[0], span))
 }
 
 // startsPack reports whether an operand is aligned for vectors of its elements.
@@ -53,21 +57,19 @@ func (k *prepared) runStrided(l *device.Launch) error {
 	transposing := k.leadWithNearest(l, across, down)
 	rows, columns := points(down), across.extent
 
-	width, tileRows, tileColumns := 1, 0, 0
-	switch {
-	case k.groupSize() > 1:
-		width = tileWidth(v, columns)
-		steps := stridedSteps
+	var width, tileRows, tileColumns int
+	if k.serial() {
+		width, tileColumns = 1, min(columns, cpuTile)
 		if transposing {
-			width, steps = min(width, transposeWidth), transposeSteps
+			tileColumns = min(columns, cpuLines)
 		}
-		tileRows, tileColumns = v.group/width*steps, width*v.lanes
-	case transposing:
-		tileColumns = min(columns, cpuTransposeSide)
 		tileRows = cpuTile / tileColumns
-	default:
-		tileColumns = min(columns, cpuTile)
-		tileRows = cpuTile / tileColumns
+	} else {
+		width = tileWidth(v, columns)
+		if transposing {
+			width = min(width, sectorItems)
+		}
+		tileRows, tileColumns = v.group/width, width*v.lanes
 	}
 	tilesAcross := ceilDiv(columns, tileColumns)
 
@@ -104,10 +106,9 @@ func (k *prepared) leadWithNearest(l *device.Launch, across axis, down []axis) b
 
 // tileWidth is how many work-items lie along a row: as many as leave few idle.
 func tileWidth(v *variant, columns int) int {
-	const narrowest = 16 // below this, loads and stores no longer coalesce
 	items := ceilDiv(columns, v.lanes)
 	width := min(v.group, ceilPow2(items))
-	for width > narrowest && ceilDiv(items, width)*width > items+items/8 {
+	for width > 2*sectorItems && ceilDiv(items, width)*width > items+items/8 {
 		width /= 2
 	}
 	return width

@@ -49,6 +49,7 @@ func (v *variant) capacity() int {
 type prepared struct {
 	target  Target
 	limits  Limits
+	group   int // that the kernels are written for
 	program kernel.Program
 
 	inputs, constants []kernel.Instr
@@ -70,6 +71,7 @@ type prepared struct {
 // by the first launch that needs it.
 func Prepare(target Target, p *kernel.Program) (device.Kernel, error) {
 	k := &prepared{target: target, limits: target.Limits()}
+	k.group = groupSize(k.limits)
 	k.program = kernel.Program{Instrs: slices.Clone(p.Instrs), Reduction: p.Reduction}
 	for _, in := range p.Instrs {
 		switch in.Code {
@@ -93,7 +95,7 @@ func (k *prepared) Run(l *device.Launch) error {
 	switch {
 	case k.program.Reduction != kernel.NoReduction:
 		return k.runReduction(l)
-	case k.limits.GPU && k.isFlat(l):
+	case k.isFlat(l):
 		return k.runFlat(l)
 	}
 	return k.runStrided(l)
@@ -113,7 +115,7 @@ func (k *prepared) compiled(f form, rank int) (*variant, error) {
 	if *slot != nil {
 		return *slot, nil
 	}
-	v := &variant{form: f, spilled: spilled, group: k.groupSize(), lanes: k.laneCount(f)}
+	v := &variant{form: f, spilled: spilled, group: k.group, lanes: k.laneCount(f)}
 	module, err := k.target.Load(k.source(v))
 	if err != nil {
 		return nil, err

@@ -16,6 +16,8 @@ type pass struct {
 	span, tileRows, width int
 	// sideways gives neighbouring work-items neighbouring rows, not chunks.
 	sideways bool
+	// merging takes the totals of the pass before as chunks.
+	merging bool
 }
 
 func (p pass) tiles() int { return ceilDiv(p.rows, p.tileRows) }
@@ -41,7 +43,7 @@ func (k *prepared) runReduction(l *device.Launch) error {
 	k.shapeGroup(v, &p)
 	// A chunk is one vector if it can be. Otherwise its values lie gap apart, so
 	// that work-items read side by side.
-	gap, packed := 1, usePacks && k.runsArePacks(v, l, run)
+	gap, packed := 1, !k.serial() && k.runsArePacks(v, l, run)
 	if !packed {
 		gap = min(p.width, ceilPow2(runChunks))
 	}
@@ -51,8 +53,8 @@ func (k *prepared) runReduction(l *device.Launch) error {
 	// A buffer that a pass does not use is passed as NULL.
 	var earlier, partial device.Memory
 	defer func() { release(l.Pool, earlier); release(l.Pool, partial) }()
-	for merging := false; ; merging = true {
-		k.chooseSpan(v, &p, merging)
+	for {
+		k.chooseSpan(v, &p)
 		last := p.parts() == 1
 		if !last {
 			if partial, err = l.Pool.Alloc(p.parts()*p.rows*k.totalSize(), device.Plain); err != nil {
@@ -63,7 +65,7 @@ func (k *prepared) runReduction(l *device.Launch) error {
 		if p.sideways {
 			xShift, yShift = log2(v.group/p.width), 0
 		}
-		k.setPlan(p.rows, p.chunks, p.span, p.tileRows, flag(merging), flag(last),
+		k.setPlan(p.rows, p.chunks, p.span, p.tileRows, flag(p.merging), flag(last),
 			log2(p.width), xShift, yShift, log2(gap), run.extent, flag(packed))
 		k.addDivisor(p.tiles())
 		k.addDivisor(runChunks)
@@ -76,7 +78,7 @@ func (k *prepared) runReduction(l *device.Launch) error {
 		}
 		release(l.Pool, earlier)
 		earlier, partial = partial, device.Memory{}
-		p = pass{rows: p.rows, chunks: p.parts(), sideways: p.rows > 1}
+		p = pass{rows: p.rows, chunks: p.parts(), sideways: p.rows > 1, merging: true}
 		k.shapeGroup(v, &p)
 	}
 }
@@ -106,52 +108,47 @@ func release(pool device.Allocator, block device.Memory) {
 // totalSize is the size of the kernel's Total.
 func (k *prepared) totalSize() int {
 	if k.ranked() {
-		return totalBytes
+		return maxTotalBytes
 	}
 	return k.program.ValueType().Size()
 }
 
 // shapeGroup divides a group's work-items between rows and chunks.
 func (k *prepared) shapeGroup(v *variant, p *pass) {
-	const coalesced = 8 // work-items that read a whole sector between them
 	p.width = min(v.group, ceilPow2(p.chunks))
 	if p.sideways {
-		// Few results are better served by more work-items for each.
-		height := columnHeight
-		if p.rows*p.chunks <= v.group*maxSteps*k.limits.ComputeUnits {
-			height = coalesced
+		// Little work is better spread by more work-items for each row.
+		height := lineItems
+		if p.rows*p.chunks <= minSteps*v.group*k.busyGroups() {
+			height = sectorItems
 		}
 		p.width = min(p.width, max(1, v.group/min(height, ceilPow2(p.rows))))
 	} else {
 		// Adding in a register costs less than adding across the group.
-		for p.width > coalesced && p.chunks < rowSteps*p.width && p.rows*p.width > v.group*k.busyGroups() {
+		for p.width > sectorItems && p.chunks < minSteps*p.width && p.rows*p.width > v.group*k.busyGroups() {
 			p.width /= 2
 		}
 	}
 	p.tileRows = v.group / p.width
 }
 
-// busyGroups is how many groups keep the device busy.
-func (k *prepared) busyGroups() int { return groupsPerUnit * k.limits.ComputeUnits }
-
 // chooseSpan decides how much of a row one group takes.
-func (k *prepared) chooseSpan(v *variant, p *pass, merging bool) {
+func (k *prepared) chooseSpan(v *variant, p *pass) {
 	steps := ceilDiv(p.chunks, p.width)
-	switch {
-	case k.groupSize() == 1:
+	if k.serial() {
 		chunkValues := v.lanes
-		if merging {
+		if p.merging {
 			chunkValues = 1
 		}
 		steps = min(steps, maxSteps*maxSteps)
 		if p.sideways && p.rows*p.chunks*chunkValues > cpuTile {
-			steps = min(steps, cpuColumnLines/chunkValues) // the next row finds these lines in the cache
+			steps = min(steps, cpuLines/chunkValues) // the next row reads the same lines
 		}
 		p.tileRows = ceilDiv(cpuTile, steps*chunkValues)
-	case steps <= maxSteps && (merging || steps <= 2*gpuSteps || p.tiles() >= k.busyGroups()):
-		// Another launch would cost more than it saves.
-	default:
-		steps = ceilDiv(steps, ceilDiv(steps, gpuSteps))
+	} else if steps > maxSteps {
+		// It takes another pass anyway, so make enough groups for the device.
+		most := min(maxSteps, max(minSteps, steps*p.tiles()/k.busyGroups()))
+		steps = ceilDiv(steps, ceilDiv(steps, most))
 	}
 	p.span = steps * p.width
 }

@@ -14,6 +14,8 @@ import (
 // The kernels are fixed text. What depends on the program reaches them as the
 // macros, types and functions that this file writes.
 var (
+	//go:embed cl/common.cl
+	commonText string
 	//go:embed cl/axes.cl
 	axesText string
 	//go:embed cl/flat.cl
@@ -27,14 +29,15 @@ var (
 // writer gathers the source of one variant.
 type writer struct {
 	*prepared
-	*variant
-	math clmath.Library
-	text strings.Builder
+	variant *variant
+	math    clmath.Library
+	text    strings.Builder
 }
 
 func (k *prepared) source(v *variant) string {
 	w := writer{prepared: k, variant: v}
 	w.sizes()
+	w.text.WriteString(commonText)
 	w.operandMacros()
 	w.evaluator()
 	switch v.form {
@@ -67,16 +70,10 @@ func packType(t dtype.DType, lanes int) string {
 }
 
 func (w *writer) sizes() {
-	w.printf("#define GROUP %d\n#define LANES %d\n#define AXES %d", w.group, w.lanes, w.capacity())
+	w.printf("#define GROUP %d\n#define LANES %d\n#define AXES %d", w.group, w.variant.lanes, w.variant.capacity())
 	w.printf("#define OPERANDS %d\n#define OUT %d", w.operands, len(w.inputs))
 	w.printf("#define CONSTANTS %d", w.constantWords)
-	w.printf(`#define UNROLL _Pragma("unroll")`)
-	w.printf("#define EACH_LANE(k) UNROLL for (int k = 0; k < LANES; k++)")
-	if w.spilled {
-		w.printf("#define PARAMS global const Params *params\n#define p (*params)")
-	} else {
-		w.printf("#define PARAMS Params p")
-	}
+	w.printf("#define SPILLED %d", flag(w.variant.spilled))
 	w.printf("typedef %s Result;", w.typeName(w.program.OutputType()))
 }
 
@@ -94,9 +91,9 @@ func (w *writer) operandMacros() {
 			fmt.Fprintf(&declare, " struct { long lane[LANES]; } x%d;", j)
 			fmt.Fprintf(&fetch, " x%d.lane[into] = AT(%[1]d, k);", j)
 			continue
-		case w.form != strided && w.group > 1 || w.form == flat:
+		case w.variant.form != strided && !w.serial():
 			// Lanes past the end may be computed too, so they start as zeros.
-			pack := packType(in.Type, w.lanes)
+			pack := packType(in.Type, w.variant.lanes)
 			fmt.Fprintf(&declare, " union { %s pack; %s lane[LANES]; } x%d = {(%[1]s)0};", pack, name, j)
 			fmt.Fprintf(&packs, " x%d.pack = *(global const %s *)(in%[1]d + AT(%[1]d, 0));", j, pack)
 		default:
@@ -174,7 +171,7 @@ func (w *writer) combiner() {
 	w.printf("#define MAX_STEPS %d", maxSteps)
 	if !w.ranked() {
 		o := [...]op.Op{kernel.Sum: op.Add, kernel.Prod: op.Multiply, kernel.Min: op.Minimum, kernel.Max: op.Maximum}
-		w.printf("typedef Value Total;\n#define TERM(k) EVALUATE(k)\n#define RESULT(total) total")
+		w.printf("typedef Value Total;\n#define TERM(lane, k) EVALUATE(lane)\n#define RESULT(total) total")
 		w.printf("static Total identity(void) { return %s; }", start)
 		w.printf("static Total combine(Total a, Total b) { return %s; }", w.math.Apply(o[reduction], t, "a", "b"))
 		return
@@ -184,7 +181,7 @@ func (w *writer) combiner() {
 		beats = ">"
 	}
 	w.printf(`typedef struct { long position; Value value; } Total;
-#define TERM(k) term(EVALUATE(k), AT(OUT + 1, k))
+#define TERM(lane, k) term(EVALUATE(lane), AT(OUT + 1, k))
 #define RESULT(total) total.position
 static Total term(Value value, long position) { Total t = {position, value}; return t; }
 static Total identity(void) { return term(%s, LONG_MAX); }

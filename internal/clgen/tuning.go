@@ -2,53 +2,56 @@ package clgen
 
 import "ndbridge/internal/kernel"
 
-// The sizes of work on a GPU.
-var (
+// The sizes of work on a GPU, chosen with BenchmarkKernels on an H100.
+const (
 	gpuGroup = 256
-	usePacks = true
-	// packBytes is the widest load.
-	packBytes = 16
-	// stridedBytes and reduceBytes are how much a work-item asks of its widest
-	// input before it waits.
-	stridedBytes = 16
-	reduceBytes  = 32
-	maxLanes     = 8
-	// A transposing tile is transposeWidth work-items wide, and each of them takes
-	// transposeSteps rows.
-	transposeWidth = 8
-	transposeSteps = 1
-	stridedSteps   = 1
-	// columnHeight is how many neighbouring rows a group reduces side by side.
-	columnHeight = 32
-	// A work-item adds up gpuSteps chunks, if there are enough to fill the device.
-	gpuSteps = 8
-	rowSteps = 4
-	// groupsPerUnit fill a compute unit.
+	// groupsPerUnit keep a compute unit busy.
 	groupsPerUnit = 8
+	// A work-item asks for packBytes of its widest input in one load where all is
+	// flat, and otherwise for laneBytes before it waits.
+	packBytes = 16
+	laneBytes = 32
+	maxLanes  = 8
+	// sectorItems neighbouring work-items use up the memory that they touch, and
+	// lineItems do so at full speed.
+	sectorItems = 8
+	lineItems   = 32
+	// minSteps is the fewest chunks worth giving to a reduction's work-item.
+	minSteps = 4
 )
 
-// The sizes of work on a CPU, where a group is one work-item that loops.
+// The sizes of work on a CPU, where a group is one work-item that loops. That
+// takes no barrier, and compiles sooner.
 const (
-	cpuTile          = 16384
-	cpuTransposeSide = 32
-	cpuColumnLines   = 32
+	cpuTile  = 16384 // values
+	cpuLanes = 16
+	// cpuLines is how many cache lines stay cached however far apart they lie.
+	cpuLines = 32
 )
 
 const (
 	// maxSteps bounds a chain of additions, and so its rounding error.
-	maxSteps = 32
+	maxSteps = 16
 	// maxCostly is how many costly operations are worth repeating for each lane.
 	maxCostly = 8
-	// totalBytes bounds the size of a reduction's Total.
-	totalBytes = 16
+	// maxTotalBytes bounds the size of a reduction's Total.
+	maxTotalBytes = 16
 )
 
-func (k *prepared) groupSize() int {
-	if !k.limits.GPU {
+// groupSize is the size of group that the kernels are written for.
+func groupSize(limits Limits) int {
+	if !limits.GPU {
 		return 1
 	}
-	return floorPow2(min(gpuGroup, k.limits.MaxGroup, k.limits.LocalBytes/(2*totalBytes)))
+	// The compiler may want some local memory too.
+	return floorPow2(min(gpuGroup, limits.MaxGroup, limits.LocalBytes/(2*maxTotalBytes)))
 }
+
+// serial reports whether a group is one work-item that loops.
+func (k *prepared) serial() bool { return k.group == 1 }
+
+// busyGroups is how many groups keep a GPU busy.
+func (k *prepared) busyGroups() int { return groupsPerUnit * k.limits.ComputeUnits }
 
 func (k *prepared) laneCount(f form) int {
 	widest, costly := k.program.ValueType().Size(), 0
@@ -60,12 +63,13 @@ func (k *prepared) laneCount(f form) int {
 		}
 	}
 	switch {
-	case costly > maxCostly, f == strided && k.groupSize() == 1:
+	case k.serial() && f == reducing:
+		return cpuLanes
+	case k.serial(), costly > maxCostly:
 		return 1
-	case f == reducing:
-		return min(maxLanes, max(2, reduceBytes/widest/floorPow2(len(k.inputs)/2)))
-	case f == strided:
-		return min(maxLanes, max(2, stridedBytes/widest))
+	case f == flat:
+		return min(maxLanes, packBytes/widest)
 	}
-	return min(maxLanes, packBytes/widest)
+	// Many inputs put as many bytes under way with fewer lanes, and registers.
+	return min(maxLanes, max(2, laneBytes/widest/floorPow2(len(k.inputs)/2)))
 }

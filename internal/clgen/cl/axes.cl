@@ -22,10 +22,10 @@ typedef struct {
 
 // A by-value argument stays out of private memory only if it is indexed by
 // constants, so a short list of axes is unrolled.
-#if AXES <= 4
+#if GROUP > 1 && AXES <= 4
 #define EACH_AXIS(d, axes) UNROLL for (int d = 0; d < AXES; d++) if (d < axes.rank)
 #else
-#define EACH_AXIS(d, axes) for (int d = 0; d < axes.rank; d++)
+#define EACH_AXIS(d, axes) ROLLED for (int d = 0; d < axes.rank; d++)
 #endif
 
 // ADVANCE moves each operand's position to the point that has the given index

@@ -1,7 +1,7 @@
 // A map over operands whose elements lie one after another.
 
 typedef struct {
-  long count, aligned;
+  long count, span, aligned;
   long offset[OPERANDS];
   ulong constants[CONSTANTS];
 } Params;
@@ -9,6 +9,7 @@ typedef struct {
 #define AT(j, k) (p.offset[j] + first + k * gap)
 
 kernel void run(BUFFERS global Result *out, PARAMS) {
+#if GROUP > 1
   int gap = get_local_size(0);
   long first = (long)get_group_id(0) * gap * LANES;
   bool packed = p.aligned && first + gap * LANES <= p.count;
@@ -31,4 +32,12 @@ kernel void run(BUFFERS global Result *out, PARAMS) {
   } else {
     EACH_LANE(k) if (k * gap < left) out[AT(OUT, k)] = result.lane[k];
   }
+#else
+  long first = get_group_id(0) * p.span, count = min(p.span, p.count - first), gap = 1;
+  VECTORIZED for (long k = 0; k < count; k++) {
+    DECLARE_LANES
+    FETCH(0, k)
+    out[AT(OUT, k)] = EVALUATE(0);
+  }
+#endif
 }

@@ -2,6 +2,9 @@
 // one result. Its values lie in runs along one reduced axis, and each run is
 // cut into chunks of LANES values. A group takes a span of the chunks of some
 // rows. If a row has several spans, their totals are the next pass's chunks.
+//
+// The order of the additions depends on the launch alone, so a sum is the same
+// from run to run. Each program defines Total, identity, combine, TERM and RESULT.
 
 typedef struct {
   long rows, chunks, span, tileRows, merging, last;
@@ -15,11 +18,13 @@ typedef struct {
 
 #if GROUP > 1
 #define ADD(term) total = combine(total, term)
+#define EACH_CHUNK(c) for (int c = x; c < chunks; c += width)
 #else
 // A lone work-item keeps its chains of additions short by setting totals aside.
 #define ADD(term) \
   total = combine(total, term); \
   if (c % MAX_STEPS == MAX_STEPS - 1) aside = combine(aside, total), total = identity()
+#define EACH_CHUNK(c) ROLLED for (int c = 0; c < chunks; c++)
 #endif
 
 kernel void run(BUFFERS global Result *out, global const Total *earlier, global Total *partial,
@@ -35,7 +40,7 @@ kernel void run(BUFFERS global Result *out, global const Total *earlier, global 
   row += id >> p.yShift & (p.tileRows - 1);
   {
 #else
-  int width = 1, gap = 1, x = 0;
+  int gap = 1, x = 0;
   for (long end = min(row + p.tileRows, p.rows); row < end; row++) {
 #endif
     long origin[OPERANDS], index = row;
@@ -45,11 +50,11 @@ kernel void run(BUFFERS global Result *out, global const Total *earlier, global 
 
     Total total = identity(), aside = total;
     if (p.merging) {
-      for (int c = x; c < chunks; c += width) {
+      EACH_CHUNK(c) {
         ADD(earlier[(first + c) * p.rows + row]);
       }
     } else {
-      for (int c = x; c < chunks; c += width) {
+      EACH_CHUNK(c) {
         long at[OPERANDS], chunk = first + c;
         EACH_OPERAND(j) at[j] = origin[j];
         if (p.runAxes.rank) {
@@ -62,16 +67,25 @@ kernel void run(BUFFERS global Result *out, global const Total *earlier, global 
         EACH_OPERAND(j) at[j] += column * p.stride[j];
 
         DECLARE_LANES
-        Total terms[2 * LANES]; // a binary tree, with its root at 1
 #if GROUP > 1
         if (p.packed && left >= LANES) {
           FETCH_PACKS
-        } else
-#endif
+        } else {
           EACH_LANE(k) if (k * gap < left) { FETCH(k, k) }
-        EACH_LANE(k) terms[LANES + k] = k * gap < left ? TERM(k) : identity();
-        UNROLL for (int k = LANES - 1; k > 0; k--) terms[k] = combine(terms[2 * k], terms[2 * k + 1]);
+        }
+        Total terms[2 * LANES]; // a binary tree, with its root at 1
+        EACH_LANE(k) terms[LANES + k] = k * gap < left ? TERM(k, k) : identity();
+        UNROLL for (int k = LANES - 1; k > 0; k--)
+          terms[k] = combine(terms[2 * k], terms[2 * k + 1]);
         ADD(terms[1]);
+#else
+        Total terms = identity();
+        ROLLED for (long k = 0; k < min(left, LANES); k++) {
+          FETCH(0, k)
+          terms = combine(terms, TERM(0, k));
+        }
+        ADD(terms);
+#endif
       }
     }
 #if GROUP > 1

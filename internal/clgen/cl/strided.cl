@@ -11,17 +11,17 @@ typedef struct {
 } Params;
 
 kernel void run(BUFFERS global Result *out, PARAMS) {
-#if GROUP > 1
-  int id = get_local_id(0), gap = 1 << p.widthShift, height = get_local_size(0) >> p.widthShift;
-  int x = id & (gap - 1), y = id >> p.widthShift;
-#else
-  int gap = 1, height = 1, x = 0, y = 0;
-#endif
   long tile = get_group_id(0), band = QUOTIENT(tile, p.tilesAcross);
   long top = band * p.tileRows, left = (tile - band * p.tilesAcross.value) * p.tileColumns;
   int rows = min(p.tileRows, p.rows - top), columns = min(p.tileColumns, p.columns - left);
-
-  for (; y < rows; y += height) {
+#if GROUP > 1
+  int id = get_local_id(0), gap = 1 << p.widthShift;
+  int x = id & (gap - 1), y = id >> p.widthShift;
+  if (y < rows) {
+#else
+  int gap = 1, x = 0;
+  ROLLED for (int y = 0; y < rows; y++) {
+#endif
     long at[OPERANDS], row = top + y;
     EACH_OPERAND(j) at[j] = p.offset[j] + (left + x) * p.stride[j];
     ADVANCE(at, row, p.rowAxes)
@@ -31,7 +31,7 @@ kernel void run(BUFFERS global Result *out, PARAMS) {
     EACH_LANE(k) if (x + k * gap < columns) { FETCH(k, k) }
     EACH_LANE(k) if (x + k * gap < columns) out[AT(OUT, k)] = EVALUATE(k);
 #else
-    for (long k = 0; k < columns; k++) {
+    ROLLED for (long k = 0; k < columns; k++) {
       DECLARE_LANES
       FETCH(0, k)
       out[AT(OUT, k)] = EVALUATE(0);

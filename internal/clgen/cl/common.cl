@@ -1,0 +1,25 @@
+// What all the kernels share. Each has a form for a GPU, and one for a group of
+// a single work-item that loops (GROUP is 1). They use these definitions, which
+// are written for each program:
+//
+//   BUFFERS         the parameters that point to the inputs
+//   DECLARE_LANES   room for LANES elements of each input
+//   FETCH(lane, k)  loads a lane from the positions AT(operand, k)
+//   FETCH_PACKS     loads all lanes, as one vector from each input
+//   EVALUATE(lane)  the program's value in a lane
+//   OUT             the output's number among the OPERANDS
+
+#if SPILLED
+#define PARAMS global const Params *params
+#define p (*params)
+#else
+#define PARAMS Params p
+#endif
+
+// These are hints, which a compiler is free to ignore. The last two keep code
+// small, and so quick to compile.
+#define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("clang loop unroll(disable) vectorize(disable)")
+#define VECTORIZED _Pragma("clang loop unroll(disable) interleave_count(1)")
+
+#define EACH_LANE(k) UNROLL for (int k = 0; k < LANES; k++)

@@ -5,7 +5,7 @@ int cless_equal_T(T2 a, T2 b) {
 }
 
 int cless_T(T2 a, T2 b) {
-    return cless_equal_T(a, b) && (a.x != b.x || a.y != b.y);
+    return a.x <= b.x && (a.y < b.y || (a.x < b.x && a.y >= b.y));
 }
 
 T2 cmultiply_T(T2 a, T2 b) {

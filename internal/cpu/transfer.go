@@ -1,15 +1,14 @@
 package cpu
 
 import (
+	"unsafe"
+
 	"ndbridge/internal/cpu/heap"
 	"ndbridge/internal/cpu/split"
 	"ndbridge/internal/device"
 )
 
-const (
-	copyTime  split.Nanos = 0.05 // for one byte
-	copyGrain             = 64 << 10
-)
+const copyTime split.Nanos = 0.05 // for one byte
 
 // Upload copies src to a byte offset.
 func (*Device) Upload(dst device.Memory, at int, src []byte) error {
@@ -33,8 +32,15 @@ func copyBytes(dst, src []byte, interruptible bool) error {
 		copy(dst, src)
 		return nil
 	}
-	job := split.Job{Items: split.Count(len(src), copyGrain), Time: time, Interruptible: interruptible}
+	// Two workers that fault in one huge page would both clear it.
+	grain := 64 << 10
+	if len(dst) >= 8*heap.HugePage {
+		grain = heap.HugePage
+	}
+	lead := int(uintptr(unsafe.Pointer(&dst[0])) % uintptr(grain))
+	job := split.Job{Items: split.Count(lead+len(dst), grain), Time: time, Interruptible: interruptible}
 	return job.Run(func(_, from, to int) {
-		copy(dst[from*copyGrain:], src[from*copyGrain:min(to*copyGrain, len(src))])
+		from, to = max(0, from*grain-lead), min(len(dst), to*grain-lead)
+		copy(dst[from:to], src[from:to])
 	})
 }

@@ -51,8 +51,8 @@ func (h *Heap) Alloc(bytes int) (unsafe.Pointer, error) {
 		return nil, errs.New(errs.ErrValue, "cannot allocate %d bytes", bytes)
 	case bytes > h.capacity:
 		return nil, errs.New(errs.ErrOutOfMemory, "cannot allocate %d bytes: the machine has %d", bytes, h.capacity)
-	case bytes >= hugePage:
-		return h.acquire(bytes, hugePage)
+	case bytes >= HugePage:
+		return h.acquire(bytes, HugePage)
 	case bytes > 1<<largestShift:
 		return h.acquire(bytes, pageBytes)
 	}

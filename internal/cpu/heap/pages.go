@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	hugePage = 2 << 20
+	// HugePage is the alignment of large blocks.
+	HugePage = 2 << 20
 	// runtimeRoom is the address space that a mapping must leave under a limit:
 	// Go grows its own heap 64 MiB at a time, and dies if it cannot.
 	runtimeRoom = 96 << 20
@@ -39,7 +40,7 @@ func mapPages(bytes, alignment int) (unsafe.Pointer, error) {
 	if head > 0 {
 		unmapPages(base, head)
 	}
-	if alignment == hugePage {
+	if alignment == HugePage {
 		AdviseHuge(unsafe.Slice((*byte)(block), bytes))
 	}
 	return block, nil

@@ -29,8 +29,8 @@ func MachineBytes() int {
 // AdviseHuge asks for huge pages, which fault in several times faster, wherever
 // a whole one fits in the memory.
 func AdviseHuge(memory []byte) {
-	head := int(-uintptr(unsafe.Pointer(unsafe.SliceData(memory))) & (hugePage - 1))
-	if whole := (len(memory) - head) &^ (hugePage - 1); whole > 0 {
+	head := int(-uintptr(unsafe.Pointer(unsafe.SliceData(memory))) & (HugePage - 1))
+	if whole := (len(memory) - head) &^ (HugePage - 1); whole > 0 {
 		_ = unix.Madvise(memory[head:head+whole], unix.MADV_HUGEPAGE) // only advice
 	}
 }

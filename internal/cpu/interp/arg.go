@@ -47,10 +47,11 @@ type finder[T cmp.Ordered] struct{ greatest bool }
 
 // beats reports whether x displaces an earlier value. The first NaN beats all.
 func (f finder[T]) beats(x, earlier T) bool {
+	holds := x >= earlier
 	if f.greatest {
-		return !(x <= earlier) && earlier == earlier
+		holds = x <= earlier
 	}
-	return !(x >= earlier) && earlier == earlier
+	return !holds && earlier == earlier
 }
 
 func (f finder[T]) improve(best partial, extremes unsafe.Pointer, b block, position int, first bool) {

@@ -8,6 +8,8 @@
 package interp
 
 import (
+	"sync/atomic"
+
 	"ndbridge/internal/cpu/split"
 	"ndbridge/internal/device"
 	"ndbridge/internal/kernel"
@@ -27,14 +29,15 @@ type Engine struct {
 	machines []*machine
 }
 
-// job is what the workers of one launch share, and do not change.
+// job is what the workers of one launch share.
 type job struct {
-	plan       *plan
-	launch     *device.Launch
-	tiling     tiling
-	registers  int
-	prefetches bool
-	segments   segments
+	plan        *plan
+	launch      *device.Launch
+	tiling      tiling
+	registers   int
+	prefetches  bool
+	segments    segments
+	interrupted atomic.Bool
 }
 
 type prepared struct {
@@ -70,7 +73,7 @@ func (k *prepared) Run(l *device.Launch) error {
 // spread runs a task on as many machines as the work deserves.
 func (e *Engine) spread(work split.Job, task func(m *machine, from, to int)) error {
 	for width := work.Width(); len(e.machines) < width; {
-		e.machines = append(e.machines, new(machine))
+		e.machines = append(e.machines, &machine{caller: len(e.machines) == 0})
 	}
 	if work.Time.Brief() { // spares the closure's allocation
 		task(e.machine(0), 0, work.Items)

@@ -15,6 +15,7 @@ const cacheLine = 64
 // machine is one worker's state. It evaluates a plan on one box at a time.
 type machine struct {
 	*job
+	caller        bool // it runs on the calling goroutine
 	arena         []byte
 	registerBytes int
 	at            []unsafe.Pointer // where each value's elements are

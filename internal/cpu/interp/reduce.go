@@ -6,6 +6,8 @@ import (
 
 	"ndbridge/internal/cpu/split"
 	"ndbridge/internal/cpu/strided"
+	"ndbridge/internal/errs"
+	"ndbridge/internal/host"
 )
 
 const (
@@ -16,6 +18,8 @@ const (
 	enoughTasks = 128
 	// leastSegment is the number of boxes that repays the merging of a segment.
 	leastSegment = 4 * chainLength
+	// pollBoxes is how many boxes a task takes before Ctrl-C is heard.
+	pollBoxes = 1 << 12
 )
 
 // segments divides a reduction into tasks. A group is the boxes that share
@@ -67,14 +71,19 @@ func (e *Engine) reduce(work split.Job) error {
 		s.partials = resize(s.partials, 2*groups*s.count*s.partialBytes)
 	}
 	work.Items = groups * s.count
-	if s.count == 1 {
-		return e.spread(work, (*machine).reduceGroups)
+	task := (*machine).reduceGroups
+	if s.count > 1 {
+		task = (*machine).reduceSegments
 	}
-	if err := e.spread(work, (*machine).reduceSegments); err != nil {
-		return err
+	err := e.spread(work, task)
+	if j.interrupted.Load() {
+		j.interrupted.Store(false)
+		return errs.ErrInterrupted
 	}
-	e.machine(0).mergeSegments(groups)
-	return nil
+	if err == nil && s.count > 1 {
+		e.machine(0).mergeSegments(groups)
+	}
+	return err
 }
 
 func (m *machine) reduceGroups(from, to int) {
@@ -135,6 +144,9 @@ func (m *machine) reduceBoxes(from, to int) partial {
 	best := partial{m.spare(cascadeRegisters), m.spare(positionRegister)}
 	m.cascade = cascade{}
 	for box := from; box < to; box++ {
+		if (box-from)%pollBoxes == pollBoxes-1 && m.poll() {
+			break
+		}
 		m.seek(box)
 		b := block{values: m.evaluate(), outputs: m.outputs(), columns: m.tiling.columns}
 		b.length = m.volume / b.outputs
@@ -152,6 +164,15 @@ func (m *machine) reduceBoxes(from, to int) partial {
 		m.collapse(m.outputs())
 	}
 	return best
+}
+
+// poll reports whether Ctrl-C has stopped the launch. One task of a reduction
+// has no bound on its length, since its inputs may be broadcast.
+func (m *machine) poll() bool {
+	if m.caller && m.launch.Interruptible && host.Poll() != nil {
+		m.interrupted.Store(true)
+	}
+	return m.interrupted.Load()
 }
 
 // reducedPosition counts the box's corner in C order over the reduced axes.

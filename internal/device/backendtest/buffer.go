@@ -36,7 +36,23 @@ func (b *buffer) at(i int) dtype.Bits {
 	}
 }
 
-func (b *buffer) set(i int, x dtype.Bits) { copy(b.mirror[i*b.dtype.Size():], x.Bytes(b.dtype)) }
+// set avoids Bits.Bytes, which makes x escape under the race detector.
+func (b *buffer) set(i int, x dtype.Bits) {
+	size := b.dtype.Size()
+	switch data := b.mirror[i*size:]; size {
+	case 1:
+		data[0] = byte(x[0])
+	case 2:
+		binary.NativeEndian.PutUint16(data, uint16(x[0]))
+	case 4:
+		binary.NativeEndian.PutUint32(data, uint32(x[0]))
+	case 8:
+		binary.NativeEndian.PutUint64(data, x[0])
+	default:
+		binary.NativeEndian.PutUint64(data, x[0])
+		binary.NativeEndian.PutUint64(data[8:], x[1])
+	}
+}
 
 // dense names the elements that follow the guard.
 func (b *buffer) dense() device.Dense { return device.Dense{Memory: b.memory, Offset: guard} }

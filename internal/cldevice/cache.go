@@ -56,6 +56,11 @@ func (f cacheFile) checksum(binary []byte) []byte {
 	return hash.Sum(nil)
 }
 
+func (f cacheFile) exists() bool {
+	_, err := os.Stat(string(f))
+	return err == nil
+}
+
 // read returns the binary, or nil.
 func (f cacheFile) read() []byte {
 	if stat, err := os.Stat(string(f)); err != nil || !stat.Mode().IsRegular() || stat.Size() > maxCacheFile {

@@ -28,6 +28,9 @@ func TestKernelCache(t *testing.T) {
 		}
 		dir := useCache(t)
 		expect("cold", 1)
+		if cldevice.CachesOnSecondBuild(adapter) {
+			expect("lukewarm", 1)
+		}
 		expect("warm", 0)
 
 		files, _ := filepath.Glob(filepath.Join(dir, "kernels", "*"))

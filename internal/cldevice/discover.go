@@ -18,6 +18,12 @@ import (
 const remedy = "install your GPU's OpenCL driver, or PoCL for the CPU " +
 	"(on Debian and Ubuntu: apt-get install ocl-icd-libopencl1 pocl-opencl-icd)"
 
+// The platforms that are treated apart.
+const (
+	pocl     = "Portable Computing Language"
+	oclgrind = "Oclgrind"
+)
+
 // Adapter is a device that has been found, and has no context yet.
 type Adapter struct {
 	id      opencl.Device
@@ -128,6 +134,8 @@ func describe(id opencl.Device) (*Adapter, error) {
 	if err := cmp.Or(failure, err); err != nil {
 		return nil, err
 	}
+	// This simulator works in host memory, and would crash in the threads of the ring.
+	a.unified = a.unified || a.info.Platform == oclgrind
 	if strings.HasPrefix(a.version, "OpenCL 1.0") || strings.HasPrefix(a.version, "OpenCL 1.1") {
 		return nil, fmt.Errorf("%s has %s, and 1.2 is needed", a.info.Name, a.version)
 	}

@@ -16,5 +16,8 @@ func SignalHandlers() (handlers []uintptr) {
 	return handlers
 }
 
+// CachesOnSecondBuild reports whether a first build saves no binary.
+func CachesOnSecondBuild(a *Adapter) bool { return a.info.Platform == pocl }
+
 // MaxBacklog bounds the commands in the queue.
 const MaxBacklog = 2 * fenceEvery

@@ -78,7 +78,10 @@ func faultScenarios(cache string) map[string]func(*cldevice.Device) error {
 		},
 		"cached": onBlock(launchMany),
 		"compiled": func(d *cldevice.Device) error {
-			_ = os.RemoveAll(filepath.Join(cache, "kernels"))
+			files, _ := filepath.Glob(filepath.Join(cache, "kernels", "*"))
+			for _, file := range files {
+				_ = os.Truncate(file, 0)
+			}
 			_, err := d.Load(increment)
 			return err
 		},
@@ -134,7 +137,9 @@ func TestEachCallFailsInTurn(t *testing.T) {
 					driver.checkLeaks(t)
 					return calls
 				}
-				run(0, 0) // fills the cache
+				for range 2 {
+					run(0, 0) // fills the cache
+				}
 				for victim, count := range run(0, 0) {
 					for nth := 1; nth <= min(count, faultDepth(name, clapi.Func(victim))); nth++ {
 						run(clapi.Func(victim), nth)

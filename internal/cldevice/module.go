@@ -54,24 +54,27 @@ func (d *Device) load(key moduleKey, useDisk bool) (*module, error) {
 		if program, err = d.compile(key); err != nil {
 			return nil, err
 		}
-		if d.binaryPays(program) {
-			file.write(program.Binary)
-		}
+		d.keep(program, file)
 	}
 	m := &module{d, program, map[string]*entry{}}
 	d.modules[key] = m
 	return m, nil
 }
 
-// binaryPays reports whether to cache a program. To give a binary, PoCL compiles
-// every kernel once more, used or not, at 100 ms each. That is too dear for a
-// program of many, which PoCL's own cache brings back in about 60 ms.
-func (d *Device) binaryPays(program opencl.Program) bool {
-	if d.adapter.info.Platform != "Portable Computing Language" {
-		return true
+// keep saves a program's binary, where that pays.
+//
+// To give a binary, PoCL compiles each kernel once more, used or not, which can
+// double the cost of a first call; and its own cache rebuilds a program in about
+// 50 ms. So it is asked only for a lone kernel, and only when that is built for
+// the second time. The first leaves an empty entry.
+func (d *Device) keep(program opencl.Program, file cacheFile) {
+	if d.adapter.info.Platform != pocl {
+		file.write(program.Binary)
+	} else if !file.exists() {
+		file.write(func() ([]byte, error) { return nil, nil })
+	} else if names, _ := program.KernelNames(); len(names) == 1 {
+		file.write(program.Binary)
 	}
-	names, _ := program.KernelNames()
-	return len(names) == 1
 }
 
 // revive builds a cached binary, and returns zero if there is none that works.
@@ -163,7 +166,6 @@ type entry struct {
 	kernel   opencl.Kernel
 	maxGroup int
 	args     int
-	launched bool
 }
 
 // MaxGroup is the largest work-group that the function can run in.
@@ -191,10 +193,6 @@ func (e *entry) checkCount(args int) error {
 
 func (e *entry) launch(global, local []int) error {
 	d := e.device
-	if !e.launched && d.backlog.signals == nil {
-		d.backlog.signals = saveSignals()
-	}
-	e.launched = true
 	err := d.queue.Launch(e.kernel, global, local)
 	if err == nil {
 		device.KernelsLaunched.Add(1)

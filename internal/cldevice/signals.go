@@ -27,7 +27,8 @@ const saOnStack = 0x08000000
 // LLVM, inside PoCL and other drivers, takes SIGINT, SIGSEGV and a dozen more the
 // first time that it runs, which would turn Go's nil dereferences and Python's
 // Ctrl-C over to a compiler's crash handler. It does not notice when they are
-// taken back.
+// taken back. That first time is in discovery or a build: compiling at a launch,
+// as PoCL does on its own threads, leaves signals alone.
 type signalHandlers [32]sigaction
 
 var libc = sync.OnceValue(func() (c struct{ sigaction, dladdr uintptr }) {

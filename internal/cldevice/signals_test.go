@@ -2,7 +2,6 @@ package cldevice_test
 
 import (
 	"bytes"
-	"fmt"
 	"os"
 	"os/exec"
 	"syscall"
@@ -16,8 +15,8 @@ import (
 const childVariable = "NDBRIDGE_TEST_SIGNALS"
 
 // LLVM takes the signals once in a process, so each case needs its own: PoCL
-// wakes it at start-up, or else in the first build, or else, when the program
-// comes from a binary, in the first launch.
+// first runs it at start-up, or else in a build, or else, when the program comes
+// from a binary, in a launch.
 func TestDriversLeaveSignalsAndStderrAlone(t *testing.T) {
 	if mode := os.Getenv(childVariable); mode != "" {
 		useDevicesInChild(t, mode)
@@ -44,15 +43,16 @@ func TestDriversLeaveSignalsAndStderrAlone(t *testing.T) {
 
 func useDevicesInChild(t *testing.T, mode string) {
 	before := cldevice.SignalHandlers()
-	if mode != "start-up" {
-		cldevice.SetCacheDir(os.Getenv("NDBRIDGE_CACHE_DIR"))
-	}
+	cldevice.SetCacheDir(os.Getenv("NDBRIDGE_CACHE_DIR"))
 	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
 		m := alloc(t, d, 64, device.Plain)
-		must(t, d.Upload(m, 0, make([]byte, m.Bytes)))
-		// The comparison draws a warning. PoCL survives the division by zero.
-		divisor := map[bool]string{true: "a[2]", false: "1"}[mode == "start-up"]
-		entry, err := load(d, fmt.Sprintf("kernel void f(global int *a) { a[3] == 1; a[0] = (a[1] + 9) / %s; }", divisor), "f")
+		// Only PoCL's handler of SIGFPE lets a kernel divide by zero.
+		values := bytes.Repeat([]byte{1}, m.Bytes)
+		if mode == "start-up" {
+			clear(values)
+		}
+		must(t, d.Upload(m, 0, values))
+		entry, err := load(d, "kernel void f(global int *a) { a[3] == 1; /* a warning */ a[0] = (a[1] + 9) / a[2]; }", "f")
 		must(t, err)
 		must(t, entry.Enqueue(one, one, handle(m)))
 		must(t, d.Finish())

@@ -26,9 +26,6 @@ type backlog struct {
 	commands int
 	// fence marks the end of the last full batch, or is zero.
 	fence opencl.Event
-	// signals are the handlers from before a kernel's first launch, which some
-	// drivers compile on threads of their own.
-	signals *signalHandlers
 }
 
 // enqueued counts a command, and bounds the queue's depth.
@@ -86,7 +83,6 @@ func (d *Device) becameIdle() {
 	if d.backlog.fence != 0 {
 		_ = d.backlog.fence.Release()
 	}
-	d.backlog.signals.restore()
 	d.backlog = backlog{}
 	d.mailbox.used = 0
 }

@@ -43,11 +43,11 @@ func ulps32(got float32, want float64) float64 {
 	return math.Abs(x-want) / max(binade*0x1p-23, 0x1p-149)
 }
 
-// Under stress, this tries every float32.
+// A stride of 1 tries every float32, which takes several minutes a function.
 func TestFloat32Accuracy(t *testing.T) {
 	stride := uint64(8191)
 	if stress {
-		stride = 1
+		stride = 61
 	}
 	for o, reference := range references {
 		if reference == nil {

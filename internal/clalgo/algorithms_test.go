@@ -132,5 +132,5 @@ func TestContractInDisguise(t *testing.T) {
 		*clalgo.Algorithms
 		rest
 	}
-	eachProfile(t, func(r *rig) { backendtest.Run(r.TB.(*testing.T), backend{r.Algorithms, rest{r.hardware}}) })
+	eachProfile(t, func(r *rig) { backendtest.RunPrimitives(r.TB.(*testing.T), backend{r.Algorithms, rest{r.hardware}}) })
 }

@@ -36,7 +36,9 @@ TILED_KERNEL void MULTIPLY_TILES(PRODUCT_PARAMETERS) {
     from += DEPTH * depth_stride;
 
     if (left < block.terms) {
-      UNROLL for (int term = 0; term < DEPTH; term++) {
+      // Unrolled further, it loads so far ahead that it needs too many registers.
+#pragma unroll 2
+      for (int term = 0; term < DEPTH; term++) {
         Quad of_a[REACH], of_b[REACH];
         UNROLL for (int r = 0; r < REACH; r++) {
           of_a[r].whole = panels[0][term][r * PATCH / 4 + y].whole;

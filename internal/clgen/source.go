@@ -176,18 +176,21 @@ func (w *writer) combiner() {
 		w.printf("static Total combine(Total a, Total b) { return %s; }", w.math.Apply(o[reduction], t, "a", "b"))
 		return
 	}
-	beats := "<"
+	beats := "a < b"
 	if reduction == kernel.ArgMax {
-		beats = ">"
+		beats = "a > b"
+	}
+	if t.Is(dtype.Float) {
+		beats += " || (a != a && b == b)"
 	}
 	w.printf(`typedef struct { long position; Value value; } Total;
 #define TERM(lane, k) term(EVALUATE(lane), AT(OUT + 1, k))
 #define RESULT(total) total.position
 static Total term(Value value, long position) { Total t = {position, value}; return t; }
 static Total identity(void) { return term(%s, LONG_MAX); }
-static bool beats(Value a, Value b) { return (a %s b) | ((a != a) & (b == b)); }
+static bool beats(Value a, Value b) { return %s; }
 static Total combine(Total a, Total b) {
-  bool keep = beats(a.value, b.value) | (!beats(b.value, a.value) & (a.position < b.position));
+  bool keep = beats(a.value, b.value) || (!beats(b.value, a.value) && a.position < b.position);
   return term(keep ? a.value : b.value, keep ? a.position : b.position);
 }`, start, beats)
 }
@@ -206,8 +209,10 @@ func identity(r kernel.Reduction, t dtype.DType) string {
 		return "-INFINITY"
 	case t.Is(dtype.Float):
 		return "INFINITY"
-	case least:
-		return strings.ToUpper(clmath.Type(t)) + "_MIN"
 	}
-	return strings.ToUpper(clmath.Type(t)) + "_MAX"
+	_, greatest := dtype.Range(t)
+	if least {
+		return fmt.Sprintf("-%dL - 1", greatest) // the least long has no literal
+	}
+	return fmt.Sprintf("(Value)%dUL", greatest)
 }

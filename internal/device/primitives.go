@@ -93,6 +93,8 @@ type Param struct {
 	// Lanes counts a vector type's components, and is 1 otherwise.
 	Lanes int
 	Space Space
+	// Const says that the kernel cannot write through a Global pointer.
+	Const bool
 }
 
 // Space says how a parameter is passed.

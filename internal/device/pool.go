@@ -1,0 +1,165 @@
+package device
+
+import (
+	"errors"
+	"math/bits"
+	"sync"
+	"time"
+
+	"ndbridge/internal/errs"
+)
+
+const (
+	smallestBlock = 64
+	// Eight classes to each power of two waste at most an eighth of a block.
+	classBits  = 3
+	classCount = 64 << classBits
+	// Host memory is wanted by the rest of the process too, so less of it is
+	// cached, and the cpu device returns it when it has lain idle.
+	hostCacheBytes = 1 << 30
+	idleTime       = time.Second
+)
+
+// Pool caches a backend's freed blocks, and counts the live ones. Reuse needs
+// no wait, because a backend runs its work in order.
+type Pool struct {
+	source Allocator
+	info   Info
+
+	mu       sync.Mutex
+	shelves  [Mapped + 1]shelf
+	busy     bool // a cached block was taken since the idle timer was set
+	timerSet bool
+}
+
+// shelf holds the cached blocks of one kind.
+type shelf struct {
+	blocks       [classCount][]Memory
+	bytes, limit int
+}
+
+// NewPool returns an empty pool over a device's allocator.
+func NewPool(source Allocator, info Info) *Pool {
+	p := &Pool{source: source, info: info}
+	for kind := range p.shelves {
+		p.shelves[kind].limit = min(hostCacheBytes, info.MemoryBytes/4)
+	}
+	if info.GPU {
+		p.shelves[Plain].limit = info.MemoryBytes / 4
+	}
+	return p
+}
+
+// CheckSize refuses a size that no single block of the device can have.
+func (info *Info) CheckSize(bytes int) error {
+	if bytes > info.MaxAlloc {
+		return errs.New(errs.ErrOutOfMemory,
+			"cannot allocate %d bytes on %s: its limit for one array is %d bytes", bytes, info.Name, info.MaxAlloc)
+	}
+	return nil
+}
+
+func (p *Pool) classOf(bytes int) (class, rounded int) {
+	last := max(bytes, smallestBlock) - 1
+	shift := bits.Len(uint(last)) - 1 - classBits
+	steps := last >> shift
+	return shift<<classBits + steps, min((steps+1)<<shift, p.info.MaxAlloc)
+}
+
+// Alloc returns a block whose Bytes is exactly the size asked for. If the
+// device is short of memory, it frees the cache and tries again.
+func (p *Pool) Alloc(bytes int, kind Kind) (Memory, error) {
+	if err := p.info.CheckSize(bytes); err != nil {
+		return Memory{}, err
+	}
+	class, rounded := p.classOf(bytes)
+	block, cached := p.take(class, kind)
+	if !cached {
+		var err error
+		block, err = p.source.Alloc(rounded, kind)
+		if errors.Is(err, errs.ErrOutOfMemory) {
+			p.Trim()
+			block, err = p.source.Alloc(rounded, kind)
+		}
+		if err != nil {
+			return Memory{}, err
+		}
+	}
+	LiveBuffers.Add(1)
+	LiveBytes.Add(bytes)
+	block.Bytes = bytes
+	return block, nil
+}
+
+func (p *Pool) take(class int, kind Kind) (Memory, bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s := &p.shelves[kind]
+	last := len(s.blocks[class]) - 1
+	if last < 0 {
+		return Memory{}, false
+	}
+	block := s.blocks[class][last]
+	s.blocks[class] = s.blocks[class][:last]
+	s.bytes -= block.Bytes
+	p.busy = true
+	return block, true
+}
+
+// Free takes back a block that Alloc returned.
+func (p *Pool) Free(block Memory) {
+	LiveBuffers.Add(-1)
+	LiveBytes.Add(-block.Bytes)
+	class, rounded := p.classOf(block.Bytes)
+	block.Bytes = rounded
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s := &p.shelves[block.Kind]
+	if rounded > s.limit {
+		p.source.Free(block)
+		return
+	}
+	if s.bytes+rounded > s.limit {
+		p.empty(s)
+	}
+	s.blocks[class] = append(s.blocks[class], block)
+	s.bytes += rounded
+	if !p.timerSet && !p.info.OpenCL {
+		p.timerSet, p.busy = true, false
+		time.AfterFunc(idleTime, p.trimIfIdle)
+	}
+}
+
+// Trim returns every cached block to the device.
+func (p *Pool) Trim() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for kind := range p.shelves {
+		p.empty(&p.shelves[kind])
+	}
+}
+
+func (p *Pool) trimIfIdle() {
+	var ignored error // a timer has nobody to report to
+	defer errs.Recover(&ignored)
+	p.mu.Lock()
+	busy := p.busy
+	p.timerSet, p.busy = busy, false
+	p.mu.Unlock()
+	if busy {
+		time.AfterFunc(idleTime, p.trimIfIdle)
+	} else {
+		p.Trim()
+	}
+}
+
+func (p *Pool) empty(s *shelf) {
+	for class, blocks := range &s.blocks {
+		for _, block := range blocks {
+			p.source.Free(block)
+		}
+		s.blocks[class] = nil
+	}
+	s.bytes = 0
+}

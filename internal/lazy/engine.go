@@ -1,0 +1,155 @@
+// Package lazy holds storages, pending expressions and the write barrier.
+//
+// An Array is a counted handle on a storage, with a layout. A storage holds
+// either memory or a pending elementwise expression over other storages. When a
+// value is needed, its expression and those beneath it become one kernel. Every
+// write first evaluates what still reads the old contents, so laziness never
+// shows in a result.
+//
+// Callers validate shapes, types and devices. This package trusts them.
+package lazy
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"ndbridge/internal/device"
+	"ndbridge/internal/errs"
+	"ndbridge/internal/host"
+)
+
+// Engine orders all work on one device. It is safe for concurrent use.
+type Engine struct {
+	backend device.Backend
+	pool    device.Allocator
+	info    device.Info
+
+	// retired lists the storages whose last handle has gone. Releasing only
+	// pushes here, so it never waits for a kernel, and no storage disappears in
+	// the middle of an operation.
+	retired atomic.Pointer[storage]
+
+	mu        sync.Mutex
+	collector collector
+	builder   builder
+	kernels   map[string]*prepared
+	exprs     uint64 // made so far
+	// sawShared notes that the current operation used memory that outside code
+	// can see, and so must finish before it returns.
+	sawShared bool
+}
+
+// NewEngine returns an engine that takes its memory from pool.
+func NewEngine(backend device.Backend, pool device.Allocator) *Engine {
+	return &Engine{backend: backend, pool: pool, info: backend.Info(), kernels: map[string]*prepared{}}
+}
+
+// Backend returns the device. Work on it belongs inside Use.
+func (e *Engine) Backend() device.Backend { return e.backend }
+
+// Pool returns the device's allocator.
+func (e *Engine) Pool() device.Allocator { return e.pool }
+
+// do runs one operation under the lock. If memory runs out it runs it again
+// after a collection, so an operation allocates before it writes.
+func (e *Engine) do(operation func() error) error {
+	if !e.mu.TryLock() {
+		host.Yield()
+		e.mu.Lock()
+	}
+	defer e.unlock()
+	e.bury()
+	if e.collector.due() {
+		e.collect()
+	}
+	e.sawShared = false
+	err := operation()
+	if err != nil && errors.Is(err, errs.ErrOutOfMemory) && collecting.Load() {
+		e.collect()
+		err = operation()
+	}
+	if e.sawShared {
+		err = errors.Join(err, e.finishDespiteInterrupts())
+	}
+	return err
+}
+
+func (e *Engine) finishDespiteInterrupts() error {
+	for {
+		if err := e.backend.Finish(); !errors.Is(err, errs.ErrInterrupted) {
+			return err
+		}
+	}
+}
+
+func (e *Engine) unlock() {
+	e.mu.Unlock()
+	e.buryIfIdle()
+}
+
+func (e *Engine) retire(s *storage) {
+	for {
+		s.nextRetired = e.retired.Load()
+		if e.retired.CompareAndSwap(s.nextRetired, s) {
+			break
+		}
+	}
+	e.buryIfIdle()
+}
+
+// buryIfIdle leaves the work to the lock's holder, if there is one.
+func (e *Engine) buryIfIdle() {
+	for e.retired.Load() != nil && e.mu.TryLock() {
+		e.bury()
+		e.mu.Unlock()
+	}
+}
+
+func (e *Engine) bury() {
+	if e.retired.Load() == nil {
+		return
+	}
+	for s := e.retired.Swap(nil); s != nil; {
+		next := s.nextRetired
+		s.nextRetired, s.held = nil, false
+		s.freeIfUnused()
+		s = next
+	}
+}
+
+// Use runs work with the memory of some arrays: values that are pending are
+// stored first, and the written arrays pass the write barrier.
+func (e *Engine) Use(reads, writes []*Array, work func(device.Backend, device.Scratch) error) error {
+	return e.do(func() error {
+		for _, a := range reads {
+			if err := a.check(); err != nil {
+				return err
+			}
+			if err := e.store(a.storage); err != nil {
+				return err
+			}
+		}
+		for _, a := range writes {
+			if err := a.check(); err != nil {
+				return err
+			}
+			if err := e.barrier(a.storage); err != nil {
+				return err
+			}
+		}
+		return work(e.backend, device.Scratch{Pool: e.pool})
+	})
+}
+
+// Evaluate runs what is pending for the arrays, and waits for the device.
+func (e *Engine) Evaluate(arrays ...*Array) error {
+	return e.Use(arrays, nil, func(b device.Backend, _ device.Scratch) error { return b.Finish() })
+}
+
+// Halt waits for the device and blocks all later work, because a driver may
+// crash if the process exits while it is busy.
+func (e *Engine) Halt() {
+	e.mu.Lock()
+	_ = e.finishDespiteInterrupts() // the process is ending either way
+}

@@ -1,0 +1,72 @@
+package lazy
+
+import (
+	"sync"
+
+	"ndbridge/internal/device"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/layout"
+)
+
+// Loan is memory that belongs to somebody else.
+type Loan struct {
+	Memory   device.Memory
+	ReadOnly bool
+	// Private promises that nobody else reads or writes it during the loan,
+	// which lets work on it stay pending.
+	Private bool
+	// Return, if not nil, is called once no array needs the memory. It may run
+	// on any goroutine, must not wait for one that uses arrays, and is not
+	// called before the device has finished with memory that is not Private.
+	Return func()
+}
+
+// Borrow makes an array over lent memory.
+func (e *Engine) Borrow(out *Array, t dtype.DType, l layout.Layout, loan Loan) {
+	s := e.newStorage(loan.Memory.Bytes, loan.Memory.Kind)
+	s.memory, s.giveBack = loan.Memory, loan.Return
+	if s.giveBack == nil {
+		s.giveBack = func() {}
+	}
+	if !loan.Private {
+		s.sharers.Store(1)
+	}
+	s.readOnly.Store(loan.ReadOnly)
+	out.Type, out.Layout, out.storage, out.isView = t, l, s, true
+	out.readOnly.Store(loan.ReadOnly || l.Repeats())
+}
+
+// Export lends the array's whole block to outside code, which may read and
+// write it until it calls Return. That call never blocks, and may be repeated.
+func (a *Array) Export() (Loan, error) {
+	s := a.storage
+	loan := Loan{ReadOnly: !a.Writable()}
+	err := s.engine.Use(nil, []*Array{a}, func(b device.Backend, _ device.Scratch) error {
+		if err := b.Finish(); err != nil {
+			return err
+		}
+		if !s.addHandle() {
+			return errReleased
+		}
+		s.sharers.Add(1)
+		loan.Memory = s.memory
+		loan.Return = sync.OnceFunc(func() {
+			s.sharers.Add(-1)
+			s.dropHandle()
+		})
+		return nil
+	})
+	return loan, err
+}
+
+// Bequeath evaluates the array, and describes its block for a forked child,
+// which gets its own copy of the memory.
+func (a *Array) Bequeath() (loan Loan, err error) {
+	s := a.storage
+	err = s.engine.Use([]*Array{a}, nil, func(device.Backend, device.Scratch) error {
+		loan = Loan{Memory: s.memory, ReadOnly: s.giveBack != nil && s.readOnly.Load(), Private: !s.shared()}
+		loan.Memory.Kind = s.kind
+		return nil
+	})
+	return loan, err
+}

@@ -104,6 +104,7 @@ const (
 type ArgInfo struct {
 	Name, Type string
 	Space      AddressSpace
+	Const      bool // of what a pointer points to
 }
 
 // ArgInfo needs a program built from source with -cl-kernel-arg-info.
@@ -111,7 +112,8 @@ func (k Kernel) ArgInfo(index int) (ArgInfo, error) {
 	space, spaceErr := number[AddressSpace](clapi.GetKernelArgInfo, uintptr(k), uintptr(index), 0x1196)
 	spelling, typeErr := text(clapi.GetKernelArgInfo, uintptr(k), uintptr(index), 0x1198)
 	name, nameErr := text(clapi.GetKernelArgInfo, uintptr(k), uintptr(index), 0x119A)
-	return ArgInfo{name, spelling, space}, errors.Join(spaceErr, typeErr, nameErr)
+	qualifiers, qualifierErr := number[int](clapi.GetKernelArgInfo, uintptr(k), uintptr(index), 0x1199)
+	return ArgInfo{name, spelling, space, qualifiers&1 != 0}, errors.Join(spaceErr, typeErr, nameErr, qualifierErr)
 }
 
 // SetArg copies an argument's bytes: for a buffer, those of its handle.

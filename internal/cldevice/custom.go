@@ -64,7 +64,7 @@ func parseParam(info opencl.ArgInfo) device.Param {
 	p := device.Param{Name: info.Name, Spelling: info.Type, Lanes: 1}
 	switch info.Space {
 	case opencl.AddressGlobal, opencl.AddressConstant:
-		p.Space = device.Global
+		p.Space, p.Const = device.Global, info.Const || info.Space == opencl.AddressConstant
 	case opencl.AddressLocal:
 		p.Space = device.Local
 	}

@@ -1,0 +1,130 @@
+package bridge
+
+import (
+	"slices"
+
+	"ndbridge/internal/device"
+	"ndbridge/internal/errs"
+	"ndbridge/internal/kernel"
+	"ndbridge/internal/layout"
+	"ndbridge/internal/lazy"
+)
+
+// AsType converts the elements as NumPy's astype does, into a new array.
+func (a *Array) AsType(t DType) *Array {
+	if err := a.Err(); err != nil {
+		return failed(err)
+	}
+	out := &Array{device: a.device}
+	err := a.device.admit(t)
+	if err == nil {
+		_, err = layout.Bytes(a.view.Shape, t.Size())
+	}
+	if err == nil {
+		x := lazy.Identity(&a.view, t)
+		err = a.engine().Defer(&out.view, &x, layout.Dense(a.view.Shape, a.view.Order()), a.view.Kind())
+	}
+	return out.made("astype", a.scope.Load(), err)
+}
+
+// as is AsType for a step of a composed operation, where a view will do.
+func (a *Array) as(t DType) *Array {
+	if a.DType() == t {
+		return a
+	}
+	return a.AsType(t)
+}
+
+// Copy returns a row-major copy on the same device.
+func (a *Array) Copy() *Array {
+	if err := a.Err(); err != nil {
+		return failed(err)
+	}
+	return a.CopyAs(Spec{Device: a.device, DType: a.DType(), Memory: a.MemoryKind()})
+}
+
+// dense is Copy for a step of a composed operation, where a view will do.
+func (a *Array) dense() *Array {
+	if a.IsContiguous() {
+		return a
+	}
+	return a.Copy()
+}
+
+// To returns a copy on a device, laid out in the same order.
+func (a *Array) To(d *Device) *Array {
+	if err := a.Err(); err != nil {
+		return failed(err)
+	}
+	spec := a.Spec()
+	spec.Device = d
+	return a.CopyAs(spec)
+}
+
+// CopyAs returns a copy with the device, dtype, order and memory kind of a
+// Spec. It keeps the array's shape, whatever the Spec's is.
+func (a *Array) CopyAs(spec Spec) *Array {
+	if err := a.Err(); err != nil {
+		return failed(err)
+	}
+	spec.Shape = a.view.Shape
+	engine, dense, err := spec.open()
+	if err == nil && engine != a.engine() {
+		return a.compose("copy", func(a *Array) *Array { return a.carry(spec) })
+	}
+	out := &Array{device: spec.Device}
+	if err == nil {
+		x := lazy.Identity(&a.view, spec.DType)
+		err = engine.Compute(&out.view, &x, dense, device.Kind(spec.Memory))
+	}
+	return out.made("copy", a.scope.Load(), err)
+}
+
+// Assign writes a number, or an array that broadcasts, into every element. It
+// converts as NumPy's a[...] = value does, and the two may overlap.
+func (a *Array) Assign(value any) error {
+	if err := firstError[any](a, value); err != nil {
+		return err
+	}
+	return during("assign", a.assign(value))
+}
+
+func (a *Array) assign(value any) error {
+	if err := a.checkWritable(); err != nil {
+		return err
+	}
+	source, isArray := value.(*Array)
+	if !isArray {
+		s, err := scalarOf(value)
+		if err != nil {
+			return err
+		}
+		x := lazy.Expr{Code: kernel.Cast, Args: [3]lazy.Arg{{As: a.DType()}}}
+		if x.Args[0].Bits, err = s.encode(a.DType()); err != nil {
+			return err
+		}
+		return a.engine().Assign(&a.view, &x)
+	}
+	if err := a.device.holds(source); err != nil {
+		return err
+	}
+	if source.Rank() > a.Rank() {
+		source = source.withoutLeadingOnes(a.view.Shape)
+		defer source.Release()
+		if err := source.Err(); err != nil {
+			return err
+		}
+	}
+	x := lazy.Identity(&source.view, a.DType())
+	return a.engine().Assign(&a.view, &x)
+}
+
+// withoutLeadingOnes drops the axes of a value that its destination lacks.
+func (a *Array) withoutLeadingOnes(destination []int) *Array {
+	extra := max(a.Rank()-len(destination), 0)
+	if slices.ContainsFunc(a.view.Shape[:extra], func(extent int) bool { return extent != 1 }) {
+		return failed(errs.New(ErrShape, "shape %s does not broadcast to %s",
+			layout.Format(a.view.Shape), layout.Format(destination)))
+	}
+	return a.Reshape(a.view.Shape[extra:]...)
+}

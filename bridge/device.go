@@ -1,0 +1,109 @@
+package bridge
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"ndbridge/internal/device"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/errs"
+	"ndbridge/internal/host"
+	"ndbridge/internal/lazy"
+)
+
+// Device is where arrays live and work runs. Each device has one *Device, so
+// pointers can be compared.
+type Device struct {
+	*hardware
+	fp64 bool
+}
+
+// hardware is what a device shares with its single-precision variant.
+type hardware struct {
+	position int // in Devices
+	id       string
+	info     device.Info
+	single   *Device
+
+	open    func() (*lazy.Engine, error)
+	opening sync.Mutex
+	opened  atomic.Pointer[lazy.Engine]
+}
+
+func newDevice(position int, id string, info device.Info, open func() (*lazy.Engine, error)) *Device {
+	h := &hardware{position: position, id: id, info: info, open: open}
+	h.single = &Device{h, false}
+	if !info.FP64 {
+		return h.single
+	}
+	return &Device{h, true}
+}
+
+// engine opens the device on first use. A failure may pass, so it is not kept.
+func (h *hardware) engine() (*lazy.Engine, error) {
+	if e := h.opened.Load(); e != nil {
+		return e, nil
+	}
+	host.Yield()
+	h.opening.Lock()
+	defer h.opening.Unlock()
+	if h.opened.Load() == nil {
+		e, err := h.open()
+		if err != nil {
+			return nil, err
+		}
+		h.opened.Store(e)
+	}
+	return h.opened.Load(), nil
+}
+
+// ID returns the name that [FindDevice] takes: "cpu", "opencl:0", ...
+func (d *Device) ID() string { return d.id }
+
+// String returns the ID, and says if the device is held to single precision.
+func (d *Device) String() string {
+	if d.fp64 != d.info.FP64 {
+		return d.id + " (fp64=False)"
+	}
+	return d.id
+}
+
+// Name returns the hardware's name, such as "NVIDIA H200".
+func (d *Device) Name() string { return d.info.Name }
+
+// Platform returns the name of the OpenCL platform, or "ndbridge" for the cpu.
+func (d *Device) Platform() string { return d.info.Platform }
+
+// UUID returns the hardware's UUID, or "" if the driver has none.
+func (d *Device) UUID() string { return d.info.UUID }
+
+// IsGPU reports whether the device is a GPU.
+func (d *Device) IsGPU() bool { return d.info.GPU }
+
+// MemoryBytes returns the size of the device's memory.
+func (d *Device) MemoryBytes() int { return d.info.MemoryBytes }
+
+// FP64 reports whether the device takes Float64 and Complex128.
+func (d *Device) FP64() bool { return d.fp64 }
+
+// WithoutFP64 returns the same hardware as a distinct device that is held to
+// single precision, as many laptop GPUs are.
+func (d *Device) WithoutFP64() *Device { return d.single }
+
+// narrow gives the type of a result that promotion makes t.
+func (d *Device) narrow(t DType) DType {
+	if d.fp64 || !dtype.NeedsFP64(t) {
+		return t
+	}
+	return dtype.Of(t.Kind(), t.Size()/2)
+}
+
+func (d *Device) admit(t DType) error {
+	if !t.Is(dtype.Any) {
+		return errs.New(ErrDType, "%d is not a dtype", uint8(t))
+	}
+	if narrow := d.narrow(t); narrow != t {
+		return errs.New(ErrUnsupported, "device %s does not support %s: use %s, or another device", d, t, narrow)
+	}
+	return nil
+}

@@ -1,0 +1,29 @@
+// Package bridge is an n-dimensional array that lives on any OpenCL device or
+// on the built-in cpu device. It needs no cgo and no Python.
+//
+// # Errors
+//
+// Operations return one *[Array], which carries any error and passes it on, so
+// an expression reads as an expression. [Array.Err] reports it, as does every
+// call that reads or writes data. It wraps a sentinel such as [ErrShape].
+//
+// # Operands
+//
+// Where a parameter has type any, it takes an *Array or a Go number. Types and
+// shapes combine as in NumPy 2, and a Go number is as weak as a Python one:
+// float32 elements times 2.5 stay float32.
+//
+// # Ownership
+//
+// The caller owns each array that it is given, views included.
+// [Array.Release] frees one, a [Scope] frees all that were made through it, and
+// the garbage collector frees the rest, run early as array memory grows.
+//
+// # Evaluation
+//
+// Elementwise results stay pending until they are needed, and then run as one
+// kernel. That never changes a value: a write first evaluates whatever still
+// reads the old contents. [Evaluate] runs pending work and waits for it.
+package bridge
+
+//go:generate go run ndbridge/internal/gen/api

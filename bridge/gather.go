@@ -1,0 +1,214 @@
+package bridge
+
+import (
+	"slices"
+
+	"ndbridge/internal/device"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/errs"
+	"ndbridge/internal/kernel"
+	"ndbridge/internal/layout"
+	"ndbridge/internal/lazy"
+)
+
+// The functions here are steps of composed operations: they leave their
+// temporaries to the receiver's scope.
+
+// located names elements of a storage: each lies its offset past where the base
+// layout puts it. The offsets broadcast to the base's shape.
+type located struct {
+	base     layout.Layout
+	offsets  *Array
+	distinct bool
+}
+
+func (a *Array) locate(s selection) located {
+	var offsets *Array
+	distinct := true
+	for _, p := range s.picks {
+		var more *Array
+		switch {
+		case p.array == nil:
+			count := 0
+			if p.flag {
+				count = 1
+			}
+			more = a.iota(count)
+		case p.array.DType() == Bool:
+			more = a.maskOffsets(a.borrow(p.array), p.axis)
+		default:
+			more, distinct = a.indexOffsets(a.borrow(p.array), p.axis), false
+		}
+		if offsets == nil || more.Err() != nil {
+			offsets = more
+		} else if _, err := layout.BroadcastShapes(offsets.view.Shape, more.view.Shape); err != nil {
+			offsets = invalid(ErrIndex, "indexing arrays: %v", err)
+		} else {
+			offsets = offsets.Add(more)
+		}
+		if offsets.Err() != nil {
+			return located{offsets: offsets}
+		}
+	}
+	base, shape := s.layout, offsets.Shape()
+	for i, extent := range shape {
+		base = withAxis(base, s.place+i, extent)
+	}
+	shape = append(shape, slices.Repeat([]int{1}, s.layout.Rank()-s.place)...)
+	return located{base, offsets.Reshape(shape...), distinct}
+}
+
+func (a *Array) maskOffsets(mask *Array, axis int) *Array {
+	if mask.Err() != nil {
+		return mask
+	}
+	end := axis + mask.Rank()
+	covered := layout.Layout{Shape: a.view.Shape[axis:end], Strides: a.view.Strides[axis:end]}
+	if !slices.Equal(mask.view.Shape, covered.Shape) {
+		return invalid(ErrIndex, "a mask of shape %s does not match the axes of shape %s from axis %d",
+			layout.Format(mask.view.Shape), layout.Format(covered.Shape), axis)
+	}
+	return a.positions(covered).compress(mask)
+}
+
+// indexOffsets checks integer indices into an axis, which reads back one flag.
+func (a *Array) indexOffsets(indices *Array, axis int) *Array {
+	if err := indices.Err(); err != nil {
+		return indices
+	}
+	if !indices.DType().Is(dtype.Integer) {
+		return invalid(ErrIndex, "indices must be integers, not %s", indices.DType())
+	}
+	extent := a.view.Shape[axis]
+	if indices.Size() > 0 {
+		outside := indices.Less(-extent).LogicalOr(indices.GreaterEqual(extent))
+		found, err := Item[bool](outside.Any())
+		if err != nil {
+			return failed(err)
+		}
+		if found {
+			culprit, err := indices.compress(outside).Index(0).value()
+			if err != nil {
+				return failed(err)
+			}
+			return failed(outOfBounds(culprit, axis, extent))
+		}
+	}
+	// Clipping keeps memory safe even if another thread changes the indices.
+	i := indices.as(Int64)
+	return Where(i.Less(0), i.Add(extent), i).Minimum(extent - 1).Maximum(0).Multiply(a.view.Strides[axis])
+}
+
+// value reads the one element of an array of any type.
+func (a *Array) value() (any, error) {
+	if err := a.Err(); err != nil {
+		return nil, err
+	}
+	var bits dtype.Bits
+	err := a.read(bits.Bytes(a.DType()))
+	return bits.Value(a.DType()), err
+}
+
+func (a *Array) gather(at located) *Array {
+	if err := at.offsets.Err(); err != nil {
+		return at.offsets
+	}
+	source := a.laidOut(at.base)
+	if err := source.Err(); err != nil {
+		return source
+	}
+	out := &Array{device: a.device}
+	x := lazy.Expr{Code: kernel.Gather, Args: [3]lazy.Arg{
+		{Array: &source.view, As: a.DType()}, {Array: &at.offsets.view, As: Int64},
+	}}
+	return out.made("gather", a.scope.Load(),
+		a.engine().Defer(&out.view, &x, layout.Dense(at.base.Shape, nil), a.view.Kind()))
+}
+
+func (a *Array) scatter(at located, values *Array) error {
+	if err := firstError(at.offsets, values); err != nil {
+		return err
+	}
+	values = values.withoutLeadingOnes(at.base.Shape)
+	spread := values.BroadcastTo(at.base.Shape...)
+	if err := spread.Err(); err != nil {
+		return err
+	}
+	if values.Size() != 1 {
+		values = spread
+	}
+	// The copy keeps the values clear of the elements that they replace.
+	return a.storeAt(a.positions(at.base).Add(at.offsets), values.Copy(), at.distinct)
+}
+
+// storeAt writes values, or one value, at positions in a's storage.
+func (a *Array) storeAt(positions, values *Array, distinct bool) error {
+	positions, values = positions.dense(), values.dense()
+	if err := firstError(a, positions, values); err != nil || positions.Size() == 0 || a.Size() == 0 {
+		return err
+	}
+	reads := []*lazy.Array{&positions.view, &values.view}
+	return a.engine().Use(reads, []*lazy.Array{&a.view}, func(b device.Backend, scratch device.Scratch) error {
+		return b.Scatter(device.Scatter{
+			Scratch: scratch, Type: a.DType(), Out: a.view.Memory(),
+			Positions: positions.view.Dense(), Values: values.view.Dense(),
+			Count: positions.Size(), Broadcast: values.Size() == 1, Distinct: distinct,
+		})
+	})
+}
+
+// compress lists the elements where a mask of the same shape is true, which
+// reads back their count.
+func (a *Array) compress(mask *Array) *Array {
+	if err := firstError(a, mask); err != nil {
+		return failed(err)
+	}
+	if mask.Size() == 0 {
+		return a.sibling(a.DType(), 0)
+	}
+	flags := mask.Ravel().AsType(Bool)
+	ranks := flags.CumSum(0)
+	count, err := Item[int](ranks.along(0, mask.Size()-1, 1))
+	if err != nil {
+		return failed(err)
+	}
+	out := a.sibling(a.DType(), count)
+	return out.unless(out.storeAt(Where(flags, ranks, 0).Subtract(1), a, true))
+}
+
+// Take selects by integer indices along an axis, which their shape replaces.
+func (a *Array) Take(indices *Array, axis int) *Array {
+	return compose("take", []*Array{a, indices}, func(in []*Array) *Array {
+		axis, err := a.axis(axis)
+		if err != nil {
+			return failed(err)
+		}
+		if indices = in[1]; indices.DType() == Bool {
+			indices = indices.AsType(Int64)
+		}
+		return in[0].Index(append(slices.Repeat([]any{All()}, axis), indices)...)
+	})
+}
+
+// TakeAlongAxis selects one element along an axis for each index. The indices
+// have the array's rank, and broadcast with it on the other axes.
+func (a *Array) TakeAlongAxis(indices *Array, axis int) *Array {
+	return compose("take_along_axis", []*Array{a, indices}, func(in []*Array) *Array {
+		axis, err := a.axis(axis)
+		if err != nil {
+			return failed(err)
+		}
+		if a.Rank() != indices.Rank() {
+			return invalid(ErrShape, "the indices have %d dimensions, and the array %d", indices.Rank(), a.Rank())
+		}
+		base := a.view.Slice(axis, 0, 1, 1)
+		shape, err := layout.BroadcastShapes(base.Shape, indices.view.Shape)
+		if err == nil {
+			base, err = base.Broadcast(shape)
+		}
+		if err != nil {
+			return failed(errs.New(ErrIndex, "%v", err))
+		}
+		return in[0].gather(located{base: base, offsets: in[0].indexOffsets(in[1], axis)})
+	})
+}

@@ -1,0 +1,176 @@
+package bridge
+
+import (
+	"math"
+	"slices"
+
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/layout"
+)
+
+// Concat joins arrays along an axis that they have, in their common type.
+func Concat(axis int, arrays ...*Array) *Array {
+	if len(arrays) == 0 {
+		return failf("concat", ErrValue, "needs at least one array")
+	}
+	return compose("concat", arrays, func(in []*Array) *Array {
+		axis, err := in[0].axis(axis)
+		if err != nil {
+			return failed(err)
+		}
+		shape, total := in[0].Shape(), 0
+		for _, part := range in {
+			if part.Rank() == len(shape) {
+				shape[axis] = part.view.Shape[axis]
+			}
+			if !slices.Equal(shape, part.view.Shape) {
+				return invalid(ErrShape, "shapes %s and %s differ other than along axis %d",
+					layout.Format(in[0].view.Shape), layout.Format(part.view.Shape), axis)
+			}
+			total += min(shape[axis], math.MaxInt-total)
+		}
+		shape[axis] = total
+		out, at := in[0].sibling(commonType(in...), shape...), 0
+		for _, part := range in {
+			if err := out.along(axis, at, part.view.Shape[axis]).Assign(part); err != nil {
+				return failed(err)
+			}
+			at += part.view.Shape[axis]
+		}
+		return out
+	})
+}
+
+// Stack joins arrays of one shape along a new axis.
+func Stack(axis int, arrays ...*Array) *Array {
+	if len(arrays) == 0 {
+		return failf("stack", ErrValue, "needs at least one array")
+	}
+	return compose("stack", arrays, func(in []*Array) *Array {
+		for i, part := range arrays {
+			if !slices.Equal(part.view.Shape, arrays[0].view.Shape) {
+				return invalid(ErrShape, "shapes %s and %s differ",
+					layout.Format(arrays[0].view.Shape), layout.Format(part.view.Shape))
+			}
+			in[i] = in[i].ExpandDims(axis)
+		}
+		return Concat(axis, in...)
+	})
+}
+
+// Roll shifts the elements along an axis; those that leave one end return at
+// the other.
+func (a *Array) Roll(shift, axis int) *Array {
+	return a.composeAlong("roll", axis, func(a *Array, axis int) *Array {
+		n := a.view.Shape[axis]
+		if n > 0 {
+			shift = (shift%n + n) % n
+		} else {
+			shift = 0
+		}
+		return Concat(axis, a.along(axis, n-shift, shift), a.along(axis, 0, n-shift))
+	})
+}
+
+// repeatBlocks repeats an axis as a whole if place is the axis, and each of its
+// elements if place is the one after.
+func (a *Array) repeatBlocks(axis, place, count int) *Array {
+	if count < 0 {
+		return invalid(ErrValue, "cannot repeat %d times", count)
+	}
+	if a.Err() != nil {
+		return a
+	}
+	spread := a.laidOut(withAxis(a.view.Layout, place, count))
+	shape := a.Shape()
+	shape[axis] *= count
+	return spread.Copy().Reshape(shape...)
+}
+
+// Tile repeats the whole array along each axis. The counts are matched to the
+// last axes, and any beyond those add axes in front.
+func (a *Array) Tile(counts ...int) *Array {
+	return a.compose("tile", func(a *Array) *Array {
+		out := a.ExpandDims(layout.Axes(max(len(counts)-a.Rank(), 0))...)
+		if !slices.ContainsFunc(counts, func(count int) bool { return count != 1 }) {
+			return out.Copy()
+		}
+		for i, count := range slices.Backward(counts) {
+			if axis := out.Rank() - len(counts) + i; count != 1 {
+				out = out.repeatBlocks(axis, axis, count)
+			}
+		}
+		return out
+	})
+}
+
+// Repeat repeats each element along an axis count times.
+func (a *Array) Repeat(count, axis int) *Array {
+	return a.composeAlong("repeat", axis, func(a *Array, axis int) *Array {
+		return a.repeatBlocks(axis, axis+1, count)
+	})
+}
+
+// RepeatEach repeats each element along an axis by its own count.
+func (a *Array) RepeatEach(counts *Array, axis int) *Array {
+	return compose("repeat", []*Array{a, counts}, func(in []*Array) *Array {
+		axis, err := a.axis(axis)
+		if err != nil {
+			return failed(err)
+		}
+		if counts.DType().Is(dtype.Inexact) {
+			return invalid(ErrDType, "the counts must be integers, not %s", counts.DType())
+		}
+		n := a.view.Shape[axis]
+		counts := in[1].as(Int64).BroadcastTo(n)
+		if n == 0 {
+			return in[0].Copy().unless(counts.Err())
+		}
+		ends := counts.CumSum(0)
+		// A sum that overflows goes negative on the way.
+		facts, err := ToSlice[int](Stack(0, counts.Minimum(ends).Min(), ends.Index(-1)))
+		if err != nil {
+			return failed(err)
+		}
+		if facts[0] < 0 {
+			return invalid(ErrValue, "a count is negative or too large")
+		}
+		return in[0].Take(ends.SearchSorted(in[0].iota(facts[1]), Right), axis)
+	})
+}
+
+// Diff returns each element along an axis less the one before it; for bools,
+// whether they differ.
+func (a *Array) Diff(axis int) *Array {
+	return a.composeAlong("diff", axis, func(a *Array, axis int) *Array {
+		n := max(a.view.Shape[axis]-1, 0)
+		if a.DType() == Bool {
+			return a.along(axis, 1, n).NotEqual(a.along(axis, 0, n))
+		}
+		return a.along(axis, 1, n).Subtract(a.along(axis, 0, n))
+	})
+}
+
+// Clip limits the elements to a range. Each bound is a number, an array that
+// broadcasts, or nil for none.
+func (a *Array) Clip(low, high any) *Array {
+	if err := firstError(low, high); err != nil {
+		return failed(err)
+	}
+	return a.compose("clip", func(a *Array) *Array {
+		// A Go integer beyond the dtype's range on its own side limits nothing.
+		limits := func(bound any, side int) bool {
+			s, err := scalarOf(bound)
+			return bound != nil && (err != nil || s.dtype != dtype.None || s.family&dtype.Integer == 0 ||
+				!a.DType().Is(dtype.Integer) || s.beyond(a.DType()) != side)
+		}
+		out := a.AsType(a.DType())
+		if limits(low, -1) {
+			out = out.Maximum(low)
+		}
+		if limits(high, +1) {
+			out = out.Minimum(high)
+		}
+		return out
+	})
+}

@@ -1,0 +1,138 @@
+package bridge
+
+import (
+	"fmt"
+
+	"ndbridge/internal/device"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/errs"
+	"ndbridge/internal/lazy"
+)
+
+// Kernel is a function in the caller's own OpenCL C.
+type Kernel struct {
+	name   string
+	device *Device
+	engine *lazy.Engine
+	custom device.Custom
+}
+
+// Compile builds the named __kernel function of some OpenCL C. An [ErrBuild]
+// carries the compiler's log. The cpu device has no compiler.
+func (d *Device) Compile(source, name string) (*Kernel, error) {
+	engine, err := d.engine()
+	if err != nil {
+		return nil, err
+	}
+	k := &Kernel{name: name, device: d, engine: engine}
+	return k, engine.Use(nil, nil, func(b device.Backend, _ device.Scratch) (err error) {
+		compiler, ok := b.(device.Compiler)
+		if !ok {
+			return errs.New(ErrUnsupported, "kernel %s: device %s cannot run OpenCL C: use an OpenCL device", name, d)
+		}
+		k.custom, err = compiler.Build(source, name)
+		return err
+	})
+}
+
+// Run starts the kernel over one to three dimensions of work-items.
+//
+// A __global or __constant pointer takes an array of its element type, which the
+// kernel sees in row-major order and may write unless the pointer is const. A
+// __local pointer takes its number of bytes, and any other parameter a number.
+// Nothing checks that the kernel stays within its arrays.
+func (k *Kernel) Run(global []int, args ...any) error { return k.RunInGroups(global, nil, args...) }
+
+// RunInGroups is [Kernel.Run] with a chosen size of work-group.
+func (k *Kernel) RunInGroups(global, local []int, args ...any) error {
+	if err := firstError(args...); err != nil {
+		return err
+	}
+	return during("kernel "+k.name, k.run(global, local, args))
+}
+
+func (k *Kernel) run(global, local []int, given []any) error {
+	params := k.custom.Params()
+	if len(given) != len(params) {
+		return errs.New(ErrDType, "takes %d arguments, not %d", len(params), len(given))
+	}
+	var temporaries Scope
+	defer temporaries.Release()
+	args, passed := make([]device.Arg, len(params)), make([]*Array, len(params))
+	var views []*lazy.Array
+	for i, param := range params {
+		var err error
+		if param.Space == device.Global {
+			if passed[i], err = k.arrayArg(param, given[i], &temporaries); err == nil {
+				views = append(views, &passed[i].view)
+			}
+		} else {
+			args[i], err = numberArg(param, given[i])
+		}
+		if err != nil {
+			return fmt.Errorf("argument %d (%s %s): %w", i, param.Spelling, param.Name, err)
+		}
+	}
+	err := k.engine.Use(nil, views, func(device.Backend, device.Scratch) error {
+		for i, a := range passed {
+			if a != nil {
+				args[i].Memory = a.view.Memory()
+			}
+		}
+		return k.custom.Run(global, local, args)
+	})
+	for i, a := range passed {
+		if err == nil && a != nil && a != given[i] && !params[i].Const {
+			err = given[i].(*Array).Assign(a)
+		}
+	}
+	return err
+}
+
+// arrayArg returns the array, or a copy if it does not start its buffer densely.
+func (k *Kernel) arrayArg(param device.Param, given any, temporaries *Scope) (*Array, error) {
+	a, isArray := given.(*Array)
+	if !isArray {
+		return nil, errs.New(ErrDType, "expected an array")
+	}
+	if err := k.device.holds(a); err != nil {
+		return nil, err
+	}
+	t := a.DType()
+	if param.Type != dtype.None && param.Type != t && param.Type != dtype.Part(t) && (t != Bool || param.Type.Size() != 1) {
+		return nil, errs.New(ErrDType, "expected an array of %s, not %s", param.Type, t)
+	}
+	if !param.Const && !a.Writable() {
+		return nil, errs.New(ErrReadOnly, "the array is read-only, and the pointer is not const")
+	}
+	if !a.IsContiguous() || a.view.Offset != 0 {
+		a = temporaries.Use(a).Copy()
+	}
+	return a, a.Err()
+}
+
+func numberArg(param device.Param, given any) (arg device.Arg, err error) {
+	s, err := scalarOf(given)
+	t := param.Type
+	if param.Space == device.Local {
+		t = Int64
+	} else if param.Lanes == 2 && (t == Float32 || t == Float64) {
+		t = dtype.Of(dtype.Complex, 2*t.Size())
+	} else if param.Lanes > 1 {
+		t = dtype.None
+	}
+	if t == dtype.None {
+		t = s.dtype
+	}
+	switch {
+	case err != nil:
+		return arg, errs.New(ErrDType, "expected a number")
+	case t == dtype.None:
+		return arg, errs.New(ErrDType, "the type cannot be passed by value: use a built-in scalar type")
+	case t.Is(dtype.Integer) && s.family&dtype.Inexact != 0:
+		return arg, errs.New(ErrDType, "expected an integer, not %v", s.value)
+	}
+	arg.Value, err = s.encode(t)
+	arg.LocalBytes = int(arg.Value[0])
+	return arg, err
+}

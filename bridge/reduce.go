@@ -1,0 +1,193 @@
+package bridge
+
+import (
+	"slices"
+
+	"ndbridge/internal/device"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/kernel"
+	"ndbridge/internal/layout"
+	"ndbridge/internal/lazy"
+)
+
+// accumulator is the type in which backends add and multiply t.
+func accumulator(t DType) DType {
+	switch {
+	case t.Is(dtype.Boolean | dtype.Signed):
+		return Int64
+	case t.Is(dtype.Unsigned):
+		return Uint64
+	}
+	return max(t, Float32)
+}
+
+// totalType is the type of a sum or product of t.
+func totalType(t DType) DType {
+	if t == Float16 {
+		return t
+	}
+	return accumulator(t)
+}
+
+// ordered is the type in which backends compare t.
+func ordered(t DType) DType {
+	if t == Float16 {
+		return Float32
+	}
+	return t
+}
+
+// reduce combines the elements, converted to t. empty is the result over no
+// elements, or nil if there is none.
+func (a *Array) reduce(name string, how kernel.Reduction, t DType, empty any, axes []int) *Array {
+	if err := a.Err(); err != nil {
+		return failed(err)
+	}
+	axes, err := a.axesOrAll(axes)
+	if err != nil {
+		return failed(during(name, err))
+	}
+	shape := a.view.Permute(otherAxes(axes, a.Rank())).Shape
+	if _, err := layout.Bytes(shape, Complex128.Size()); err != nil {
+		return failed(during(name, err))
+	}
+	if t.Is(dtype.Complex) && empty == nil {
+		return failf(name, ErrDType, "not defined for %s, which has no order", t)
+	}
+	if a.Size() > 0 {
+		out, x := &Array{device: a.device}, lazy.Identity(&a.view, t)
+		err := a.engine().Reduce(&out.view, &x, a.view.Shape, lazy.Reduction{Kind: how, Axes: axes}, shape)
+		return out.made(name, a.scope.Load(), err)
+	}
+	if empty == nil {
+		if slices.Contains(a.view.Permute(axes).Shape, 0) {
+			return failf(name, ErrValue, "cannot reduce a zero-size axis: there is no identity")
+		}
+		if empty = 0; how == kernel.ArgMin || how == kernel.ArgMax {
+			t = Int64
+		}
+	}
+	return a.scope.Load().Own(a.device.Full(empty, t, shape...))
+}
+
+// narrowedTo converts a result that was computed in a wider type.
+func (a *Array) narrowedTo(t DType) *Array {
+	if a.DType() == t {
+		return a
+	}
+	defer a.Release()
+	return a.AsType(t)
+}
+
+// Sum adds the elements over the given axes, or over all if none are given. It
+// widens integers to 64 bits. The result is as accurate as a pairwise sum, and
+// the same from run to run.
+func (a *Array) Sum(axes ...int) *Array {
+	return a.reduce("sum", kernel.Sum, accumulator(a.DType()), 0, axes).narrowedTo(totalType(a.DType()))
+}
+
+// Prod multiplies the elements over axes, as [Array.Sum] adds them.
+func (a *Array) Prod(axes ...int) *Array {
+	return a.reduce("prod", kernel.Prod, accumulator(a.DType()), 1, axes).narrowedTo(totalType(a.DType()))
+}
+
+// Min returns the least element over axes, or NaN if there is one.
+func (a *Array) Min(axes ...int) *Array {
+	return a.reduce("min", kernel.Min, ordered(a.DType()), nil, axes).narrowedTo(a.DType())
+}
+
+// Max returns the greatest element over axes, or NaN if there is one.
+func (a *Array) Max(axes ...int) *Array {
+	return a.reduce("max", kernel.Max, ordered(a.DType()), nil, axes).narrowedTo(a.DType())
+}
+
+// ArgMin returns the position of the first least element, counted in row-major
+// order over the given axes.
+func (a *Array) ArgMin(axes ...int) *Array {
+	return a.reduce("argmin", kernel.ArgMin, ordered(a.DType()), nil, axes)
+}
+
+// ArgMax returns the position of the first greatest element, as ArgMin does.
+func (a *Array) ArgMax(axes ...int) *Array {
+	return a.reduce("argmax", kernel.ArgMax, ordered(a.DType()), nil, axes)
+}
+
+// All reports whether every element over axes is not zero.
+func (a *Array) All(axes ...int) *Array { return a.reduce("all", kernel.Min, Bool, true, axes) }
+
+// Any reports whether some element over axes is not zero.
+func (a *Array) Any(axes ...int) *Array { return a.reduce("any", kernel.Max, Bool, false, axes) }
+
+// CountNonzero counts the elements over axes that are not zero.
+func (a *Array) CountNonzero(axes ...int) *Array {
+	return a.compose("count_nonzero", func(a *Array) *Array { return a.as(Bool).Sum(axes...) })
+}
+
+// statistic computes a floating-point result over axes, in float32 at least.
+func (a *Array) statistic(name string, axes []int, f func(x *Array, axes []int, count int) *Array) *Array {
+	return a.compose(name, func(a *Array) *Array {
+		axes, err := a.axesOrAll(axes)
+		if err != nil {
+			return failed(err)
+		}
+		t := a.DType()
+		if !t.Is(dtype.Inexact) {
+			t = a.device.narrow(Float64)
+		}
+		result := f(a.as(accumulator(t)), axes, a.view.Permute(axes).Size())
+		if t == Float16 {
+			return result.AsType(t)
+		}
+		return result
+	})
+}
+
+// Mean averages the elements over axes.
+func (a *Array) Mean(axes ...int) *Array {
+	return a.statistic("mean", axes, func(x *Array, axes []int, count int) *Array {
+		return x.Sum(axes...).Divide(count)
+	})
+}
+
+func variance(x *Array, axes []int, count int, correction float64) *Array {
+	deviations := x.Subtract(x.Mean(axes...).ExpandDims(axes...))
+	squares := deviations.Square()
+	if x.DType().Is(dtype.Complex) {
+		squares = deviations.Real().Square().Add(deviations.Imag().Square())
+	}
+	return squares.Sum(axes...).Divide(max(float64(count)-correction, 0))
+}
+
+// Var returns the variance over axes. The divisor is the count less correction:
+// 0 for a population, 1 for a sample.
+func (a *Array) Var(correction float64, axes ...int) *Array {
+	return a.statistic("var", axes, func(x *Array, axes []int, count int) *Array {
+		return variance(x, axes, count, correction)
+	})
+}
+
+// Std returns the square root of [Array.Var].
+func (a *Array) Std(correction float64, axes ...int) *Array {
+	return a.statistic("std", axes, func(x *Array, axes []int, count int) *Array {
+		return variance(x, axes, count, correction).Sqrt()
+	})
+}
+
+// CumSum returns the running sums along an axis, typed as [Array.Sum] is.
+func (a *Array) CumSum(axis int) *Array { return a.scan("cumulative_sum", kernel.Sum, axis) }
+
+// CumProd returns the running products along an axis.
+func (a *Array) CumProd(axis int) *Array { return a.scan("cumulative_prod", kernel.Prod, axis) }
+
+func (a *Array) scan(name string, how kernel.Reduction, axis int) *Array {
+	return a.composeAlong(name, axis, func(a *Array, axis int) *Array {
+		t, shape := accumulator(a.DType()), a.view.Shape
+		in := a.as(t).dense()
+		return a.produce(t, shape, []*Array{in}, func(b device.Backend, s device.Scratch, out device.Dense) error {
+			return b.Scan(device.Scan{
+				Scratch: s, Reduction: how, Type: t, Out: out, In: in.view.Dense(),
+				Outer: layout.Size(shape[:axis]), Length: shape[axis], Inner: layout.Size(shape[axis+1:]),
+			})
+		}).as(totalType(a.DType()))
+	})
+}

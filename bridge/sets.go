@@ -1,0 +1,137 @@
+package bridge
+
+import (
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/layout"
+)
+
+// Nonzero returns, for each axis, the indices of the elements that are not
+// zero, in row-major order.
+func (a *Array) Nonzero() ([]*Array, error) {
+	return checked(composeMany("nonzero", []*Array{a}, func(in []*Array) []*Array {
+		if a.Rank() == 0 {
+			return []*Array{invalid(ErrShape, "the array has no dimensions")}
+		}
+		flat := in[0].iota(a.Size()).compress(in[0])
+		if a.Rank() == 1 {
+			return []*Array{flat}
+		}
+		indices := make([]*Array, a.Rank())
+		for axis, stride := range layout.Dense(a.view.Shape, nil).Strides {
+			indices[axis] = flat.FloorDivide(stride).Remainder(a.view.Shape[axis])
+		}
+		return indices
+	}))
+}
+
+func checked(results []*Array) ([]*Array, error) {
+	if err := firstError(results...); err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+// runStarts marks the elements of a vector that differ from the one before.
+func (a *Array) runStarts() *Array {
+	n := a.Size()
+	starts := a.sibling(Bool, n)
+	if n == 0 {
+		return starts
+	}
+	if err := starts.along(0, 0, 1).Assign(true); err != nil {
+		return failed(err)
+	}
+	return starts.unless(starts.along(0, 1, n-1).Assign(a.along(0, 1, n-1).NotEqual(a.along(0, 0, n-1))))
+}
+
+// Unique returns the distinct elements in ascending order. Every NaN is distinct.
+func (a *Array) Unique() *Array {
+	return a.compose("unique", func(a *Array) *Array {
+		sorted := a.Ravel().Sort(0, Ascending)
+		return sorted.compress(sorted.runStarts())
+	})
+}
+
+// Uniques is the result of [Array.UniqueAll].
+type Uniques struct {
+	Values  *Array // as Unique gives them
+	Indices *Array // where each first occurs in the flattened array
+	Inverse *Array // which of them each element is, in the array's shape
+	Counts  *Array // how often each occurs
+}
+
+// UniqueAll is [Array.Unique], with where and how often each value occurs.
+func (a *Array) UniqueAll() (Uniques, error) {
+	results, err := checked(composeMany("unique", []*Array{a}, func(in []*Array) []*Array {
+		flat := in[0].Ravel()
+		order := flat.ArgSort(0, Ascending)
+		sorted := flat.Take(order, 0)
+		starts := sorted.runStarts()
+		firsts := flat.iota(a.Size()).compress(starts)
+		bounds := Concat(0, firsts, flat.positions(layout.Layout{Shape: []int{1}, Strides: []int{1}, Offset: a.Size()}))
+		inverse := flat.sibling(Int64, a.view.Shape...)
+		inverse = inverse.unless(inverse.storeAt(order, starts.CumSum(0).Subtract(1), true))
+		return []*Array{sorted.Take(firsts, 0), order.Take(firsts, 0), inverse, bounds.Diff(0)}
+	}))
+	if err != nil {
+		return Uniques{}, err
+	}
+	return Uniques{results[0], results[1], results[2], results[3]}, nil
+}
+
+// IsIn reports for each element whether it equals one of the members.
+func (a *Array) IsIn(members *Array) *Array {
+	return compose("isin", []*Array{a, members}, func(in []*Array) *Array {
+		x, members := in[0], in[1].Ravel()
+		if members.Size() == 0 && members.Err() == nil {
+			return x.scope.Load().Own(a.device.Zeros(Bool, a.view.Shape...))
+		}
+		t := commonType(in...)
+		if t.Is(dtype.Complex) {
+			return x.isInByRank(members)
+		}
+		if t.Is(dtype.Float) && !x.DType().Is(dtype.Float) && !members.DType().Is(dtype.Float) {
+			// No type holds both uint64 and signed integers, so search by the
+			// wrapped value. The comparison below is exact.
+			t = Uint64
+		}
+		members = members.Take(members.as(t).ArgSort(0, Ascending), 0)
+		places := members.as(t).SearchSorted(x.as(t), Left).Minimum(members.Size() - 1)
+		return members.Take(places, 0).Equal(x)
+	})
+}
+
+// isInByRank numbers the distinct values of both arrays, and compares numbers.
+func (a *Array) isInByRank(members *Array) *Array {
+	all, err := Concat(0, a.Ravel(), members).UniqueAll()
+	if err != nil {
+		return failed(err)
+	}
+	ranks := all.Inverse
+	return ranks.along(0, 0, a.Size()).IsIn(ranks.along(0, a.Size(), members.Size())).Reshape(a.view.Shape...)
+}
+
+// Bincount counts how often each integer from 0 occurs in a vector. The result
+// has at least minLength elements.
+func (a *Array) Bincount(minLength int) *Array {
+	return a.compose("bincount", func(a *Array) *Array {
+		switch {
+		case a.DType().Is(dtype.Inexact):
+			return invalid(ErrDType, "not defined for %s", a.DType())
+		case a.Rank() != 1 || minLength < 0:
+			return invalid(ErrValue, "takes a vector and a length that is not negative")
+		}
+		sorted, length := a.as(Int64).Sort(0, Ascending), minLength
+		if a.Size() > 0 {
+			ends, err := ToSlice[int](sorted.Index(All().By(max(a.Size()-1, 1))))
+			if err != nil {
+				return failed(err)
+			}
+			if ends[0] < 0 {
+				return invalid(ErrValue, "cannot count the negative value %d", ends[0])
+			}
+			length = max(length, min(ends[len(ends)-1], 1<<62)+1)
+		}
+		return sorted.SearchSorted(a.iota(min(length, 1<<62)+1), Left).Diff(0)
+	})
+}

@@ -1,0 +1,86 @@
+package bridge
+
+import (
+	"unsafe"
+
+	"ndbridge/internal/errs"
+	"ndbridge/internal/layout"
+)
+
+func bytesOf[T Element](data []T) []byte {
+	var element T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*int(unsafe.Sizeof(element)))
+}
+
+func checkElement[T Element](a *Array) error {
+	if err := a.Err(); err != nil {
+		return err
+	}
+	if want := DTypeOf[T](); a.DType() != want {
+		return errs.New(ErrDType, "the array holds %s, not %s: convert it with AsType", a.DType(), want)
+	}
+	return nil
+}
+
+// FromSlice copies row-major data to the default device. With no shape the
+// array has one axis, and one extent may be -1.
+func FromSlice[T Element](data []T, shape ...int) *Array { return FromSliceOn(nil, data, shape...) }
+
+// FromSliceOn is [FromSlice] for a given device.
+func FromSliceOn[T Element](d *Device, data []T, shape ...int) *Array {
+	if shape == nil {
+		shape = []int{len(data)}
+	}
+	t := DTypeOf[T]()
+	shape, err := layout.InferShape(shape, len(data), t.Size())
+	if err != nil {
+		return failed(during("from slice", err))
+	}
+	a := d.Empty(t, shape...)
+	if err := a.upload(0, bytesOf(data)); err != nil {
+		a.Release()
+		return failed(during("from slice", err))
+	}
+	return a
+}
+
+// ToSlice copies the elements to a new slice, in row-major order. T must be the
+// array's element type.
+func ToSlice[T Element](a *Array) ([]T, error) {
+	if err := checkElement[T](a); err != nil {
+		return nil, err
+	}
+	// Go's own out-of-memory is fatal, so ask the system first.
+	if err := checkHostRoom(a.bytes()); err != nil {
+		return nil, err
+	}
+	data := make([]T, a.Size())
+	if err := a.read(bytesOf(data)); err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
+func checkHostRoom(bytes int) error {
+	const surelyFits = 64 << 20
+	if bytes <= surelyFits {
+		return nil
+	}
+	trial := CPU().Empty(Uint8, bytes)
+	defer trial.Release()
+	return trial.Err()
+}
+
+// Item returns the element of an array that has exactly one. T must be the
+// array's element type.
+func Item[T Element](a *Array) (T, error) {
+	var item [1]T
+	err := checkElement[T](a)
+	if err == nil && a.Size() != 1 {
+		err = errs.New(ErrShape, "the array has %d elements, not one", a.Size())
+	}
+	if err == nil {
+		err = a.read(bytesOf(item[:]))
+	}
+	return item[0], err
+}

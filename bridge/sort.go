@@ -1,0 +1,87 @@
+package bridge
+
+import (
+	"ndbridge/internal/device"
+	"ndbridge/internal/dtype"
+)
+
+// Direction is the order of a sort.
+type Direction bool
+
+// The directions. Equal elements keep their order in both.
+const (
+	Ascending  Direction = false
+	Descending Direction = true
+)
+
+// Sort orders the elements along an axis. NaN counts as the greatest, and
+// complex numbers go by their real part first.
+func (a *Array) Sort(axis int, direction Direction) *Array {
+	return a.composeAlong("sort", axis, func(a *Array, axis int) *Array {
+		if a.DType().Is(dtype.Complex) {
+			return a.TakeAlongAxis(a.ArgSort(axis, direction), axis)
+		}
+		return a.sortRows(axis, direction, false).as(a.DType())
+	})
+}
+
+// ArgSort returns the positions along an axis that [Array.Sort] would take.
+func (a *Array) ArgSort(axis int, direction Direction) *Array {
+	return a.composeAlong("argsort", axis, func(a *Array, axis int) *Array {
+		if !a.DType().Is(dtype.Complex) {
+			return a.sortRows(axis, direction, true)
+		}
+		// Stable sorts compose: go from the least significant key to the most.
+		order := a.Imag().ArgSort(axis, direction)
+		for _, key := range []*Array{a.Real(), a.IsNaN()} {
+			order = order.TakeAlongAxis(key.TakeAlongAxis(order, axis).ArgSort(axis, direction), axis)
+		}
+		return order
+	})
+}
+
+func (a *Array) sortRows(axis int, direction Direction, positions bool) *Array {
+	keys, length := ordered(a.DType()), a.view.Shape[axis]
+	rows, t := a.SwapAxes(axis, -1).as(keys).dense(), keys
+	if positions {
+		t = Int64
+	}
+	return a.produce(t, rows.view.Shape, []*Array{rows}, func(b device.Backend, s device.Scratch, out device.Dense) error {
+		return b.Sort(device.Sort{
+			Scratch: s, Type: keys, Out: out, In: rows.view.Dense(),
+			Rows: rows.Size() / length, Length: length, Descending: bool(direction), Positions: positions,
+		})
+	}).SwapAxes(axis, -1)
+}
+
+// Side says where among equal elements a search places a value.
+type Side bool
+
+// The sides.
+const (
+	Left  Side = false
+	Right Side = true
+)
+
+// SearchSorted returns where each value would go in an ascending vector.
+func (a *Array) SearchSorted(values *Array, side Side) *Array {
+	return compose("searchsorted", []*Array{a, values}, func(in []*Array) *Array {
+		t := ordered(commonType(in...))
+		switch {
+		case a.Rank() != 1:
+			return invalid(ErrShape, "the sorted array has %d dimensions, not one", a.Rank())
+		case t.Is(dtype.Complex):
+			return invalid(ErrDType, "not defined for %s, which has no order", t)
+		case a.Size() == 0:
+			return in[0].scope.Load().Own(a.device.Zeros(Int64, values.view.Shape...))
+		}
+		sorted, wanted := in[0].as(t).dense(), in[1].as(t).dense()
+		return in[0].produce(Int64, values.view.Shape, []*Array{sorted, wanted},
+			func(b device.Backend, _ device.Scratch, out device.Dense) error {
+				return b.Search(device.Search{
+					Type: t, Out: out, Sorted: sorted.view.Dense(), Values: wanted.view.Dense(),
+					Length: a.Size(), Count: values.Size(), Right: bool(side),
+				})
+			})
+	})
+}

@@ -1,0 +1,123 @@
+package bridge
+
+import (
+	"unsafe"
+
+	"ndbridge/internal/device"
+	"ndbridge/internal/errs"
+	"ndbridge/internal/layout"
+	"ndbridge/internal/lazy"
+)
+
+func (a *Array) bytes() int { return a.Size() * a.DType().Size() }
+
+func (a *Array) checkRange(at, length int) error {
+	if err := a.Err(); err != nil {
+		return err
+	}
+	if !a.view.CContiguous() || at < 0 || length > a.bytes()-at {
+		return errs.New(ErrValue, "%d bytes at %d are not a contiguous range of %s", length, at, a)
+	}
+	return nil
+}
+
+func countTransfer(transfers, total device.Counter, at, length int) {
+	if at == 0 {
+		transfers.Add(1)
+	}
+	total.Add(length)
+}
+
+// upload writes a range of the bytes of a C-contiguous array.
+func (a *Array) upload(at int, src []byte) error {
+	err := a.checkRange(at, len(src))
+	if err == nil && len(src) > 0 {
+		err = a.engine().Use(nil, []*lazy.Array{&a.view}, func(b device.Backend, _ device.Scratch) error {
+			return b.Upload(a.view.Memory(), a.view.Offset*a.DType().Size()+at, src)
+		})
+	}
+	if err == nil {
+		countTransfer(device.Uploads, device.BytesUploaded, at, len(src))
+	}
+	return err
+}
+
+// download reads a range of the bytes of a C-contiguous array.
+func (a *Array) download(at int, dst []byte) error {
+	err := a.checkRange(at, len(dst))
+	if err == nil && len(dst) > 0 {
+		err = a.engine().Use([]*lazy.Array{&a.view}, nil, func(b device.Backend, _ device.Scratch) error {
+			return b.Download(dst, a.view.Memory(), a.view.Offset*a.DType().Size()+at)
+		})
+	}
+	if err == nil {
+		countTransfer(device.Downloads, device.BytesDownloaded, at, len(dst))
+	}
+	return err
+}
+
+// read fills aligned memory with all the elements, in C order.
+func (a *Array) read(dst []byte) error {
+	switch err := a.Err(); {
+	case err != nil:
+		return err
+	case len(dst) != a.bytes():
+		return errs.New(ErrShape, "%d bytes cannot hold exactly %s", len(dst), a)
+	case a.view.CContiguous():
+		return a.download(0, dst)
+	case a.device.info.OpenCL:
+		packed := a.CopyAs(Spec{Device: a.device, DType: a.DType()})
+		defer packed.Release()
+		return packed.download(0, dst)
+	}
+	// The cpu device packs straight into dst, so that there is no second copy.
+	var window lazy.Array
+	memory := device.Memory{Host: unsafe.Pointer(unsafe.SliceData(dst)), Bytes: len(dst)}
+	a.engine().Borrow(&window, a.DType(), layout.Dense(a.view.Shape, nil), lazy.Loan{Memory: memory})
+	defer window.Release()
+	x := lazy.Identity(&a.view, a.DType())
+	if err := a.engine().Assign(&window, &x); err != nil {
+		return err
+	}
+	countTransfer(device.Downloads, device.BytesDownloaded, 0, len(dst))
+	return nil
+}
+
+// carry copies the array to other hardware, as a step of a composed operation.
+func (a *Array) carry(to Spec) *Array {
+	if a.device.info.OpenCL && to.Device.info.OpenCL {
+		return a.carry(Spec{Device: CPU(), DType: a.DType(), Shape: to.Shape, Order: to.Order}).CopyAs(to)
+	}
+	if a.Err() == nil && a.device.admit(to.DType) != nil {
+		final := to
+		to.DType = a.DType()
+		return a.carry(to).CopyAs(final)
+	}
+	out := a.scope.Load().Own(to.Empty())
+	src, dst := a.as(to.DType).inOrder(to.Order), out.inOrder(to.Order)
+	if a.device.info.OpenCL {
+		return out.unless(dst.withHostBytes(src.read))
+	}
+	return out.unless(src.dense().withHostBytes(func(data []byte) error { return dst.upload(0, data) }))
+}
+
+func (a *Array) inOrder(order []int) *Array {
+	if order == nil {
+		return a
+	}
+	return a.Transpose(order...)
+}
+
+// withHostBytes lends out the bytes of a C-contiguous cpu array, with no lock
+// held, so that use may work on another device.
+func (a *Array) withHostBytes(use func([]byte) error) error {
+	if err := a.Err(); err != nil || a.Size() == 0 {
+		return err
+	}
+	loan, err := a.view.Export()
+	if err != nil {
+		return err
+	}
+	defer loan.Return()
+	return use(loan.Memory.HostBytes()[a.view.Offset*a.DType().Size():][:a.bytes()])
+}

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"ndbridge/bridge"
+	"ndbridge/internal/cldevice"
+	"ndbridge/internal/device"
+	"ndbridge/internal/lazy"
+)
+
+func init() { offer(deviceFunctions) }
+
+var deviceFunctions = map[string]any{
+	"device_count": func() int {
+		noteOpenCL()
+		return len(bridge.Devices())
+	},
+	"opencl_error": func() any {
+		noteOpenCL()
+		if err := bridge.OpenCLError(); err != nil {
+			return err.Error()
+		}
+		return nil
+	},
+	"find_device": func(id string) (int, error) {
+		if id != "cpu" {
+			noteOpenCL()
+		}
+		d, err := bridge.FindDevice(id)
+		if err != nil {
+			return 0, err
+		}
+		return private.Number(d), nil
+	},
+	"describe_device": func(d *bridge.Device) []any {
+		return []any{d.ID(), d.Platform(), d.Name(), d.UUID(), d.IsGPU(), d.FP64(), d.MemoryBytes()}
+	},
+	"set_cache_dir": func(path readable) { cldevice.SetCacheDir(string(path)) },
+	"set_fusion":    lazy.SetFusion,
+	"stats": func() []int {
+		totals := make([]int, device.CounterCount)
+		for counter := range device.CounterCount {
+			totals[counter] = counter.Value()
+		}
+		return totals
+	},
+}

@@ -1,0 +1,142 @@
+// Command pyext is the Go core of the Python package, built with
+// -buildmode=c-shared. It never touches Python: the C shim in ./shim opens it,
+// and speaks to it in the words that abi.h describes.
+//
+// To give Python a new function, add a row to a table of functions here, and
+// call it as core.name(...).
+package main
+
+/*
+#include <stdlib.h>
+#include "abi.h"
+
+static void host_yield(nd_host *host) { host->yield(); }
+static int host_interrupted(nd_host *host) { return host->interrupted(); }
+static void host_give_back(nd_host *host, uintptr_t owner) { host->give_back(owner); }
+
+// C.malloc ends the process if it fails.
+static int64_t *try_words(size_t count) { return malloc(count * sizeof(int64_t)); }
+*/
+import "C"
+
+import (
+	"unsafe"
+
+	"ndbridge/bridge"
+	"ndbridge/internal/errs"
+	"ndbridge/internal/host"
+	"ndbridge/internal/hosted"
+)
+
+const (
+	tagNone        = C.ND_NONE
+	tagBool        = C.ND_BOOL
+	tagInt         = C.ND_INT
+	tagFloat       = C.ND_FLOAT
+	tagComplex     = C.ND_COMPLEX
+	tagDType       = C.ND_DTYPE
+	tagTuple       = C.ND_TUPLE
+	tagText        = C.ND_TEXT
+	tagBytes       = C.ND_BYTES
+	tagArray       = C.ND_ARRAY
+	tagBigInt      = C.ND_BIG_INT
+	tagSlice       = C.ND_SLICE
+	tagEllipsis    = C.ND_ELLIPSIS
+	tagError       = C.ND_ERROR
+	tagInterrupted = C.ND_INTERRUPTED
+)
+
+var (
+	shim    *C.nd_host
+	private = hosted.Bridge.(hosted.API[*bridge.Array, *bridge.Device])
+)
+
+func main() {}
+
+func words(start *C.int64_t, count C.int64_t) []int64 {
+	return unsafe.Slice((*int64)(unsafe.Pointer(start)), count)
+}
+
+// copyToC returns nil if there is no memory.
+func copyToC(stream []int64) *C.int64_t {
+	block := C.try_words(C.size_t(len(stream)))
+	if block != nil {
+		copy(words(block, C.int64_t(len(stream))), stream)
+	}
+	return block
+}
+
+// survive, deferred, keeps a panic from ending Python where there is no way to
+// report it.
+func survive() { _ = recover() }
+
+func giveBack(owner int) { C.host_give_back(shim, C.uintptr_t(owner)) }
+
+// noteOpenCL tells the shim that a forked child must not use OpenCL.
+func noteOpenCL() { shim.opencl_started = 1 }
+
+//export nd_start
+func nd_start(offered *C.nd_host) { //nolint:revive // a C name
+	defer survive()
+	shim = offered
+	host.Install(host.Hooks{
+		Yield:       func() { C.host_yield(shim) },
+		Interrupted: func() bool { return C.host_interrupted(shim) != 0 },
+	})
+	private.ReleaseByHand()
+	if shim.opencl_lost != 0 {
+		private.LoseOpenCL(errOpenCLLost)
+	}
+	if shim.inherited.words != nil {
+		inherit(words(shim.inherited.words, shim.inherited.count))
+	}
+}
+
+//export nd_find
+func nd_find(name *C.char) C.int64_t { //nolint:revive // a C name
+	return C.int64_t(findFunction(C.GoString(name)))
+}
+
+//export nd_call
+func nd_call(frame *C.nd_call_frame) { //nolint:revive // a C name
+	room := words(frame.reply, frame.reply_words)
+	reply, err := answer(int(frame.function), words(frame.request, frame.request_words), room[:0])
+	if err != nil {
+		reply = appendError(room[:0], err)
+	}
+	if len(reply) > len(room) {
+		frame.reply = copyToC(reply)
+	} else if &reply[0] != &room[0] {
+		copy(room, reply)
+	}
+}
+
+func answer(function int, request, reply []int64) (_ []int64, err error) {
+	defer errs.Recover(&err)
+	result, err := callFunction(function, request)
+	if err != nil {
+		return nil, err
+	}
+	return appendValue(reply, result)
+}
+
+//export nd_release
+func nd_release(handle C.uint64_t) { //nolint:revive // a C name
+	defer survive()
+	handles.release(int(handle))
+}
+
+//export nd_bequeath
+func nd_bequeath(estate *C.nd_estate) { //nolint:revive // a C name
+	defer survive()
+	stream := bequeath()
+	estate.words, estate.count = copyToC(stream), C.int64_t(len(stream))
+}
+
+//export nd_halt
+func nd_halt() { //nolint:revive // a C name
+	defer survive()
+	if shim.opencl_started != 0 {
+		private.HaltOpenCL()
+	}
+}

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"slices"
+
+	"ndbridge/bridge"
+	"ndbridge/internal/device"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/errs"
+	"ndbridge/internal/layout"
+	"ndbridge/internal/lazy"
+)
+
+const useSpawn = "use multiprocessing's 'spawn' or 'forkserver' start method"
+
+var (
+	errOpenCLLost = errs.New(errs.ErrForked, "OpenCL does not work in a process forked after it started: "+useSpawn)
+	errArrayLost  = errs.New(errs.ErrForked,
+		"the array did not survive a fork, as only cpu arrays do: pass it by pickle, or "+useSpawn)
+)
+
+// bequeath evaluates the cpu arrays and lists them, for a child's inherit.
+func bequeath() []int64 {
+	objects := handles.snapshot()
+	estate := appendInts(nil, len(objects))
+	for handle, object := range objects {
+		a, _ := object.(*bridge.Array)
+		if a.Err() != nil || a.Device().ID() != "cpu" {
+			continue
+		}
+		view := private.Unwrap(a)
+		lent, err := view.Bequeath()
+		if err != nil {
+			continue
+		}
+		estate = appendInts(estate, handle, private.Number(a.Device()),
+			int(uintptr(lent.Memory.Host)), lent.Memory.Bytes, int(lent.Memory.Kind), wordOf(lent.ReadOnly), wordOf(lent.Private),
+			int(view.Type), wordOf(view.Writable()), view.Offset, view.Rank())
+		estate = appendInts(appendInts(estate, view.Shape...), view.Strides...)
+	}
+	return estate
+}
+
+func (r *reader) ints(count int) []int {
+	ints := make([]int, count)
+	for i := range ints {
+		ints[i] = r.word()
+	}
+	return ints
+}
+
+// inherit puts the parent's cpu arrays under their old handles, and an error
+// under every other. The memory is never freed: its allocator is gone.
+func inherit(estate []int64) {
+	r := reader{words: estate}
+	handles.objects = slices.Repeat([]releaser{private.Fail(errArrayLost)}, r.word())
+	type block struct {
+		memory              device.Memory
+		readOnly, isPrivate bool
+	}
+	blocks := map[block]*lazy.Array{}
+	for len(r.words) > 0 {
+		handle := r.word()
+		d, _ := private.Device(r.word())
+		b := block{
+			memory:   device.Memory{Host: pointer(r.word()), Bytes: r.word(), Kind: device.Kind(r.word())},
+			readOnly: r.word() != 0, isPrivate: r.word() != 0,
+		}
+		t, writable, offset, rank := dtype.DType(r.word()), r.word() != 0, r.word(), r.word()
+		l := layout.Layout{Shape: r.ints(rank), Strides: r.ints(rank), Offset: offset}
+		handles.objects[handle] = private.Wrap(d, t, func(engine *lazy.Engine, out *lazy.Array) error {
+			if blocks[b] == nil {
+				blocks[b] = new(lazy.Array)
+				whole := lazy.Loan{Memory: b.memory, ReadOnly: b.readOnly, Private: b.isPrivate}
+				engine.Borrow(blocks[b], dtype.Uint8, layout.Dense([]int{b.memory.Bytes}, nil), whole)
+			}
+			if err := blocks[b].View(out, t, l); err != nil || writable {
+				return err
+			}
+			return out.SetWritable(false)
+		})
+	}
+}

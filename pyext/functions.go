@@ -1,0 +1,179 @@
+package main
+
+import (
+	"maps"
+	"math/big"
+	"reflect"
+	"slices"
+	"sync"
+
+	"ndbridge/bridge"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/errs"
+)
+
+// function is the form in which Python's calls arrive. The few hot functions
+// are written in it. Any other Go function is adapted by reflection.
+type function = func(args []any) (any, error)
+
+var offered = map[string]any{}
+
+// offer adds a table of functions, from an init function.
+func offer(table map[string]any) { maps.Copy(offered, table) }
+
+// functions lists every function, sorted by name, so that a forked child's core
+// numbers them alike.
+var functions = sync.OnceValues(func() ([]string, []function) {
+	names := slices.Sorted(maps.Keys(offered))
+	adapted := make([]function, len(names))
+	for i, name := range names {
+		var native bool
+		if adapted[i], native = offered[name].(function); !native {
+			adapted[i] = adapt(name, reflect.ValueOf(offered[name]))
+		}
+	}
+	return names, adapted
+})
+
+// findFunction returns -1 for an unknown name.
+func findFunction(name string) int {
+	names, _ := functions()
+	return slices.Index(names, name)
+}
+
+func callFunction(number int, request []int64) (any, error) {
+	if number < 0 {
+		return nil, errs.New(errs.ErrValue, "the core has no such function: reinstall ndbridge")
+	}
+	r := reader{words: request}
+	args := r.values()
+	if r.err != nil {
+		return nil, r.err
+	}
+	_, all := functions()
+	return all[number](args)
+}
+
+// adapt converts the arguments to f's parameters, of which a variadic one takes
+// a tuple. Several results become a tuple, and a last error is raised.
+func adapt(name string, f reflect.Value) function {
+	t, call := f.Type(), f.Call
+	if t.IsVariadic() {
+		call = f.CallSlice
+	}
+	fails := t.NumOut() > 0 && t.Out(t.NumOut()-1) == reflect.TypeFor[error]()
+	return func(args []any) (any, error) {
+		if len(args) != t.NumIn() {
+			return nil, errs.New(errs.ErrDType, "%s: takes %d arguments, not %d", name, t.NumIn(), len(args))
+		}
+		in := make([]reflect.Value, len(args))
+		for i, arg := range args {
+			var err error
+			if in[i], err = convert(arg, t.In(i)); err != nil {
+				return nil, errs.New(err, "%s: %v", name, err)
+			}
+		}
+		out := call(in)
+		if fails {
+			if err, failed := out[len(out)-1].Interface().(error); failed {
+				return nil, err
+			}
+			out = out[:len(out)-1]
+		}
+		results := make([]any, len(out))
+		for i := range out {
+			results[i] = out[i].Interface()
+		}
+		switch len(results) {
+		case 0:
+			return nil, nil
+		case 1:
+			return results[0], nil
+		}
+		return results, nil
+	}
+}
+
+func convert(arg any, to reflect.Type) (reflect.Value, error) {
+	v := reflect.ValueOf(arg)
+	number, isInt := arg.(int64)
+	switch kind := to.Kind(); {
+	case arg == nil && (kind == reflect.Slice || kind == reflect.Interface):
+		return reflect.Zero(to), nil
+	case arg == nil:
+	case kind == reflect.Interface:
+		return reflect.ValueOf(operand(arg)), nil
+	case v.Type() == to:
+		return v, nil
+	case isInt && to == reflect.TypeFor[*bridge.Device]():
+		d, err := private.Device(int(number))
+		return reflect.ValueOf(d), err
+	case isInt && (kind == reflect.Int || kind == reflect.Uint8 || kind == reflect.Float64),
+		v.Kind() == reflect.Bool && kind == reflect.Bool,
+		v.Type() == reflect.TypeFor[writable]() && to == reflect.TypeFor[readable]():
+		return v.Convert(to), nil
+	case v.Type() == reflect.TypeFor[*big.Int]() && (kind == reflect.Int || to == reflect.TypeFor[[]int]()):
+		return v, errs.New(errs.ErrValue, "an integer exceeds the limit of 64 bits")
+	case isInt && to == reflect.TypeFor[[]int]():
+		return reflect.ValueOf([]int{int(number)}), nil
+	case v.Type() == reflect.TypeFor[*bridge.Array]() && (kind == reflect.Int || to == reflect.TypeFor[[]int]()):
+		n, err := integerOf(arg.(*bridge.Array))
+		if err != nil {
+			return v, err
+		}
+		return convert(n, to)
+	case kind == reflect.Slice && v.Type() == reflect.TypeFor[[]any]():
+		items := reflect.MakeSlice(to, v.Len(), v.Len())
+		for i, item := range arg.([]any) {
+			converted, err := convert(item, to.Elem())
+			if err != nil {
+				return v, err
+			}
+			items.Index(i).Set(converted)
+		}
+		return items, nil
+	}
+	return v, errs.New(errs.ErrDType, "expected %s, not %s", spell(to), spell(reflect.TypeOf(arg)))
+}
+
+// integerOf reads a 0-d array that stands for an extent or an axis.
+func integerOf(a *bridge.Array) (int64, error) {
+	if a.Rank() != 0 || !a.DType().Is(dtype.Integer) {
+		return 0, errs.New(errs.ErrDType, "expected an integer, not %s", a)
+	}
+	wide := a.AsType(bridge.Int64)
+	defer wide.Release()
+	return bridge.Item[int64](wide)
+}
+
+// spell names a type as a Python user knows it.
+func spell(t reflect.Type) string {
+	switch t {
+	case nil:
+		return "None"
+	case reflect.TypeFor[*bridge.Array]():
+		return "an ndbridge.Array"
+	case reflect.TypeFor[int](), reflect.TypeFor[int64]():
+		return "an integer"
+	case reflect.TypeFor[[]int]():
+		return "an integer or a tuple of integers"
+	case reflect.TypeFor[[]any]():
+		return "a tuple"
+	case reflect.TypeFor[float64]():
+		return "a float"
+	}
+	return "a " + t.Name()
+}
+
+// operand decodes a NumPy scalar, which Python sends as (dtype, bytes).
+func operand(arg any) any {
+	if pair, ok := arg.([]any); ok && len(pair) == 2 {
+		t, typed := pair[0].(dtype.DType)
+		if data, ok := pair[1].(readable); ok && typed {
+			var bits dtype.Bits
+			copy(bits.Bytes(t), data)
+			return private.Typed(t, bits)
+		}
+	}
+	return arg
+}

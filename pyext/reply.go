@@ -1,0 +1,110 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"unsafe"
+
+	"ndbridge/bridge"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/errs"
+)
+
+// errorKinds names the sentinels for _errors.py, which maps them to exceptions.
+var errorKinds = []struct {
+	sentinel error
+	name     string
+}{
+	{errs.ErrPanic, "panic"},
+	{errs.ErrForked, "forked"},
+	{errs.ErrOutOfMemory, "memory"},
+	{errs.ErrFormat, "value"},
+	{errs.ErrShape, "value"},
+	{errs.ErrValue, "value"},
+	{errs.ErrReadOnly, "value"},
+	{errs.ErrDevice, "value"},
+	{errs.ErrUnsupported, "unsupported"},
+	{errs.ErrAxis, "axis"},
+	{errs.ErrIndex, "index"},
+	{errs.ErrDType, "type"},
+	{errs.ErrOverflow, "overflow"},
+	{errs.ErrSharing, "sharing"},
+	{errs.ErrBuild, "build"},
+}
+
+func appendError(stream []int64, err error) []int64 {
+	if errors.Is(err, errs.ErrInterrupted) {
+		return append(stream, tagInterrupted)
+	}
+	kind := "runtime"
+	for _, known := range errorKinds {
+		if errors.Is(err, known.sentinel) {
+			kind = known.name
+			break
+		}
+	}
+	return appendBytes(appendBytes(append(stream, tagError), tagText, kind), tagText, err.Error())
+}
+
+func appendBytes[T string | []byte](stream []int64, tag int64, data T) []int64 {
+	stream = append(stream, tag, int64(len(data)))
+	start := len(stream)
+	stream = append(stream, make([]int64, (len(data)+7)/8)...)
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(stream[start:]))), len(data)), data)
+	return stream
+}
+
+func appendInts(stream []int64, ints ...int) []int64 {
+	for _, n := range ints {
+		stream = append(stream, int64(n))
+	}
+	return stream
+}
+
+func wordOf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// appendValue encodes a result, and hands its arrays over to Python. A function
+// that returns several arrays has checked them already.
+func appendValue(stream []int64, value any) ([]int64, error) {
+	switch v := value.(type) {
+	case nil:
+		return append(stream, tagNone), nil
+	case *bridge.Array:
+		if err := v.Err(); err != nil {
+			return nil, err
+		}
+		stream = appendInts(stream, tagArray, handles.add(v), private.Number(v.Device()), int(v.DType()), v.Rank())
+		return appendInts(stream, private.Unwrap(v).Shape...), nil
+	case bool:
+		return appendInts(stream, tagBool, wordOf(v)), nil
+	case int:
+		return appendInts(stream, tagInt, v), nil
+	case float64:
+		return append(stream, tagFloat, int64(math.Float64bits(v))), nil
+	case complex128:
+		return append(stream, tagComplex, int64(math.Float64bits(real(v))), int64(math.Float64bits(imag(v)))), nil
+	case dtype.DType:
+		return appendInts(stream, tagDType, int(v)), nil
+	case string:
+		return appendBytes(stream, tagText, v), nil
+	case []byte:
+		return appendBytes(stream, tagBytes, v), nil
+	}
+	items := reflect.ValueOf(value)
+	if items.Kind() != reflect.Slice {
+		return nil, fmt.Errorf("cannot pass a %T to Python", value)
+	}
+	stream = appendInts(stream, tagTuple, items.Len())
+	var err error
+	for i := 0; i < items.Len() && err == nil; i++ {
+		stream, err = appendValue(stream, items.Index(i).Interface())
+	}
+	return stream, err
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"math/bits"
+
+	"ndbridge/bridge"
+	"ndbridge/internal/device"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/errs"
+	"ndbridge/internal/layout"
+	"ndbridge/internal/lazy"
+)
+
+func init() { offer(sharingFunctions) }
+
+// sharingFunctions lend memory to outside code, and borrow it.
+var sharingFunctions = map[string]any{
+	"lend":   lend,
+	"borrow": borrow,
+}
+
+type loan func()
+
+func (l loan) Release() { l() }
+
+// lend returns a handle that ends the loan, and where the elements are: an
+// address on the cpu device, and a cl_mem with an offset on any other.
+func lend(a *bridge.Array) (handle, data, byteOffset int, strides []int, err error) {
+	view := private.Unwrap(a)
+	lent, err := view.Export()
+	if err != nil {
+		return 0, 0, 0, nil, err
+	}
+	data, byteOffset = int(lent.Memory.Handle), view.Offset*view.Type.Size()
+	if a.Size() == 0 {
+		byteOffset = 0
+	}
+	if data == 0 {
+		// PyTorch and others have ignored the offset of host memory.
+		data, byteOffset = int(uintptr(lent.Memory.Host))+byteOffset, 0
+	}
+	return handles.add(loan(lent.Return)), data, byteOffset, view.Strides, nil
+}
+
+// borrow makes an array over memory that is described as lend describes it, but
+// with strides in bytes. It gives the owner back when done, or if it fails.
+func borrow(d *bridge.Device, t bridge.DType, shape, byteStrides []int, data, byteOffset int, readOnly bool, owner int) *bridge.Array {
+	a := private.Wrap(d, t, func(engine *lazy.Engine, out *lazy.Array) error {
+		l, span, err := spanOf(t, shape, byteStrides)
+		if err != nil {
+			return err
+		}
+		var memory device.Memory
+		if span > 0 {
+			if memory, err = locate(engine.Backend(), t, &l, span, data, byteOffset); err != nil {
+				return err
+			}
+		}
+		engine.Borrow(out, t, l, lazy.Loan{Memory: memory, ReadOnly: readOnly, Return: func() { giveBack(owner) }})
+		return nil
+	})
+	if a.Err() != nil {
+		giveBack(owner)
+	}
+	return a
+}
+
+// spanOf lays the elements out from the lowest, and counts the bytes that they
+// reach over.
+func spanOf(t dtype.DType, shape, byteStrides []int) (l layout.Layout, span int, err error) {
+	size, err := layout.Bytes(shape, t.Size())
+	if err != nil {
+		return l, 0, err
+	}
+	if l = layout.Dense(shape, nil); byteStrides == nil || size == 0 {
+		return l, size, nil
+	}
+	const addressable = 1 << 56
+	for axis, extent := range shape {
+		stride := byteStrides[axis]
+		if extent == 1 {
+			continue
+		}
+		if high, low := bits.Mul64(uint64(extent-1), uint64(max(stride, -stride))); high != 0 || low > addressable {
+			return l, 0, errs.New(errs.ErrSharing, "a stride of %d bytes reaches beyond any memory", stride)
+		}
+		if stride%t.Size() != 0 {
+			return l, 0, errs.New(errs.ErrSharing, "a stride of %d bytes is no whole number of %s", stride, t)
+		}
+		l.Strides[axis] = stride / t.Size()
+	}
+	low, high := l.Span()
+	l.Offset = -low
+	return l, (high - low) * t.Size(), nil
+}
+
+// locate finds the block that holds a span, and moves the layout into it.
+func locate(backend device.Backend, t dtype.DType, l *layout.Layout, span, data, byteOffset int) (device.Memory, error) {
+	start := byteOffset - l.Offset*t.Size()
+	adopter, isOpenCL := backend.(interface {
+		Adopt(handle uintptr) (device.Memory, error)
+	})
+	switch {
+	case data == 0 || !isOpenCL && data+start <= 0:
+		return device.Memory{}, errs.New(errs.ErrSharing, "the memory has no valid address")
+	case !isOpenCL && (data+start)%dtype.Part(t).Size() != 0, isOpenCL && start%t.Size() != 0:
+		return device.Memory{}, errs.New(errs.ErrSharing, "the memory is not aligned for %s", t)
+	case !isOpenCL:
+		return device.Memory{Host: pointer(data + start), Bytes: span}, nil
+	}
+	memory, err := adopter.Adopt(uintptr(data))
+	if err == nil && (start < 0 || start > memory.Bytes-span) {
+		err = errs.New(errs.ErrSharing, "the tensor reaches outside its buffer of %d bytes", memory.Bytes)
+	}
+	l.Offset += start / t.Size()
+	return memory, err
+}

@@ -1,0 +1,72 @@
+// Python functions that call the core's by name.
+#include "shim.h"
+
+typedef struct {
+  PyMethodDef method;
+  int64_t number;  // in the core, or -1 before the first call
+  bool keeps_class;
+  char name[];
+} Binding;
+
+// The argument whose subclass the result takes: the first of the most derived.
+static PyObject* find_parent(PyObject* const* args, Py_ssize_t count) {
+  PyObject* parent = NULL;
+  PyTypeObject* class = settings.array_class;
+  for (Py_ssize_t i = 0; i < count; i++) {
+    if (Py_TYPE(args[i]) != class && !PyLong_CheckExact(args[i]) &&
+        PyType_IsSubtype(Py_TYPE(args[i]), class)) {
+      parent = args[i];
+      class = Py_TYPE(parent);
+    }
+  }
+  return parent;
+}
+
+static PyObject* send(Binding* binding, Request* request, PyObject* parent) {
+  int64_t inline_reply[INLINE_WORDS];
+  nd_call_frame frame;
+  do {
+    if (!core.call && core_open() < 0) return NULL;
+    if (binding->number < 0) binding->number = core.find(binding->name);
+    frame = (nd_call_frame){binding->number, request->words, request->count, inline_reply, INLINE_WORDS};
+    Turn turn;
+    turn_begin(&turn);
+    core.call(&frame);
+    turn_end(&turn);
+    if (!frame.reply) return PyErr_NoMemory();
+    // As under PEP 475, the call starts again if the signal's handler returns.
+    if (frame.reply[0] == ND_INTERRUPTED && PyErr_CheckSignals() < 0) return NULL;
+  } while (frame.reply[0] == ND_INTERRUPTED);
+  PyObject* result = reply_decode(frame.reply, parent);
+  if (frame.reply != inline_reply) free(frame.reply);
+  return result;
+}
+
+static PyObject* call(PyObject* address, PyObject* const* args, Py_ssize_t count) {
+  Binding* binding = PyLong_AsVoidPtr(address);
+  Request request;
+  PyObject* result = NULL;
+  if (request_encode(&request, args, count) == 0) {
+    result = send(binding, &request, binding->keeps_class ? find_parent(args, count) : NULL);
+  }
+  request_clear(&request);
+  owners_release();
+  return result;
+}
+
+// A binding is never freed: the package makes one for each function.
+PyObject* call_bind(PyObject* module, PyObject* args) {
+  const char* name;
+  int keeps_class;
+  if (!PyArg_ParseTuple(args, "sp", &name, &keeps_class)) return NULL;
+  Binding* binding = malloc(sizeof *binding + strlen(name) + 1);
+  if (!binding) return PyErr_NoMemory();
+  binding->method =
+      (PyMethodDef){strcpy(binding->name, name), (PyCFunction)(void (*)(void))call, METH_FASTCALL, NULL};
+  binding->number = -1;
+  binding->keeps_class = keeps_class;
+  PyObject* address = PyLong_FromVoidPtr(binding);
+  PyObject* function = address ? PyCFunction_New(&binding->method, address) : NULL;
+  Py_XDECREF(address);
+  return function;
+}

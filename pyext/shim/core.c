@@ -1,0 +1,84 @@
+// Opens the Go core, and replaces it after a fork.
+//
+// Before Python forks, the core evaluates its cpu arrays and lists them in an
+// estate. The child's new core takes them over under the same handles, so the
+// Python objects need no change.
+#include "shim.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+Core core;
+int64_t generation;
+int64_t oldest_generation;
+
+static nd_host host = {.yield = turn_yield, .interrupted = turn_interrupted, .give_back = owners_give_back};
+static void (*bequeath)(nd_estate*);
+static void (*halt)(void);
+static bool ancestor_opened;
+// Other code forks too (PoCL, to run its linker), at moments when the core
+// could not answer. Only Python announces its forks.
+static _Thread_local bool python_forks;
+
+static void halt_core(void) {
+  if (core.call) halt();
+}
+
+static void drop_estate(void) {
+  free(host.inherited.words);
+  host.inherited = (nd_estate){0};
+}
+
+int core_open(void) {
+  void* library = library_open(settings.core_path, ancestor_opened);
+  if (!library) return -1;
+  void (*start)(nd_host*) = dlsym(library, "nd_start");
+  Core opened = {dlsym(library, "nd_find"), dlsym(library, "nd_call"), dlsym(library, "nd_release")};
+  bequeath = dlsym(library, "nd_bequeath");
+  halt = dlsym(library, "nd_halt");
+  if (!start || !opened.find || !opened.call || !opened.release || !bequeath || !halt) {
+    PyErr_Format(PyExc_ImportError, "%s is not ndbridge's core: reinstall ndbridge", settings.core_path);
+    return -1;
+  }
+  start(&host);
+  drop_estate();
+  if (!ancestor_opened) Py_AtExit(halt_core);
+  ancestor_opened = true;
+  core = opened;
+  return 0;
+}
+
+PyObject* core_expect_fork(PyObject* module, PyObject* unused) {
+  python_forks = true;
+  Py_RETURN_NONE;
+}
+
+// This runs inside fork, after the last moment at which another Python thread
+// could make an array.
+static void before_fork(void) {
+  if (python_forks && core.call) bequeath(&host.inherited);
+}
+
+static void in_parent(void) {
+  if (python_forks && core.call) drop_estate();
+  python_forks = false;
+}
+
+static void in_child(void) {
+  generation++;
+  if (core.call && !(python_forks && host.inherited.words)) {
+    oldest_generation = generation;
+    host.inherited = (nd_estate){0};
+  }
+  core = (Core){0};
+  host.opencl_lost |= host.opencl_started;
+  python_forks = false;
+  turn_set_main_thread((unsigned long)pthread_self());
+  library_forget_all();
+}
+
+int core_watch_forks(void) {
+  if (pthread_atfork(before_fork, in_parent, in_child) == 0) return 0;
+  PyErr_NoMemory();
+  return -1;
+}

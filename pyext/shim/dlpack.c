@@ -1,0 +1,118 @@
+// DLPack capsules. A deleter may run on any thread, after a fork or after
+// Python has ended, so it must be C.
+#include "shim.h"
+
+#include "../dlpack.h"
+
+#define MAX_RANK 64
+#define LEGACY "dltensor"
+#define VERSIONED "dltensor_versioned"
+
+typedef struct {
+  union {
+    dl_legacy legacy;
+    dl_versioned versioned;
+  };
+  uint64_t loan;
+  int64_t generation;
+  int64_t dims[];  // the shape, then the strides
+} Export;
+
+static void end_export(Export* export) {
+  if (export->generation == generation) core.release(export->loan);
+  free(export);
+  owners_release_soon();
+}
+
+static void delete_legacy(dl_legacy* tensor) { end_export(tensor->manager); }
+static void delete_versioned(dl_versioned* tensor) { end_export(tensor->manager); }
+
+// Runs the deleter of a capsule that still has its tensor. Consumers rename one
+// when they take it.
+static void destroy(PyObject* capsule) {
+  PyObject *type, *value, *traceback;
+  PyErr_Fetch(&type, &value, &traceback);
+  if (PyCapsule_IsValid(capsule, VERSIONED)) {
+    dl_versioned* tensor = PyCapsule_GetPointer(capsule, VERSIONED);
+    if (tensor->deleter) tensor->deleter(tensor);
+  } else if (PyCapsule_IsValid(capsule, LEGACY)) {
+    dl_legacy* tensor = PyCapsule_GetPointer(capsule, LEGACY);
+    if (tensor->deleter) tensor->deleter(tensor);
+  }
+  PyErr_Restore(type, value, traceback);
+}
+
+PyObject* dlpack_wrap(PyObject* module, PyObject* args) {
+  unsigned long long loan, data, byte_offset, flags;
+  dl_tensor tensor = {.lanes = 1};
+  PyObject *shape, *strides;
+  int versioned;
+  if (!PyArg_ParseTuple(args, "(KKKO!)O!(ii)(bb)Kp", &loan, &data, &byte_offset, &PyTuple_Type, &strides,
+                        &PyTuple_Type, &shape, &tensor.device_type, &tensor.device_id, &tensor.type_code,
+                        &tensor.type_bits, &flags, &versioned)) {
+    return NULL;
+  }
+  tensor.rank = (int32_t)PyTuple_Size(shape);
+  Export* export = malloc(sizeof *export + 2 * tensor.rank * sizeof(int64_t));
+  if (!export) {
+    core.release(loan);
+    return PyErr_NoMemory();
+  }
+  export->loan = loan;
+  export->generation = generation;
+  tensor.data = (void*)(uintptr_t)data;
+  tensor.byte_offset = byte_offset;
+  tensor.shape = export->dims;
+  tensor.strides = export->dims + tensor.rank;
+  for (int axis = 0; axis < tensor.rank; axis++) {
+    tensor.shape[axis] = PyLong_AsLongLong(PyTuple_GetItem(shape, axis));
+    tensor.strides[axis] = PyLong_AsLongLong(PyTuple_GetItem(strides, axis));
+  }
+  if (versioned) {
+    export->versioned = (dl_versioned){DL_MAJOR_VERSION, 0, export, delete_versioned, flags, tensor};
+  } else {
+    export->legacy = (dl_legacy){tensor, export, delete_legacy};
+  }
+  PyObject* capsule = PyCapsule_New(export, versioned ? VERSIONED : LEGACY, destroy);
+  if (!capsule) end_export(export);
+  return capsule;
+}
+
+static PyObject* tuple_of(const int64_t* dims, int rank) {
+  PyObject* tuple = PyTuple_New(rank);
+  for (int axis = 0; tuple && axis < rank; axis++) {
+    PyObject* item = PyLong_FromLongLong(dims[axis]);
+    if (!item || PyTuple_SetItem(tuple, axis, item) < 0) Py_CLEAR(tuple);
+  }
+  return tuple;
+}
+
+// Consumes a capsule. The first item of the result now owns the tensor.
+PyObject* dlpack_unwrap(PyObject* module, PyObject* capsule) {
+  bool versioned = PyCapsule_IsValid(capsule, VERSIONED);
+  if (!versioned && !PyCapsule_IsValid(capsule, LEGACY)) {
+    return PyErr_Format(PyExc_BufferError, "__dlpack__ returned %R, not an unused DLPack capsule", capsule);
+  }
+  const char* name = versioned ? VERSIONED : LEGACY;
+  void* managed = PyCapsule_GetPointer(capsule, name);
+  dl_versioned* header = versioned ? managed : NULL;
+  if (header && header->major != DL_MAJOR_VERSION) {
+    return PyErr_Format(PyExc_BufferError, "DLPack version %u is not supported", header->major);
+  }
+  dl_tensor* tensor = header ? &header->tensor : &((dl_legacy*)managed)->tensor;
+  if (tensor->rank < 0 || tensor->rank > MAX_RANK) {
+    return PyErr_Format(PyExc_BufferError, "the tensor has %d dimensions, and the limit is %d", tensor->rank,
+                        MAX_RANK);
+  }
+  if (tensor->rank > 0 && !tensor->shape) return PyErr_Format(PyExc_BufferError, "the tensor has no shape");
+
+  PyObject* owner = PyCapsule_New(managed, name, destroy);
+  if (!owner) return NULL;
+  PyCapsule_SetName(capsule, versioned ? "used_" VERSIONED : "used_" LEGACY);
+  return Py_BuildValue("NKK(ii)(iii)NNK", owner, (unsigned long long)(uintptr_t)tensor->data,
+                       (unsigned long long)tensor->byte_offset, tensor->device_type, tensor->device_id,
+                       tensor->type_code, tensor->type_bits, tensor->lanes,
+                       tuple_of(tensor->shape, tensor->rank),
+                       tensor->strides ? tuple_of(tensor->strides, tensor->rank) : Py_NewRef(Py_None),
+                       (unsigned long long)(header ? header->flags : 0));
+}

@@ -1,0 +1,101 @@
+// The C module that CPython imports. It holds only what must not enter Go: the
+// Python API, and everything that has to work in a forked child, whose Go
+// runtime is dead.
+#ifndef NDBRIDGE_SHIM_H
+#define NDBRIDGE_SHIM_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../abi.h"
+
+#define DTYPE_COUNT 15
+
+// module.c: what the Python package has configured.
+typedef struct {
+  PyTypeObject* array_class;
+  PyObject* dtypes[DTYPE_COUNT];  // by number
+  PyObject* make_error;
+  char* core_path;
+} Settings;
+extern Settings settings;
+
+// core.c: the Go core, opened on first use and again after a fork.
+typedef struct {
+  int64_t (*find)(char* name);
+  void (*call)(nd_call_frame* frame);
+  void (*release)(uint64_t handle);
+} Core;
+extern Core core;  // all NULL until it is open
+// Counts the forks between the first process and this one.
+extern int64_t generation;
+// Handles from before this generation are lost.
+extern int64_t oldest_generation;
+int core_watch_forks(void);
+int core_open(void);
+PyObject* core_expect_fork(PyObject* module, PyObject* unused);
+
+// library.c: Go runtimes as shared libraries.
+void* library_open(const char* path, bool inherited);
+void library_forget_all(void);
+
+// turn.c: one thread's stay in Go, during which it may give up the GIL.
+typedef struct Turn {
+  PyThreadState* released;
+  bool watches_interrupts;
+} Turn;
+void turn_begin(Turn* turn);
+void turn_end(Turn* turn);
+void turn_yield(void);
+int turn_interrupted(void);
+void turn_set_main_thread(unsigned long thread);
+
+// array.c: the base of ndbridge.Array.
+typedef struct {
+  PyObject_HEAD uint64_t handle;  // zero for none
+  int64_t generation;
+  PyObject* shape;
+  PyObject* dtype;
+  Py_ssize_t size;
+  int ndim;
+  int device;
+} Handle;
+extern PyTypeObject* handle_type;
+int array_add_type(PyObject* module);
+PyObject* array_retype(PyObject* module, PyObject* args);
+
+// owners.c: Python objects that keep borrowed memory alive.
+PyObject* owners_keep(PyObject* module, PyObject* owner);
+void owners_give_back(uintptr_t token);
+void owners_release(void);
+void owners_release_soon(void);
+
+// request.c and reply.c: values to and from words.
+#define INLINE_WORDS 96
+#define MAX_BUFFERS 4
+typedef struct {
+  int64_t* words;
+  int64_t count, capacity;
+  Py_buffer buffers[MAX_BUFFERS];
+  int buffer_count;
+  PyObject* kept;  // a list of objects that the words point into, or NULL
+  int64_t inline_words[INLINE_WORDS];
+} Request;
+int request_encode(Request* request, PyObject* const* args, Py_ssize_t count);
+void request_clear(Request* request);
+// parent, if not NULL, is the instance of a subclass that arrays take after.
+PyObject* reply_decode(const int64_t* words, PyObject* parent);
+
+// call.c
+PyObject* call_bind(PyObject* module, PyObject* args);
+
+// dlpack.c
+PyObject* dlpack_wrap(PyObject* module, PyObject* args);
+PyObject* dlpack_unwrap(PyObject* module, PyObject* capsule);
+
+#endif

@@ -1,0 +1,250 @@
+"""The array type, and the protocols that make it an ordinary Python object."""
+
+from __future__ import annotations
+
+import builtins
+import operator
+import sys
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any, Self, SupportsIndex, cast
+
+import numpy as np
+
+from . import _dlpack, _indexing, _numpy, _pickle, _printing, _transfer
+from ._convert import NATIVE, as_class, asarray
+from ._core import ArrayLike, Order, ask, connect, core, plain
+from ._device import Device, DeviceLike, by_number
+from ._dtypes import DTypeLike, supported
+from ._flags import Flags
+from ._methods import Methods
+from ._shim import Handle
+from ._transfer import MEMORY_KINDS, HostArray, MemoryKind, check_order
+
+API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+
+
+class Array(Methods):
+    """An n-dimensional array on a device.
+
+    Make one with ``asarray`` or another creation function. ``Array(data)`` copies
+    data as ``asarray`` does, so that a subclass can have an ``__init__`` that
+    takes the data and arguments of its own; ``a.view(Subclass)`` skips it.
+    """
+
+    __module__ = "ndbridge"
+    __slots__ = ("__weakref__",)
+
+    def __new__(cls, data: ArrayLike, *args: Any, **kwargs: Any) -> Self:
+        if (args or kwargs) and cls.__init__ is object.__init__:
+            raise TypeError(f"{cls.__name__}() takes only the data: use asarray for more")
+        return cast("Self", as_class(asarray(data, copy=True), cls, None))
+
+    @property
+    def device(self) -> Device:
+        """The device that holds the array."""
+        return by_number(self._device_number)
+
+    @property
+    def memory_kind(self) -> MemoryKind:
+        """Where the memory lives: "device", "shared" or "host"."""
+        return MEMORY_KINDS[cast("int", ask.memory_kind(self))]
+
+    @property
+    def itemsize(self) -> int:
+        """The bytes in one element."""
+        return self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes in all elements."""
+        return self.size * self.dtype.itemsize
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """The step along each axis, in bytes."""
+        return tuple(stride * self.dtype.itemsize for stride in ask.strides(self))
+
+    @property
+    def flags(self) -> Flags:
+        """Contiguity, and the settable ``writeable``."""
+        return Flags(self)
+
+    # Copies and views
+
+    def copy(self, order: Order = "C") -> Self:
+        """Return a copy of the same class on the same device."""
+        return cast("Self", core.copy(self, check_order(order, "C")))
+
+    def __copy__(self) -> Self:
+        return cast("Self", _pickle.duplicate(self, None))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        if type(self) is Array:
+            return cast("Self", plain.copy(self, "K"))
+        return cast("Self", _pickle.duplicate(self, memo))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _pickle.reduce(self, 2)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        if type(self).__reduce__ is not Array.__reduce__:
+            return self.__reduce__()
+        return _pickle.reduce(self, operator.index(protocol))
+
+    def astype(
+        self,
+        dtype: DTypeLike,
+        order: Order = "K",
+        casting: Any = "unsafe",
+        *,
+        copy: bool = True,
+        device: DeviceLike | None = None,
+    ) -> Self:
+        """Convert the elements. With ``copy=False``, return the array if nothing would change."""
+        wanted, layout = supported(dtype), check_order(order)
+        if casting != "unsafe" and not np.can_cast(self.dtype, wanted, casting):
+            raise TypeError(f"cannot cast from {self.dtype} to {wanted} under the rule {casting!r}")
+        number = self._device_number if device is None else Device(device)._number
+        if number == self._device_number:
+            if not copy and wanted is self.dtype and (layout in "KA" or self.flags[layout]):
+                return self
+            if layout == "K":
+                return cast("Self", core.astype(self, wanted))
+        return cast("Self", core.copy_as(self, number, wanted, layout, ask.memory_kind(self)))
+
+    def to_device(self, device: DeviceLike, /, *, stream: None = None) -> Self:
+        """Return the array on a device: itself if it is there already, or else a copy."""
+        if stream is not None:
+            raise ValueError(f"stream must be None, not {stream!r}")
+        return self.astype(self.dtype, copy=False, device=Device(device))
+
+    def view(self, dtype: Any = None, type: type[Array] | None = None) -> Any:
+        """View the same memory as another subclass of Array, or another dtype."""
+        if isinstance(dtype, builtins.type) and issubclass(dtype, Handle | np.ndarray):
+            dtype, type = None, cast("Any", dtype)
+        fresh = plain.view(self) if dtype is None else plain.reinterpret(self, supported(dtype))
+        return as_class(fresh, type or self.__class__, self)
+
+    # Elements
+
+    def __getitem__(self, key: Any, /) -> Self:
+        return cast("Self", _indexing.get_item(self, key))
+
+    def __setitem__(self, key: Any, value: ArrayLike, /) -> None:
+        _indexing.set_item(self, key, value)
+
+    def __len__(self) -> int:
+        if self.ndim == 0:
+            raise TypeError("len() of a 0-d array")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Self]:
+        if self.ndim == 0:
+            raise TypeError("iteration over a 0-d array")
+        return map(self.__getitem__, range(self.shape[0]))
+
+    def __contains__(self, value: object) -> bool:
+        equal = self == value
+        return isinstance(equal, Array) and bool(equal.any())
+
+    # To the host
+
+    def numpy(self, order: Order = "K", out: HostArray | None = None) -> HostArray:
+        """Copy the array to a new, writable NumPy array, or into ``out``."""
+        return _transfer.asnumpy(self, order, out)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> HostArray:
+        return _transfer.for_numpy(self, dtype, copy)
+
+    def tolist(self) -> Any:
+        """Return the elements as nested lists of Python scalars."""
+        return _transfer.download(self).tolist()
+
+    def item(self, *index: Any) -> Any:
+        """Return the only element, or that at a flat position or an index, as a Python scalar."""
+        if len(index) == 1:
+            return (self[index[0]] if type(index[0]) is tuple else self.flat[index[0]]).item()
+        if index:
+            return self[index].item()
+        if self.size != 1:
+            raise ValueError(f"can only convert an array of size 1 to a scalar, not {self.size}")
+        value = ask.item(self)
+        return value % 2**64 if self.dtype.kind == "u" else value
+
+    def _scalar(self) -> Any:
+        if self.ndim != 0:
+            raise TypeError(f"only 0-d arrays convert to Python scalars, not shape {self.shape}")
+        return self.item()
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(
+                f"the truth value of an array of {self.size} elements is ambiguous: "
+                "use a.any(), a.all() or a.size"
+            )
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self._scalar())
+
+    def __float__(self) -> float:
+        return float(self._scalar())
+
+    def __complex__(self) -> complex:
+        return complex(self._scalar())
+
+    def __index__(self) -> int:
+        if self.dtype.kind not in "iu":
+            raise TypeError(f"only integer arrays convert to an index, not {self.dtype}")
+        return int(self._scalar())
+
+    def __round__(self, ndigits: int | None = None) -> Any:
+        return round(self._scalar()) if ndigits is None else self.round(ndigits)
+
+    def __repr__(self) -> str:
+        return _printing.to_repr(self)
+
+    def __str__(self) -> str:
+        return _printing.to_str(self)
+
+    def __format__(self, spec: str) -> str:
+        return format(self.numpy()[()], spec) if self.ndim == 0 else super().__format__(spec)
+
+    # Other libraries
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version is not None and api_version not in API_VERSIONS:
+            raise ValueError(f"version {api_version!r} of the Array API standard is not supported")
+        return sys.modules["ndbridge"]
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        return _numpy.call_ufunc(ufunc, method, inputs, options)
+
+    def __array_function__(
+        self, function: Any, types: Any, args: tuple[Any, ...], options: dict[str, Any]
+    ) -> Any:
+        return _numpy.call_function(function, types, args, options)
+
+    def __dask_tokenize__(self) -> object:
+        from ._dask import tokenize
+
+        return tokenize(self)
+
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: object = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        return _dlpack.export(self, stream, max_version, dl_device, copy)
+
+    def __dlpack_device__(self, /) -> tuple[int, int]:
+        return _dlpack.device_of(self)
+
+
+NATIVE.add(Array)
+connect(Array)

@@ -1,0 +1,214 @@
+"""Turns what users pass into arrays and operands."""
+
+from __future__ import annotations
+
+from typing import Any, cast
+
+import numpy as np
+
+from . import _shim
+from ._core import Array, ArrayLike, Order, ask, core, plain
+from ._device import Device, DeviceLike, by_number, get_default_device, narrow, resolve
+from ._dtypes import DType, DTypeLike, supported
+from ._guard import implicit_transfer, transfer_guard
+from ._transfer import (
+    HostArray,
+    MemoryKind,
+    borrow,
+    check_order,
+    kind_number,
+    refuse_masked,
+    upload,
+)
+
+#: Types that the core takes as they are. ndbridge.Array adds itself.
+NATIVE: set[type] = {bool, int, float, complex}
+
+_LITERALS = (list, tuple, range, bool, int, float, complex)
+_MAX_RANK = 64
+
+
+def asarray(
+    obj: ArrayLike,
+    /,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    copy: bool | None = None,
+    order: Order = "K",
+    memory_kind: MemoryKind | None = None,
+) -> Array:
+    """Make an array from a NumPy array, nested lists, a scalar or a buffer.
+
+    Host data is copied to the device, unless ``copy=False`` asks to share it,
+    which the cpu device can. An ndbridge array that needs no change is shared,
+    on its own device.
+    """
+    wanted = None if dtype is None else supported(dtype)
+    layout = check_order(order)
+    if copy is not None and not isinstance(copy, bool | np.bool_ | int):
+        raise TypeError(f"copy must be True, False or None, not {copy!r}")
+    sharing = copy is not None and not copy
+    if type(obj) is not np.ndarray:
+        if isinstance(obj, list | tuple) and not sharing:
+            obj = _stack_arrays(obj, wanted)
+        if isinstance(obj, Array):
+            return _from_array(obj, wanted, device, copy, layout, memory_kind)
+        if isinstance(obj, np.ndarray) and hasattr(obj, "_to_device_array"):  # nd.shared
+            return cast("Array", obj._to_device_array(wanted, device, copy, layout, memory_kind))
+    target, kind = resolve(device), kind_number(memory_kind)
+    if sharing:
+        return _share(obj, wanted, target, layout, kind)
+    host = obj if type(obj) is np.ndarray else _to_host(obj, wanted)
+    if wanted is None:
+        wanted = supported(host.dtype)
+        if isinstance(obj, _LITERALS) and not target.fp64 and not _holds_numpy_data(obj):
+            wanted = narrow(wanted, target)
+    elif host.dtype.kind not in "biufc":
+        supported(host.dtype)
+    return upload(host, wanted, target, layout, kind)
+
+
+def _first_leaf(obj: object) -> object:
+    for _ in range(_MAX_RANK):
+        if not isinstance(obj, list | tuple) or not obj:
+            break
+        obj = obj[0]
+    return obj
+
+
+def _holds_numpy_data(obj: object) -> bool:
+    return isinstance(_first_leaf(obj), np.ndarray | np.generic)
+
+
+def _stack_arrays(items: list[Any] | tuple[Any, ...], dtype: DType | None) -> ArrayLike:
+    """Join a list of device arrays where they are, and leave any other list."""
+    leaf = _first_leaf(items)
+    if not isinstance(leaf, Array):
+        return items
+    parts = [x if isinstance(x, Array) else asarray(x, dtype, device=leaf.device) for x in items]
+    return plain.stack(0, parts)
+
+
+def _to_host(obj: object, dtype: DType | None) -> HostArray:
+    refuse_masked(obj)
+    if isinstance(obj, list | tuple):
+        refuse_masked(_first_leaf(obj))
+        with transfer_guard("allow"):
+            return np.asarray(obj, dtype)
+    if isinstance(obj, _LITERALS):
+        return np.asarray(obj, dtype)
+    if type(obj) is bytes:  # which NumPy would take for a string
+        return np.frombuffer(obj, np.uint8)
+    return np.asarray(obj)
+
+
+def _from_array(
+    array: Array,
+    dtype: DType | None,
+    device: DeviceLike | None,
+    copy: bool | None,
+    order: str,
+    memory_kind: str | None,
+) -> Array:
+    number = array._device_number if device is None else Device(device)._number
+    dtype = array.dtype if dtype is None else dtype
+    if not copy:
+        changes = {
+            "dtype": dtype is not array.dtype,
+            "device": number != array._device_number,
+            "order": order in "CF" and not array.flags[order],
+            "memory kind": memory_kind is not None and memory_kind != array.memory_kind,
+        }
+        if not any(changes.values()):
+            return array if type(array) in NATIVE else plain.view(array)
+        if copy is not None:
+            changed = next(name for name, differs in changes.items() if differs)
+            raise ValueError(f"another {changed} needs a copy, and copy=False")
+    kind = ask.memory_kind(array) if memory_kind is None else kind_number(memory_kind)
+    return plain.copy_as(array, number, dtype, order, kind)
+
+
+def _share(obj: object, dtype: DType | None, device: Device, order: str, kind: int) -> Array:
+    def refusal(reason: object) -> ValueError:
+        return ValueError(f"copy=False cannot be met: {reason}")
+
+    refuse_masked(obj)
+    if isinstance(obj, (*_LITERALS, np.generic)):
+        raise refusal(f"a {type(obj).__name__} has no memory to share")
+    host = _to_host(obj, None) if type(obj) is bytes else np.asarray(obj, copy=False)
+    if supported(host.dtype) != host.dtype:
+        raise refusal("the data is not in this machine's byte order")
+    if dtype is not None and dtype != host.dtype:
+        raise refusal(f"the data is {host.dtype}, not {dtype}")
+    if (order == "C" and not host.flags.c_contiguous) or (
+        order == "F" and not host.flags.f_contiguous
+    ):
+        raise refusal(f"the data is not in {order} order")
+    if device.id != "cpu" or kind != 0:
+        raise refusal("only device='cpu', with the default memory kind, can use ordinary memory")
+    try:
+        return borrow(host, device)
+    except BufferError as error:
+        raise refusal(error) from None
+
+
+def coerce(x: ArrayLike, *beside: ArrayLike) -> Array:
+    """Return an argument as an array, on the device of the first array beside it."""
+    if isinstance(x, Array):
+        return x
+    if not isinstance(x, (*_LITERALS, np.generic)):
+        x = _to_host(x, None)
+        supported(x.dtype)
+        implicit_transfer("an operand is a host array", x.nbytes, "call nd.asarray to allow it")
+    return asarray(x, device=device_among(beside))
+
+
+def device_among(values: tuple[object, ...] | list[object]) -> Device:
+    for value in values:
+        if isinstance(value, Array):
+            return by_number(value._device_number)
+    return get_default_device()
+
+
+def coerce_all(values: ArrayLike) -> list[Array]:
+    given = list(values)
+    first = next((x for x in given if isinstance(x, Array)), None)
+    return [coerce(x, first) for x in given]
+
+
+def is_operand(x: object) -> bool:
+    """Say whether operators take x. They leave other types to answer for themselves."""
+    if isinstance(x, np.ndarray | np.generic):
+        return getattr(x, "__array_ufunc__", True) is not None
+    return isinstance(x, (Array, *_LITERALS))
+
+
+def operand(x: ArrayLike, *beside: ArrayLike) -> object:
+    """Return an argument as the core takes operands, keeping scalars on the host."""
+    if type(x) in NATIVE or isinstance(x, Array):
+        return x
+    if isinstance(x, np.generic) or (type(x) is np.ndarray and x.ndim == 0):
+        dtype = supported(x.dtype)
+        return dtype, x.astype(dtype).tobytes()
+    return x if isinstance(x, int | float | complex) else coerce(x, *beside)
+
+
+def apply(operation: int, *given: ArrayLike) -> Array:
+    """Run an elementwise operation on any arguments."""
+    operands = [operand(x, *given) for x in given]
+    if not any(isinstance(x, Array) for x in operands):
+        # The scalar that would decide the result's type becomes the array.
+        deciding = max(range(len(given)), key=lambda i: isinstance(operands[i], tuple))
+        operands[deciding] = asarray(given[deciding])
+    return core.apply(operation, *operands)
+
+
+def as_class(fresh: Array, cls: type[Array], parent: object) -> Array:
+    """Turn a plain array that nobody else holds into an instance of a subclass."""
+    if cls is type(fresh):
+        return fresh
+    array = _shim.retype(fresh, cls)
+    finalize = getattr(array, "__array_finalize__", None)
+    if finalize is not None:
+        finalize(parent)
+    return array

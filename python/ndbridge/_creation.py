@@ -1,0 +1,236 @@
+"""The standard's creation functions."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+import numpy as np
+
+from . import _dtypes
+from ._convert import coerce, coerce_all
+from ._core import Array, ArrayLike, Order, Shape, ask, core, plain
+from ._device import Device, DeviceLike, narrow, resolve
+from ._dtypes import DType, DTypeLike, supported
+from ._indexing import assignable
+from ._transfer import MemoryKind, axis_order, check_order, kind_number
+
+
+def _dtype_or(dtype: DTypeLike | None, default: DType, device: Device) -> DType:
+    return narrow(default, device) if dtype is None else supported(dtype)
+
+
+def as_shape(shape: Any) -> tuple[Any, ...]:
+    """Return a shape as a tuple, whose extents the core checks."""
+    if isinstance(shape, tuple):
+        return shape
+    if isinstance(shape, np.ndarray | Array):
+        shape = shape.tolist()
+    return tuple(shape) if isinstance(shape, list | range) else (shape,)
+
+
+def empty(
+    shape: Shape,
+    dtype: DTypeLike | None = None,
+    order: Literal["C", "F"] = "C",
+    *,
+    device: DeviceLike | None = None,
+    memory_kind: MemoryKind | None = None,
+) -> Array:
+    """Make an array with any contents."""
+    target, shape = resolve(device), as_shape(shape)
+    axes = [*reversed(range(len(shape)))] if check_order(order, "C", "CF") == "F" else None
+    dtype = _dtype_or(dtype, _dtypes.float64, target)
+    return plain.empty(target._number, dtype, shape, axes, kind_number(memory_kind))
+
+
+def _filled(array: Array, value: ArrayLike) -> Array:
+    ask.assign(array, assignable(value, array))
+    return array
+
+
+def full(
+    shape: Shape,
+    fill_value: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: Literal["C", "F"] = "C",
+    *,
+    device: DeviceLike | None = None,
+    memory_kind: MemoryKind | None = None,
+) -> Array:
+    """Make an array with one value throughout."""
+    if device is None and isinstance(fill_value, Array):
+        device = fill_value.device
+    if dtype is None:
+        dtype = getattr(fill_value, "dtype", None)
+    if dtype is None:
+        dtype = narrow(np.asarray(fill_value).dtype, resolve(device))
+    return _filled(empty(shape, dtype, order, device=device, memory_kind=memory_kind), fill_value)
+
+
+def zeros(
+    shape: Shape,
+    dtype: DTypeLike | None = None,
+    order: Literal["C", "F"] = "C",
+    *,
+    device: DeviceLike | None = None,
+    memory_kind: MemoryKind | None = None,
+) -> Array:
+    """Make an array of zeros."""
+    return _filled(empty(shape, dtype, order, device=device, memory_kind=memory_kind), 0)
+
+
+def ones(
+    shape: Shape,
+    dtype: DTypeLike | None = None,
+    order: Literal["C", "F"] = "C",
+    *,
+    device: DeviceLike | None = None,
+    memory_kind: MemoryKind | None = None,
+) -> Array:
+    """Make an array of ones."""
+    return _filled(empty(shape, dtype, order, device=device, memory_kind=memory_kind), 1)
+
+
+def empty_like(
+    x: ArrayLike,
+    /,
+    dtype: DTypeLike | None = None,
+    order: Order = "K",
+    *,
+    shape: Shape | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """Make an array like another, on its device, with any contents."""
+    if isinstance(x, Array):
+        number = x._device_number if device is None else Device(device)._number
+        axes, kind = ask.order(x, check_order(order)), ask.memory_kind(x)
+    else:
+        x = np.asarray(x)
+        number, axes, kind = resolve(device)._number, axis_order(x, check_order(order)), 0
+    extents = x.shape if shape is None else as_shape(shape)
+    if len(extents) != x.ndim:
+        axes = [*reversed(range(len(extents)))] if check_order(order) == "F" else None
+    return plain.empty(number, supported(x.dtype if dtype is None else dtype), extents, axes, kind)
+
+
+def full_like(
+    x: ArrayLike,
+    /,
+    fill_value: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: Order = "K",
+    *,
+    shape: Shape | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """Make an array like another, with one value throughout."""
+    return _filled(empty_like(x, dtype, order, shape=shape, device=device), fill_value)
+
+
+def zeros_like(
+    x: ArrayLike,
+    /,
+    dtype: DTypeLike | None = None,
+    order: Order = "K",
+    *,
+    shape: Shape | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """Make an array of zeros like another."""
+    return full_like(x, 0, dtype, order, shape=shape, device=device)
+
+
+def ones_like(
+    x: ArrayLike,
+    /,
+    dtype: DTypeLike | None = None,
+    order: Order = "K",
+    *,
+    shape: Shape | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """Make an array of ones like another."""
+    return full_like(x, 1, dtype, order, shape=shape, device=device)
+
+
+def _number(value: Any) -> Any:
+    number = value.item() if isinstance(value, Array | np.ndarray | np.generic) else value
+    if not isinstance(number, int | float | complex):
+        raise TypeError(f"expected a number, not {type(value).__name__}")
+    return number
+
+
+def arange(
+    start: float,
+    /,
+    stop: float | None = None,
+    step: float | None = 1,
+    dtype: DTypeLike | None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Array:
+    """Make evenly spaced values from start up to, but without, stop."""
+    if stop is None:
+        start, stop = 0, start
+    target = resolve(device)
+    numbers = [_number(value) for value in (start, stop, 1 if step is None else step)]
+    default = _dtypes.float64 if any(isinstance(n, float) for n in numbers) else _dtypes.int64
+    return plain.arange(target._number, *numbers, _dtype_or(dtype, default, target))
+
+
+def linspace(
+    start: complex,
+    stop: complex,
+    /,
+    num: int = 50,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    endpoint: bool = True,
+) -> Array:
+    """Make num evenly spaced values from start to stop."""
+    target, ends = resolve(device), [_number(start), _number(stop)]
+    default = _dtypes.complex128 if any(isinstance(n, complex) for n in ends) else _dtypes.float64
+    dtype = _dtype_or(dtype, default, target)
+    return plain.linspace(target._number, *map(complex, ends), num, bool(endpoint), dtype)
+
+
+def eye(
+    n_rows: int,
+    n_cols: int | None = None,
+    /,
+    k: int = 0,
+    dtype: DTypeLike | None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Array:
+    """Make a matrix with ones on diagonal k, and zeros elsewhere."""
+    target = resolve(device)
+    dtype = _dtype_or(dtype, _dtypes.float64, target)
+    return plain.eye(target._number, n_rows, n_rows if n_cols is None else n_cols, k, dtype)
+
+
+def tril(x: ArrayLike, /, k: int = 0) -> Array:
+    """Zero the elements above diagonal k of each matrix."""
+    return core.tril(coerce(x), k)
+
+
+def triu(x: ArrayLike, /, k: int = 0) -> Array:
+    """Zero the elements below diagonal k of each matrix."""
+    return core.triu(coerce(x), k)
+
+
+def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
+    """Make a grid of coordinates for each of some vectors."""
+    if indexing not in ("xy", "ij"):
+        raise ValueError(f"indexing must be 'xy' or 'ij', not {indexing!r}")
+    vectors = coerce_all(arrays)
+    axes = list(range(len(vectors)))
+    if indexing == "xy":
+        axes[:2] = reversed(axes[:2])
+    shape = [vectors[axis].size for axis in axes]
+    lines = (
+        core.reshape(vector, [-1 if other == axis else 1 for other in range(len(axes))])
+        for vector, axis in zip(vectors, axes, strict=True)
+    )
+    return tuple(core.astype(core.broadcast_to(line, shape), line.dtype) for line in lines)

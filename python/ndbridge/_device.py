@@ -1,0 +1,205 @@
+"""Devices, and the choice of the default one."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, NoReturn, TypeAlias, final
+
+from . import _dtypes
+from ._core import ask
+from ._errors import warn_user
+
+
+@final
+class Device:
+    """Where arrays live and work runs.
+
+    ``Device("cpu")``, ``Device("opencl:0")`` or ``Device("gpu")``. With
+    ``fp64=False`` it is a distinct device on the same hardware, held to single
+    precision. Each device has one object, which pickles by identity.
+    """
+
+    __module__ = "ndbridge"
+    __slots__ = ("_number", "fp64", "id", "is_gpu", "memory_bytes", "name", "platform", "uuid")
+
+    _number: int
+    id: str
+    name: str
+    platform: str
+    uuid: str | None
+    is_gpu: bool
+    fp64: bool
+    memory_bytes: int
+
+    def __new__(cls, device: DeviceLike, /, *, fp64: bool | None = None) -> Device:
+        if isinstance(device, str):
+            device = _by_name.get(device) or _find(device)
+        elif not isinstance(device, Device):
+            raise TypeError(f"a device is a Device or a name such as 'cpu', not {device!r}")
+        if fp64 is None or bool(fp64) == device.fp64:
+            return device
+        variant = by_number(device._number & ~1 if fp64 else device._number | 1)
+        if variant.fp64 != bool(fp64):
+            raise ValueError(f"device {device} ({device.name}) has no fp64")
+        return variant
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("a Device cannot be changed")
+
+    def __str__(self) -> str:
+        return f"{self.id} (fp64=False)" if self._number & 1 else self.id
+
+    def __repr__(self) -> str:
+        return f"Device({self.id!r}, fp64=False)" if self._number & 1 else f"Device({self.id!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild_device_v1, (self.platform, self.name, self.uuid, bool(self._number & 1))
+
+    def __copy__(self) -> Device:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Device:
+        return self
+
+
+DeviceLike: TypeAlias = Device | str
+
+_by_number: dict[int, Device] = {}
+_by_name: dict[str, Device] = {}
+
+
+class _Process:
+    default: Device | None = None
+    opencl_started = False
+    opencl_lost = False  # to a fork
+    warned_of_loss = False
+
+
+_chosen: ContextVar[Device | None] = ContextVar("ndbridge.default_device", default=None)
+
+
+def by_number(number: int) -> Device:
+    """Return the device that the core knows by a number."""
+    device = _by_number.get(number)
+    if device is None:
+        device = object.__new__(Device)
+        id, platform, name, uuid, is_gpu, fp64, memory_bytes = ask.describe_device(number)
+        facts = (number, fp64, id, is_gpu, memory_bytes, name, platform, uuid or None)
+        for slot, value in zip(Device.__slots__, facts, strict=True):
+            object.__setattr__(device, slot, value)
+        device = _by_number.setdefault(number, device)
+    return device
+
+
+def cache_folder() -> str:
+    """Return where compiled code is kept, or "" if that is turned off."""
+    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.environ.get("NDBRIDGE_CACHE_DIR", os.path.join(base, "ndbridge"))
+
+
+def _start_opencl() -> None:
+    if not _Process.opencl_started:
+        ask.set_cache_dir(os.fsencode(cache_folder()))
+        _Process.opencl_started = True
+
+
+def _find(name: str) -> Device:
+    if name != "cpu":
+        _start_opencl()
+    device = _by_name[name] = by_number(ask.find_device(name))
+    return device
+
+
+def devices() -> list[Device]:
+    """Return the cpu device, then every OpenCL device of every platform."""
+    _start_opencl()
+    return [by_number(2 * position) for position in range(ask.device_count())]
+
+
+def _rebuild_device_v1(platform: str, name: str, uuid: str | None, single: bool) -> Device:
+    """Find a pickled device. Its name and module are part of pickle format 1."""
+    present = [Device("cpu")] if platform == "ndbridge" else devices()
+    matches = [d for d in present if (d.platform, d.name, d.uuid) == (platform, name, uuid)]
+    if len(matches) != 1:
+        listing = ", ".join(f"{d.id} ({d.name})" for d in present)
+        raise ValueError(
+            f"the pickled device {name!r} of platform {platform!r} with UUID {uuid} "
+            f"matches {'several devices' if matches else 'no device'} here; present: {listing}"
+        )
+    return Device(matches[0], fp64=False if single else None)
+
+
+def _initial_default() -> Device:
+    name = os.environ.get("NDBRIDGE_DEVICE")
+    if _Process.opencl_lost and name != "cpu":
+        known_gpu = any(device.is_gpu for device in _by_number.values())
+        return _give_way() if name or known_gpu else Device("cpu")
+    if not name:
+        return next((device for device in devices() if device.is_gpu), Device("cpu"))
+    try:
+        return Device(name)
+    except ValueError as error:
+        raise ValueError(f"NDBRIDGE_DEVICE: {error}") from None
+
+
+def _give_way(fp64: bool = True) -> Device:
+    if not _Process.warned_of_loss:
+        _Process.warned_of_loss = True
+        warn_user(
+            "OpenCL does not work in a process forked after it started, so the default device "
+            "is now cpu: use multiprocessing's 'spawn' start method to keep it",
+            RuntimeWarning,
+        )
+    return Device("cpu", fp64=fp64)
+
+
+def get_default_device() -> Device:
+    """Return the device for new and unpickled arrays.
+
+    Unless one was set, it is the one that ``NDBRIDGE_DEVICE`` names, or else the
+    first GPU, or else ``cpu``.
+    """
+    device = _chosen.get() or _Process.default
+    if device is None:
+        device = _Process.default = _initial_default()
+    if _Process.opencl_lost and device.id != "cpu":
+        return _give_way(fp64=not device._number & 1)
+    return device
+
+
+def set_default_device(device: DeviceLike | None, /) -> None:
+    """Set the default device for every thread. None chooses it afresh."""
+    _Process.default = None if device is None else Device(device)
+
+
+@contextmanager
+def default_device(device: DeviceLike, /) -> Iterator[Device]:
+    """Set the default device within a block, for this thread or task alone."""
+    chosen = Device(device)
+    token = _chosen.set(chosen)
+    try:
+        yield chosen
+    finally:
+        _chosen.reset(token)
+
+
+def resolve(device: DeviceLike | None) -> Device:
+    return get_default_device() if device is None else Device(device)
+
+
+def narrow(dtype: _dtypes.DType, device: Device) -> _dtypes.DType:
+    """Return the dtype that a device uses where NumPy's default is the given one."""
+    if device.fp64:
+        return dtype
+    singles = {_dtypes.float64: _dtypes.float32, _dtypes.complex128: _dtypes.complex64}
+    return singles.get(dtype, dtype)
+
+
+def _after_fork() -> None:
+    _Process.opencl_lost, _Process.warned_of_loss = _Process.opencl_started, False
+
+
+os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,64 @@
+"""Exceptions, and the mapping of the core's errors to them."""
+
+from __future__ import annotations
+
+import os
+import sys
+import warnings
+from types import FrameType
+
+import numpy as np
+
+
+class TransferError(RuntimeError):
+    """An implicit transfer under ``transfer_guard("raise")``."""
+
+    __module__ = "ndbridge"
+
+
+class TransferWarning(UserWarning):
+    """An implicit transfer under ``transfer_guard("warn")``."""
+
+    __module__ = "ndbridge"
+
+
+class UnsupportedError(ValueError, TypeError):
+    """The device lacks a dtype or a feature."""
+
+    __module__ = "ndbridge"
+
+
+class BuildError(RuntimeError, ValueError):
+    """OpenCL C did not compile. The message holds the compiler's log."""
+
+    __module__ = "ndbridge"
+
+
+# The kinds are those of pyext/reply.go. Any other is a RuntimeError.
+_EXCEPTIONS: dict[str, type[Exception]] = {
+    "axis": np.exceptions.AxisError,
+    "build": BuildError,
+    "index": IndexError,
+    "memory": MemoryError,
+    "overflow": OverflowError,
+    "sharing": BufferError,
+    "type": TypeError,
+    "unsupported": UnsupportedError,
+    "value": ValueError,
+}
+
+
+def make_error(kind: str, message: str) -> Exception:
+    return _EXCEPTIONS.get(kind, RuntimeError)(message)
+
+
+_LIBRARY_FOLDERS = tuple(os.path.dirname(path) + os.sep for path in (__file__, np.__file__))
+
+
+def warn_user(message: str, category: type[Warning]) -> None:
+    """Warn, pointing at the innermost line that is neither ours nor NumPy's."""
+    level = 1
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and frame.f_code.co_filename.startswith(_LIBRARY_FOLDERS):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)

@@ -1,0 +1,47 @@
+"""An array's ``flags``."""
+
+from __future__ import annotations
+
+from ._core import Array, ask
+
+_KEYS = {
+    **dict.fromkeys(("C", "C_CONTIGUOUS", "CONTIGUOUS"), "c_contiguous"),
+    **dict.fromkeys(("F", "F_CONTIGUOUS", "FORTRAN"), "f_contiguous"),
+    **dict.fromkeys(("W", "WRITEABLE"), "writeable"),
+}
+
+
+class Flags:
+    """How an array lies in memory, and whether it may be written."""
+
+    __slots__ = ("_array",)
+
+    def __init__(self, array: Array) -> None:
+        self._array = array
+
+    @property
+    def c_contiguous(self) -> bool:
+        return bool(ask.flags(self._array)[0])
+
+    @property
+    def f_contiguous(self) -> bool:
+        return bool(ask.flags(self._array)[1])
+
+    @property
+    def writeable(self) -> bool:
+        """Whether the array, and views made of it from now on, may be written."""
+        return bool(ask.flags(self._array)[2])
+
+    @writeable.setter
+    def writeable(self, value: bool) -> None:
+        ask.set_writable(self._array, bool(value))
+
+    def __getitem__(self, key: str) -> bool:
+        return bool(getattr(self, _KEYS[key]))
+
+    def __setitem__(self, key: str, value: bool) -> None:
+        setattr(self, _KEYS[key], value)
+
+    def __repr__(self) -> str:
+        names = ("C_CONTIGUOUS", "F_CONTIGUOUS", "WRITEABLE")
+        return "".join(f"  {name} : {self[name]}\n" for name in names)

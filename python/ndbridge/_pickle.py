@@ -1,0 +1,104 @@
+"""Pickling and copying. docs/pickling.md describes the format."""
+
+from __future__ import annotations
+
+import copy
+import functools
+from pickle import PickleBuffer
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _shim
+from ._convert import as_class
+from ._core import Array, ask, core, plain
+from ._device import Device, get_default_device
+from ._dtypes import DType
+from ._transfer import kind_number, upload
+
+
+class Header(NamedTuple):
+    """What a .npy header says."""
+
+    dtype: DType
+    shape: tuple[int, ...]
+    fortran: bool
+    big_endian: bool
+    nbytes: int
+
+    @property
+    def axes(self) -> tuple[int, ...] | None:
+        """The axes from the slowest in the data to the fastest; None is C order."""
+        return tuple(reversed(range(len(self.shape)))) if self.fortran else None
+
+    def empty(self, device: Device, kind: int = 0) -> Array:
+        return plain.empty(device._number, self.dtype, self.shape, self.axes, kind)
+
+
+@functools.lru_cache(maxsize=64)
+def decode_header(encoded: bytes) -> Header:
+    return Header._make(ask.decode_header(encoded))
+
+
+def reduce(array: Array, protocol: int) -> tuple[Any, ...]:
+    header, axes = ask.encode_header(array)
+    data: bytes | PickleBuffer
+    if protocol >= 5:
+        # Unlike a bytearray, this memory is not zeroed first.
+        target = np.empty(array.nbytes, np.uint8).data
+        data = PickleBuffer(target)
+    else:
+        data, target = _shim.blank_bytes(array.nbytes)
+    ask.read(array, axes, target)
+    return _rebuild_v1, (type(array), array.memory_kind, header, data), array.__getstate__()
+
+
+def _rebuild_v1(cls: type[Array], memory_kind: str, header: bytes, data: Any) -> Array:
+    """Make a pickled array. Its name, module and arguments are pickle format 1."""
+    if not (isinstance(cls, type) and issubclass(cls, Array) and cls is not _shim.Handle):
+        raise ValueError(f"damaged pickle: {cls!r} is not a subclass of ndbridge.Array")
+    if type(header) is not bytes or type(memory_kind) is not str:
+        raise ValueError("damaged pickle: the header must be bytes, and the memory kind a str")
+    try:
+        described, kind, view = decode_header(header), kind_number(memory_kind), memoryview(data)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"damaged pickle: {error}") from None
+    if view.nbytes != described.nbytes:
+        raise ValueError(
+            f"damaged pickle: shape {described.shape} of {described.dtype} takes "
+            f"{described.nbytes} bytes of data, but there are {view.nbytes}"
+        )
+    if not view.c_contiguous:
+        view = memoryview(view.tobytes())
+    if described.big_endian:
+        order: Any = "F" if described.fortran else "C"
+        host = np.frombuffer(view, described.dtype.newbyteorder(">"))
+        host = host.reshape(described.shape, order=order)
+        array = upload(host, described.dtype, get_default_device(), order, kind)
+    else:
+        array = described.empty(get_default_device(), kind)
+        ask.upload(array, described.axes, 0, view)
+    return as_class(array, cls, None)
+
+
+def duplicate(array: Array, memo: dict[int, Any] | None) -> Array:
+    """Copy an array on its device, and its state: deeply if there is a memo."""
+    twin = core.copy(array, "K")
+    if memo is not None:
+        memo[id(array)] = twin
+    state = array.__getstate__()
+    if state is not None:
+        _set_state(twin, state if memo is None else copy.deepcopy(state, memo))
+    return twin
+
+
+def _set_state(array: Array, state: Any) -> None:
+    """Restore state as pickle does."""
+    if hasattr(array, "__setstate__"):
+        array.__setstate__(state)
+        return
+    attributes, slots = state if isinstance(state, tuple) and len(state) == 2 else (state, None)
+    if attributes:
+        vars(array).update(attributes)
+    for name, value in (slots or {}).items():
+        setattr(array, name, value)

@@ -1,0 +1,131 @@
+"""The standard's searching, sorting and set functions."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from ._convert import apply, asarray, coerce, operand
+from ._core import Array, ArrayLike, Axes, ask, core
+from ._data_types import result_type
+from ._operations import WHERE
+from ._statistics import reduce
+
+
+def argmin(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
+    """Return the position of the first least element along an axis, or in the flat array."""
+    return reduce(core.argmin, x, axis, keepdims)
+
+
+def argmax(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
+    """Return the position of the first greatest element along an axis, or in the flat array."""
+    return reduce(core.argmax, x, axis, keepdims)
+
+
+def count_nonzero(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Count the elements over axes that are not zero."""
+    return reduce(core.count_nonzero, x, axis, keepdims)
+
+
+def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
+    """Return, for each axis, the indices of the elements that are not zero."""
+    return tuple(ask.nonzero(coerce(x)))
+
+
+def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """Choose from x1 where the condition holds, and from x2 elsewhere."""
+    return apply(WHERE, coerce(condition, x1, x2), x1, x2)
+
+
+def clip(x: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None = None) -> Array:
+    """Limit the elements to a range. Bounds of x's own kind leave its dtype as it is."""
+    array = coerce(x, min, max)
+    clipped = core.clip(array, *(None if b is None else operand(b, array) for b in (min, max)))
+    if clipped.dtype is not array.dtype and clipped.dtype.kind == array.dtype.kind:
+        return core.astype(clipped, array.dtype)
+    return clipped
+
+
+def _pair(x1: ArrayLike, x2: ArrayLike) -> tuple[Array, Array]:
+    """Make arrays of two arguments, of which one may be a Python scalar."""
+
+    def beside(x: ArrayLike, other: ArrayLike) -> Array:
+        if type(x) in (float, complex) and isinstance(other, Array):
+            return asarray(x, result_type(other, x), other.device)
+        return coerce(x, other)
+
+    return beside(x1, x2), beside(x2, x1)
+
+
+def searchsorted(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    /,
+    side: Literal["left", "right"] = "left",
+    sorter: ArrayLike | None = None,
+) -> Array:
+    """Return where each value of x2 would go in the ascending vector x1."""
+    if side not in ("left", "right"):
+        raise ValueError(f"side must be 'left' or 'right', not {side!r}")
+    ascending, values = _pair(x1, x2)
+    if sorter is not None:
+        ascending = core.take(ascending, coerce(sorter, ascending), 0)
+    return core.searchsorted(ascending, values, side == "right")
+
+
+def sort(
+    x: ArrayLike, /, axis: int = -1, *, descending: bool = False, stable: bool = True
+) -> Array:
+    """Sort along an axis, with NaN as the greatest. The sort is always stable."""
+    return core.sort(coerce(x), axis, bool(descending))
+
+
+def argsort(
+    x: ArrayLike, /, axis: int = -1, *, descending: bool = False, stable: bool = True
+) -> Array:
+    """Return the positions that would sort x along an axis. The sort is always stable."""
+    return core.argsort(coerce(x), axis, bool(descending))
+
+
+def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False) -> Array:
+    """Say for each element of x1 whether it is in x2."""
+    found = core.isin(*_pair(x1, x2))
+    return ~found if invert else found
+
+
+class UniqueAllResult(NamedTuple):
+    values: Array
+    indices: Array
+    inverse_indices: Array
+    counts: Array
+
+
+class UniqueCountsResult(NamedTuple):
+    values: Array
+    counts: Array
+
+
+class UniqueInverseResult(NamedTuple):
+    values: Array
+    inverse_indices: Array
+
+
+def unique_values(x: ArrayLike, /) -> Array:
+    """Return the distinct elements, sorted. Every NaN is distinct."""
+    return core.unique(coerce(x))
+
+
+def unique_all(x: ArrayLike, /) -> UniqueAllResult:
+    """Return the sorted distinct elements, with where and how often each occurs."""
+    return UniqueAllResult._make(ask.unique_all(coerce(x)))
+
+
+def unique_counts(x: ArrayLike, /) -> UniqueCountsResult:
+    """Return the sorted distinct elements, and how often each occurs."""
+    found = unique_all(x)
+    return UniqueCountsResult(found.values, found.counts)
+
+
+def unique_inverse(x: ArrayLike, /) -> UniqueInverseResult:
+    """Return the sorted distinct elements, and which of them each element is."""
+    found = unique_all(x)
+    return UniqueInverseResult(found.values, found.inverse_indices)

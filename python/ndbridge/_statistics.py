@@ -1,0 +1,159 @@
+"""The standard's statistical and utility functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from numpy.lib.array_utils import normalize_axis_index
+
+from ._convert import coerce
+from ._core import Array, ArrayLike, Axes, core
+from ._creation import as_shape, full_like
+from ._dtypes import DTypeLike, supported
+
+
+def reduce(
+    function: Callable[..., Array], x: ArrayLike, axis: Axes, keepdims: bool, *options: object
+) -> Array:
+    """Run one of the core's reductions."""
+    x = coerce(x)
+    result = function(x, *options, axis)
+    if not keepdims:
+        return result
+    return core.expand_dims(result, tuple(range(x.ndim)) if axis is None else as_shape(axis))
+
+
+def converted(x: ArrayLike, dtype: DTypeLike | None) -> Array:
+    array = coerce(x)
+    wanted = array.dtype if dtype is None else supported(dtype)
+    return array if wanted is array.dtype else core.astype(array, wanted)
+
+
+def sum(
+    x: ArrayLike, /, axis: Axes = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
+) -> Array:
+    """Add the elements over axes. Integers widen to 64 bits unless dtype says otherwise."""
+    if dtype is None:
+        return reduce(core.sum, x, axis, keepdims)
+    return converted(reduce(core.sum, converted(x, dtype), axis, keepdims), dtype)
+
+
+def prod(
+    x: ArrayLike, /, axis: Axes = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
+) -> Array:
+    """Multiply the elements over axes."""
+    return converted(reduce(core.prod, converted(x, dtype), axis, keepdims), dtype)
+
+
+def min(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Return the least element over axes, or NaN if there is one."""
+    return reduce(core.min, x, axis, keepdims)
+
+
+def max(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Return the greatest element over axes, or NaN if there is one."""
+    return reduce(core.max, x, axis, keepdims)
+
+
+def mean(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Average the elements over axes."""
+    return reduce(core.mean, x, axis, keepdims)
+
+
+def var(
+    x: ArrayLike, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False
+) -> Array:
+    """Return the variance over axes, dividing by the count less correction."""
+    return reduce(core.var, x, axis, keepdims, float(correction))
+
+
+def std(
+    x: ArrayLike, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False
+) -> Array:
+    """Return the standard deviation over axes, which is the root of ``var``."""
+    return reduce(core.std, x, axis, keepdims, float(correction))
+
+
+def all(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Say whether every element over axes is true."""
+    return reduce(core.all, x, axis, keepdims)
+
+
+def any(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Say whether some element over axes is true."""
+    return reduce(core.any, x, axis, keepdims)
+
+
+def _one_slice(x: Array, axis: int) -> list[int]:
+    shape = list(x.shape)
+    shape[normalize_axis_index(axis, x.ndim)] = 1
+    return shape
+
+
+def _accumulate(
+    function: Callable[..., Array],
+    x: ArrayLike,
+    axis: int | None,
+    dtype: DTypeLike | None,
+    initial: int | None,
+) -> Array:
+    x = converted(x, dtype)
+    if x.ndim == 0:
+        x = core.reshape(x, 1)
+    if axis is None:
+        if x.ndim > 1:
+            raise ValueError(f"an array of {x.ndim} dimensions needs an axis to accumulate along")
+        axis = 0
+    totals = converted(function(x, axis), dtype)
+    if initial is None:
+        return totals
+    return core.concat(axis, [full_like(totals, initial, shape=_one_slice(totals, axis)), totals])
+
+
+def cumulative_sum(
+    x: ArrayLike,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    include_initial: bool = False,
+) -> Array:
+    """Return the running sums along an axis, after a first 0 if include_initial."""
+    return _accumulate(core.cumsum, x, axis, dtype, 0 if include_initial else None)
+
+
+def cumulative_prod(
+    x: ArrayLike,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    include_initial: bool = False,
+) -> Array:
+    """Return the running products along an axis, after a first 1 if include_initial."""
+    return _accumulate(core.cumprod, x, axis, dtype, 1 if include_initial else None)
+
+
+def diff(
+    x: ArrayLike,
+    /,
+    n: int = 1,
+    axis: int = -1,
+    prepend: ArrayLike | None = None,
+    append: ArrayLike | None = None,
+) -> Array:
+    """Return the n-th difference between neighbours along an axis."""
+    if n < 0:
+        raise ValueError(f"diff: the order must not be negative, and is {n}")
+    array = coerce(x, prepend, append)
+    if n == 0:
+        return array
+    if prepend is not None or append is not None:
+        parts = [coerce(part, array) for part in (prepend, array, append) if part is not None]
+        edge = _one_slice(array, axis)
+        array = core.concat(axis, [p if p.ndim else core.broadcast_to(p, edge) for p in parts])
+    for _ in range(n):
+        array = core.diff(array, axis)
+        if array.shape[axis] == 0:
+            break
+    return array

@@ -1,0 +1,73 @@
+"""One interface over ndbridge and the libraries that it is measured against."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import ndbridge as nd
+
+from .harness import OURS, optional
+
+
+@dataclass(frozen=True)
+class Library:
+    name: str
+    xp: Any
+    upload: Callable[[Any], Any]
+    download: Callable[[Any], Any]
+    wait: Callable[[Any], object]
+
+    def finished(self, array: Any) -> Any:
+        self.wait(array)
+        return array
+
+
+NDBRIDGE = Library(OURS, nd, nd.asarray, np.asarray, nd.evaluate)
+NUMPY = Library("NumPy", np, np.array, np.array, lambda _: None)
+
+
+def gpu_peers() -> dict[str, Library]:
+    """Return the GPU libraries that are installed."""
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    peers = []
+    if cupy := optional("cupy"):
+        synchronize = cupy.cuda.runtime.deviceSynchronize
+        peers.append(Library("CuPy", cupy, cupy.asarray, cupy.asnumpy, lambda _: synchronize()))
+    if torch := optional("torch"):
+        peers.append(
+            Library(
+                "PyTorch",
+                torch,
+                lambda h: torch.from_numpy(h).cuda(),
+                lambda a: a.cpu().numpy(),
+                lambda _: torch.cuda.synchronize(),
+            )
+        )
+    if jax := optional("jax"):
+        # JAX keeps the host copy of an array, so download a new array each time.
+        peers.append(
+            Library(
+                "JAX",
+                jax.numpy,
+                jax.device_put,
+                lambda a: np.asarray(a.copy()),
+                jax.block_until_ready,
+            )
+        )
+    return {peer.name: peer for peer in peers}
+
+
+def to_host(result: Any) -> Any:
+    """Return any library's array as NumPy's."""
+    if hasattr(result, "cpu"):
+        return result.cpu().numpy()
+    return result.get() if hasattr(result, "get") else np.asarray(result)
+
+
+def random_floats(*shape: int, seed: int = 0) -> Any:
+    return np.random.default_rng(seed).random(shape, np.float32)

@@ -1,0 +1,70 @@
+package bridge
+
+import (
+	"sync"
+	"unsafe"
+
+	"ndbridge/internal/errs"
+	"ndbridge/internal/lazy"
+)
+
+// loans maps each array that View has lent out to its *lazy.Loan. The collector
+// cannot see a slice of array memory, so only Release may end a loan.
+var loans sync.Map
+
+// View returns the array's own memory as a slice, with no copy. The array must
+// hold T, be contiguous and writable, and lie where the host can reach it: on
+// the cpu device, or in [SharedMemory] on a device that has fine-grained SVM.
+//
+// The slice is valid until the array is released, by [Array.Release] or by its
+// [Scope], and using it later may crash the program. The garbage collector never
+// frees an array that has been viewed.
+//
+// Writes through the slice and through the array see each other, because until
+// then each operation on this memory has finished when its call returns.
+func View[T Element](a *Array) ([]T, error) {
+	if err := checkElement[T](a); err != nil {
+		return nil, err
+	}
+	start, err := a.lend()
+	if err != nil {
+		return nil, during("view", err)
+	}
+	return unsafe.Slice((*T)(start), a.Size()), nil
+}
+
+// lend returns the address of the first element, or nil if there is none.
+func (a *Array) lend() (unsafe.Pointer, error) {
+	switch {
+	case !a.IsContiguous():
+		return nil, errs.New(ErrSharing, "the array is not contiguous in row-major order: view its Copy")
+	case !a.Writable():
+		return nil, errs.New(ErrReadOnly, "the array is read-only, which a slice cannot be: use ToSlice")
+	case a.Size() == 0:
+		return nil, nil
+	}
+	loan, err := a.view.Export()
+	if err != nil {
+		return nil, err
+	}
+	if loan.Memory.Host == nil {
+		loan.Return()
+		return nil, errs.New(ErrSharing, "the host cannot reach this memory on %s: use ToSlice", a.device)
+	}
+	if _, lentBefore := loans.LoadOrStore(a, &loan); lentBefore {
+		loan.Return()
+	}
+	// A Release on another goroutine may have come too early to find the loan.
+	if err := a.Err(); err != nil {
+		a.endLoan()
+		return nil, err
+	}
+	return unsafe.Add(loan.Memory.Host, a.view.Offset*a.DType().Size()), nil
+}
+
+// endLoan takes back what View lent. Call it after releasing the handle.
+func (a *Array) endLoan() {
+	if loan, lent := loans.LoadAndDelete(a); lent {
+		loan.(*lazy.Loan).Return()
+	}
+}

@@ -72,6 +72,7 @@ func (a *Array) Release() {
 	if a != nil && a.device != nil {
 		a.cleanup.Stop()
 		a.view.Release()
+		a.endLoan()
 	}
 }
 

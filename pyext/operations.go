@@ -19,6 +19,7 @@ var operationFunctions = map[string]any{
 	"apply_into": func(args []any) (any, error) {
 		return nil, private.ApplyInto(args[1].(*bridge.Array), op.Op(args[0].(int64)), operands(args[2:]))
 	},
+	"version":  func(a *bridge.Array) int { return private.Unwrap(a).Version() },
 	"evaluate": evaluate,
 	"index": func(args []any) (any, error) {
 		return args[0].(*bridge.Array).Index(indexItems(args[1])...), nil

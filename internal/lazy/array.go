@@ -73,6 +73,15 @@ func (a *Array) SameStorage(b *Array) bool { return a.storage == b.storage }
 // Shared reports whether outside code can see the array's memory.
 func (a *Array) Shared() bool { return a.storage.shared() }
 
+// Version changes whenever the array's elements may have. It is -1 while
+// outside code can change them unseen.
+func (a *Array) Version() int {
+	if a.Shared() {
+		return -1
+	}
+	return int(a.storage.writes.Load())
+}
+
 // Writable reports the handle's flag. Callers enforce it.
 func (a *Array) Writable() bool { return !a.readOnly.Load() }
 

@@ -16,6 +16,8 @@ type storage struct {
 	// sharers counts the outside parties that can see the memory. While there
 	// are any, the storage has no pending readers.
 	sharers atomic.Int32
+	// writes counts the passes through the write barrier.
+	writes atomic.Int64
 	// readOnly stops views from being made writable.
 	readOnly    atomic.Bool
 	nextRetired *storage
@@ -134,6 +136,7 @@ func (e *Engine) barrier(s *storage) error {
 	if err := e.store(s); err != nil {
 		return err
 	}
+	s.writes.Add(1)
 	for s.readers != nil {
 		// Start from a value that somebody holds, so that those between fuse
 		// into it and never take memory.

@@ -34,6 +34,8 @@ class Array(Methods):
 
     __module__ = "ndbridge"
     __slots__ = ("__weakref__",)
+    # Above NumPy's arrays, and below those that wrap ours, such as Dask's.
+    __array_priority__ = 5.0
 
     def __new__(cls, data: ArrayLike, *args: Any, **kwargs: Any) -> Self:
         if (args or kwargs) and cls.__init__ is object.__init__:

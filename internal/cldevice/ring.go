@@ -2,8 +2,10 @@ package cldevice
 
 import (
 	"cmp"
+	"os"
 	"runtime"
 	"sync/atomic"
+	"unsafe"
 
 	"ndbridge/internal/host"
 	"ndbridge/internal/parallel"
@@ -35,6 +37,9 @@ func (d *Device) moveThroughRing(t transfer) error {
 	if t.parts(slotBytes) < 2*lanes {
 		p.chunk = minChunk
 	}
+	if !t.upload {
+		p.lead = int(uintptr(unsafe.Pointer(&t.host[0])) % uintptr(p.chunk))
+	}
 	lanes = min(lanes, t.parts(p.chunk))
 	err := parallel.Loop{Chunks: lanes, Workers: lanes}.Run(func(worker, lane int) error {
 		return p.runLane(d.ring.HostBytes()[lane*2*slotBytes:], worker == 0)
@@ -50,8 +55,19 @@ type pipeline struct {
 	queue    opencl.Queue
 	transfer transfer
 	chunk    int
-	next     atomic.Int64
-	stopped  atomic.Bool
+	// lead shortens the first chunk, so that the others start on a huge page of
+	// the host's: two lanes that fault in the same page would both clear it.
+	lead    int
+	next    atomic.Int64
+	stopped atomic.Bool
+}
+
+// take returns the next chunk, which is empty once there are no more.
+func (p *pipeline) take() transfer {
+	t, end := p.transfer, int(p.next.Add(1))*p.chunk-p.lead
+	start := min(max(end-p.chunk, 0), len(t.host))
+	t.at, t.host = t.at+start, t.host[start:min(end, len(t.host))]
+	return t
 }
 
 // slot is staging memory for one chunk.
@@ -68,11 +84,11 @@ type slot struct {
 func (p *pipeline) runLane(staging []byte, listens bool) (err error) {
 	current, other := &slot{staging: staging[:slotBytes]}, &slot{staging: staging[slotBytes:][:slotBytes]}
 	for err == nil && !p.stopped.Load() {
-		n := int(p.next.Add(1)) - 1
-		if n >= p.transfer.parts(p.chunk) {
+		chunk := p.take()
+		if len(chunk.host) == 0 {
 			break
 		}
-		err = cmp.Or(current.start(p.queue, p.transfer.part(n, p.chunk)), other.finish())
+		err = cmp.Or(current.start(p.queue, chunk), other.finish())
 		current, other = other, current
 		if err == nil && listens {
 			err = host.Poll()
@@ -102,6 +118,10 @@ func (s *slot) start(queue opencl.Queue, t transfer) (err error) {
 func (s *slot) finish() error {
 	if s.done == 0 {
 		return nil
+	}
+	// Fault the destination in while the chunk is still on the bus.
+	for at := 0; at < len(s.dst); at += os.Getpagesize() {
+		s.dst[at] = 0
 	}
 	err := waitAndRelease(s.done)
 	s.done = 0

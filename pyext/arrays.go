@@ -27,8 +27,9 @@ var arrayFunctions = map[string]any{
 	"order":        orderOf,
 	"memory_kind":  func(a *bridge.Array) int { return int(a.MemoryKind()) },
 	"set_writable": (*bridge.Array).SetWritable,
-	"flags": func(a *bridge.Array) (c, f, writable bool) {
-		return a.IsContiguous(), private.Unwrap(a).FContiguous(), a.Writable()
+	"flags": func(a *bridge.Array) (c, f, writable, owner bool) {
+		view := private.Unwrap(a)
+		return a.IsContiguous(), view.FContiguous(), a.Writable(), !view.IsView()
 	},
 	"is_shared":    func(a *bridge.Array) bool { return private.Unwrap(a).Shared() },
 	"same_storage": func(a, b *bridge.Array) bool { return private.Unwrap(a).SameStorage(private.Unwrap(b)) },

@@ -9,8 +9,9 @@ import numpy as np
 from . import _shim
 from ._core import Array, ArrayLike, Order, ask, core, plain
 from ._device import Device, DeviceLike, by_number, get_default_device, narrow, resolve
-from ._dtypes import DType, DTypeLike, supported
+from ._dtypes import DType, DTypeLike, require_numbers, supported
 from ._guard import implicit_transfer, transfer_guard
+from ._lists import Contents, survey
 from ._transfer import (
     HostArray,
     MemoryKind,
@@ -25,7 +26,7 @@ from ._transfer import (
 NATIVE: set[type] = {bool, int, float, complex}
 
 _LITERALS = (list, tuple, range, bool, int, float, complex)
-_MAX_RANK = 64
+_NO_LIST = Contents()
 
 
 def asarray(
@@ -48,9 +49,12 @@ def asarray(
     if copy is not None and not isinstance(copy, bool | np.bool_ | int):
         raise TypeError(f"copy must be True, False or None, not {copy!r}")
     sharing = copy is not None and not copy
+    contents = _NO_LIST
     if type(obj) is not np.ndarray:
         if isinstance(obj, list | tuple) and not sharing:
-            obj = _stack_arrays(obj, wanted)
+            contents = survey(obj)
+            if contents.device_array is not None:
+                obj, copy = _stack(obj, wanted, device, contents.device_array.device), None
         if isinstance(obj, Array):
             return _from_array(obj, wanted, device, copy, layout, memory_kind)
         if isinstance(obj, np.ndarray) and hasattr(obj, "_to_device_array"):  # nd.shared
@@ -58,48 +62,52 @@ def asarray(
     target, kind = resolve(device), kind_number(memory_kind)
     if sharing:
         return _share(obj, wanted, target, layout, kind)
-    host = obj if type(obj) is np.ndarray else _to_host(obj, wanted)
-    if wanted is None:
+    host = obj if type(obj) is np.ndarray else _convert(obj, wanted)
+    if wanted is not None:
+        require_numbers(host.dtype)
+    elif target.fp64 or contents.has_numpy_data or not _is_literal(obj):
         wanted = supported(host.dtype)
-        if isinstance(obj, _LITERALS) and not target.fp64 and not _holds_numpy_data(obj):
-            wanted = narrow(wanted, target)
-    elif host.dtype.kind not in "biufc":
-        supported(host.dtype)
+    else:
+        wanted = narrow(supported(host.dtype), target)
     return upload(host, wanted, target, layout, kind)
 
 
-def _first_leaf(obj: object) -> object:
-    for _ in range(_MAX_RANK):
-        if not isinstance(obj, list | tuple) or not obj:
-            break
-        obj = obj[0]
-    return obj
+def _is_literal(obj: object) -> bool:
+    return isinstance(obj, _LITERALS) and not isinstance(obj, np.generic)
 
 
-def _holds_numpy_data(obj: object) -> bool:
-    return isinstance(_first_leaf(obj), np.ndarray | np.generic)
-
-
-def _stack_arrays(items: list[Any] | tuple[Any, ...], dtype: DType | None) -> ArrayLike:
-    """Join a list of device arrays where they are, and leave any other list."""
-    leaf = _first_leaf(items)
-    if not isinstance(leaf, Array):
-        return items
-    parts = [x if isinstance(x, Array) else asarray(x, dtype, device=leaf.device) for x in items]
+def _stack(items: Any, dtype: DType | None, device: DeviceLike | None, home: Device) -> Array:
+    """Join a list that holds device arrays: where they are, unless a device is named."""
+    parts = [
+        asarray(item, dtype, device or (None if _is_on_device(item) else home)) for item in items
+    ]
     return plain.stack(0, parts)
 
 
-def _to_host(obj: object, dtype: DType | None) -> HostArray:
-    refuse_masked(obj)
+def _is_on_device(item: object) -> bool:
+    if isinstance(item, list | tuple):
+        return survey(item).device_array is not None
+    return isinstance(item, Array)
+
+
+def to_host(obj: object) -> HostArray:
+    """Return anything but an ndbridge array as a NumPy array, with no copy if it can."""
     if isinstance(obj, list | tuple):
-        refuse_masked(_first_leaf(obj))
-        with transfer_guard("allow"):
-            return np.asarray(obj, dtype)
-    if isinstance(obj, _LITERALS):
-        return np.asarray(obj, dtype)
+        survey(obj)
+    return _convert(obj, None)
+
+
+def _convert(obj: object, dtype: DType | None) -> HostArray:
+    refuse_masked(obj)
     if type(obj) is bytes:  # which NumPy would take for a string
         return np.frombuffer(obj, np.uint8)
-    return np.asarray(obj)
+    if not _is_literal(obj):
+        with transfer_guard("allow"):  # It may wrap device arrays.
+            return np.asarray(obj)
+    host = np.asarray(obj, dtype)
+    if host.dtype.kind == "O" and all(isinstance(x, int | float | complex) for x in host.ravel()):
+        raise OverflowError("an integer exceeds the limit of 64 bits: pass a float dtype")
+    return host
 
 
 def _from_array(
@@ -135,7 +143,7 @@ def _share(obj: object, dtype: DType | None, device: Device, order: str, kind: i
     refuse_masked(obj)
     if isinstance(obj, (*_LITERALS, np.generic)):
         raise refusal(f"a {type(obj).__name__} has no memory to share")
-    host = _to_host(obj, None) if type(obj) is bytes else np.asarray(obj, copy=False)
+    host = _convert(obj, None) if type(obj) is bytes else np.asarray(obj, copy=False)
     if supported(host.dtype) != host.dtype:
         raise refusal("the data is not in this machine's byte order")
     if dtype is not None and dtype != host.dtype:
@@ -157,7 +165,7 @@ def coerce(x: ArrayLike, *beside: ArrayLike) -> Array:
     if isinstance(x, Array):
         return x
     if not isinstance(x, (*_LITERALS, np.generic)):
-        x = _to_host(x, None)
+        x = x if type(x) is np.ndarray else _convert(x, None)
         supported(x.dtype)
         implicit_transfer("an operand is a host array", x.nbytes, "call nd.asarray to allow it")
     return asarray(x, device=device_among(beside))

@@ -49,6 +49,9 @@ class Device:
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("a Device cannot be changed")
 
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError("a Device cannot be changed")
+
     def __str__(self) -> str:
         return f"{self.id} (fp64=False)" if self._number & 1 else self.id
 

@@ -11,13 +11,16 @@ from . import _dtypes, _shim
 from ._convert import asarray
 from ._core import Array, ask, plain
 from ._device import Device, DeviceLike, by_number
-from ._transfer import HostArray
+from ._errors import UnsupportedError
+from ._transfer import HostArray, refuse_masked
 
 CPU, OPENCL = 1, 4
 # Pinned CUDA and ROCm memory is the host's too.
 _HOST_TYPES = (CPU, 3, 11)
 _READ_ONLY, _IS_COPIED = 1, 2
 _VERSION = (1, 0)
+# No address has more bits, so sums of numbers below this fit in the core's integers.
+_ADDRESSABLE = 1 << 57
 
 _CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
 _TYPES = {dtype: (_CODES[dtype.kind], 8 * dtype.itemsize) for dtype in _dtypes.BY_NUMBER[1:]}
@@ -87,27 +90,31 @@ def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | Non
     ``copy=False`` forbids.
     """
     target = None if device is None else Device(device)
+    sharing = copy is not None and not copy
+    refuse_masked(x)
     if isinstance(x, Array):
         shared = plain.view(x)
     elif not hasattr(x, "__dlpack__") or not hasattr(x, "__dlpack_device__"):
         raise AttributeError(f"a {type(x).__name__} does not speak DLPack: use asarray")
     else:
         try:
-            shared = _import(x, target, copy)
+            shared = _import(x, target, sharing)
         except BufferError:
-            if not isinstance(x, np.ndarray) or (copy is not None and not copy):
+            if not isinstance(x, np.ndarray) or sharing:
                 raise
             return asarray(x, device=target or "cpu")
-    if target is not None and target is not shared.device and copy is not None and not copy:
+    if target is not None and target is not shared.device and sharing:
         raise BufferError(f"memory on {shared.device} reaches {target} only by a copy")
     return asarray(shared, device=target, copy=copy or None)
 
 
-def _import(x: Any, target: Device | None, copy: bool | None) -> Array:
+def _import(x: Any, target: Device | None, sharing: bool) -> Array:
     options: dict[str, Any] = {"max_version": _VERSION}
+    if sharing:
+        options["copy"] = False
     device_type = x.__dlpack_device__()[0]
     if device_type not in (*_HOST_TYPES, OPENCL):
-        if target is None or (copy is not None and not copy):
+        if target is None or sharing:
             raise BufferError(
                 f"memory of DLPack device type {int(device_type)} cannot be shared: "
                 "pass device= to take a copy through the host"
@@ -122,24 +129,32 @@ def _import(x: Any, target: Device | None, copy: bool | None) -> Array:
     dtype = _DTYPES.get(described)
     if dtype is None:
         raise BufferError(f"the DLPack type with (code, bits, lanes) {described} is not supported")
+    if sharing and flags & _IS_COPIED:
+        raise BufferError("the producer made a copy, and copy=False")
     source = _source_device(*where)
     if target is not None and target.id == source.id:
         source = target
+    strides = _byte_strides(shape, strides, dtype.itemsize)
+    if max(data, offset, *map(abs, strides or ())) >= _ADDRESSABLE:
+        raise BufferError("the DLPack tensor is invalid: it reaches beyond any memory")
+    read_only = bool(flags & _READ_ONLY)
     try:
         return plain.borrow(
-            source._number,
-            dtype,
-            shape,
-            strides and [stride * dtype.itemsize for stride in strides],
-            data,
-            offset,
-            bool(flags & _READ_ONLY),
-            _shim.keep(owner),
+            source._number, dtype, shape, strides, data, offset, read_only, _shim.keep(owner)
         )
-    except (ValueError, TypeError) as error:
-        if source is target and not source.fp64:
-            raise
+    except UnsupportedError:
+        raise
+    except ValueError as error:
         raise BufferError(f"the DLPack tensor is invalid: {error}") from None
+
+
+def _byte_strides(
+    shape: tuple[int, ...], strides: tuple[int, ...] | None, itemsize: int
+) -> list[int] | None:
+    """Convert strides, and drop those that mean nothing, where producers leave anything."""
+    if strides is None or 0 in shape:
+        return None
+    return [0 if n == 1 else stride * itemsize for n, stride in zip(shape, strides, strict=True)]
 
 
 def _source_device(device_type: int, index: int) -> Device:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-__all__ = ["BY_NUMBER", "SUPPORTED", "DType", "DTypeLike", "supported"]
+__all__ = ["BY_NUMBER", "SUPPORTED", "DType", "DTypeLike", "require_numbers", "supported"]
 
 DType: TypeAlias = "np.dtype[Any]"
 
@@ -58,3 +58,9 @@ def supported(dtype: DTypeLike) -> DType:
             "arrays hold bools, integers, and floats or complex numbers of up to double precision"
         )
     return found
+
+
+def require_numbers(dtype: DType) -> None:
+    """Refuse data that a cast would parse or reinterpret, rather than convert."""
+    if dtype.kind not in "biufc" or dtype.names is not None:
+        supported(dtype)

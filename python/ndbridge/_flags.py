@@ -7,6 +7,7 @@ from ._core import Array, ask
 _KEYS = {
     **dict.fromkeys(("C", "C_CONTIGUOUS", "CONTIGUOUS"), "c_contiguous"),
     **dict.fromkeys(("F", "F_CONTIGUOUS", "FORTRAN"), "f_contiguous"),
+    **dict.fromkeys(("O", "OWNDATA"), "owndata"),
     **dict.fromkeys(("W", "WRITEABLE"), "writeable"),
 }
 
@@ -28,6 +29,11 @@ class Flags:
         return bool(ask.flags(self._array)[1])
 
     @property
+    def owndata(self) -> bool:
+        """False for a view, and for an array over borrowed memory."""
+        return bool(ask.flags(self._array)[3])
+
+    @property
     def writeable(self) -> bool:
         """Whether the array, and views made of it from now on, may be written."""
         return bool(ask.flags(self._array)[2])
@@ -43,5 +49,5 @@ class Flags:
         setattr(self, _KEYS[key], value)
 
     def __repr__(self) -> str:
-        names = ("C_CONTIGUOUS", "F_CONTIGUOUS", "WRITEABLE")
+        names = ("C_CONTIGUOUS", "F_CONTIGUOUS", "OWNDATA", "WRITEABLE")
         return "".join(f"  {name} : {self[name]}\n" for name in names)

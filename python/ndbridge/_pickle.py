@@ -3,41 +3,17 @@
 from __future__ import annotations
 
 import copy
-import functools
 from pickle import PickleBuffer
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from . import _shim
 from ._convert import as_class
-from ._core import Array, ask, core, plain
-from ._device import Device, get_default_device
-from ._dtypes import DType
+from ._core import Array, ask, core
+from ._device import get_default_device
+from ._header import decode_header
 from ._transfer import kind_number, upload
-
-
-class Header(NamedTuple):
-    """What a .npy header says."""
-
-    dtype: DType
-    shape: tuple[int, ...]
-    fortran: bool
-    big_endian: bool
-    nbytes: int
-
-    @property
-    def axes(self) -> tuple[int, ...] | None:
-        """The axes from the slowest in the data to the fastest; None is C order."""
-        return tuple(reversed(range(len(self.shape)))) if self.fortran else None
-
-    def empty(self, device: Device, kind: int = 0) -> Array:
-        return plain.empty(device._number, self.dtype, self.shape, self.axes, kind)
-
-
-@functools.lru_cache(maxsize=64)
-def decode_header(encoded: bytes) -> Header:
-    return Header._make(ask.decode_header(encoded))
 
 
 def reduce(array: Array, protocol: int) -> tuple[Any, ...]:
@@ -64,10 +40,7 @@ def _rebuild_v1(cls: type[Array], memory_kind: str, header: bytes, data: Any) ->
     except (TypeError, ValueError) as error:
         raise ValueError(f"damaged pickle: {error}") from None
     if view.nbytes != described.nbytes:
-        raise ValueError(
-            f"damaged pickle: shape {described.shape} of {described.dtype} takes "
-            f"{described.nbytes} bytes of data, but there are {view.nbytes}"
-        )
+        raise ValueError(f"damaged pickle: {described.mismatch(view.nbytes)}")
     if not view.c_contiguous:
         view = memoryview(view.tobytes())
     if described.big_endian:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -57,6 +57,21 @@ def axis_order(host: HostArray, order: str) -> Sequence[int] | None:
     return sorted(range(host.ndim), key=lambda axis: -abs(host.strides[axis]))
 
 
+def _slabs(shape: tuple[int, ...], itemsize: int) -> Iterator[tuple[Any, ...]]:
+    """Cut a shape, in C order, into indices that each select at most a chunk."""
+    axis, inner = len(shape), itemsize
+    while axis > 0 and inner * shape[axis - 1] <= CHUNK_BYTES:
+        axis -= 1
+        inner *= shape[axis]
+    if axis == 0 or 0 in shape:
+        yield (...,)
+        return
+    step = CHUNK_BYTES // inner
+    for outer in np.ndindex(shape[: axis - 1]):
+        for start in range(0, shape[axis - 1], step):
+            yield (*outer, slice(start, start + step))
+
+
 def upload(host: HostArray, dtype: DType, device: Device, order: str = "K", kind: int = 0) -> Array:
     """Copy a host array of any layout, and convert it on the way."""
     axes = axis_order(host, order)
@@ -68,18 +83,11 @@ def upload(host: HostArray, dtype: DType, device: Device, order: str = "K", kind
     elif host.flags.c_contiguous and host.dtype == dtype:
         ask.upload(array, axes, 0, host.data)
     else:
-        at = 0
-        nditer: Any = np.nditer  # whose stubs lack the "contig" flag
-        chunks = nditer(
-            host,
-            flags=["external_loop", "buffered", "refs_ok"],
-            op_flags=[["readonly", "contig"]],
-            op_dtypes=[dtype],
-            order="C",
-            casting="unsafe",
-            buffersize=min(host.size, CHUNK_BYTES // dtype.itemsize),
-        )
-        for chunk in chunks:
+        room, at = np.empty(min(host.size, CHUNK_BYTES // dtype.itemsize), dtype), 0
+        for index in _slabs(host.shape, dtype.itemsize):
+            slab = host[index]
+            chunk = room[: slab.size]
+            np.copyto(chunk.reshape(slab.shape), slab, "unsafe")
             ask.upload(array, axes, at, chunk.data)
             at += chunk.nbytes
     return array
@@ -94,20 +102,66 @@ def borrow(host: HostArray, device: Device) -> Array:
     )
 
 
+def _empty_in_order(shape: tuple[int, ...], dtype: DType, axes: tuple[int, ...]) -> HostArray:
+    ascending = tuple(range(len(shape)))
+    if axes in (ascending, ascending[::-1]):
+        return np.empty(shape, dtype, "C" if axes == ascending else "F")
+    return np.empty([shape[axis] for axis in axes], dtype).transpose(np.argsort(axes))
+
+
 def download(array: Array, order: str = "K") -> HostArray:
     """Copy an array into fresh host memory."""
-    axes = None if array.ndim < 2 or order == "C" else ask.order(array, order)
-    if axes is None or axes == tuple(range(array.ndim)):
+    if array.ndim < 2 or order == "C":
         host = np.empty(array.shape, array.dtype)
         ask.read(array, None, host.data)
-        return host
-    if axes == tuple(reversed(range(array.ndim))):
-        host = np.empty(array.shape, array.dtype, order="F")
     else:
-        host = np.empty([array.shape[axis] for axis in axes], array.dtype)
-        host = host.transpose(np.argsort(axes))
-    ask.read(array, axes, host.transpose(axes).data)
+        axes = ask.order(array, order)
+        host = _empty_in_order(array.shape, array.dtype, axes)
+        ask.read(array, axes, host.transpose(axes).data)
     return host
+
+
+def download_slabs(
+    array: Array, axes: Sequence[int] | None
+) -> Iterator[tuple[tuple[Any, ...], HostArray]]:
+    """Copy an array, with its axes in some order, through one chunk of host memory.
+
+    This gives each slab's index and elements, and counts as one download.
+    """
+    source = plain.view(array)
+    if axes is not None:
+        source = source.transpose(axes)
+    if source.nbytes <= CHUNK_BYTES:
+        yield (...,), download(source, "C")
+        return
+    itemsize, at = source.itemsize, 0
+    room = np.empty(CHUNK_BYTES // itemsize, source.dtype)
+    stage = None
+    if not source.flags.c_contiguous:
+        stage = plain.empty(source._device_number, source.dtype, 1 + room.size, None, 0)
+    for index in _slabs(source.shape, itemsize):
+        slab = source[index]
+        chunk = room[: slab.size]
+        if stage is None:
+            ask.download(source, None, at, chunk.data)
+        else:
+            # The core counts a download when it starts at byte 0, so only the first slab does.
+            start = min(at, 1)
+            ask.assign(stage[start : start + slab.size].reshape(slab.shape), slab)
+            ask.download(stage, None, start * itemsize, chunk.data)
+        at += chunk.nbytes
+        yield index, chunk.reshape(slab.shape)
+
+
+def _convert_into(array: Array, out: HostArray) -> None:
+    """Download into host memory of any layout and dtype."""
+    axes = axis_order(out, "K")
+    target = out if axes is None else out.transpose(axes)
+    if target.flags.c_contiguous and target.flags.aligned and target.dtype == array.dtype:
+        ask.read(array, axes, target.data)
+    else:
+        for index, slab in download_slabs(array, axes):
+            target[index] = slab
 
 
 def download_into(array: Array, out: HostArray) -> None:
@@ -120,14 +174,10 @@ def download_into(array: Array, out: HostArray) -> None:
         raise TypeError(f"out has dtype {out.dtype}, and the array {array.dtype}")
     if not out.flags.writeable:
         raise ValueError("out is read-only")
-    axes = axis_order(out, "K")
-    target = out if axes is None else out.transpose(axes)
-    # Memory that the array itself may be reading cannot be written as it goes.
-    direct = target.flags.c_contiguous and target.flags.aligned and target.dtype.isnative
-    if direct and not ask.is_shared(array):
-        ask.read(array, axes, target.data)
-    else:
+    if ask.is_shared(array):  # out may be the very memory that is being read.
         out[...] = download(array)
+    else:
+        _convert_into(array, np.asarray(out))
 
 
 def asnumpy(a: ArrayLike, /, order: Order = "K", out: HostArray | None = None) -> HostArray:
@@ -155,5 +205,10 @@ def for_numpy(array: Array, dtype: DTypeLike | None, copy: bool | None) -> HostA
             "to share the memory of a cpu array, use numpy.from_dlpack"
         )
     implicit_transfer("NumPy converts a device array", array.nbytes, "call .numpy() to allow it")
-    host = download(array)
-    return host if dtype is None else host.astype(dtype, copy=False)
+    if dtype is None:
+        return download(array)
+    if array.nbytes <= CHUNK_BYTES or np.dtype(dtype).kind not in "biufc":
+        return download(array).astype(dtype, copy=False)
+    host = _empty_in_order(array.shape, np.dtype(dtype), ask.order(array, "K"))
+    _convert_into(array, host)
+    return host

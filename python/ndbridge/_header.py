@@ -1,0 +1,39 @@
+"""The .npy header, which starts both files and pickles. The core parses it."""
+
+from __future__ import annotations
+
+import functools
+from typing import NamedTuple
+
+from ._core import Array, ask, plain
+from ._device import Device
+from ._dtypes import DType
+
+
+class Header(NamedTuple):
+    """What a .npy header says."""
+
+    dtype: DType
+    shape: tuple[int, ...]
+    fortran: bool
+    big_endian: bool
+    nbytes: int
+
+    @property
+    def axes(self) -> tuple[int, ...] | None:
+        """The axes from the slowest in the data to the fastest; None is C order."""
+        return tuple(reversed(range(len(self.shape)))) if self.fortran else None
+
+    def empty(self, device: Device, kind: int = 0) -> Array:
+        return plain.empty(device._number, self.dtype, self.shape, self.axes, kind)
+
+    def mismatch(self, present: int) -> str:
+        return (
+            f"shape {self.shape} of {self.dtype} takes {self.nbytes} bytes of data, "
+            f"but there are {present}"
+        )
+
+
+@functools.lru_cache(maxsize=64)
+def decode_header(encoded: bytes) -> Header:
+    return Header._make(ask.decode_header(encoded))

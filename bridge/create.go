@@ -21,10 +21,8 @@ type Spec struct {
 
 func (s *Spec) open() (*lazy.Engine, layout.Layout, error) {
 	var err error
-	if s.Device == nil {
-		if s.Device, err = DefaultDevice(); err != nil {
-			return nil, layout.Layout{}, err
-		}
+	if s.Device, err = s.Device.orDefault(); err != nil {
+		return nil, layout.Layout{}, err
 	}
 	if err := s.Device.admit(s.DType); err != nil {
 		return nil, layout.Layout{}, err
@@ -69,6 +67,9 @@ func (s Spec) Full(value any) *Array {
 
 // Spec describes the array, so that another can be made like it.
 func (a *Array) Spec() Spec {
+	if a == nil {
+		return Spec{}
+	}
 	return Spec{Device: a.device, DType: a.DType(), Shape: a.Shape(), Order: a.view.Order(), Memory: a.MemoryKind()}
 }
 

@@ -13,6 +13,9 @@ import (
 
 // Device is where arrays live and work runs. Each device has one *Device, so
 // pointers can be compared.
+//
+// Wherever an array is made, a nil *Device means [DefaultDevice]. Its accessors
+// return zero values, since it is also the device of a failed array.
 type Device struct {
 	*hardware
 	fp64 bool
@@ -39,6 +42,27 @@ func newDevice(position int, id string, info device.Info, open func() (*lazy.Eng
 	return &Device{h, true}
 }
 
+var noDevice = Device{hardware: new(hardware)}
+
+// orNone lets accessors read a nil or zero Device.
+func (d *Device) orNone() *Device {
+	if d == nil || d.hardware == nil {
+		return &noDevice
+	}
+	return d
+}
+
+// orDefault resolves a device that the caller gave.
+func (d *Device) orDefault() (*Device, error) {
+	switch {
+	case d == nil:
+		return DefaultDevice()
+	case d.hardware == nil:
+		return nil, errs.New(ErrDevice, "a zero Device is no device: take one from Devices or FindDevice")
+	}
+	return d, nil
+}
+
 // engine opens the device on first use. A failure may pass, so it is not kept.
 func (h *hardware) engine() (*lazy.Engine, error) {
 	if e := h.opened.Load(); e != nil {
@@ -58,37 +82,37 @@ func (h *hardware) engine() (*lazy.Engine, error) {
 }
 
 // ID returns the name that [FindDevice] takes: "cpu", "opencl:0", ...
-func (d *Device) ID() string { return d.id }
+func (d *Device) ID() string { return d.orNone().id }
 
 // String returns the ID, and says if the device is held to single precision.
 func (d *Device) String() string {
-	if d.fp64 != d.info.FP64 {
+	if d = d.orNone(); d.fp64 != d.info.FP64 {
 		return d.id + " (fp64=False)"
 	}
 	return d.id
 }
 
 // Name returns the hardware's name, such as "NVIDIA H200".
-func (d *Device) Name() string { return d.info.Name }
+func (d *Device) Name() string { return d.orNone().info.Name }
 
 // Platform returns the name of the OpenCL platform, or "ndbridge" for the cpu.
-func (d *Device) Platform() string { return d.info.Platform }
+func (d *Device) Platform() string { return d.orNone().info.Platform }
 
 // UUID returns the hardware's UUID, or "" if the driver has none.
-func (d *Device) UUID() string { return d.info.UUID }
+func (d *Device) UUID() string { return d.orNone().info.UUID }
 
 // IsGPU reports whether the device is a GPU.
-func (d *Device) IsGPU() bool { return d.info.GPU }
+func (d *Device) IsGPU() bool { return d.orNone().info.GPU }
 
 // MemoryBytes returns the size of the device's memory.
-func (d *Device) MemoryBytes() int { return d.info.MemoryBytes }
+func (d *Device) MemoryBytes() int { return d.orNone().info.MemoryBytes }
 
 // FP64 reports whether the device takes Float64 and Complex128.
-func (d *Device) FP64() bool { return d.fp64 }
+func (d *Device) FP64() bool { return d.orNone().fp64 }
 
 // WithoutFP64 returns the same hardware as a distinct device that is held to
 // single precision, as many laptop GPUs are.
-func (d *Device) WithoutFP64() *Device { return d.single }
+func (d *Device) WithoutFP64() *Device { return d.orNone().single }
 
 // narrow gives the type of a result that promotion makes t.
 func (d *Device) narrow(t DType) DType {

@@ -23,7 +23,7 @@ func checkElement[T Element](a *Array) error {
 }
 
 // FromSlice copies row-major data to the default device. With no shape the
-// array has one axis, and one extent may be -1.
+// array has one axis. One extent may be -1, for whatever fits.
 func FromSlice[T Element](data []T, shape ...int) *Array { return FromSliceOn(nil, data, shape...) }
 
 // FromSliceOn is [FromSlice] for a given device.

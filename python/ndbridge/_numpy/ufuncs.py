@@ -1,32 +1,189 @@
-"""NumPy's ufuncs on device arrays."""
+"""Answers ``__array_ufunc__``."""
 
 from __future__ import annotations
 
+import functools
+import math
 from typing import Any
 
 import numpy as np
 
-from .._convert import apply, is_operand, operand
-from .._core import Array, ask
+import ndbridge as nd
+
+from .._convert import NATIVE, apply, as_class, coerce, operand
+from .._core import Array, ArrayLike, ask, core, plain
+from .._device import narrow
+from .._dtypes import DType, supported
 from .._operations import UFUNCS
-from .._out import deliver
-from .._products import matmul
+from . import nan_reductions, reductions
+from .fallback import arrays_in, is_foreign, run_on_host
+from .table import Implementation, method, require
+from .writing import as_mask, store
 
-_OPERATIONS = {getattr(np, name): operation for name, operation in UFUNCS.items()}
+#: Ufuncs that are one operation of the core.
+OPERATIONS = {getattr(np, name): operation for name, operation in UFUNCS.items()}
+
+_COMPOSED: dict[str, Implementation] = {
+    "deg2rad": lambda x: x * (math.pi / 180),
+    "degrees": lambda x: x * (180 / math.pi),
+    "divmod": divmod,
+    "exp2": lambda x: 2**x,
+    "fabs": abs,
+    "float_power": pow,
+    "fmax": lambda x, y: nd.where((x >= y) | nd.isnan(y), x, y),
+    "fmin": lambda x, y: nd.where((x <= y) | nd.isnan(y), x, y),
+    "heaviside": lambda x, y: nd.where(x == 0, y, nd.maximum(nd.sign(x), 0)),
+    "matmul": nd.matmul,
+    "matvec": lambda m, v: nd.matmul(m, v[..., None])[..., 0],
+    "rad2deg": lambda x: x * (180 / math.pi),
+    "radians": lambda x: x * (math.pi / 180),
+    "vecdot": nd.vecdot,
+    "vecmat": lambda v, m: nd.matmul(v.conj()[..., None, :], m)[..., 0, :],
+}
+#: Ufuncs that are built from others. They get arrays of the dtypes of NumPy's loop.
+COMPOSED = {getattr(np, name): f for name, f in _COMPOSED.items() if hasattr(np, name)}
+
+REDUCTIONS: dict[np.ufunc, Implementation] = {
+    np.add: reductions.sum_,
+    np.multiply: reductions.prod,
+    np.maximum: reductions.max_,
+    np.minimum: reductions.min_,
+    np.fmax: nan_reductions.nanmax,
+    np.fmin: nan_reductions.nanmin,
+    np.logical_and: reductions.all_,
+    np.logical_or: reductions.any_,
+}
+ACCUMULATIONS: dict[np.ufunc, Implementation] = {
+    np.add: method("cumsum"),
+    np.multiply: method("cumprod"),
+}
 
 
-def call_ufunc(
-    ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]
+def call_ufunc(ufunc: np.ufunc, how: str, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    """Run a ufunc, or the method of it that ``how`` names."""
+    operation = OPERATIONS.get(ufunc) if how == "__call__" and not options else None
+    if operation is not None and NATIVE.issuperset(map(type, inputs)):
+        try:
+            return core.apply(operation, *inputs)
+        except TypeError:
+            pass  # NumPy may have a loop for these dtypes.
+    given = (*inputs, *options.get("out", ()), options.get("where"))
+    if any(is_foreign(type(x), "__array_ufunc__") for x in given):
+        return NotImplemented
+    device = next(x for x in given if isinstance(x, Array)).device
+    reason = None
+    if how in _METHODS and (ufunc in OPERATIONS or ufunc in COMPOSED):
+        try:
+            with nd.default_device(device):
+                return _METHODS[how](ufunc, *inputs, **options)
+        except TypeError as error:
+            reason = str(error)
+    name = ufunc.__name__ if how == "__call__" else f"{ufunc.__name__}.{how}"
+    name = f"numpy.{name}" if getattr(np, ufunc.__name__, None) is ufunc else f"the ufunc {name}"
+    result = run_on_host(name, getattr(ufunc, how), inputs, options, device, reason)
+    return _in_class(result, given) if how == "__call__" and options.get("subok", True) else result
+
+
+def _in_class(result: Any, given: tuple[Any, ...]) -> Any:
+    """Give fresh results the most derived class among the arguments."""
+    if isinstance(result, tuple):
+        return tuple(_in_class(part, given) for part in result)
+    if not isinstance(result, Array) or any(result is x for x in given):
+        return result
+    parent = max(arrays_in(given), key=lambda x: len(type(x).__mro__))
+    return as_class(result, type(parent), parent)
+
+
+def _call(
+    ufunc: np.ufunc,
+    *inputs: ArrayLike,
+    out: tuple[Any, ...] = (),
+    where: ArrayLike = True,
+    dtype: Any = None,
+    casting: str = "same_kind",
+    order: Any = "K",
+    subok: bool = True,
+    **core_axes: Any,
 ) -> Any:
-    """Answer NumPy's call of ``__array_ufunc__``."""
-    (out, *_), operation = options.pop("out", (None,)), _OPERATIONS.get(ufunc)
-    if method != "__call__" or options or not all(map(is_operand, inputs)):
-        return NotImplemented
-    if ufunc is np.matmul:
-        return deliver(matmul(*inputs), out)
-    if operation is None:
-        return NotImplemented
-    if isinstance(out, Array):
-        ask.apply_into(operation, out, *(operand(x, out) for x in inputs))
-        return out
-    return deliver(apply(operation, *inputs), out, broadcasts=True)
+    outputs = out or (None,) * ufunc.nout
+    # On the host, this takes one transfer and not three.
+    require(all(x is None or isinstance(x, Array) for x in outputs), "a host array as out=")
+    require(not core_axes or ufunc is np.vecdot, f"the keywords {', '.join(core_axes)}")
+    require(where is True or ufunc.signature is None, "where= here")
+    operation, usual = OPERATIONS.get(ufunc), dtype is None and casting == "same_kind"
+    if operation is not None and usual and out and where is True:
+        ask.apply_into(operation, out[0], *(operand(x) for x in inputs))
+        return out[0]
+    if operation is None or not usual or out:
+        inputs = _cast_for_loop(ufunc, inputs, outputs, dtype, casting)
+    compute = COMPOSED[ufunc] if operation is None else functools.partial(apply, operation)
+    results = compute(*inputs, **core_axes)
+    mask = None if where is True else as_mask(where)
+
+    def finish(result: Array, target: Array | None) -> Array:
+        if target is not None:
+            require(ufunc.signature is None or target.shape == result.shape, "this shape of out=")
+            require(result.ndim <= target.ndim, "this shape of out=")
+            return store(target, result, mask)
+        if mask is not None:  # The other elements may hold anything.
+            result = nd.where(mask, result, result)
+        if order not in ("K", None):
+            require(order in ("C", "F"), f"order={order!r}")
+            result = result.astype(result.dtype, order, copy=False)
+        return result if subok else plain.view(result)
+
+    if ufunc.nout == 1:
+        return finish(results, outputs[0])
+    return tuple(map(finish, results, outputs))
+
+
+def _cast_for_loop(
+    ufunc: Any, inputs: tuple[Any, ...], outputs: tuple[Any, ...], dtype: Any, casting: str
+) -> tuple[Array, ...]:
+    """Convert the inputs as NumPy would, which also checks the rule of casting."""
+    weak = (int, float, complex)
+    values: list[Any] = [x if type(x) in weak else coerce(x) for x in inputs]
+    # Before NumPy 2.1, resolve_dtypes crashes on Python's types under the strictest rules.
+    require(casting not in ("no", "equiv") or all(type(x) not in weak for x in values), "casting=")
+    dtypes = [type(x) if type(x) in weak else x.dtype for x in values]
+    dtypes += [None if x is None else x.dtype for x in outputs]
+    fixed = {} if dtype is None else {"signature": (None,) * ufunc.nin + (dtype,) * ufunc.nout}
+    loop = ufunc.resolve_dtypes(tuple(dtypes), casting=casting, **fixed)
+    device = nd.get_default_device()
+    return tuple(
+        _converted(x, supported(to) if fixed else narrow(supported(to), device))
+        for x, to in zip(values, loop, strict=False)
+    )
+
+
+def _converted(x: Any, dtype: DType) -> Array:
+    return x.astype(dtype, copy=False) if isinstance(x, Array) else nd.full((), x, dtype)
+
+
+def _outer(ufunc: np.ufunc, a: ArrayLike, b: ArrayLike, **options: Any) -> Any:
+    require(ufunc.signature is None, "outer here")
+    left, right = coerce(a), coerce(b)
+    return _call(ufunc, left[(..., *[None] * right.ndim)], right, **options)
+
+
+def _along(table: dict[np.ufunc, Implementation], needs_axis: bool) -> Implementation:
+    def run(
+        ufunc: np.ufunc, array: ArrayLike, axis: Any = 0, out: Any = (None,), **options: Any
+    ) -> Any:
+        require(ufunc in table, "this method of the ufunc")
+        x = coerce(array)
+        require(x.ndim and (axis is not None or not needs_axis), "this axis")
+        require(options.get("initial", 0) is not None, "initial=None")
+        if options.get("dtype", 0) is None:
+            del options["dtype"]
+        return table[ufunc](x, axis, out=out[0], **options)
+
+    return run
+
+
+_METHODS: dict[str, Implementation] = {
+    "__call__": _call,
+    "outer": _outer,
+    "reduce": _along(REDUCTIONS, needs_axis=False),
+    "accumulate": _along(ACCUMULATIONS, needs_axis=True),
+}

@@ -1,0 +1,166 @@
+"""Functions that make arrays: ``like=``, ``*_like``, copies and grids."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+import ndbridge as nd
+
+from .._convert import coerce
+from .._core import Array, ArrayLike, Order, Shape, ask, plain
+from .._dtypes import DTypeLike
+from .table import Implementation, implements, offer, require
+from .views import with_rank
+
+
+def _like(name: str) -> Implementation:
+    def make(
+        a: Array,
+        dtype: DTypeLike | None = None,
+        order: Any = "K",
+        subok: bool = True,
+        shape: Shape | None = None,
+        *,
+        device: Any = None,
+        **fill: Any,
+    ) -> Any:
+        if shape is not None and device is None:
+            try:
+                return getattr(nd, name)(a, dtype=dtype, order=order, shape=shape, **fill)
+            except TypeError:
+                pass  # The dtype is one that only the host has.
+        # Libraries fill such an array through np.asarray, where a device array would lose the
+        # writes. The model is never touched, so it costs no memory.
+        axes = ask.order(a, "K")
+        model = np.empty([a.shape[axis] for axis in axes], a.dtype).transpose(np.argsort(axes))
+        host = None if device is a.device else device
+        return getattr(np, name)(model, dtype=dtype, order=order, shape=shape, device=host, **fill)
+
+    return make
+
+
+_full_like = _like("full_like")
+
+
+@implements
+def full_like(a: Array, fill_value: ArrayLike, *args: Any, **options: Any) -> Any:
+    return _full_like(a, *args, fill_value=fill_value, **options)
+
+
+@implements
+def array(
+    obj: ArrayLike,
+    dtype: DTypeLike | None = None,
+    *,
+    copy: bool | None = True,
+    order: Order | None = "K",
+    subok: bool = False,
+    ndmin: int = 0,
+) -> Array:
+    require(not isinstance(obj, bytes), "strings")
+    device = nd.get_default_device()
+    if subok and isinstance(obj, Array) and copy is not False:
+        made = obj.astype(
+            obj.dtype if dtype is None else dtype, order or "K", copy=bool(copy), device=device
+        )
+    else:
+        made = nd.asarray(obj, dtype, device, copy, order or "K")
+    return with_rank(made, ndmin)
+
+
+def _converter(subok: bool) -> Implementation:
+    def convert(
+        a: ArrayLike,
+        dtype: DTypeLike | None = None,
+        order: Order | None = None,
+        *,
+        copy: bool | None = None,
+    ) -> Array:
+        return array(a, dtype, copy=copy, order=order, subok=subok)
+
+    return convert
+
+
+@implements
+def copy(a: Array, order: Order = "K", subok: bool = False) -> Array:
+    return a.copy(order or "K") if subok else plain.view(a).copy(order or "K")
+
+
+@implements
+def arange(
+    start: Any = None, stop: Any = None, step: Any = None, dtype: DTypeLike | None = None
+) -> Array:
+    return nd.arange(0 if start is None else start, stop, step, dtype)
+
+
+@implements
+def eye(
+    N: int,  # noqa: N803
+    M: int | None = None,  # noqa: N803
+    k: int = 0,
+    dtype: DTypeLike | None = None,
+    order: Order = "C",
+    *,
+    device: Any = None,
+) -> Array:
+    return nd.asarray(nd.eye(N, M, k, _unless_default(dtype), device=device), order=order)
+
+
+def _unless_default(dtype: DTypeLike | None) -> DTypeLike | None:
+    """NumPy passes on its default, ``float``, which here is the device's default."""
+    return None if dtype is float else dtype
+
+
+@implements
+def meshgrid(*xi: ArrayLike, copy: bool = True, sparse: bool = False, indexing: Any = "xy") -> Any:
+    if not sparse:
+        return nd.meshgrid(*xi, indexing=indexing)
+    require(indexing in ("xy", "ij"), f"indexing={indexing!r}")
+    axes = list(range(len(xi)))
+    if indexing == "xy":
+        axes[:2] = reversed(axes[:2])
+    return tuple(
+        nd.reshape(x, [-1 if i == axis else 1 for i in range(len(xi))], copy=copy or None)
+        for x, axis in zip(xi, axes, strict=True)
+    )
+
+
+@implements
+def diag(v: ArrayLike, k: int = 0) -> Array:
+    x = coerce(v)
+    if x.ndim == 2:
+        return x.diagonal(k)
+    if x.ndim != 1:
+        raise ValueError(f"diag: takes a vector or a matrix, not {x.ndim} dimensions")
+    side = x.size + abs(k)
+    matrix = nd.zeros((side, side), x.dtype)
+    matrix.reshape(-1)[max(k, -k * side) :: side + 1][: x.size] = x
+    return matrix
+
+
+def _triangle(keep: Implementation) -> Implementation:
+    # As in NumPy, a vector stands for a matrix with that row throughout.
+    return lambda m, k=0: keep(nd.broadcast_to(m, m.shape * 2) if m.ndim == 1 else m, k)
+
+
+offer(
+    np,
+    asanyarray=_converter(subok=True),
+    asarray=_converter(subok=False),
+    ascontiguousarray=lambda a, dtype=None: array(a, dtype, copy=None, order="C", ndmin=1),
+    asfortranarray=lambda a, dtype=None: array(a, dtype, copy=None, order="F", ndmin=1),
+    astype=nd.astype,
+    diagflat=lambda v, k=0: diag(v.ravel(), k),
+    empty=nd.empty,
+    empty_like=_like("empty_like"),
+    full=nd.full,
+    identity=lambda n, dtype=None: nd.eye(n, dtype=dtype),
+    ones=nd.ones,
+    ones_like=_like("ones_like"),
+    tril=_triangle(nd.tril),
+    triu=_triangle(nd.triu),
+    zeros=nd.zeros,
+    zeros_like=_like("zeros_like"),
+)

@@ -1,0 +1,117 @@
+"""Elementwise functions that are not ufuncs, and comparisons of whole arrays."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+import ndbridge as nd
+
+from .._convert import coerce
+from .._core import Array, ArrayLike
+from .._out import deliver
+from .table import implements, method, offer, require
+
+
+def inexact(a: ArrayLike) -> Array:
+    """Return an array of floats or complex numbers, converting integers as division does."""
+    x = coerce(a)
+    return x.astype(nd.result_type(x, 1.0), copy=False)
+
+
+@implements
+def where(condition: ArrayLike, *choices: ArrayLike) -> Any:
+    if not choices:
+        return nd.nonzero(condition)
+    require(len(choices) == 2, "one choice")
+    return nd.where(coerce(condition).astype(nd.bool, copy=False), *choices)
+
+
+@implements
+def select(condlist: Any, choicelist: Any, default: ArrayLike = 0) -> Array:
+    conditions = [coerce(condition) for condition in condlist]
+    require(len(conditions) == len(choicelist) > 0, "lists of these lengths")
+    require(all(c.dtype == nd.bool for c in conditions), "conditions that are not bools")
+    choices = [x if type(x) in (int, float, complex) else coerce(x) for x in (*choicelist, default)]
+    dtype = nd.result_type(nd.empty(0, nd.bool), *choices)
+    chosen = nd.asarray(choices.pop(), dtype)
+    for condition in reversed(conditions):
+        chosen = nd.where(condition, choices.pop(), chosen)
+    return chosen
+
+
+@implements
+def clip(a: ArrayLike, *bounds: Any, out: Any = None, **named: Any) -> Array:
+    limits = {name.removeprefix("a_"): bound for name, bound in named.items()}
+    require(len(limits) == len(named), "a bound under both its names")
+    if len(bounds) == 3:
+        *bounds, out = bounds  # type: ignore[assignment]
+    return coerce(a).clip(*bounds, **limits, out=out)  # type: ignore[misc]
+
+
+@implements
+def isclose(
+    a: ArrayLike, b: ArrayLike, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False
+) -> Array:
+    x = a if isinstance(a, int | float | complex) else coerce(a)
+    if isinstance(b, int | float | complex):
+        y: Any = b * 1.0
+        finite: Any = bool(np.isfinite(y))
+    else:
+        y = inexact(b)
+        finite = nd.isfinite(y)
+    near = nd.less_equal(abs(nd.subtract(x, y)), atol + rtol * abs(y))
+    close = (near & finite) | nd.equal(x, y)
+    return close | (nd.not_equal(x, x) & nd.not_equal(y, y)) if equal_nan else close
+
+
+@implements
+def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> bool:
+    x, y = coerce(a1), coerce(a2)
+    if x.shape != y.shape:
+        return False
+    return bool(nd.all((x == y) | (nd.isnan(x) & nd.isnan(y)) if equal_nan else x == y))
+
+
+@implements
+def nan_to_num(
+    x: Array, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
+) -> Array:
+    result = x.copy("K") if copy else x
+    if x.dtype.kind not in "fc":
+        return result
+    greatest = nd.finfo(x.dtype).max
+    high, low = greatest if posinf is None else posinf, -greatest if neginf is None else neginf
+    require(all(isinstance(v, int | float | np.floating) for v in (nan, high, low)), "these values")
+    for part in (result.real, result.imag) if x.dtype.kind == "c" else (result,):
+        finite = nd.where(part == math.inf, float(high), part)
+        finite = nd.where(part == -math.inf, float(low), finite)
+        part[...] = nd.where(nd.isnan(part), float(nan), finite)
+    return result
+
+
+@implements
+def angle(z: Array, deg: bool = False) -> Array:
+    radians = nd.atan2(z.imag, z.real) if z.dtype.kind == "c" else nd.atan2(0, z)
+    return radians * (180 / math.pi) if deg else radians
+
+
+@implements
+def diff(a: ArrayLike, n: int = 1, axis: int = -1, *ends: Any, **named_ends: Any) -> Array:
+    require(all(end is not None for end in (*ends, *named_ends.values())), "None as an end")
+    return nd.diff(a, n, axis, *ends, **named_ends)
+
+
+offer(
+    np,
+    allclose=lambda *args, **options: bool(nd.all(isclose(*args, **options))),
+    around=method("round"),
+    fix=lambda x, out=None: deliver(nd.trunc(x), out, broadcasts=True),
+    iscomplex=lambda x: x.imag != 0,
+    isneginf=lambda x, out=None: deliver(nd.isinf(x) & nd.signbit(x), out, broadcasts=True),
+    isposinf=lambda x, out=None: deliver(nd.isinf(x) & ~nd.signbit(x), out, broadcasts=True),
+    isreal=lambda x: x.imag == 0,
+    round=method("round"),
+)

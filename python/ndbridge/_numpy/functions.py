@@ -1,0 +1,77 @@
+"""Answers ``__array_function__``."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from .._core import Array
+from .._device import default_device, get_default_device
+from . import (  # noqa: F401 (each fills the table)
+    creation,
+    einsum,
+    elementwise,
+    joining,
+    nan_reductions,
+    padding,
+    products,
+    reductions,
+    sorting,
+    views,
+    writing,
+)
+from .fallback import arrays_in, is_foreign, run_on_host
+from .table import FUNCTIONS
+
+_NO_VALUE = getattr(np, "_NoValue")  # noqa: B009 (the stubs lack it)
+
+
+def call_function(
+    function: Any,
+    types: Collection[type],
+    args: tuple[Any, ...],
+    options: dict[str, Any],
+    asked: Array | None = None,
+) -> Any:
+    """Run a NumPy function for the array that NumPy asked, which may be ``like=``."""
+    if len(types) > 1 and any(is_foreign(cls, "__array_function__") for cls in types):
+        return NotImplemented
+    if asked is None:
+        asked = next(iter(arrays_in((args, options))), None)
+    device = get_default_device() if asked is None else asked.device
+    implementation, reason = FUNCTIONS.get(function), None
+    if implementation is not None:
+        positional, keywords = _arranged(function, args, options) if options else (args, options)
+        try:
+            with default_device(device):
+                return implementation(*positional, **keywords)
+        except TypeError as error:
+            reason = str(error)
+    name = f"{function.__module__}.{function.__name__}"
+    on_host = getattr(function, "_implementation", function)
+    return run_on_host(name, on_host, args, options, device, reason)
+
+
+def _arranged(
+    function: Any, args: tuple[Any, ...], options: dict[str, Any]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """Pass required arguments by position, since the standard names them otherwise."""
+    keywords = {name: value for name, value in options.items() if value is not _NO_VALUE}
+    for name in _required(function)[len(args) :]:
+        if name not in keywords:
+            break
+        args += (keywords.pop(name),)
+    return args, keywords
+
+
+@functools.cache
+def _required(function: Any) -> tuple[str, ...]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # a function in C, before NumPy 2.4
+        return ()
+    return tuple(p.name for p in parameters if p.default is p.empty and p.kind < p.VAR_POSITIONAL)

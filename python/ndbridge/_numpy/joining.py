@@ -1,0 +1,112 @@
+"""Functions that join, repeat and select."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+import ndbridge as nd
+
+from .._convert import coerce, coerce_all
+from .._core import Array, ArrayLike
+from .._dtypes import DTypeLike
+from .._out import deliver
+from .table import Implementation, implements, offer, offer_methods, require
+from .views import as_volume, with_rank
+
+
+def _joiner(join: Implementation) -> Implementation:
+    def run(
+        arrays: Any,
+        axis: int | None = 0,
+        out: Any = None,
+        *,
+        dtype: DTypeLike | None = None,
+        casting: Any = "same_kind",
+    ) -> Array:
+        parts = coerce_all(arrays)
+        if out is not None:
+            require(dtype is None and hasattr(out, "dtype"), "this out=")
+            dtype = out.dtype
+        if dtype is not None or casting != "same_kind":
+            common = nd.result_type(*parts) if dtype is None else dtype
+            parts = [part.astype(common, casting=casting, copy=False) for part in parts]
+        return deliver(join(parts, axis), out)
+
+    return run
+
+
+concatenate, stack = _joiner(nd.concat), _joiner(nd.stack)
+
+
+@implements
+def hstack(tup: Any, **options: Any) -> Any:
+    parts = [with_rank(x, 1) for x in tup]
+    return concatenate(parts, 0 if parts[0].ndim == 1 else 1, **options)
+
+
+@implements
+def column_stack(tup: Any) -> Array:
+    return nd.concat([x if x.ndim > 1 else x.reshape(x.size, 1) for x in coerce_all(tup)], 1)
+
+
+@implements
+def block(arrays: Any) -> Array:
+    def measure(item: Any) -> tuple[int, int]:
+        """Return the depth of nesting, and the greatest rank."""
+        if not isinstance(item, list):
+            require(not isinstance(item, tuple), "tuples of blocks")
+            return 0, np.ndim(item)
+        measures = [measure(part) for part in item]
+        require(len({depth for depth, _ in measures}) == 1, "empty or uneven lists of blocks")
+        return measures[0][0] + 1, max(rank for _, rank in measures)
+
+    def join(item: Any, depth: int) -> Array:
+        if depth == 0:
+            return with_rank(item, max(levels, rank))
+        return nd.concat([join(part, depth - 1) for part in item], -depth)
+
+    levels, rank = measure(arrays)
+    return join(arrays, levels) if levels else coerce(arrays).copy()
+
+
+@implements
+def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -> Array:
+    if axis is None:
+        arr, axis = coerce(arr).ravel(), 0
+    return nd.take_along_axis(arr, indices, axis=axis)
+
+
+@implements
+def compress(condition: ArrayLike, a: ArrayLike, axis: int | None = None, out: Any = None) -> Array:
+    chosen = coerce(condition)
+    if chosen.ndim != 1:
+        raise ValueError(f"compress: the condition must be a vector, not of shape {chosen.shape}")
+    return coerce(a).take(nd.nonzero(chosen)[0], axis, out)
+
+
+@implements
+def delete(arr: ArrayLike, obj: Any, axis: int | None = None) -> Array:
+    x = coerce(arr).ravel() if axis is None else coerce(arr)
+    along = normalize_axis_index(axis or 0, x.ndim)
+    require(not isinstance(obj, bool | np.bool_), "a bool as the index")
+    kept = nd.ones(x.shape[along], nd.bool)
+    kept[list(obj) if isinstance(obj, tuple) else obj] = False
+    return compress(kept, x, along)
+
+
+offer_methods("repeat", "take")
+offer(
+    np,
+    append=lambda arr, values, axis=None: nd.concat([arr, values], axis),
+    concatenate=concatenate,
+    dstack=lambda tup: nd.concat([as_volume(x) for x in tup], 2),
+    extract=lambda condition, arr: compress(coerce(condition).ravel(), arr),
+    roll=nd.roll,
+    stack=stack,
+    tile=nd.tile,
+    vstack=lambda tup, **options: concatenate([with_rank(x, 2) for x in tup], 0, **options),
+)
+offer(np.fft, fftshift=nd.fft.fftshift, ifftshift=nd.fft.ifftshift)

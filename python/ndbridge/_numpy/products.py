@@ -1,0 +1,95 @@
+"""Products, and the part of ``numpy.linalg`` that runs on the device."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+import ndbridge as nd
+
+from .._convert import coerce
+from .._core import Array, ArrayLike, Axes
+from .._dtypes import DTypeLike
+from .._out import deliver
+from .table import implements, offer, require
+
+
+@implements
+def dot(a: ArrayLike, b: ArrayLike, out: Any = None) -> Array:
+    return coerce(a).dot(coerce(b), out)
+
+
+@implements
+def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
+    x, y = coerce(a), coerce(b)
+    return nd.tensordot(x, y, ([-1], [-1])) if x.ndim and y.ndim else x * y
+
+
+@implements
+def outer(a: ArrayLike, b: ArrayLike, out: Any = None) -> Array:
+    return deliver(coerce(a).ravel()[:, None] * coerce(b).ravel(), out)
+
+
+@implements
+def trace(
+    a: ArrayLike,
+    offset: int = 0,
+    axis1: int = 0,
+    axis2: int = 1,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+) -> Array:
+    return coerce(a).diagonal(offset, axis1, axis2).sum(-1, dtype, out)
+
+
+@implements
+def cross(
+    a: ArrayLike,
+    b: ArrayLike,
+    axisa: int = -1,
+    axisb: int = -1,
+    axisc: int = -1,
+    axis: int | None = None,
+) -> Array:
+    if axis is not None:
+        axisa = axisb = axisc = axis
+    x, y = nd.moveaxis(a, axisa, -1), nd.moveaxis(b, axisb, -1)
+    require(x.shape[-1] == y.shape[-1] == 3, "vectors that do not have three elements")
+    return nd.moveaxis(nd.linalg.cross(x, y), -1, axisc)
+
+
+@implements
+def kron(a: ArrayLike, b: ArrayLike) -> Array:
+    x, y = coerce(a), coerce(b)
+    rank = max(x.ndim, y.ndim)
+    left, right = ((1,) * (rank - z.ndim) + z.shape for z in (x, y))
+    product = x.reshape([n for extent in left for n in (extent, 1)]) * y.reshape(
+        [n for extent in right for n in (1, extent)]
+    )
+    return product.reshape([m * n for m, n in zip(left, right, strict=True)])
+
+
+def _norm(x: Array, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> Array:
+    if axis is None and ord is None:
+        return nd.linalg.vector_norm(x, keepdims=keepdims)
+    axes = tuple(range(x.ndim)) if axis is None else axis if isinstance(axis, tuple) else (axis,)
+    if len(axes) == 1:
+        return nd.linalg.vector_norm(x, axis=axes, keepdims=keepdims, ord=2 if ord is None else ord)
+    if len(axes) != 2:
+        raise ValueError(f"norm: takes one axis or two, not {len(axes)}")
+    kind = "fro" if ord in (None, "f") else ord
+    norms = nd.linalg.matrix_norm(nd.moveaxis(x, axes, (-2, -1)), ord=kind)
+    return nd.expand_dims(norms, axes) if keepdims else norms
+
+
+offer(
+    np,
+    tensordot=nd.tensordot,
+    vdot=lambda a, b, /: nd.vecdot(coerce(a).ravel(), coerce(b).ravel()),
+)
+_AS_IN_THE_STANDARD = (
+    *("cross", "diagonal", "matmul", "matrix_norm", "matrix_power", "matrix_transpose"),
+    *("outer", "tensordot", "trace", "vecdot", "vector_norm"),
+)
+offer(np.linalg, norm=_norm, **{name: getattr(nd.linalg, name) for name in _AS_IN_THE_STANDARD})

@@ -1,0 +1,204 @@
+"""Reductions and running totals, with NumPy's ``where=`` and ``initial=``."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+import ndbridge as nd
+
+from .._convert import coerce
+from .._core import Array, ArrayLike, Axes
+from .._dtypes import DType, DTypeLike
+from .._out import deliver
+from .elementwise import inexact
+from .table import Implementation, implements, offer, offer_methods, require
+from .writing import as_mask
+
+
+def _filled(x: Array, where: ArrayLike, other: ArrayLike) -> Array:
+    """Replace the elements that ``where=`` leaves out."""
+    if where is True:
+        return x
+    return nd.where(nd.broadcast_to(as_mask(where), x.shape), x, _scalar(other, x.dtype))
+
+
+def _scalar(value: ArrayLike, dtype: DType) -> Any:
+    require(np.ndim(value) == 0, "an array as initial=")
+    return value.astype(dtype) if isinstance(value, Array) else dtype.type(value)
+
+
+def _total(name: str, combine: Implementation, identity: int) -> Implementation:
+    def total(
+        a: ArrayLike,
+        axis: Axes = None,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        keepdims: bool = False,
+        initial: Any = None,
+        where: ArrayLike = True,
+    ) -> Any:
+        require(initial is None or out is None, "initial= together with out=")
+        result = getattr(_filled(coerce(a), where, identity), name)(axis, dtype, out, keepdims)
+        return result if initial is None else combine(result, _scalar(initial, result.dtype))
+
+    return total
+
+
+def _extreme(name: str, combine: Implementation) -> Implementation:
+    def extreme(
+        a: ArrayLike,
+        axis: Axes = None,
+        out: Any = None,
+        keepdims: bool = False,
+        initial: Any = None,
+        where: ArrayLike = True,
+    ) -> Any:
+        x = coerce(a)
+        if initial is None:
+            if where is not True:
+                raise ValueError(f"{name} has no identity, so where= needs initial=")
+            return getattr(x, name)(axis, out, keepdims)
+        start = _scalar(initial, x.dtype)
+        if x.size == 0:
+            return deliver(nd.full_like(x.any(axis, None, keepdims), start, x.dtype), out)
+        result = getattr(_filled(x, where, start), name)(axis, None, keepdims)
+        return deliver(combine(result, start), out)
+
+    return extreme
+
+
+def _truth(name: str, identity: bool) -> Implementation:
+    def truth(
+        a: ArrayLike,
+        axis: Axes = None,
+        out: Any = None,
+        keepdims: bool = False,
+        *,
+        where: ArrayLike = True,
+    ) -> Any:
+        return getattr(_filled(coerce(a), where, identity), name)(axis, out, keepdims)
+
+    return truth
+
+
+sum_, prod = _total("sum", nd.add, 0), _total("prod", nd.multiply, 1)
+min_, max_ = _extreme("min", nd.minimum), _extreme("max", nd.maximum)
+all_, any_ = _truth("all", True), _truth("any", False)
+
+
+def _for_moments(a: ArrayLike, dtype: DTypeLike | None, where: ArrayLike) -> tuple[Array, ...]:
+    """Return the elements in their result's dtype and in single precision at least, and a mask."""
+    x = inexact(a) if dtype is None else coerce(a).astype(dtype, copy=False)
+    require(x.dtype.kind in "fc", "an integer dtype= together with a mask")
+    wide = x.astype(nd.float32) if x.dtype == nd.float16 else x
+    return x, wide, nd.broadcast_to(as_mask(where), x.shape)
+
+
+def _masked_mean(x: Array, mask: Array, axis: Axes, keepdims: bool, ddof: float = 0) -> Array:
+    count = nd.count_nonzero(mask, axis, keepdims=keepdims).astype(x.real.dtype)
+    return nd.sum(nd.where(mask, x, 0), axis, keepdims=keepdims) / nd.maximum(count - ddof, 0)
+
+
+@implements
+def mean(
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+) -> Array:
+    if where is True:
+        return coerce(a).mean(axis, dtype, out, keepdims)
+    x, wide, mask = _for_moments(a, dtype, where)
+    return deliver(_masked_mean(wide, mask, axis, keepdims).astype(x.dtype, copy=False), out)
+
+
+def _spread(name: str) -> Implementation:
+    def spread(
+        a: ArrayLike,
+        axis: Axes = None,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        ddof: float = 0,
+        keepdims: bool = False,
+        *,
+        where: ArrayLike = True,
+        correction: float | None = None,
+    ) -> Any:
+        if correction is not None:
+            if ddof != 0:
+                raise ValueError(f"{name}: give ddof or correction, not both")
+            ddof = correction
+        a = coerce(a)
+        require(dtype is None or np.dtype(dtype).kind == "f", "this dtype=")
+        if where is True:
+            return getattr(a, name)(axis, dtype, out, ddof, keepdims)
+        require(dtype is None or a.dtype.kind != "c", "dtype= for complex numbers")
+        x, wide, mask = _for_moments(a, dtype, where)
+        distance = wide - _masked_mean(wide, mask, axis, True)
+        squares = nd.square(abs(distance) if x.dtype.kind == "c" else distance)
+        result = _masked_mean(squares, mask, axis, keepdims, float(ddof))
+        result = nd.sqrt(result) if name == "std" else result
+        return deliver(result.astype(x.real.dtype, copy=False), out)
+
+    return spread
+
+
+var, std = _spread("var"), _spread("std")
+
+
+@implements
+def average(
+    a: ArrayLike,
+    axis: Axes = None,
+    weights: ArrayLike | None = None,
+    returned: bool = False,
+    *,
+    keepdims: bool = False,
+) -> Any:
+    x = coerce(a)
+    if weights is None:
+        result = x.mean(axis, keepdims=keepdims)
+        return (result, nd.full_like(result, x.size / result.size)) if returned else result
+    w = coerce(weights)
+    if w.shape != x.shape:
+        require(w.ndim == 1 and isinstance(axis, int), "weights of this shape")
+        along = np.lib.array_utils.normalize_axis_index(axis, x.ndim)  # type: ignore[arg-type]
+        require(w.size == x.shape[along], "weights of this length")
+        w = w.reshape([w.size if i == along else 1 for i in range(x.ndim)])
+    w = w.astype(nd.result_type(inexact(x), w), copy=False)
+    scale = w.sum(axis, keepdims=keepdims)
+    if nd.any(scale == 0):
+        raise ZeroDivisionError("average: the weights sum to zero")
+    result = (x * w).sum(axis, keepdims=keepdims) / scale
+    return (result, nd.broadcast_to(scale, result.shape).copy()) if returned else result
+
+
+def _cumulative(accumulate: Implementation) -> Implementation:
+    def run(x: ArrayLike, /, *, out: Any = None, **options: Any) -> Array:
+        if out is not None and options.get("dtype") is None:
+            require(out.dtype == coerce(x).dtype, "out= of another dtype")
+        return deliver(accumulate(x, **options), out)
+
+    return run
+
+
+@implements
+def ptp(a: ArrayLike, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Array:
+    return deliver(max_(a, axis, None, keepdims) - min_(a, axis, None, keepdims), out)
+
+
+offer_methods("argmax", "argmin", "cumprod", "cumsum")
+offer(np, sum=sum_, prod=prod, min=min_, amin=min_, max=max_, amax=max_, all=all_, any=any_)
+offer(
+    np,
+    count_nonzero=nd.count_nonzero,
+    cumulative_prod=_cumulative(nd.cumulative_prod),
+    cumulative_sum=_cumulative(nd.cumulative_sum),
+    std=std,
+    var=var,
+)

@@ -1,0 +1,153 @@
+"""Sorting, searching, counting, and the statistics that come from a sort."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+import ndbridge as nd
+
+from .._convert import coerce
+from .._core import Array, ArrayLike, Axes, core
+from .._out import deliver
+from .elementwise import inexact
+from .table import Implementation, implements, offer, require
+
+
+def _sorter(function: Implementation) -> Implementation:
+    def run(
+        a: Array,
+        axis: int | None = -1,
+        kind: Any = None,
+        order: Any = None,
+        *,
+        stable: Any = None,
+    ) -> Any:
+        np.sort([], kind=kind, order=order, stable=stable)  # Checks them. Every sort is stable.
+        return function(a.ravel(), 0) if axis is None else function(a, axis)
+
+    return run
+
+
+def _median(skips_nan: bool) -> Implementation:
+    def median(
+        a: ArrayLike,
+        axis: Axes = None,
+        out: Any = None,
+        overwrite_input: bool = False,
+        keepdims: bool = False,
+    ) -> Array:
+        x = coerce(a)
+        require(x.dtype.kind != "c", "complex numbers")
+        axes = tuple(range(x.ndim)) if axis is None else normalize_axis_tuple(axis, x.ndim)
+        length = math.prod(x.shape[i] for i in axes)
+        if x.size == 0:
+            return x.mean(axes, None, out, keepdims)
+        moved = nd.moveaxis(x, axes, tuple(range(-len(axes), 0)))
+        rows = nd.sort(moved.reshape(*moved.shape[: x.ndim - len(axes)], length))  # NaN goes last.
+        if skips_nan and x.dtype.kind == "f":
+            count = nd.count_nonzero(~nd.isnan(rows), -1, keepdims=True)
+            middle = nd.take_along_axis(rows, nd.concat([(count - 1) // 2, count // 2], -1))
+            low = middle[..., 0]  # The mean of a value with itself could overflow.
+            result = nd.where(low == middle[..., 1], low, nd.mean(middle, -1))
+        else:
+            result = nd.mean(rows[..., (length - 1) // 2 : length // 2 + 1], -1)
+            if x.dtype.kind == "f":
+                result = nd.where(nd.isnan(rows[..., -1]), math.nan, result)
+        return deliver(nd.expand_dims(result, axes) if keepdims else result, out)
+
+    return median
+
+
+@implements
+def unique(
+    ar: Array,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: int | None = None,
+    *,
+    equal_nan: bool = True,
+    sorted: bool = True,
+) -> Any:
+    require(axis is None, "axis=")
+    nans = int(nd.count_nonzero(nd.isnan(ar))) if equal_nan and ar.dtype.kind in "fc" else 0
+    require(nans < 2 or ar.dtype.kind == "f", "complex NaNs")
+    repeats = max(nans - 1, 0)  # The NaNs come last, and all but the first go.
+    if not (return_index or return_inverse or return_counts):
+        values = nd.unique_values(ar)
+        return values[: values.size - repeats]
+    values, index, inverse, counts = nd.unique_all(ar)
+    kept = values.size - repeats
+    if repeats:
+        inverse, counts[kept - 1] = nd.minimum(inverse, kept - 1), nans
+    extras = (
+        (index[:kept], return_index),
+        (inverse, return_inverse),
+        (counts[:kept], return_counts),
+    )
+    return (values[:kept], *(extra for extra, wanted in extras if wanted))
+
+
+@implements
+def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
+    bins = coerce(x)
+    counts = core.bincount(bins, minlength)
+    if weights is None:
+        return counts
+    values = coerce(weights)
+    require(values.dtype.kind != "c" and bins.size, "complex weights, or none")
+    if values.shape != bins.shape:
+        raise ValueError(f"bincount: weights of shape {values.shape} for bins of {bins.shape}")
+    order = nd.argsort(bins)
+    bins, sums = bins[order], values[order].astype(inexact(counts).dtype, copy=False)
+    # A scan within each run of one bin. Differences of one running total would lose small bins
+    # to rounding, and spread one NaN over all that follow.
+    for step in (1 << i for i in range((int(counts.max()) - 1).bit_length())):
+        sums[step:] += nd.where(bins[step:] == bins[:-step], sums[:-step], 0)
+    return nd.where(counts > 0, sums[nd.cumulative_sum(counts) - 1], 0)
+
+
+@implements
+def isin(
+    element: ArrayLike,
+    test_elements: ArrayLike,
+    assume_unique: bool = False,
+    invert: bool = False,
+    *,
+    kind: str | None = None,
+) -> Array:
+    require(kind in (None, "sort"), f"kind={kind!r}")
+    return nd.isin(coerce(element), coerce(test_elements), invert=invert)
+
+
+@implements
+def argwhere(a: Array) -> Array:
+    if a.ndim == 0:
+        return argwhere(a[None])[:, :0]
+    return nd.stack(nd.nonzero(a), 1)
+
+
+@implements
+def searchsorted(a: ArrayLike, v: ArrayLike, side: Any = "left", sorter: Any = None) -> Array:
+    # To NumPy, a Python float here is a float64 and does not take the array's dtype.
+    return nd.searchsorted(coerce(a), coerce(v), side, sorter)
+
+
+offer(
+    np,
+    argsort=_sorter(nd.argsort),
+    flatnonzero=lambda a: nd.nonzero(a.ravel())[0],
+    median=_median(skips_nan=False),
+    nanmedian=_median(skips_nan=True),
+    nonzero=nd.nonzero,
+    sort=_sorter(nd.sort),
+    union1d=lambda ar1, ar2: unique(nd.concat([ar1, ar2], None)),
+    unique_all=nd.unique_all,
+    unique_counts=nd.unique_counts,
+    unique_inverse=nd.unique_inverse,
+    unique_values=nd.unique_values,
+)

@@ -1,0 +1,141 @@
+"""The standard's Fourier transforms.
+
+The transforms run on the host, in NumPy's pocketfft. They keep precision and device, and count
+as implicit transfers. The shifts and the frequencies run on the device.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from . import _dtypes
+from ._convert import coerce
+from ._core import Array, ArrayLike
+from ._creation import arange
+from ._device import DeviceLike, narrow
+from ._dtypes import DTypeLike, supported
+from ._manipulation import roll
+from ._on_host import on_host
+from ._searching import where
+
+__all__ = [
+    "fft",
+    "fftfreq",
+    "fftn",
+    "fftshift",
+    "hfft",
+    "ifft",
+    "ifftn",
+    "ifftshift",
+    "ihfft",
+    "irfft",
+    "irfftn",
+    "rfft",
+    "rfftfreq",
+    "rfftn",
+]
+
+_Norm: TypeAlias = Literal["backward", "ortho", "forward"]
+_Ints: TypeAlias = Sequence[int] | None
+
+
+def _transform(name: str, x: ArrayLike, **options: Any) -> Array:
+    if options.get("s") is not None and options["axes"] is None:
+        options["axes"] = tuple(range(-len(options["s"]), 0))
+    result: Array = on_host(f"fft.{name}", getattr(np.fft, name), x, **options)
+    return result
+
+
+def fft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: _Norm = "backward") -> Array:
+    """Compute the discrete Fourier transform along an axis, on the host."""
+    return _transform("fft", x, n=n, axis=axis, norm=norm)
+
+
+def ifft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: _Norm = "backward") -> Array:
+    """Compute the inverse of ``fft``, on the host."""
+    return _transform("ifft", x, n=n, axis=axis, norm=norm)
+
+
+def rfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: _Norm = "backward") -> Array:
+    """Compute the transform of real input, without the negative frequencies, on the host."""
+    return _transform("rfft", x, n=n, axis=axis, norm=norm)
+
+
+def irfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: _Norm = "backward") -> Array:
+    """Compute the inverse of ``rfft``, on the host."""
+    return _transform("irfft", x, n=n, axis=axis, norm=norm)
+
+
+def hfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: _Norm = "backward") -> Array:
+    """Compute the real transform of input with Hermitian symmetry, on the host."""
+    return _transform("hfft", x, n=n, axis=axis, norm=norm)
+
+
+def ihfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: _Norm = "backward") -> Array:
+    """Compute the inverse of ``hfft``, on the host."""
+    return _transform("ihfft", x, n=n, axis=axis, norm=norm)
+
+
+def fftn(x: ArrayLike, /, s: _Ints = None, axes: _Ints = None, norm: _Norm = "backward") -> Array:
+    """Compute the discrete Fourier transform over axes, on the host."""
+    return _transform("fftn", x, s=s, axes=axes, norm=norm)
+
+
+def ifftn(x: ArrayLike, /, s: _Ints = None, axes: _Ints = None, norm: _Norm = "backward") -> Array:
+    """Compute the inverse of ``fftn``, on the host."""
+    return _transform("ifftn", x, s=s, axes=axes, norm=norm)
+
+
+def rfftn(x: ArrayLike, /, s: _Ints = None, axes: _Ints = None, norm: _Norm = "backward") -> Array:
+    """Compute the transform of real input over axes, halving the last, on the host."""
+    return _transform("rfftn", x, s=s, axes=axes, norm=norm)
+
+
+def irfftn(x: ArrayLike, /, s: _Ints = None, axes: _Ints = None, norm: _Norm = "backward") -> Array:
+    """Compute the inverse of ``rfftn``, on the host."""
+    return _transform("irfftn", x, s=s, axes=axes, norm=norm)
+
+
+def _frequencies(cycles: Array, n: int, d: float, dtype: DTypeLike | None) -> Array:
+    widest = narrow(_dtypes.float64, cycles.device)
+    wanted = widest if dtype is None else supported(dtype)
+    if wanted.kind != "f":
+        raise TypeError(f"frequencies are real floating-point numbers, not {wanted}")
+    if operator.index(n) < 1:
+        raise ValueError(f"the length must be positive, not {n}")
+    return (cycles.astype(widest) * float(1 / (n * d))).astype(wanted, copy=False)
+
+
+def fftfreq(
+    n: int, /, d: float = 1.0, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> Array:
+    """Return the frequency of each element of ``fft``, for n samples that lie d apart."""
+    cycles = arange(n, device=device)
+    return _frequencies(where(cycles < (n + 1) // 2, cycles, cycles - n), n, d, dtype)
+
+
+def rfftfreq(
+    n: int, /, d: float = 1.0, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> Array:
+    """Return the frequency of each element of ``rfft``, for n samples that lie d apart."""
+    return _frequencies(arange(n // 2 + 1, device=device), n, d, dtype)
+
+
+def _shift(x: Array, axes: int | _Ints, direction: int) -> Array:
+    chosen = normalize_axis_tuple(range(x.ndim) if axes is None else axes, x.ndim, None, True)
+    return roll(x, tuple(direction * (x.shape[axis] // 2) for axis in chosen), chosen)
+
+
+def fftshift(x: ArrayLike, /, axes: int | _Ints = None) -> Array:
+    """Move the zero frequency to the middle of some axes, or of all."""
+    return _shift(coerce(x), axes, 1)
+
+
+def ifftshift(x: ArrayLike, /, axes: int | _Ints = None) -> Array:
+    """Undo ``fftshift``."""
+    return _shift(coerce(x), axes, -1)

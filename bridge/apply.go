@@ -202,8 +202,4 @@ func (c *call) writeTo(out *Array, operands []any) error {
 	return out.engine().Assign(&out.view, &x)
 }
 
-func (c *call) releaseTemporaries() {
-	if c.temporaries != nil {
-		c.temporaries.Release()
-	}
-}
+func (c *call) releaseTemporaries() { c.temporaries.Release() }

@@ -37,6 +37,14 @@ const (
 	HostMemory   = MemoryKind(device.Pinned) // pinned host memory
 )
 
+// String returns "device", "shared" or "host".
+func (k MemoryKind) String() string {
+	if k > HostMemory {
+		return "invalid"
+	}
+	return [...]string{"device", "shared", "host"}[k]
+}
+
 var releasedByHand bool
 
 // made completes an array whose view a step has just filled in, or failed to.
@@ -67,56 +75,61 @@ func (a *Array) Err() error {
 }
 
 // Release gives up the array; its memory is freed once no view or pending
-// result needs it. It may be called twice, and on a nil or failed array.
+// result needs it, and a slice from [View] ends. It may be called twice, and on
+// a nil or failed array.
 func (a *Array) Release() {
-	if a != nil && a.device != nil {
+	if a.Device() != nil {
 		a.cleanup.Stop()
 		a.view.Release()
 		a.endLoan()
 	}
 }
 
-// Device returns the device that holds the array.
-func (a *Array) Device() *Device { return a.device }
+var zeroArray Array
 
-// DType returns the type of the elements.
-func (a *Array) DType() DType {
+func (a *Array) orZero() *Array {
 	if a == nil {
-		return 0
+		return &zeroArray
 	}
-	return a.view.Type
+	return a
 }
 
+// Device returns the device that holds the array.
+func (a *Array) Device() *Device { return a.orZero().device }
+
+// DType returns the type of the elements.
+func (a *Array) DType() DType { return a.orZero().view.Type }
+
 // Shape returns the extent of each axis, in a new slice.
-func (a *Array) Shape() []int { return slices.Clone(a.view.Shape) }
+func (a *Array) Shape() []int { return slices.Clone(a.orZero().view.Shape) }
 
 // Strides returns the step along each axis, in elements, in a new slice.
-func (a *Array) Strides() []int { return slices.Clone(a.view.Strides) }
+func (a *Array) Strides() []int { return slices.Clone(a.orZero().view.Strides) }
 
 // Rank returns the number of axes.
-func (a *Array) Rank() int { return a.view.Rank() }
+func (a *Array) Rank() int { return a.orZero().view.Rank() }
 
 // Size returns the number of elements.
 func (a *Array) Size() int {
-	if a.device == nil {
+	if a.Device() == nil {
 		return 0
 	}
 	return a.view.Size()
 }
 
 // IsContiguous reports whether the elements lie densely in row-major order.
-func (a *Array) IsContiguous() bool { return a.device != nil && a.view.CContiguous() }
+func (a *Array) IsContiguous() bool { return a.Device() != nil && a.view.CContiguous() }
 
 // MemoryKind returns the kind of the array's memory.
 func (a *Array) MemoryKind() MemoryKind {
-	if a.device == nil {
+	if a.Device() == nil {
 		return DeviceMemory
 	}
 	return MemoryKind(a.view.Kind())
 }
 
 // Writable reports whether the array may be written.
-func (a *Array) Writable() bool { return a.device != nil && a.view.Writable() }
+func (a *Array) Writable() bool { return a.Device() != nil && a.view.Writable() }
 
 // SetWritable allows or forbids writes through this array and its later views.
 func (a *Array) SetWritable(writable bool) error {

@@ -43,6 +43,9 @@ func (s *Scope) Keep(a *Array) *Array {
 
 // Release releases the scope's arrays. The scope can then be used again.
 func (s *Scope) Release() {
+	if s == nil {
+		return
+	}
 	s.mu.Lock()
 	arrays := s.arrays
 	s.arrays = nil

@@ -1,0 +1,88 @@
+# Each target does its own set-up in .venv. It needs Go, a C compiler and Python 3.11.
+
+PYTHON ?= python3
+FUZZ_TIME ?= 30s
+FUZZ_MEMORY_KIB ?= 8388608
+
+VENV := .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# A signal could not end a test that is stuck in native code.
+PYTEST := $(BIN)/python -m pytest --timeout-method=thread
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := $(VENV)/golangci-$(GOLANGCI_VERSION)/golangci-lint
+
+GO_FOLDERS := bridge internal npy opencl pyext
+SOURCES := go.mod go.sum pyproject.toml MANIFEST.in python/setup.py \
+	$(shell find $(GO_FOLDERS) python/ndbridge -type f ! -name '*_test.go' ! -name '*.pyc')
+
+.PHONY: demo test test-go test-python lint cross wheel bench stress fuzz driver clean
+.NOTPARALLEL:
+
+demo: $(VENV)/installed
+	$(BIN)/python examples/demo.py
+
+test: test-go test-python
+
+test-go: driver
+	go test -race ./...
+
+test-python: driver
+	$(PYTEST) --timeout=300 --numprocesses=auto --maxprocesses=8 --dist=worksteal
+
+lint: $(VENV)/with-lint $(GOLANGCI)
+	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}' ./...) | sort -u); \
+		test -z "$$unformatted" || { echo "run gofmt -w on:" $$unformatted; exit 1; }
+	$(GOLANGCI) run
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+cross:
+	for system in linux darwin; do \
+		CGO_ENABLED=0 GOOS=$$system GOARCH=arm64 go build $$(go list ./... | grep -v /pyext) || exit; \
+	done
+
+wheel: | $(VENV)/pyvenv.cfg
+	$(PIP) build
+	$(BIN)/python -m build
+
+# Such as: make bench NAMES=transfers
+bench: $(VENV)/with-bench
+	$(BIN)/python -m bench $(NAMES)
+
+# One at a time, since some tests take most of the machine's memory.
+stress: driver
+	NDBRIDGE_STRESS=1 go test -p=1 -timeout=0 ./...
+	NDBRIDGE_STRESS=1 $(PYTEST)
+
+# Go would otherwise spend a minute shrinking each interesting input.
+fuzz: driver
+	ulimit -d $(FUZZ_MEMORY_KIB) && \
+	grep -ro --include='*_test.go' '^func Fuzz[[:alnum:]_]*' $(GO_FOLDERS) | \
+	while IFS=': ' read -r file _ target; do \
+		go test "./$${file%/*}" -run='^$$' -fuzz="^$$target$$" -fuzztime=$(FUZZ_TIME) -fuzzminimizetime=1x || exit; \
+	done
+	ulimit -d $(FUZZ_MEMORY_KIB) && NDBRIDGE_STRESS=1 $(PYTEST) --timeout=1800 -k fuzz
+
+driver: $(VENV)/with-test
+	@sh .ci/ensure-opencl $(BIN)/python
+
+clean:
+	rm -rf $(VENV) build dist python/*.egg-info python/ndbridge/*.so
+	rm -rf .hypothesis .mypy_cache .pytest_cache .ruff_cache
+	find . -name __pycache__ -prune -exec rm -rf {} +
+
+$(VENV)/pyvenv.cfg:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: $(SOURCES) | $(VENV)/pyvenv.cfg
+	$(PIP) .
+	@touch $@
+
+$(VENV)/with-%: $(SOURCES) | $(VENV)/pyvenv.cfg
+	$(PIP) '.[dask,numba,$*]'
+	@touch $@ $(VENV)/installed
+
+$(GOLANGCI): | $(VENV)/pyvenv.cfg
+	GOBIN='$(abspath $(@D))' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

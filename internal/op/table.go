@@ -235,7 +235,7 @@ var table = [Count]Row{
 		Name: "expm1", Ufunc: "expm1", Arity: 1, Kinds: dtype.Inexact, Promotion: Floating,
 		Doc:      "The exponential minus one, accurate near zero.",
 		ULP:      Bound{Real: 3, Complex: 32},
-		Formulas: elementary("math.Expm1", "expm1"),
+		Formulas: elementary("scalar.Expm1", "expm1"),
 	},
 	Floor: {
 		Name: "floor", Ufunc: "floor", Arity: 1, Kinds: dtype.Boolean | dtype.Real, Cheap: true,

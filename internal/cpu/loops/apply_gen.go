@@ -2262,7 +2262,7 @@ func expm1Float32(n int, out, pa, _, _ unsafe.Pointer) {
 	results := unsafe.Slice((*float32)(out), n)
 	for i := range results {
 		a := as[i]
-		results[i] = float32(math.Expm1(float64(a)))
+		results[i] = float32(scalar.Expm1(float64(a)))
 	}
 }
 
@@ -2271,7 +2271,7 @@ func expm1Float64(n int, out, pa, _, _ unsafe.Pointer) {
 	results := unsafe.Slice((*float64)(out), n)
 	for i := range results {
 		a := as[i]
-		results[i] = float64(math.Expm1(float64(a)))
+		results[i] = float64(scalar.Expm1(float64(a)))
 	}
 }
 

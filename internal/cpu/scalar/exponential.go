@@ -72,6 +72,14 @@ func Pow(x, y float64) float64 {
 	return sign * expExtended(exponent)
 }
 
+// Expm1 is Exp(x) - 1. math.Expm1 overflows one value too early.
+func Expm1(x float64) float64 {
+	if x > 700 {
+		return Exp(x)
+	}
+	return math.Expm1(x)
+}
+
 // Sinh is the hyperbolic sine.
 func Sinh(x float64) float64 {
 	size := math.Abs(x)

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"fmt"
+	"slices"
 
 	"ndbridge/internal/device"
 	"ndbridge/internal/dtype"
@@ -20,12 +21,16 @@ type Kernel struct {
 // Compile builds the named __kernel function of some OpenCL C. An [ErrBuild]
 // carries the compiler's log. The cpu device has no compiler.
 func (d *Device) Compile(source, name string) (*Kernel, error) {
+	d, err := d.orDefault()
+	if err != nil {
+		return nil, err
+	}
 	engine, err := d.engine()
 	if err != nil {
 		return nil, err
 	}
 	k := &Kernel{name: name, device: d, engine: engine}
-	return k, engine.Use(nil, nil, func(b device.Backend, _ device.Scratch) (err error) {
+	err = engine.Use(nil, nil, func(b device.Backend, _ device.Scratch) (err error) {
 		compiler, ok := b.(device.Compiler)
 		if !ok {
 			return errs.New(ErrUnsupported, "kernel %s: device %s cannot run OpenCL C: use an OpenCL device", name, d)
@@ -33,6 +38,10 @@ func (d *Device) Compile(source, name string) (*Kernel, error) {
 		k.custom, err = compiler.Build(source, name)
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+	return k, nil
 }
 
 // Run starts the kernel over one to three dimensions of work-items.
@@ -41,10 +50,16 @@ func (d *Device) Compile(source, name string) (*Kernel, error) {
 // kernel sees in row-major order and may write unless the pointer is const. A
 // __local pointer takes its number of bytes, and any other parameter a number.
 // Nothing checks that the kernel stays within its arrays.
+//
+// A view that is strided, or starts inside its memory, is copied for the kernel
+// and copied back unless the pointer is const.
 func (k *Kernel) Run(global []int, args ...any) error { return k.RunInGroups(global, nil, args...) }
 
 // RunInGroups is [Kernel.Run] with a chosen size of work-group.
 func (k *Kernel) RunInGroups(global, local []int, args ...any) error {
+	if k == nil || k.custom == nil {
+		return errs.New(ErrValue, "the kernel was not made by Device.Compile")
+	}
 	if err := firstError(args...); err != nil {
 		return err
 	}
@@ -56,16 +71,11 @@ func (k *Kernel) run(global, local []int, given []any) error {
 	if len(given) != len(params) {
 		return errs.New(ErrDType, "takes %d arguments, not %d", len(params), len(given))
 	}
-	var temporaries Scope
-	defer temporaries.Release()
-	args, passed := make([]device.Arg, len(params)), make([]*Array, len(params))
-	var views []*lazy.Array
+	args, arrays := make([]device.Arg, len(params)), make([]*Array, len(params))
 	for i, param := range params {
 		var err error
 		if param.Space == device.Global {
-			if passed[i], err = k.arrayArg(param, given[i], &temporaries); err == nil {
-				views = append(views, &passed[i].view)
-			}
+			arrays[i], err = k.arrayArg(param, given[i])
 		} else {
 			args[i], err = numberArg(param, given[i])
 		}
@@ -73,24 +83,69 @@ func (k *Kernel) run(global, local []int, given []any) error {
 			return fmt.Errorf("argument %d (%s %s): %w", i, param.Spelling, param.Name, err)
 		}
 	}
-	err := k.engine.Use(nil, views, func(device.Backend, device.Scratch) error {
-		for i, a := range passed {
+	if len(global) > 0 && slices.Min(global) == 0 {
+		return nil // no work, as for an empty array, which OpenCL 1.2 would refuse
+	}
+
+	var temporaries Scope
+	defer temporaries.Release()
+	passed := wholeBuffers(arrays, &temporaries)
+	if err := k.launch(global, local, args, passed); err != nil {
+		return err
+	}
+	for i, a := range arrays {
+		if passed[i] != a && !params[i].Const {
+			if err := a.Assign(passed[i]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// wholeBuffers copies each array that does not start its buffer densely, since a
+// kernel's pointer has no offset or strides. A view given twice has one copy, or
+// the one that the kernel only read would undo its writes to the other.
+func wholeBuffers(arrays []*Array, temporaries *Scope) []*Array {
+	passed := slices.Clone(arrays)
+	for i, a := range arrays {
+		if a == nil || a.IsContiguous() && a.view.Offset == 0 {
+			continue
+		}
+		twin := slices.IndexFunc(arrays[:i], func(b *Array) bool {
+			return b != nil && b.view.SameStorage(&a.view) && b.DType() == a.DType() && b.view.Same(a.view.Layout)
+		})
+		if twin >= 0 {
+			passed[i] = passed[twin]
+		} else {
+			passed[i] = temporaries.Use(a).Copy()
+		}
+	}
+	return passed
+}
+
+// launch counts every array as written, since OpenCL C can cast const away.
+func (k *Kernel) launch(global, local []int, args []device.Arg, arrays []*Array) error {
+	var written []*lazy.Array
+	for _, a := range arrays {
+		if a != nil {
+			if err := a.Err(); err != nil {
+				return err
+			}
+			written = append(written, &a.view)
+		}
+	}
+	return k.engine.Use(nil, written, func(device.Backend, device.Scratch) error {
+		for i, a := range arrays {
 			if a != nil {
 				args[i].Memory = a.view.Memory()
 			}
 		}
 		return k.custom.Run(global, local, args)
 	})
-	for i, a := range passed {
-		if err == nil && a != nil && a != given[i] && !params[i].Const {
-			err = given[i].(*Array).Assign(a)
-		}
-	}
-	return err
 }
 
-// arrayArg returns the array, or a copy if it does not start its buffer densely.
-func (k *Kernel) arrayArg(param device.Param, given any, temporaries *Scope) (*Array, error) {
+func (k *Kernel) arrayArg(param device.Param, given any) (*Array, error) {
 	a, isArray := given.(*Array)
 	if !isArray {
 		return nil, errs.New(ErrDType, "expected an array")
@@ -105,10 +160,7 @@ func (k *Kernel) arrayArg(param device.Param, given any, temporaries *Scope) (*A
 	if !param.Const && !a.Writable() {
 		return nil, errs.New(ErrReadOnly, "the array is read-only, and the pointer is not const")
 	}
-	if !a.IsContiguous() || a.view.Offset != 0 {
-		a = temporaries.Use(a).Copy()
-	}
-	return a, a.Err()
+	return a, nil
 }
 
 func numberArg(param device.Param, given any) (arg device.Arg, err error) {
@@ -120,9 +172,6 @@ func numberArg(param device.Param, given any) (arg device.Arg, err error) {
 		t = dtype.Of(dtype.Complex, 2*t.Size())
 	} else if param.Lanes > 1 {
 		t = dtype.None
-	}
-	if t == dtype.None {
-		t = s.dtype
 	}
 	switch {
 	case err != nil:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._convert import device_among, operand
+from ._convert import device_among
 from ._core import Array, Shape, ask
 from ._creation import as_shape
 
@@ -36,14 +36,16 @@ class Kernel:
         self.name = name
 
     def __call__(self, global_size: Shape, *args: Any, local_size: Shape | None = None) -> None:
+        """Start the kernel on its arrays' device, over one to three dimensions of work-items."""
         for position, arg in enumerate(args):
-            if not isinstance(arg, Array | int | float | complex | np.generic):
+            if not isinstance(arg, Array | int | float | complex | np.number | np.bool_):
                 raise TypeError(
                     f"kernel {self.name}: argument {position} must be an ndbridge array "
                     f"or a number, not {type(arg).__name__}"
                 )
         groups = None if local_size is None else as_shape(local_size)
-        operands = [operand(arg) for arg in args]
+        # A number takes its parameter's type, whatever its own.
+        operands = [arg.item() if isinstance(arg, np.generic) else arg for arg in args]
         number = device_among(args)._number
         ask.run_kernel(number, self.source, self.name, as_shape(global_size), groups, operands)
 

@@ -69,8 +69,9 @@ driver: $(VENV)/with-test
 	@sh .ci/ensure-opencl $(BIN)/python
 
 clean:
-	rm -rf $(VENV) build dist python/*.egg-info python/ndbridge/*.so
+	rm -rf $(VENV) build dist python/*.egg-info
 	rm -rf .hypothesis .mypy_cache .pytest_cache .ruff_cache
+	find python -name '*.so' -delete
 	find . -name __pycache__ -prune -exec rm -rf {} +
 
 $(VENV)/pyvenv.cfg:

@@ -1,4 +1,4 @@
-"""Compiles the Go core and the C shim. The metadata is in the root's pyproject.toml."""
+"""Compiles the Go core and the C modules. The metadata is in the root's pyproject.toml."""
 
 import os
 import re
@@ -16,15 +16,22 @@ from setuptools.command.build_py import build_py
 os.chdir(Path(__file__).resolve().parent.parent)
 
 CORE = Extension("ndbridge.libndbridge", sources=[])
-SHIM = Extension(
-    "ndbridge._shim",
-    sources=sorted(map(str, Path("pyext/shim").glob("*.c"))),
-    define_macros=[("Py_LIMITED_API", "0x030B0000")],
-    py_limited_api=True,
-    extra_compile_args=["-std=gnu11", "-O2", "-fvisibility=hidden"],
-    extra_link_args=["-s"],
-    libraries=["dl", "pthread"],
-)
+C_MODULES = [
+    Extension(
+        name,
+        sources=sorted(map(str, Path(folder).glob("*.c"))),
+        define_macros=[("Py_LIMITED_API", "0x030B0000")],
+        py_limited_api=True,
+        extra_compile_args=["-std=gnu11", "-O2", "-fvisibility=hidden"],
+        extra_link_args=["-s"],
+        libraries=["dl", "pthread"],
+    )
+    for name, folder in [
+        ("ndbridge._shim", "pyext/shim"),
+        ("ndbridge.shared._memory", "pyext/shared"),
+    ]
+    if Path(folder).exists()
+]
 GO_SETTINGS = os.environ | {"CGO_ENABLED": "1", "GOWORK": "off"}
 
 
@@ -85,11 +92,13 @@ class BuildBinaries(build_ext):
 
 def go_module_files():
     """Yields what a user's Go package needs of this module in order to compile."""
-    yield from (Path("go.mod"), Path("go.sum"), *Path("pyext").glob("*.h"))
-    for package in ("bridge", "internal", "npy", "opencl"):
+    yield from (Path("go.mod"), Path("go.sum"))
+    for package in ("bridge", "internal", "npy", "opencl", "pyext"):
         for path in Path(package).rglob("*"):
             unneeded = any(
-                part in ("gen", "testdata") or part.endswith(("test", "_test.go")) or part[0] == "."
+                part in ("gen", "shared", "shim", "testdata")
+                or part.endswith(("test", "_test.go"))
+                or part[0] == "."
                 for part in path.parts
             )
             if path.is_file() and not unneeded:
@@ -110,7 +119,7 @@ class BuildPackage(build_py):
 
 
 setup(
-    ext_modules=[CORE, SHIM],
+    ext_modules=[CORE, *C_MODULES],
     cmdclass={"build_ext": BuildBinaries, "build_py": BuildPackage},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

@@ -15,8 +15,9 @@ import (
 // beneath gives what each layer stands on. A package may import those, what
 // they stand on in turn, and the other packages of its own layer.
 var beneath = map[string][]string{
-	"pyext":    {"bridge"},
+	"pyext":    {"bridge", "glue"},
 	"bridge":   {"hosted", "npy", "cpu", "cldevice"},
+	"glue":     {},
 	"hosted":   {"lazy"},
 	"lazy":     {"device"},
 	"cpu":      {"device", "parallel"},

@@ -226,7 +226,7 @@ class Array(Methods):
     def __array_function__(
         self, function: Any, types: Any, args: tuple[Any, ...], options: dict[str, Any]
     ) -> Any:
-        return _numpy.call_function(function, types, args, options)
+        return _numpy.call_function(function, types, args, options, self)
 
     def __dask_tokenize__(self) -> object:
         from ._dask import tokenize

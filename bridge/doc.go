@@ -13,11 +13,27 @@
 // shapes combine as in NumPy 2, and a Go number is as weak as a Python one:
 // float32 elements times 2.5 stay float32.
 //
+// A negative axis counts from the end. Giving no axes, or a nil slice, differs
+// from giving an empty slice: x.Sum() adds everything, and x.Sum([]int{}...)
+// reduces no axis. The same goes for the shape of [FromSlice].
+//
+// # Devices
+//
+// [Devices] lists them, and [Array.To] copies between them; arrays on different
+// devices do not mix. Where an array is made, a nil *[Device] means
+// [DefaultDevice].
+//
+// # Data in and out
+//
+// [FromSlice], [ToSlice] and [Item] copy, and [View] shares. [Load] and [Save]
+// speak NumPy's .npy format, and [FromMatrix] and [ToDense] gonum's matrices.
+//
 // # Ownership
 //
 // The caller owns each array that it is given, views included.
 // [Array.Release] frees one, a [Scope] frees all that were made through it, and
 // the garbage collector frees the rest, run early as array memory grows.
+// The one exception is an array given to [View], which must be released.
 //
 // # Evaluation
 //

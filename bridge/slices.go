@@ -12,6 +12,16 @@ func bytesOf[T Element](data []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*int(unsafe.Sizeof(element)))
 }
 
+// tidyBools makes every bool 0 or 1, as Go requires. Arrays, like NumPy's, take
+// any other byte as true.
+func tidyBools(t DType, elements []byte) {
+	if t == Bool {
+		for i, b := range elements {
+			elements[i] = min(b, 1)
+		}
+	}
+}
+
 func checkElement[T Element](a *Array) error {
 	if err := a.Err(); err != nil {
 		return err
@@ -58,6 +68,7 @@ func ToSlice[T Element](a *Array) ([]T, error) {
 	if err := a.read(bytesOf(data)); err != nil {
 		return nil, err
 	}
+	tidyBools(a.DType(), bytesOf(data))
 	return data, nil
 }
 
@@ -81,6 +92,7 @@ func Item[T Element](a *Array) (T, error) {
 	}
 	if err == nil {
 		err = a.read(bytesOf(item[:]))
+		tidyBools(a.DType(), bytesOf(item[:]))
 	}
 	return item[0], err
 }

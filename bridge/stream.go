@@ -104,12 +104,7 @@ func readElements(r io.Reader, header npy.Header, chunk []byte) error {
 		return truncated(header)
 	}
 	header.ToNative(chunk)
-	if header.DType == Bool {
-		// NumPy takes any other byte as true, but a Go bool must be 0 or 1.
-		for i, b := range chunk {
-			chunk[i] = min(b, 1)
-		}
-	}
+	tidyBools(header.DType, chunk)
 	return err
 }
 

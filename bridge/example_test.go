@@ -1,0 +1,132 @@
+package bridge_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"log"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ndbridge/bridge"
+)
+
+func Example() {
+	x := bridge.FromSlice([]float32{1, 2, 3, 4, 5, 6}, 2, 3)
+	centred := x.Subtract(x.Mean(0))
+	fmt.Println(bridge.ToSlice[float32](centred.Square().Sum(1)))
+	// Output: [6.75 6.75] <nil>
+}
+
+func ExampleFindDevice() {
+	device, err := bridge.FindDevice("gpu")
+	if err != nil {
+		device = bridge.CPU()
+	}
+	x := device.Arange(0, 5, 1, bridge.Int32)
+	fmt.Println(bridge.ToSlice[int32](x.To(bridge.CPU())))
+	// Output: [0 1 2 3 4] <nil>
+}
+
+func ExampleArray_Err() {
+	x := bridge.FromSlice([]int{1, 2, 3})
+	total := x.Add(bridge.FromSlice([]int{1, 2})).Square().Sum()
+	fmt.Println(errors.Is(total.Err(), bridge.ErrShape))
+	// Output: true
+}
+
+func ExampleArray_Index() {
+	x := bridge.FromSlice([]int{0, 1, 2, 3, 4, 5}, 2, 3)
+	fmt.Println(bridge.ToSlice[int](x.Index(1, bridge.All().By(-1)))) // x[1, ::-1]
+	fmt.Println(bridge.ToSlice[int](x.Index(x.Greater(3))))           // x[x > 3]
+
+	if err := x.SetIndex(9, bridge.All(), bridge.Span(0, 2)); err != nil { // x[:, 0:2] = 9
+		log.Fatal(err)
+	}
+	fmt.Println(bridge.ToSlice[int](x))
+	// Output:
+	// [5 4 3] <nil>
+	// [4 5] <nil>
+	// [9 9 2 9 9 5] <nil>
+}
+
+func ExampleScope() {
+	softmax := func(x *bridge.Array) *bridge.Array {
+		var scope bridge.Scope
+		defer scope.Release()
+		x = scope.Use(x)
+		weights := x.Subtract(x.Max()).Exp()
+		return scope.Keep(weights.Divide(weights.Sum()))
+	}
+
+	x := bridge.FromSlice([]float32{7, 7})
+	defer x.Release()
+	y := softmax(x)
+	defer y.Release()
+	fmt.Println(bridge.ToSlice[float32](y))
+	// Output: [0.5 0.5] <nil>
+}
+
+func ExampleView() {
+	x := bridge.CPU().Zeros(bridge.Float64, 4)
+	defer x.Release() // data is valid until then
+	data, err := bridge.View[float64](x)
+	if err != nil {
+		log.Fatal(err)
+	}
+	data[2] = 1.5
+	fmt.Println(bridge.Item[float64](x.Sum()))
+	// Output: 1.5 <nil>
+}
+
+func ExampleParallel() {
+	collatzSteps := make([]int, 8)
+	err := bridge.Parallel(len(collatzSteps), func(i int) {
+		for n := i + 1; n != 1; collatzSteps[i]++ {
+			if n%2 == 0 {
+				n /= 2
+			} else {
+				n = 3*n + 1
+			}
+		}
+	})
+	fmt.Println(collatzSteps, err)
+	// Output: [0 1 7 2 5 8 16 3] <nil>
+}
+
+func ExampleLoad() {
+	var file bytes.Buffer
+	if err := bridge.Save(&file, bridge.FromSlice([]int16{1, 2, 3, 4}, 2, 2)); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(bridge.Load(&file, bridge.CPU()))
+	// Output: Array((2, 2), int16, cpu) <nil>
+}
+
+func ExampleToDense() {
+	x := bridge.FromMatrix(mat.NewDense(2, 2, []float64{1, 2, 3, 4}), bridge.CPU())
+	gram, err := bridge.ToDense(x.Transpose().MatMul(x))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(mat.Trace(gram))
+	// Output: 30
+}
+
+// This example has no checked output, since it needs an OpenCL device.
+func ExampleDevice_Compile() {
+	device, err := bridge.FindDevice("opencl")
+	if err != nil {
+		log.Fatal(err)
+	}
+	scale, err := device.Compile(`
+		kernel void scale(global float *x, float k) { x[get_global_id(0)] *= k; }`, "scale")
+	if err != nil {
+		log.Fatal(err)
+	}
+	x := bridge.FromSliceOn(device, []float32{1, 2, 3})
+	if err := scale.Run([]int{x.Size()}, x, 10); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(bridge.ToSlice[float32](x))
+}

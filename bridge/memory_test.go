@@ -1,0 +1,158 @@
+package bridge_test
+
+import (
+	"errors"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"ndbridge/bridge"
+	cpubackend "ndbridge/internal/cpu"
+	"ndbridge/internal/device"
+	"ndbridge/internal/device/devicetest"
+)
+
+func TestScope(t *testing.T) {
+	noLeaks(t)
+	var s, other bridge.Scope
+	input := bridge.FromSlice([]int{3, 1, 2})
+	defer input.Release()
+	for range 2 {
+		temporary := s.Use(input).Sort(0, bridge.Ascending)
+		second := bridge.Add(input, temporary)
+		kept, moved := s.Keep(temporary.Multiply(2)), other.Own(temporary.Flip())
+		s.Release()
+		wantError(t, temporary.Err(), bridge.ErrReleased, "")
+		wantError(t, second.Err(), bridge.ErrReleased, "")
+		want(t, input, []int{3, 1, 2})
+		want(t, kept, []int{2, 4, 6})
+		want(t, moved, []int{3, 2, 1})
+		kept.Release()
+		other.Release()
+	}
+}
+
+func TestAViewOutlivesItsBase(t *testing.T) {
+	noLeaks(t)
+	base := bridge.FromSlice([]int{1, 2, 3})
+	view := base.Flip()
+	defer view.Release()
+	base.Release()
+	base.Release()
+	collect()
+	defer bridge.FromSlice([]int{7, 7, 7}).Release()
+	want(t, view, []int{3, 2, 1})
+}
+
+func heapInUse() int {
+	collect()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
+
+func TestAChainWithNoReleaseKeepsMemoryFlat(t *testing.T) {
+	const steps, length = 100_000, 64
+	heap, bytes, peak := heapInUse(), device.LiveBytes.Value(), 0
+	a := cpu.Zeros(bridge.Float32, length)
+	// Each kernel fills one buffer.
+	allocated := 4 * length * counted(device.KernelsLaunched, func() {
+		for range steps {
+			a = a.Add(1)
+			peak = max(peak, device.LiveBytes.Value()-bytes)
+		}
+	})
+	want(t, a, slices.Repeat([]float32{steps}, length))
+	if grown := heapInUse() - heap; grown > 1<<20 || peak > allocated/2 {
+		t.Errorf("the Go heap grew by %d bytes, and array memory peaked at %d of %d", grown, peak, allocated)
+	}
+	if left := device.LiveBytes.Value() - bytes; left != 4*length {
+		t.Errorf("%d bytes are left, want those of one array", left)
+	}
+	runtime.KeepAlive(a)
+}
+
+func TestArrayMemoryPacesTheCollector(t *testing.T) {
+	collect()
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	before := device.LiveBytes.Value()
+	for range 200 {
+		must(t, cpu.Empty(bridge.Uint8, 8<<20).Err())
+		if garbage := device.LiveBytes.Value() - before; garbage > 256<<20 {
+			t.Fatalf("%d bytes of garbage", garbage)
+		}
+	}
+}
+
+func TestGarbageIsCollectedBeforeMemoryRunsOut(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	const block = 1 << 16
+	d := bridge.DeviceOver(devicetest.Rig(cpubackend.New(), 4*block))
+	input := d.Ones(bridge.Uint8, block)
+	for range 8 {
+		must(t, bridge.Evaluate(input.Add(1)))
+	}
+	held := []*bridge.Array{input.Copy(), input.Copy(), input.Copy()}
+	must(t, bridge.Evaluate(held...))
+
+	pending := input.Add(2)
+	wantError(t, bridge.Evaluate(pending), bridge.ErrOutOfMemory, "")
+	held[0].Release()
+	want(t, pending, slices.Repeat([]uint8{3}, block))
+	runtime.KeepAlive(held)
+}
+
+// Workers share arrays that any of them may replace and release at any time.
+// Each array holds one value throughout, so a torn or freed one shows.
+func TestConcurrentUseAndRelease(t *testing.T) {
+	noLeaks(t)
+	const length = 48
+	var slots [3]atomic.Pointer[bridge.Array]
+	for i := range slots {
+		slots[i].Store(cpu.Full(i, bridge.Int64, length))
+		defer func() { slots[i].Load().Release() }()
+	}
+	var successes atomic.Int64
+	var workers sync.WaitGroup
+	for worker := range 6 {
+		workers.Go(func() {
+			for i := range 400 {
+				a, b := slots[(i+worker)%3].Load(), slots[i/3%3].Load()
+				var s bridge.Scope
+				next := a
+				var err error
+				switch (i + worker) % 7 {
+				case 0:
+					err = a.Assign(s.Use(b).Flip().Add(1))
+				case 1:
+					next = s.Own(a.Add(b))
+				case 2:
+					next = s.Own(a.Sort(0, bridge.Ascending))
+				case 3:
+					next = s.Own(bridge.Concat(0, a, b)).Index(bridge.Span(0, length))
+				case 4:
+					_, err = bridge.View[int](a)
+				case 5:
+					next = s.Own(a.Take(s.Own(cpu.Zeros(bridge.Int8, length)), 0))
+				default:
+					next = s.Own(a.Max()).BroadcastTo(length).Copy()
+				}
+				values, readErr := bridge.ToSlice[int](next)
+				if err = errors.Join(err, readErr); err != nil {
+					wantError(t, err, bridge.ErrReleased, "")
+				} else if successes.Add(1); len(slices.Compact(values)) != 1 {
+					t.Errorf("a torn array: %v", values)
+				} else if next != a {
+					slots[i%3].Swap(s.Keep(next)).Release()
+				}
+				s.Release()
+			}
+		})
+	}
+	if workers.Wait(); successes.Load() == 0 {
+		t.Error("no operation succeeded")
+	}
+}

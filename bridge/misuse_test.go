@@ -1,0 +1,300 @@
+package bridge_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io"
+	"io/fs"
+	"maps"
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ndbridge/bridge"
+	"ndbridge/internal/device"
+	"ndbridge/internal/errs"
+)
+
+// functions lists what reflection cannot. A few stand for all the generated ones.
+var functions = map[string]any{
+	"Add": bridge.Add, "Less": bridge.Less, "Pow": bridge.Pow, "Where": bridge.Where,
+	"CPU": bridge.CPU, "DefaultDevice": bridge.DefaultDevice, "Devices": bridge.Devices,
+	"FindDevice": bridge.FindDevice, "OpenCLError": bridge.OpenCLError,
+	"All": bridge.All, "Span": bridge.Span, "DTypeOf": bridge.DTypeOf[int],
+	"Concat": bridge.Concat, "Stack": bridge.Stack, "Evaluate": bridge.Evaluate, "Parallel": bridge.Parallel,
+	"FromSlice": bridge.FromSlice[float32], "FromSliceOn": bridge.FromSliceOn[float32],
+	"ToSlice": bridge.ToSlice[float32], "Item": bridge.Item[float32], "View": bridge.View[float32],
+	"FromMatrix": bridge.FromMatrix, "ToDense": bridge.ToDense,
+	"Load": bridge.Load, "LoadFile": bridge.LoadFile, "LoadArchive": bridge.LoadArchive,
+	"Save": bridge.Save, "SaveFile": bridge.SaveFile, "SaveArchive": bridge.SaveArchive,
+}
+
+var sentinels = []error{
+	bridge.ErrShape, bridge.ErrAxis, bridge.ErrIndex, bridge.ErrDType, bridge.ErrValue, bridge.ErrOverflow,
+	bridge.ErrReadOnly, bridge.ErrReleased, bridge.ErrDevice, bridge.ErrUnsupported, bridge.ErrOutOfMemory,
+	bridge.ErrFormat, bridge.ErrSharing, bridge.ErrBuild, io.EOF, fs.ErrNotExist,
+}
+
+func publicAPI() map[string]reflect.Value {
+	api := map[string]reflect.Value{}
+	for name, f := range functions {
+		api[name] = reflect.ValueOf(f)
+	}
+	for _, receiver := range []any{&bridge.Array{}, cpu, &bridge.Scope{}, &bridge.Kernel{}, bridge.Spec{}, bridge.Slice{}} {
+		typ := reflect.TypeOf(receiver)
+		for method := range typ.Methods() {
+			api[strings.TrimLeft(typ.String(), "*")[len("bridge."):]+"."+method.Name] = method.Func
+		}
+	}
+	return api
+}
+
+func TestMisuseCoversEveryFunction(t *testing.T) {
+	paths, err := filepath.Glob("*.go")
+	must(t, err)
+	for _, path := range paths {
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments)
+		must(t, err)
+		if ast.IsGenerated(file) || strings.HasSuffix(path, "_test.go") {
+			continue
+		}
+		for _, declaration := range file.Decls {
+			if f, ok := declaration.(*ast.FuncDecl); ok && f.Recv == nil && f.Name.IsExported() && functions[f.Name.Name] == nil {
+				t.Errorf("%s: add %s to the table of functions", path, f.Name)
+			}
+		}
+	}
+}
+
+// trial is one call with arguments drawn at random.
+type trial struct {
+	*rand.Rand
+	scope bridge.Scope
+	loose []*bridge.Array // arguments and results
+	// invalid is set once an argument is an array that no call may accept.
+	invalid bool
+	devices map[*bridge.Device]bool
+	spelled string // the arguments
+}
+
+func pick[T any](c *trial, choices ...T) T { return choices[c.IntN(len(choices))] }
+
+func (c *trial) integer() int {
+	if c.IntN(3) > 0 {
+		return pick(c, 0, 0, 1, 1, 2, 3, -1, -2)
+	}
+	return pick(c, 6, 65, -7, 1<<45, -1<<45, 1<<62, math.MaxInt, math.MinInt)
+}
+
+func (c *trial) integers() []int {
+	list := pick(c, nil, []int{}, make([]int, 1), make([]int, 1), make([]int, 2), make([]int, 3))
+	for i := range list {
+		list[i] = c.integer()
+	}
+	if c.IntN(30) == 0 {
+		return slices.Repeat([]int{1}, 65)
+	}
+	return list
+}
+
+func (c *trial) dtype() bridge.DType {
+	return pick(c, bridge.Bool, bridge.Int8, bridge.Uint64, bridge.Float16, bridge.Float32, bridge.Complex128, 0, 200)
+}
+
+func (c *trial) device() *bridge.Device {
+	return pick(c, cpu, cpu, cpu, cpu.WithoutFP64(), nil, &bridge.Device{})
+}
+
+func (c *trial) array() *bridge.Array {
+	if c.IntN(6) == 0 {
+		c.invalid = true
+		released := cpu.Ones(bridge.Float32, 2, 3)
+		released.Release()
+		return pick(c, nil, &bridge.Array{}, cpu.Empty(bridge.Float32, -1), released)
+	}
+	d := cpu
+	if c.IntN(10) == 0 {
+		d = cpu.WithoutFP64()
+	}
+	c.devices[d] = true
+	shape := pick(c, nil, []int{1}, []int{3}, []int{3}, []int{0}, []int{2, 3}, []int{3, 3}, []int{2, 0}, []int{0, 3},
+		[]int{2, 1, 3}, slices.Repeat([]int{1}, 64))
+	t := pick(c, bridge.Float32, bridge.Float32, bridge.Int64, bridge.Int64, bridge.Bool, bridge.Uint8, bridge.Uint64,
+		bridge.Float16, bridge.Complex64)
+	a := c.scope.Own(d.Full(pick(c, 0, 1, 100), t, shape...))
+	switch c.IntN(6) {
+	case 0:
+		a = a.Flip().Transpose()
+	case 1:
+		a = a.BroadcastTo(shape...)
+	case 2:
+		a = a.Add(a)
+	}
+	// Outside the scope, so that it does not sweep up what a call leaks.
+	c.loose = append(c.loose, c.scope.Keep(a))
+	return a
+}
+
+func (c *trial) slice() bridge.Slice {
+	return pick(c, bridge.All(), bridge.Span(c.integer(), c.integer()), bridge.All().By(c.integer()),
+		bridge.Span(c.integer(), c.integer()).By(c.integer()))
+}
+
+func (c *trial) operand() any {
+	if c.IntN(2) == 0 {
+		return c.array()
+	}
+	return pick[any](c, c.integer(), c.integer(), c.slice(), bridge.NewAxis, bridge.Ellipsis, bridge.Marker(9), true, 2.5,
+		math.NaN(), math.Inf(-1), 1i, uint64(math.MaxUint64), new(big.Int).Lsh(big.NewInt(1), 2000), (*big.Int)(nil),
+		nil, "text", []int{1})
+}
+
+func (c *trial) argument(typ reflect.Type) reflect.Value {
+	v := reflect.New(typ).Elem()
+	switch p := v.Addr().Interface().(type) {
+	case **bridge.Array:
+		*p = c.array()
+	case **bridge.Device:
+		*p = c.device()
+	case **bridge.Scope:
+		*p = pick(c, &c.scope, nil)
+	case **bridge.Kernel:
+		*p = pick(c, &bridge.Kernel{}, nil)
+	case *bridge.DType:
+		*p = c.dtype()
+	case *bridge.Slice:
+		*p = c.slice()
+	case *bridge.Spec:
+		*p = bridge.Spec{
+			Device: c.device(), DType: c.dtype(), Shape: c.integers(),
+			Order: pick(c, nil, c.integers()), Memory: pick(c, bridge.DeviceMemory, bridge.HostMemory, 3),
+		}
+	case *any:
+		*p = c.operand()
+	case *int:
+		*p = c.integer()
+	case *[]int:
+		*p = c.integers()
+	case *float64:
+		*p = pick(c, 0, 1, -1, 1e300, math.NaN())
+	case *complex128:
+		*p = pick(c, 0, -1, 1e308, 1i, complex(math.NaN(), 0))
+	case *string:
+		*p = pick(c, "", "cpu", "missing/file", "file")
+	case *[]float32:
+		*p = pick(c, nil, counting[float32](6))
+	case *[]any, *[]*bridge.Array:
+		for range c.IntN(4) {
+			v.Set(reflect.Append(v, c.argument(typ.Elem())))
+		}
+	case *map[string]*bridge.Array:
+		*p = map[string]*bridge.Array{"x": c.array()}
+	case *io.Reader:
+		*p = pick[io.Reader](c, nil, strings.NewReader(""), strings.NewReader("text"))
+	case *io.Writer:
+		*p = pick[io.Writer](c, nil, new(bytes.Buffer))
+	case *mat.Matrix:
+		*p = pick[mat.Matrix](c, nil, (*mat.Dense)(nil), &mat.Dense{}, mat.NewDense(2, 3, nil).T())
+	case *func(int):
+		*p = pick(c, nil, func(int) { panic(bridge.ErrValue) })
+	default:
+		v.SetBool(c.IntN(2) == 0)
+	}
+	return v
+}
+
+// run makes the call, and says what was wrong with its outcome.
+func (c *trial) run(name string, f reflect.Value) (fault error) {
+	var args []reflect.Value
+	for typ := range f.Type().Ins() {
+		args = append(args, c.argument(typ))
+		c.spelled += fmt.Sprintf(" %v", args[len(args)-1])
+	}
+	defer errs.Recover(&fault)
+	invoke := f.Call
+	if f.Type().IsVariadic() {
+		invoke = f.CallSlice
+	}
+	reports, err := c.outcome(invoke(args))
+	mayMix := slices.Contains([]string{"Evaluate", "Array.Index", "Array.SetIndex"}, name)
+	switch {
+	case name == "Parallel" && errors.Is(err, bridge.ErrPanic):
+	case err != nil && !slices.ContainsFunc(sentinels, func(s error) bool { return errors.Is(err, s) }):
+		return fmt.Errorf("the error matches no sentinel: %w", err)
+	case err == nil && reports && c.invalid:
+		return errors.New("an invalid array was accepted")
+	case err == nil && reports && len(c.devices) > 1 && !mayMix:
+		return errors.New("arrays on different devices were accepted")
+	}
+	return nil
+}
+
+// outcome evaluates a call's results, and reports whether they could carry an error.
+func (c *trial) outcome(results []reflect.Value) (reports bool, err error) {
+	var arrays []*bridge.Array
+	for _, result := range results {
+		switch v := result.Interface().(type) {
+		case *bridge.Array:
+			arrays = append(arrays, v)
+		case []*bridge.Array:
+			arrays = append(arrays, v...)
+		case bridge.Uniques:
+			arrays = append(arrays, v.Values, v.Indices, v.Inverse, v.Counts)
+		case map[string]*bridge.Array:
+			arrays = slices.AppendSeq(arrays, maps.Values(v))
+		case error:
+			err = v
+		}
+		reports = reports || result.Type() == reflect.TypeFor[error]() || arrays != nil
+	}
+	c.loose = append(c.loose, arrays...)
+	if err == nil {
+		err = bridge.Evaluate(arrays...)
+	}
+	return reports, err
+}
+
+func (c *trial) release() {
+	c.scope.Release()
+	for _, a := range c.loose {
+		a.Release()
+	}
+}
+
+// Whatever it is given, a call neither panics nor leaks, and any error is ours.
+func TestMisuse(t *testing.T) {
+	t.Chdir(t.TempDir())
+	trials, seed := 40, uint64(1)
+	if stress {
+		trials, seed = 1000, uint64(os.Getpid())
+	}
+	collect()
+	for name, f := range publicAPI() {
+		random := rand.New(rand.NewPCG(seed, 0))
+		for range trials * f.Type().NumIn() {
+			c := trial{Rand: random, devices: map[*bridge.Device]bool{}}
+			before := device.LiveBuffers.Value()
+			fault := c.run(name, f)
+			c.release()
+			if fault == nil && device.LiveBuffers.Value() > before {
+				fault = errors.New("a buffer leaked")
+			}
+			if fault != nil {
+				t.Errorf("seed %d: %s%s: %v", seed, name, c.spelled, fault)
+				break
+			}
+		}
+	}
+}

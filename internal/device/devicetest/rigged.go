@@ -1,0 +1,112 @@
+// Package devicetest wraps a backend so that tests can starve it, break it and
+// watch it.
+package devicetest
+
+import (
+	"sync/atomic"
+
+	"ndbridge/internal/device"
+	"ndbridge/internal/errs"
+	"ndbridge/internal/kernel"
+)
+
+// Rigged is a backend that passes its work to another.
+type Rigged struct {
+	device.Backend
+	// Claims is what Info returns.
+	Claims device.Info
+	// Room is the bytes that Alloc may still hand out.
+	Room atomic.Int64
+	// Unfinished counts the kernels and copies started since the last Finish.
+	Unfinished atomic.Int64
+	// Steps counts all kernels, copies, transfers and allocations.
+	Steps  atomic.Int64
+	failAt atomic.Int64
+}
+
+// Rig wraps a backend, and gives it so many bytes of memory.
+func Rig(backend device.Backend, room int) *Rigged {
+	r := &Rigged{Backend: backend, Claims: backend.Info()}
+	r.Room.Store(int64(room))
+	return r
+}
+
+// FailStep makes the nth step from now fail with ErrDriver. Zero makes none.
+func (r *Rigged) FailStep(n int) { r.failAt.Store(r.Steps.Load() + int64(n)) }
+
+func (r *Rigged) step(work func() error) error {
+	if r.Steps.Add(1) == r.failAt.Load() {
+		return errs.New(errs.ErrDriver, "the rigged step failed")
+	}
+	return work()
+}
+
+// Info returns Claims.
+func (r *Rigged) Info() device.Info { return r.Claims }
+
+// Alloc fails once Room is used up.
+func (r *Rigged) Alloc(bytes int, kind device.Kind) (block device.Memory, err error) {
+	err = r.step(func() (err error) {
+		if r.Room.Add(-int64(bytes)) < 0 {
+			err = errs.New(errs.ErrOutOfMemory, "no room for %d bytes", bytes)
+		} else {
+			block, err = r.Backend.Alloc(bytes, kind)
+		}
+		if err != nil {
+			r.Room.Add(int64(bytes))
+		}
+		return err
+	})
+	return block, err
+}
+
+// Free makes room.
+func (r *Rigged) Free(block device.Memory) {
+	r.Backend.Free(block)
+	r.Room.Add(int64(block.Bytes))
+}
+
+// Upload is one step.
+func (r *Rigged) Upload(dst device.Memory, at int, src []byte) error {
+	return r.step(func() error { return r.Backend.Upload(dst, at, src) })
+}
+
+// Download is one step.
+func (r *Rigged) Download(dst []byte, src device.Memory, at int) error {
+	return r.step(func() error { return r.Backend.Download(dst, src, at) })
+}
+
+// Copy is one step.
+func (r *Rigged) Copy(dst device.Memory, dstAt int, src device.Memory, srcAt, bytes int) error {
+	r.Unfinished.Add(1)
+	return r.step(func() error { return r.Backend.Copy(dst, dstAt, src, srcAt, bytes) })
+}
+
+// Prepare returns a kernel whose every launch is one step. It refuses a program
+// beyond the limits that all backends accept.
+func (r *Rigged) Prepare(p *kernel.Program) (device.Kernel, error) {
+	if len(p.Instrs) > kernel.MaxInstrs {
+		return nil, errs.New(errs.ErrDriver, "a program of %d instructions", len(p.Instrs))
+	}
+	k, err := r.Backend.Prepare(p)
+	return riggedKernel{r, k}, err
+}
+
+// Finish clears Unfinished.
+func (r *Rigged) Finish() error {
+	r.Unfinished.Store(0)
+	return r.Backend.Finish()
+}
+
+type riggedKernel struct {
+	rig    *Rigged
+	kernel device.Kernel
+}
+
+func (k riggedKernel) Run(l *device.Launch) error {
+	if len(l.Inputs) > kernel.MaxInputs || len(l.Consts) > kernel.MaxConsts {
+		return errs.New(errs.ErrDriver, "a launch with %d inputs and %d constants", len(l.Inputs), len(l.Consts))
+	}
+	k.rig.Unfinished.Add(1)
+	return k.rig.step(func() error { return k.kernel.Run(l) })
+}

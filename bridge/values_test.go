@@ -217,10 +217,10 @@ func TestEveryElementType(t *testing.T) {
 }
 
 func TestAnyByteIsAValidBool(t *testing.T) {
-	flags := scoped(t).Own(bridge.FromSlice([]uint8{0, 2})).Reinterpret(bridge.Bool)
+	s := scoped(t)
+	flags := s.Own(bridge.FromSlice([]uint8{0, 2})).Reinterpret(bridge.Bool)
 	item, err := bridge.Item[bool](flags.Index(1))
 	must(t, err)
-	read := bridge.FromSlice(append(elements[bool](t, flags), item))
-	defer read.Release()
+	read := s.Own(bridge.FromSlice(append(elements[bool](t, flags), item)))
 	want(t, read.Reinterpret(bridge.Uint8), []uint8{0, 1, 1})
 }

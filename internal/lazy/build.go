@@ -61,7 +61,7 @@ func (b *builder) build(root *expr, to dtype.DType, reduction kernel.Reduction) 
 	b.inputs, b.consts, b.known, b.inlined, b.ints = b.inputs[:0], b.consts[:0], b.known[:0], b.inlined[:0], b.ints[:0]
 	b.convert(b.compute(root, nil), to)
 	if b.needs == nil && b.overflow {
-		return root.heaviestPending()
+		return root.halfwayDown()
 	}
 	return b.needs
 }
@@ -203,4 +203,16 @@ func (b *builder) inlinable(x *expr, view *input, user *expr) (axes []int, ok bo
 		repeated = repeated || stride == 0 && b.shape[axis] > 1
 	}
 	return axes, unmatched == 0 && (!repeated || x.cheap && x.ops <= maxRepeatedOps)
+}
+
+// halfwayDown returns the middle of the heaviest path of pending values. A cut
+// there leaves two fused halves, where one at the top would peel single steps.
+func (x *expr) halfwayDown() *storage {
+	middle := x.heaviestPending()
+	for end, depth := middle, 0; end != nil; end, depth = end.pending.heaviestPending(), depth+1 {
+		if depth > 0 && depth%2 == 0 {
+			middle = middle.pending.heaviestPending()
+		}
+	}
+	return middle
 }

@@ -50,7 +50,8 @@ func (d *Device) alloc(bytes int, kind device.Kind) (_ device.Memory, err error)
 			return device.Memory{}, err
 		}
 		flags |= opencl.MemUseHostPtr
-	case kind != device.Plain:
+	case kind != device.Plain || !d.adapter.info.GPU:
+		// PoCL aborts if a plain buffer cannot be had at first use; this one fails cleanly.
 		flags |= opencl.MemAllocHostPtr
 	}
 	b, err := d.context.NewBuffer(flags, bytes, m.Host)
@@ -123,7 +124,7 @@ func (d *Device) Adopt(handle uintptr) (device.Memory, error) {
 		return device.Memory{}, d.adapter.failure(err)
 	}
 	m := device.Memory{Handle: handle, Bytes: size}
-	if flags&(opencl.MemAllocHostPtr|opencl.MemUseHostPtr) != 0 {
+	if flags&opencl.MemUseHostPtr != 0 || flags&opencl.MemAllocHostPtr != 0 && d.adapter.info.GPU {
 		m.Kind = device.Pinned
 	}
 	return m, nil

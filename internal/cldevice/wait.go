@@ -100,13 +100,13 @@ func (d *Device) await(event opencl.Event) error {
 	ticker := time.NewTicker(pollEvery)
 	defer ticker.Stop()
 	for {
+		if err := host.Poll(); err != nil {
+			return err
+		}
 		select {
 		case err := <-result:
 			return err
 		case <-ticker.C:
-			if err := host.Poll(); err != nil {
-				return err
-			}
 		}
 	}
 }

@@ -231,8 +231,12 @@ if _typing.TYPE_CHECKING:
 else:
     # These load on first use, to keep the import short.
     _SUBMODULES = ("fft", "go", "linalg", "shared")
+    # xarray looks for these in the namespace. NumPy's own dispatch to the device.
+    _FROM_NUMPY = ("cross", "einsum", "gradient", "lib", "median", "pad", "quantile", "transpose")
 
     def __getattr__(name: str) -> object:
+        if name in _FROM_NUMPY:
+            return getattr(_importlib.import_module("numpy"), name)
         if name in _SUBMODULES:
             return _importlib.import_module(f".{name}", __name__)
         if name in __all__:

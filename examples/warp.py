@@ -3,8 +3,10 @@
     python examples/warp.py [PICTURE.png]
 
 An OpenCL device runs a kernel, and the cpu device the same sums as array
-operations. Needs scikit-image and matplotlib.
+operations.
 """
+
+# needs: skimage, matplotlib
 
 import sys
 

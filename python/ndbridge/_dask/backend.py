@@ -1,4 +1,4 @@
-"""The ``dask.array.backends`` entry point, for ``dask.config.set({"array.backend": "ndbridge"})``."""
+"""The ``dask.array.backends`` entry point, which Dask's ``array.backend`` setting selects."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 from dask.array.backends import NumpyBackendEntrypoint, array_creation_dispatch
-from dask.graph_manipulation import clone
+from dask.array.core import map_blocks
 from dask.utils import Dispatch
 
 from .._array import Array
 from .._convert import asarray
 from .._creation import arange, empty
+from .._device import get_default_device, narrow
 
 # Dask's own creation functions, which make chunks like the array that they are shown.
 _dask = array_creation_dispatch.dispatch("numpy")
@@ -54,14 +55,22 @@ class Backend(NumpyBackendEntrypoint):
 
     @staticmethod
     def arange(start: Any = None, /, stop: Any = None, step: Any = 1, **options: Any) -> Any:
+        # Dask's own range settles the chunks. Its keys do not depend on the type of the
+        # chunks, so they would be confused with those of a NumPy range.
+        plan = _dask.arange(start, stop, step, **options)
         if options.get("like") is not None:
-            return _dask.arange(start, stop, step, **options)
-        if options.get("dtype") is None:
-            zero = (start or 0) * 0 + (stop or 0) * 0
-            options["dtype"] = arange(zero, zero, step).dtype
-        like = options["like"] = empty(0, dtype=options["dtype"])
-        # Dask leaves like out of the keys, which a range of NumPy chunks would share.
-        return clone(_dask.arange(start, stop, step, **options), seed=str(like.device))
+            return plan
+        given = options.get("dtype") is not None
+        meta = empty(0, dtype=plan.dtype if given else narrow(plan.dtype, get_default_device()))
+        first = 0 if start is None or stop is None else start
+        return map_blocks(
+            _range_chunk, first, step, chunks=plan.chunks, meta=meta, dtype=meta.dtype
+        )
+
+
+def _range_chunk(first: float, step: float, block_info: Any) -> Array:
+    (span,) = block_info[None]["array-location"]
+    return (first + arange(*span) * step).astype(block_info[None]["dtype"], copy=False)
 
 
 def _on_device(options: dict[str, Any]) -> dict[str, Any]:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
+import hashlib
 import os
 import weakref
 from typing import NamedTuple
 
 from .._core import Array, ask
-from .._transfer import download
+from .._transfer import download_slabs
 
 
 class _Digest(NamedTuple):
@@ -41,13 +42,14 @@ def tokenize(array: Array) -> object:
 
 
 def _digest(array: Array) -> str:
-    from dask.hashing import hash_buffer_hex
-
     key, version = id(array), ask.version(array)
     known = _digests.get(key)
     if known is not None and known.version == version:
         return known.value
-    value: str = hash_buffer_hex(download(array, "C").reshape(-1).view("u1"))
+    digest = hashlib.sha256()
+    for _, slab in download_slabs(array, None):
+        digest.update(slab.data)
+    value = digest.hexdigest()
     if version >= 0:  # Otherwise outside code shares the memory, and writes unseen.
         watcher = weakref.ref(array, functools.partial(_digests.pop, key))
         _digests[key] = _Digest(version, value, watcher)

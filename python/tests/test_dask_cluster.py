@@ -1,0 +1,182 @@
+"""Device chunks on a real cluster of worker processes."""
+
+import contextlib
+import os
+import signal
+import time
+
+import numpy as np
+import pytest
+from matching import assert_same
+
+import ndbridge as nd
+
+distributed = pytest.importorskip("distributed")
+
+import dask  # noqa: E402
+import dask.array as da  # noqa: E402
+from dask_cases import ESSENTIAL, HOST, assert_matches, chunked, on_host  # noqa: E402
+from distributed.protocol import deserialize, serialize  # noqa: E402
+
+MEMORY_LIMIT = 2 << 30
+SPILL_ABOVE = 150 << 20
+
+pytestmark = pytest.mark.usefixtures("cpu")
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    """Two workers that are told nothing of ndbridge but their device."""
+    settings = {
+        "distributed.worker.memory.target": SPILL_ABOVE / MEMORY_LIMIT,
+        "distributed.worker.profile.enabled": False,
+        "distributed.scheduler.active-memory-manager.start": False,
+    }
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(dask.config.set(settings))
+        # The scheduler runs in this process, and unpickles the arrays within graphs.
+        stack.callback(nd.set_default_device, None)
+        nd.set_default_device("cpu")
+        cluster = distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            processes=True,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # for its health checks
+            memory_limit=MEMORY_LIMIT,
+            local_directory=tmp_path_factory.mktemp("dask"),
+            env={"NDBRIDGE_DEVICE": "cpu"},
+        )
+        stack.enter_context(cluster)
+        yield stack.enter_context(distributed.Client(cluster, set_as_default=False))
+
+
+@pytest.fixture
+def workers(client):
+    client.wait_for_workers(2, timeout=120)
+    return sorted(client.nthreads())
+
+
+def run_on(client, worker, function, *args):
+    return client.submit(function, *args, workers=[worker], pure=False)
+
+
+def blocks_of(client, array):
+    return distributed.futures_of(client.persist(array))
+
+
+def test_a_fresh_worker_needs_no_set_up(client, workers):
+    client.restart_workers(workers[:1], timeout=120)
+    (fresh,) = set(client.nthreads()) - set(workers)
+    chunk = client.scatter(nd.zeros(1 << 18, dtype="f4"), workers=[fresh], hash=False)
+    assert client.nbytes(summary=False)[chunk.key] == 1 << 20
+    assert run_on(client, fresh, type, chunk).result() is nd.Array
+
+
+@pytest.mark.parametrize("name", ESSENTIAL)
+def test_chunks_stay_on_the_device(client, name):
+    lazy = ESSENTIAL[name](chunked(nd.asarray(HOST)))
+    assert set(client.gather(client.map(type, blocks_of(client, lazy)))) == {nd.Array}
+    result = lazy.compute(scheduler=client)
+    assert type(result) is nd.Array
+    assert_matches(result, on_host(ESSENTIAL[name]))
+
+
+def test_the_backend_creates_on_the_workers(client):
+    with dask.config.set({"array.backend": "ndbridge"}):
+        lazy = da.ones((6, 4), chunks=2) * da.arange(4, chunks=2)
+    assert_same(lazy.mean(axis=0).compute(scheduler=client), np.arange(4.0))
+
+
+@pytest.mark.parametrize("shape", [(0,), (3, 0), ()])
+def test_chunks_with_no_axes_or_no_elements_travel(client, workers, shape):
+    host = np.ones(shape, "f4")
+    chunk = client.scatter([nd.asarray(host)], workers=workers[:1], hash=False)[0]
+    assert_same(run_on(client, workers[1], np.negative, chunk).result(), -host)
+
+
+def test_empty_chunks_among_others(client):
+    x = da.from_array(nd.asarray(HOST), chunks=((0, 7, 0, 5), (8, 0)))
+    assert_same((x + 1).sum(axis=0).compute(scheduler=client), (HOST + 1).sum(axis=0))
+    assert_same(x.rechunk((4, 4)).compute(scheduler=client), HOST)
+
+
+def test_data_travels_as_a_frame_of_its_own(device, counted):
+    a = nd.asarray(HOST)
+    counted()
+    header, (envelope, data) = serialize(a)
+    assert len(envelope) < 500 and bytes(data) == HOST.tobytes()
+    arrived = deserialize(header, [envelope, data])
+    change = counted()
+    assert (change.downloads, change.uploads) == (1, 1)
+    assert_same(arrived, HOST)
+
+
+def test_a_chunk_of_100_mb_moves_between_workers(client, workers):
+    count = 25_000_000
+    chunk = run_on(client, workers[0], lambda: nd.arange(count, dtype="i4"))
+
+    def is_intact(a):
+        return type(a) is nd.Array and np.array_equal(a.numpy(), np.arange(count, dtype="i4"))
+
+    assert run_on(client, workers[1], is_intact, chunk).result()
+    assert client.nbytes(summary=False)[chunk.key] == 4 * count
+
+
+def test_each_worker_uses_its_own_default_device(client, workers, opencl):
+    first, second = workers
+    client.run(nd.set_default_device, opencl.id, workers=[second])
+    try:
+        made = [run_on(client, worker, nd.asarray, HOST) for worker in workers]
+        for worker, device in {first: "cpu", second: opencl.id}.items():
+            total = run_on(client, worker, np.add, *made)
+            assert run_on(client, worker, lambda a: a.device.id, total).result() == device
+            assert_same(total.result(), HOST + HOST)
+        doubled = chunked(nd.asarray(HOST)) * 2
+        assert_same(doubled.rechunk(4).compute(scheduler=client), HOST * 2)
+    finally:
+        client.run(nd.set_default_device, None, workers=[second])
+
+
+def test_chunks_spill_to_disk_and_come_back(client, workers):
+    worker, count, size = workers[0], 16, 4 << 20  # 256 MiB in all
+
+    def spilled_and_live(dask_worker):
+        return len(dask_worker.data.slow), nd.stats().live_bytes
+
+    chunks = [
+        run_on(client, worker, lambda i: nd.arange(size, dtype="i4") + i, i) for i in range(count)
+    ]
+    with client.as_current():
+        distributed.wait(chunks)
+    spilled, live = client.run(spilled_and_live, workers=[worker])[worker]
+    assert spilled >= count - SPILL_ABOVE // (4 * size)
+    assert live <= SPILL_ABOVE + 4 * size
+    ends = [run_on(client, worker, lambda a: (type(a), int(a[0]), int(a[-1])), c) for c in chunks]
+    assert client.gather(ends) == [(nd.Array, i, size - 1 + i) for i in range(count)]
+
+
+def test_work_survives_a_killed_worker(client, workers, tmp_path):
+    release = tmp_path / "release"
+
+    def double_when_released(block):
+        (tmp_path / str(os.getpid())).touch()
+        while not release.exists():
+            time.sleep(0.02)
+        return block * 2
+
+    x = client.persist(chunked(nd.asarray(HOST)) + 1)
+    total = client.compute(x.map_blocks(double_when_released, meta=x._meta).sum(axis=0))
+    try:
+        deadline = time.monotonic() + 120
+        while not (busy := [int(path.name) for path in tmp_path.iterdir()]):
+            assert time.monotonic() < deadline, "no task started"
+            time.sleep(0.02)
+        assert busy[0] in client.run(os.getpid).values()
+        os.kill(busy[0], signal.SIGKILL)
+    finally:
+        release.touch()
+    assert_same(total.result(timeout=120), ((HOST + 1) * 2).sum(axis=0))
+    assert set(workers) - set(client.nthreads())
+    client.wait_for_workers(2, timeout=120)

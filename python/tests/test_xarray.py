@@ -1,0 +1,107 @@
+"""xarray over device arrays, against xarray over NumPy's."""
+
+import copy
+import pickle
+
+import numpy as np
+import pytest
+from matching import assert_close, small_values
+
+import ndbridge as nd
+
+xr = pytest.importorskip("xarray")
+
+HOST = small_values((6, 4), "float32")
+HOST[1, 2] = np.nan
+
+ESSENTIAL = {
+    "arithmetic": lambda x: x * 2 - x.isel(time=0),
+    "sum": lambda x: x.sum("time"),
+    "sel": lambda x: x.sel(time=slice(10, 30)),
+}
+EXPRESSIONS = ESSENTIAL | {
+    "ufunc": lambda x: np.sqrt(abs(x)),
+    "mean": lambda x: x.mean("place"),
+    "std": lambda x: x.std(),
+    "max": lambda x: x.max("time", skipna=False),
+    "median": lambda x: x.median("time", skipna=False),
+    "count": lambda x: x.count("time"),
+    "cumsum": lambda x: x.cumsum("time"),
+    "where": lambda x: x.where(x > 0),
+    "fillna": lambda x: x.fillna(0),
+    "clip": lambda x: x.clip(-1, 1),
+    "astype": lambda x: x.astype("float16"),
+    "transpose": lambda x: x.T,
+    "stack": lambda x: x.stack(both=("time", "place")),
+    "concat": lambda x: xr.concat([x, x], "run"),
+    "diff": lambda x: x.diff("time"),
+    "shift": lambda x: x.shift(time=1),
+    "roll": lambda x: x.roll(place=1),
+    "rolling": lambda x: x.rolling(time=3).mean(),
+    "coarsen": lambda x: x.coarsen(time=2).sum(),
+    "dataset": lambda x: xr.Dataset({"a": x, "b": -x}).mean("time")["b"],
+    "zeros_like": xr.zeros_like,
+    "deepcopy": copy.deepcopy,
+}
+# xarray keeps indices on the host.
+WITH_TRANSFERS = {
+    "list of labels": lambda x: x.sel(time=[40, 0]),
+    "align": lambda x: x[1:] + x[::-2],
+    "groupby": lambda x: x.groupby(x.time % 20).sum(),
+    "dot": lambda x: xr.dot(x, x, dim="place"),
+    "pickle": lambda x: pickle.loads(pickle.dumps(x)),
+}
+
+
+def labelled(data):
+    return xr.DataArray(data, dims=("time", "place"), coords={"time": np.arange(6) * 10})
+
+
+def check(expression, device, guard):
+    x, expected = labelled(nd.asarray(HOST)), expression(labelled(HOST))
+    with nd.transfer_guard(guard):
+        result = expression(x)
+    assert result.dims == expected.dims
+    assert_close(result.data, expected.data)
+    assert result.data.device == device
+
+
+@pytest.mark.parametrize("name", EXPRESSIONS)
+def test_data_stays_on_the_device(cpu, name):
+    check(EXPRESSIONS[name], cpu, "raise")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(n, marks=[] if n in ESSENTIAL else pytest.mark.stress) for n in EXPRESSIONS],
+)
+def test_data_stays_on_opencl(opencl, name):
+    check(EXPRESSIONS[name], opencl, "raise")
+
+
+@pytest.mark.parametrize("name", WITH_TRANSFERS)
+def test_results_return_to_the_device(cpu, name):
+    check(WITH_TRANSFERS[name], cpu, "allow")
+
+
+def test_wrapping_shares_the_array(cpu):
+    a = nd.asarray(HOST)
+    x = labelled(a)
+    x[{"time": 0}] = 9
+    x += 1
+    assert x.data is a
+    assert a[0].tolist() == [10] * 4
+    assert "10." in repr(x)
+    assert type(x.to_numpy()) is np.ndarray
+
+
+def test_a_device_array_on_the_left_gives_way(cpu):
+    result = nd.asarray(HOST) + labelled(nd.asarray(HOST))
+    assert isinstance(result, xr.DataArray)
+    assert_close(result.data, HOST + HOST)
+
+
+def test_over_dask(cpu):
+    pytest.importorskip("dask.array")
+    result = labelled(nd.asarray(HOST)).chunk(time=2).mean("time").compute()
+    assert_close(result.data, labelled(HOST).mean("time").data)

@@ -65,6 +65,9 @@ func borrow(d *bridge.Device, t bridge.DType, shape, byteStrides []int, data, by
 	return a
 }
 
+// addressable is more bytes than any process can reach.
+const addressable = 1 << 56
+
 // spanOf lays the elements out from the lowest, and counts the bytes that they
 // reach over.
 func spanOf(t dtype.DType, shape, byteStrides []int) (l layout.Layout, span int, err error) {
@@ -75,7 +78,6 @@ func spanOf(t dtype.DType, shape, byteStrides []int) (l layout.Layout, span int,
 	if l = layout.Dense(shape, nil); byteStrides == nil || size == 0 {
 		return l, size, nil
 	}
-	const addressable = 1 << 56
 	for axis, extent := range shape {
 		stride := byteStrides[axis]
 		if extent == 1 {
@@ -103,6 +105,8 @@ func locate(backend device.Backend, t dtype.DType, l *layout.Layout, span, data,
 	switch {
 	case data == 0 || !isOpenCL && data+start <= 0:
 		return device.Memory{}, errs.New(errs.ErrSharing, "the memory has no valid address")
+	case span > addressable:
+		return device.Memory{}, errs.New(errs.ErrSharing, "a span of %d bytes reaches beyond any memory", span)
 	case !isOpenCL && (data+start)%dtype.Part(t).Size() != 0, isOpenCL && start%t.Size() != 0:
 		return device.Memory{}, errs.New(errs.ErrSharing, "the memory is not aligned for %s", t)
 	case !isOpenCL:

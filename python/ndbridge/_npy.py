@@ -62,11 +62,17 @@ def _read_chunks(source: Source, header: Header, *, reuse: bool) -> Iterator[mem
     for at in range(0, max(header.nbytes, 1), CHUNK_BYTES):
         size = min(CHUNK_BYTES, header.nbytes - at)
         if room is None or not reuse:
-            room = memoryview(mmap.mmap(-1, size) if size == CHUNK_BYTES else bytearray(size))
+            room = _make_room(size)
         filled = source.fill(room[:size])
         if filled < size:
             raise _truncated(header, at + filled)
         yield room[:size]
+
+
+def _make_room(size: int) -> memoryview:
+    """Take a whole chunk straight from the system: malloc would keep it once it is freed."""
+    whole = size == CHUNK_BYTES
+    return memoryview(mmap.mmap(-1, size, mmap.MAP_PRIVATE) if whole else bytearray(size))
 
 
 def _truncated(header: Header, present: int) -> ValueError:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import sys
 from pickle import PickleBuffer
 from typing import Any
 
@@ -31,7 +32,7 @@ def reduce(array: Array, protocol: int) -> tuple[Any, ...]:
 
 def _rebuild_v1(cls: type[Array], memory_kind: str, header: bytes, data: Any) -> Array:
     """Make a pickled array. Its name, module and arguments are pickle format 1."""
-    if not (isinstance(cls, type) and issubclass(cls, Array) and cls is not _shim.Handle):
+    if not (isinstance(cls, type) and issubclass(cls, sys.modules["ndbridge"].Array)):
         raise ValueError(f"damaged pickle: {cls!r} is not a subclass of ndbridge.Array")
     if type(header) is not bytes or type(memory_kind) is not str:
         raise ValueError("damaged pickle: the header must be bytes, and the memory kind a str")
@@ -39,6 +40,8 @@ def _rebuild_v1(cls: type[Array], memory_kind: str, header: bytes, data: Any) ->
         described, kind, view = decode_header(header), kind_number(memory_kind), memoryview(data)
     except (TypeError, ValueError) as error:
         raise ValueError(f"damaged pickle: {error}") from None
+    if "O" in view.format:
+        raise ValueError("damaged pickle: the data is a buffer of objects")
     if view.nbytes != described.nbytes:
         raise ValueError(f"damaged pickle: {described.mismatch(view.nbytes)}")
     if not view.c_contiguous:

@@ -96,8 +96,6 @@ func counted(counter device.Counter, work func()) int {
 
 // collect frees every unreachable array.
 func collect() {
-	// An array may be reachable only from the argument of another's cleanup.
-	runtime.GC()
 	runtime.GC()
 	cleanups := []metrics.Sample{{Name: "/gc/cleanups/queued:cleanups"}, {Name: "/gc/cleanups/executed:cleanups"}}
 	for metrics.Read(cleanups); cleanups[1].Value.Uint64() < cleanups[0].Value.Uint64(); metrics.Read(cleanups) {

@@ -49,6 +49,7 @@ func TestAViewOutlivesItsBase(t *testing.T) {
 
 func heapInUse() int {
 	collect()
+	runtime.GC() // for what the cleanups held until they ran
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
 	return int(stats.HeapAlloc)

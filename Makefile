@@ -6,7 +6,7 @@ FUZZ_MEMORY_KIB ?= 8388608
 
 VENV := .venv
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check
 # A signal could not end a test that is stuck in native code.
 PYTEST := $(BIN)/python -m pytest --timeout-method=thread
 GOLANGCI_VERSION := v2.15.0

@@ -6,11 +6,12 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
 
 import ndbridge as nd
 
 from .._convert import coerce
-from .._core import Array, ArrayLike
+from .._core import Array, ArrayLike, Axes
 from .._out import deliver
 from .table import implements, method, offer, require
 
@@ -43,12 +44,10 @@ def select(condlist: Any, choicelist: Any, default: ArrayLike = 0) -> Array:
 
 
 @implements
-def clip(a: ArrayLike, *bounds: Any, out: Any = None, **named: Any) -> Array:
-    limits = {name.removeprefix("a_"): bound for name, bound in named.items()}
-    require(len(limits) == len(named), "a bound under both its names")
-    if len(bounds) == 3:
-        *bounds, out = bounds  # type: ignore[assignment]
-    return coerce(a).clip(*bounds, **limits, out=out)  # type: ignore[misc]
+def clip(a: ArrayLike, *args: Any, **options: Any) -> Array:
+    renamed = {name.removeprefix("a_"): value for name, value in options.items()}
+    require(len(renamed) == len(options), "a bound under both its names")
+    return coerce(a).clip(*args, **renamed)
 
 
 @implements
@@ -102,6 +101,27 @@ def angle(z: Array, deg: bool = False) -> Array:
 def diff(a: ArrayLike, n: int = 1, axis: int = -1, *ends: Any, **named_ends: Any) -> Array:
     require(all(end is not None for end in (*ends, *named_ends.values())), "None as an end")
     return nd.diff(a, n, axis, *ends, **named_ends)
+
+
+@implements
+def gradient(f: ArrayLike, *spacing: Any, axis: Axes = None, edge_order: int = 1) -> Any:
+    x = inexact(f)
+    axes = normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)
+    steps = spacing * len(axes) if len(spacing) == 1 else spacing or (1,) * len(axes)
+    require(all(isinstance(step, int | float) for step in steps), "uneven spacing")
+    require(edge_order == 1 and len(steps) == len(axes), "this edge_order= or spacing")
+    require(coerce(f).dtype != nd.bool, "bools")
+    slopes = []
+    for along, step in zip(axes, map(float, steps), strict=True):
+        if x.shape[along] < 2:
+            raise ValueError(f"gradient: axis {along} needs two elements or more")
+        slope = nd.empty_like(x)
+        source, target = nd.moveaxis(x, along, 0), nd.moveaxis(slope, along, 0)
+        target[1:-1] = (source[2:] - source[:-2]) / (2 * step)
+        target[:1] = (source[1:2] - source[:1]) / step
+        target[-1:] = (source[-1:] - source[-2:-1]) / step
+        slopes.append(slope)
+    return slopes[0] if len(slopes) == 1 else tuple(slopes)
 
 
 offer(

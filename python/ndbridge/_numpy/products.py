@@ -78,7 +78,7 @@ def _norm(x: Array, ord: Any = None, axis: Axes = None, keepdims: bool = False) 
         return nd.linalg.vector_norm(x, axis=axes, keepdims=keepdims, ord=2 if ord is None else ord)
     if len(axes) != 2:
         raise ValueError(f"norm: takes one axis or two, not {len(axes)}")
-    kind = "fro" if ord in (None, "f") else ord
+    kind: Any = "fro" if ord in (None, "f") else ord
     norms = nd.linalg.matrix_norm(nd.moveaxis(x, axes, (-2, -1)), ord=kind)
     return nd.expand_dims(norms, axes) if keepdims else norms
 

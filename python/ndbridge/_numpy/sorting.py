@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from numpy.lib.array_utils import normalize_axis_tuple
 import ndbridge as nd
 
 from .._convert import coerce
-from .._core import Array, ArrayLike, Axes, core
+from .._core import Array, ArrayLike, Axes, Shape, core
+from .._creation import as_shape
 from .._out import deliver
 from .elementwise import inexact
 from .table import Implementation, implements, offer, require
@@ -129,6 +131,21 @@ def argwhere(a: Array) -> Array:
     if a.ndim == 0:
         return argwhere(a[None])[:, :0]
     return nd.stack(nd.nonzero(a), 1)
+
+
+@implements
+def unravel_index(indices: Array, shape: Shape, order: str = "C") -> tuple[Array, ...]:
+    extents = [operator.index(extent) for extent in as_shape(shape)]
+    require(indices.dtype.kind in "iu" and order in ("C", "F") and extents, "these arguments")
+    rest, size = indices.astype(nd.int64), math.prod(extents)
+    if min(extents) < 0 or nd.any((rest < 0) | (rest >= size)):
+        raise ValueError(f"unravel_index: an index is out of bounds for shape {tuple(extents)}")
+    fastest_first = slice(None, None, -1 if order == "C" else 1)
+    coordinates = []
+    for extent in extents[fastest_first]:
+        rest, coordinate = divmod(rest, extent)
+        coordinates.append(coordinate)
+    return tuple(coordinates[fastest_first])
 
 
 @implements

@@ -115,7 +115,7 @@ def shares_memory(a: ArrayLike, b: ArrayLike, /, max_work: Any = None) -> bool:
     return bool(np.shares_memory(*_placed(a, b)))
 
 
-def _placed(a: ArrayLike, b: ArrayLike) -> tuple[Any, Any]:
+def _placed(a: ArrayLike, b: ArrayLike) -> tuple[Any, ...]:
     if any(isinstance(x, Array) and x.device.id != "cpu" for x in (a, b)):
         # Host copies would share nothing, and so give a wrong answer.
         raise NotImplementedError(

@@ -177,6 +177,7 @@ func (a *Array) compress(mask *Array) *Array {
 }
 
 // Take selects by integer indices along an axis, which their shape replaces.
+// It checks them as [Array.Index] does.
 func (a *Array) Take(indices *Array, axis int) *Array {
 	return compose("take", []*Array{a, indices}, func(in []*Array) *Array {
 		axis, err := a.axis(axis)

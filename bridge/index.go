@@ -139,7 +139,9 @@ func (a *Array) resolve(index []any) (selection, error) {
 		}
 		inRun, s.element = picks, s.element && picks
 	}
-	keepWhole(from.Rank() - axis)
+	if keepWhole(from.Rank() - axis); s.layout.Rank() > layout.MaxRank {
+		return s, errs.New(ErrIndex, "the result would exceed the limit of %d dimensions", layout.MaxRank)
+	}
 	return s, nil
 }
 
@@ -148,6 +150,7 @@ func (a *Array) resolve(index []any) (selection, error) {
 //
 // Slices, markers and integers give a view. Arrays give a copy, and so does an
 // integer on every axis, so that an element never changes with its source.
+// Checking an array of integers, or counting a mask, waits for the device.
 func (a *Array) Index(index ...any) *Array {
 	if err := firstError(append(index[:len(index):len(index)], a)...); err != nil {
 		return failed(err)

@@ -1,7 +1,6 @@
 package bridge
 
 import (
-	"math"
 	"slices"
 
 	"ndbridge/internal/dtype"
@@ -27,7 +26,9 @@ func Concat(axis int, arrays ...*Array) *Array {
 				return invalid(ErrShape, "shapes %s and %s differ other than along axis %d",
 					layout.Format(in[0].view.Shape), layout.Format(part.view.Shape), axis)
 			}
-			total += min(shape[axis], math.MaxInt-total)
+			if total += shape[axis]; total < 0 {
+				return invalid(ErrShape, "the joined axis exceeds the limit of 64 bits")
+			}
 		}
 		shape[axis] = total
 		out, at := in[0].sibling(commonType(in...), shape...), 0

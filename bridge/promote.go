@@ -33,7 +33,7 @@ func (p *promotion) common() DType {
 	t := p.strong
 	// Three types can meet in a narrower float than any two: int8, uint8 and
 	// float16 give float16.
-	if t.Is(dtype.Inexact) && p.floating.Kind() == t.Kind() && t != Float64 {
+	if t.Is(dtype.Inexact) && p.floating.Kind() == t.Kind() {
 		t = p.floating
 	}
 	if p.weak != 0 {

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"math"
 	"slices"
 
 	"ndbridge/internal/device"
@@ -51,10 +52,10 @@ func (a *Array) reduce(name string, how kernel.Reduction, t DType, empty any, ax
 	if _, err := layout.Bytes(shape, Complex128.Size()); err != nil {
 		return failed(during(name, err))
 	}
-	if t.Is(dtype.Complex) && empty == nil {
-		return failf(name, ErrDType, "not defined for %s, which has no order", t)
-	}
 	if a.Size() > 0 {
+		if t.Is(dtype.Complex) && empty == nil {
+			return a.compose(name, func(a *Array) *Array { return a.complexExtreme(how, axes, shape) })
+		}
 		out, x := &Array{device: a.device}, lazy.Identity(&a.view, t)
 		err := a.engine().Reduce(&out.view, &x, a.view.Shape, lazy.Reduction{Kind: how, Axes: axes}, shape)
 		return out.made(name, a.scope.Load(), err)
@@ -68,6 +69,26 @@ func (a *Array) reduce(name string, how kernel.Reduction, t DType, empty any, ax
 		}
 	}
 	return a.scope.Load().Own(a.device.Full(empty, t, shape...))
+}
+
+// complexExtreme finds a minimum or a maximum, or its position, which backends
+// do only for real numbers. The first NaN wins, then the real part decides.
+func (a *Array) complexExtreme(how kernel.Reduction, axes, shape []int) *Array {
+	order := slices.Concat(otherAxes(axes, a.Rank()), slices.Sorted(slices.Values(axes)))
+	rows := a.laidOut(a.view.Permute(order)).Reshape(layout.Size(shape), -1)
+	keys := rows
+	if how == kernel.Max || how == kernel.ArgMax {
+		keys = rows.Negative()
+	}
+	best := keys.IsNaN().Any(1).ExpandDims(1).LogicalNot()
+	for _, part := range []*Array{keys.Real(), keys.Imag()} {
+		best = best.LogicalAnd(part.Equal(Where(best, part, math.Inf(1)).Min(1).ExpandDims(1)))
+	}
+	found := best.LogicalOr(keys.IsNaN()).ArgMax(1)
+	if how == kernel.Min || how == kernel.Max {
+		found = rows.TakeAlongAxis(found.ExpandDims(1), 1)
+	}
+	return found.Reshape(shape...)
 }
 
 // narrowedTo converts a result that was computed in a wider type.
@@ -91,18 +112,19 @@ func (a *Array) Prod(axes ...int) *Array {
 	return a.reduce("prod", kernel.Prod, accumulator(a.DType()), 1, axes).narrowedTo(totalType(a.DType()))
 }
 
-// Min returns the least element over axes, or NaN if there is one.
+// Min returns the least element over axes, or NaN if there is one. Complex
+// numbers go by their real part first. An axis of no elements is [ErrValue].
 func (a *Array) Min(axes ...int) *Array {
 	return a.reduce("min", kernel.Min, ordered(a.DType()), nil, axes).narrowedTo(a.DType())
 }
 
-// Max returns the greatest element over axes, or NaN if there is one.
+// Max returns the greatest element over axes, as [Array.Min] does the least.
 func (a *Array) Max(axes ...int) *Array {
 	return a.reduce("max", kernel.Max, ordered(a.DType()), nil, axes).narrowedTo(a.DType())
 }
 
-// ArgMin returns the position of the first least element, counted in row-major
-// order over the given axes.
+// ArgMin returns the position of the first element that [Array.Min] would give,
+// counted in row-major order over the given axes.
 func (a *Array) ArgMin(axes ...int) *Array {
 	return a.reduce("argmin", kernel.ArgMin, ordered(a.DType()), nil, axes)
 }

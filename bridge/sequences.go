@@ -136,7 +136,11 @@ func (d *Device) Linspace(start, stop complex128, count int, endpoint bool, t DT
 			if math.IsInf(step, 0) {
 				step = to/n - from/n
 			}
-			values := Where(i.Equal(0), from, i.AsType(out.device.narrow(Float64)).Multiply(step).Add(from))
+			counts := i.AsType(out.device.narrow(Float64))
+			if step == 0 { // it may have underflowed
+				counts, step = counts.Divide(n), to-from
+			}
+			values := Where(i.Equal(0), from, counts.Multiply(step).Add(from))
 			return Where(i.Equal(max(steps, 1)), to, values)
 		}
 		switch {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any, Literal
 
 import numpy as np
@@ -174,7 +175,8 @@ def arange(
         start, stop = 0, start
     target = resolve(device)
     numbers = [_number(value) for value in (start, stop, 1 if step is None else step)]
-    default = _dtypes.float64 if any(isinstance(n, float) for n in numbers) else _dtypes.int64
+    whole = all(isinstance(n, int) and -(2**63) <= n < 2**63 for n in numbers)
+    default = _dtypes.int64 if whole else _dtypes.float64
     return plain.arange(target._number, *numbers, _dtype_or(dtype, default, target))
 
 
@@ -195,6 +197,11 @@ def linspace(
     return plain.linspace(target._number, *map(complex, ends), num, bool(endpoint), dtype)
 
 
+def _diagonal(k: int) -> int:
+    """Bring k within 64 bits: a diagonal that far out is empty either way."""
+    return max(-(2**63), min(operator.index(k), 2**63 - 1))
+
+
 def eye(
     n_rows: int,
     n_cols: int | None = None,
@@ -207,17 +214,18 @@ def eye(
     """Make a matrix with ones on diagonal k, and zeros elsewhere."""
     target = resolve(device)
     dtype = _dtype_or(dtype, _dtypes.float64, target)
-    return plain.eye(target._number, n_rows, n_rows if n_cols is None else n_cols, k, dtype)
+    columns = n_rows if n_cols is None else n_cols
+    return plain.eye(target._number, n_rows, columns, _diagonal(k), dtype)
 
 
 def tril(x: ArrayLike, /, k: int = 0) -> Array:
     """Zero the elements above diagonal k of each matrix."""
-    return core.tril(coerce(x), k)
+    return core.tril(coerce(x), _diagonal(k))
 
 
 def triu(x: ArrayLike, /, k: int = 0) -> Array:
     """Zero the elements below diagonal k of each matrix."""
-    return core.triu(coerce(x), k)
+    return core.triu(coerce(x), _diagonal(k))
 
 
 def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:

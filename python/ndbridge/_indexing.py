@@ -23,12 +23,10 @@ def _item(item: Any, array: Array) -> object:
         return item
     if isinstance(item, bool | np.bool_):
         return bool(item)
-    if isinstance(item, list | tuple | range) or getattr(item, "ndim", 0) > 0:
+    if isinstance(item, list | tuple | range | np.ndarray) or getattr(item, "ndim", 0) > 0:
         indices = integer_array(item, array)
         if indices is not None:
             return indices
-    elif isinstance(item, np.ndarray) and item.dtype.kind == "b":
-        return bool(item)
     elif hasattr(type(item), "__index__") and getattr(item, "dtype", np.dtype(int)).kind in "iu":
         return operator.index(item)
     raise IndexError(
@@ -41,7 +39,7 @@ def integer_array(item: ArrayLike, array: Array) -> Array | None:
     """Upload host indices or a mask. Return None if they are neither."""
     refuse_masked(item)
     host = np.asarray(item)
-    is_literal = isinstance(item, list | tuple | range | int | np.generic)
+    is_literal = isinstance(item, list | tuple | range) or host.ndim == 0
     if is_literal and host.size == 0:
         host = host.astype(np.int64)
     if host.dtype.kind not in "biu":
@@ -78,17 +76,20 @@ def as_indices(indices: ArrayLike, x: Array) -> Array:
     return found
 
 
+def along(x: Array, axis: int | None) -> tuple[Array, int]:
+    """Return an array and an axis, taking None to mean the flattened array."""
+    return (core.reshape(x, -1), 0) if axis is None else (x, axis)
+
+
 def take(x: ArrayLike, indices: ArrayLike, /, *, axis: int | None = None) -> Array:
     """Select elements along an axis, or from the flattened array."""
-    x = coerce(x, indices)
-    if axis is None:
-        x, axis = core.reshape(x, -1), 0
+    x, axis = along(coerce(x, indices), axis)
     return core.take(x, as_indices(indices, x), axis)
 
 
-def take_along_axis(x: ArrayLike, indices: ArrayLike, /, *, axis: int = -1) -> Array:
+def take_along_axis(x: ArrayLike, indices: ArrayLike, /, *, axis: int | None = -1) -> Array:
     """Select one element along an axis for each index, as ``argsort`` gives them."""
-    x = coerce(x, indices)
+    x, axis = along(coerce(x, indices), axis)
     return core.take_along_axis(x, as_indices(indices, x), axis)
 
 
@@ -139,6 +140,12 @@ class Flat:
             values = values[: selected.size].reshape(selected.shape)
         ask.set_index(flat, _key(key, flat), values)
         ask.assign(self.base, plain.reshape(flat, self.base.shape))
+
+    def __eq__(self, other: object) -> Any:
+        return self.base.ravel() == (other.copy() if isinstance(other, Flat) else other)
+
+    def __ne__(self, other: object) -> Any:
+        return self.base.ravel() != (other.copy() if isinstance(other, Flat) else other)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> HostArray:
         return for_numpy(self.base.ravel(), dtype, copy)

@@ -10,6 +10,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from ._convert import coerce, coerce_all
 from ._core import Array, ArrayLike, Axes, Shape, ask, core
 from ._creation import as_shape
+from ._indexing import along
 
 
 def broadcast_shapes(*shapes: tuple[int, ...]) -> tuple[int, ...]:
@@ -83,9 +84,7 @@ def reshape(x: ArrayLike, /, shape: Shape, *, copy: bool | None = None) -> Array
 
 def repeat(x: ArrayLike, repeats: int | ArrayLike, /, axis: int | None = None) -> Array:
     """Repeat each element along an axis, or those of the flattened array."""
-    x = coerce(x, repeats)
-    if axis is None:
-        x, axis = core.reshape(x, -1), 0
+    x, axis = along(coerce(x, repeats), axis)
     if isinstance(repeats, int | np.integer):
         return core.repeat(x, int(repeats), axis)
     return core.repeat_each(x, coerce(repeats, x), axis)
@@ -103,9 +102,9 @@ def roll(x: ArrayLike, /, shift: int | tuple[int, ...], axis: Axes = None) -> Ar
         axes *= len(shifts)
     if len(shifts) != len(axes):
         raise ValueError(f"roll: {len(shifts)} shifts do not match {len(axes)} axes")
-    for by, along in zip(shifts, axes, strict=True):
-        extent = array.shape[normalize_axis_index(along, array.ndim)]
-        array = core.roll(array, by % max(extent, 1), along)
+    for by, one in zip(shifts, axes, strict=True):
+        extent = array.shape[normalize_axis_index(one, array.ndim)]
+        array = core.roll(array, by % max(extent, 1), one)
     return array if axes else core.copy(array, "K")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from . import _operations as op
 from ._convert import coerce, operand
 from ._core import Array, ArrayLike, Axes, Order, ask, core
 from ._creation import as_shape
+from ._data_types import result_type
 from ._dtypes import DTypeLike
 from ._operators import Operators
 from ._out import deliver
@@ -131,7 +133,7 @@ class Methods(Operators):
 
     def round(self, decimals: int = 0, out: Any = None) -> Array:
         """Round to a number of decimals, with halves to even."""
-        return deliver(_round(coerce(self), decimals), out)
+        return deliver(_round(coerce(self), operator.index(decimals)), out)
 
     def conj(self) -> Array:
         """Return the complex conjugate."""
@@ -169,11 +171,7 @@ class Methods(Operators):
         self, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
     ) -> Array:
         """Return the positions that would sort the array. Every kind of sort is stable."""
-        return (
-            core.argsort(self.ravel(), 0, False)
-            if axis is None
-            else core.argsort(self, axis, False)
-        )
+        return _searching.argsort(self, axis)
 
     def sort(self, axis: int = -1, kind: str | None = None, *, stable: bool | None = None) -> None:
         """Sort in place along an axis."""
@@ -272,7 +270,7 @@ class Methods(Operators):
 def _working(dtype: DTypeLike | None, x: Methods, out: Any) -> DTypeLike | None:
     """Return the dtype to accumulate in, which in NumPy a wider output decides."""
     if dtype is None and isinstance(out, Array | np.ndarray) and out.dtype.kind in "fc":
-        return np.promote_types(x.dtype, out.dtype)
+        return result_type(x, out)
     return dtype
 
 

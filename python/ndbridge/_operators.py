@@ -48,7 +48,15 @@ def _in_place(operation: int) -> Callable[[Any, ArrayLike], Array]:
     def method(self: Array, other: ArrayLike, /) -> Any:
         if type(other) not in NATIVE and not is_operand(other):
             return NotImplemented
-        _apply_into(operation, self, self, operand(other, self))
+        value = operand(other, self)
+        try:
+            _apply_into(operation, self, self, value)
+        except (TypeError, ValueError):
+            # An element or a total stands for NumPy's scalar, whose name is rebound
+            # to a result of any dtype and shape.
+            if self.ndim or not (self.flags.owndata and self.flags.writeable):
+                raise
+            return _apply(operation, self, value)
         return self
 
     return method

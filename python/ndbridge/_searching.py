@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, overload
 
 from ._convert import apply, asarray, coerce, operand
 from ._core import Array, ArrayLike, Axes, ask, core
 from ._data_types import result_type
+from ._indexing import along
 from ._operations import WHERE
 from ._statistics import reduce
 
@@ -31,8 +32,21 @@ def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
     return tuple(ask.nonzero(coerce(x)))
 
 
-def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array:
-    """Choose from x1 where the condition holds, and from x2 elsewhere."""
+@overload
+def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
+@overload
+def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array: ...
+def where(
+    condition: ArrayLike, x1: ArrayLike = None, x2: ArrayLike = None, /
+) -> Array | tuple[Array, ...]:
+    """Choose from x1 where the condition holds, and from x2 elsewhere.
+
+    Given only the condition, return ``nonzero(condition)``, as NumPy does.
+    """
+    if x1 is None and x2 is None:
+        return nonzero(condition)
+    if x1 is None or x2 is None:
+        raise ValueError("where: give both x1 and x2, or neither")
     return apply(WHERE, coerce(condition, x1, x2), x1, x2)
 
 
@@ -73,17 +87,17 @@ def searchsorted(
 
 
 def sort(
-    x: ArrayLike, /, axis: int = -1, *, descending: bool = False, stable: bool = True
+    x: ArrayLike, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True
 ) -> Array:
     """Sort along an axis, with NaN as the greatest. The sort is always stable."""
-    return core.sort(coerce(x), axis, bool(descending))
+    return core.sort(*along(coerce(x), axis), bool(descending))
 
 
 def argsort(
-    x: ArrayLike, /, axis: int = -1, *, descending: bool = False, stable: bool = True
+    x: ArrayLike, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True
 ) -> Array:
     """Return the positions that would sort x along an axis. The sort is always stable."""
-    return core.argsort(coerce(x), axis, bool(descending))
+    return core.argsort(*along(coerce(x), axis), bool(descending))
 
 
 def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False) -> Array:

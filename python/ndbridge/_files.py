@@ -15,8 +15,8 @@ from ._core import Array, ArrayLike
 from ._device import DeviceLike, resolve
 from ._dtypes import supported
 from ._lists import survey
-from ._streams import Sink, Source
-from ._transfer import CHUNK_BYTES, HostArray
+from ._streams import PIECE_BYTES, Sink, Source
+from ._transfer import HostArray
 
 
 class _Readable(Protocol):
@@ -73,7 +73,7 @@ def load(file: _Path | _Readable, device: DeviceLike | None = None) -> Any:
         if not source.seekable():  # An archive's directory is at its end.
             spool = owned.enter_context(tempfile.TemporaryFile())
             spool.write(start)
-            while chunk := source.read(CHUNK_BYTES // 16):
+            while chunk := source.read(PIECE_BYTES):
                 spool.write(chunk)
             source = Source(spool)
         return _npz.NpzFile(source, target, owned)
@@ -107,6 +107,8 @@ def _savable(obj: ArrayLike) -> Array | HostArray:
 def _save_archive(
     file: _Path | _Writable, args: tuple[Any, ...], named: dict[str, Any], *, compress: bool
 ) -> None:
+    if isinstance(named.get("allow_pickle"), bool):  # NumPy's option would be saved as an array.
+        raise TypeError("allow_pickle is not an option: nothing is ever pickled")
     for position, array in enumerate(args):
         name = f"arr_{position}"
         if name in named:

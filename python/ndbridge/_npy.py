@@ -62,14 +62,14 @@ def _read_chunks(source: Source, header: Header, *, reuse: bool) -> Iterator[mem
     for at in range(0, max(header.nbytes, 1), CHUNK_BYTES):
         size = min(CHUNK_BYTES, header.nbytes - at)
         if room is None or not reuse:
-            room = _make_room(size)
+            room = np.empty(size, np.uint8).data if reuse else _returnable_room(size)
         filled = source.fill(room[:size])
         if filled < size:
             raise _truncated(header, at + filled)
         yield room[:size]
 
 
-def _make_room(size: int) -> memoryview:
+def _returnable_room(size: int) -> memoryview:
     """Take a whole chunk straight from the system: malloc would keep it once it is freed."""
     whole = size == CHUNK_BYTES
     return memoryview(mmap.mmap(-1, size, mmap.MAP_PRIVATE) if whole else bytearray(size))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import struct
+import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -13,8 +14,8 @@ from typing import Any, Self, cast
 from ._core import Array
 from ._device import Device
 from ._npy import read_data, read_header, write_array
-from ._streams import Sink, Source
-from ._transfer import CHUNK_BYTES, HostArray
+from ._streams import PIECE_BYTES, Sink, Source
+from ._transfer import HostArray
 
 #: How an archive starts, with members and without.
 MAGICS = (b"PK\3\4", b"PK\5\6")
@@ -66,12 +67,11 @@ class NpzFile(Mapping[str, Array]):
     """
 
     def __init__(self, source: Source, device: Device, owned: ExitStack) -> None:
-        self._owned = ExitStack()
         self._device, self._size = device, source.seek(0, os.SEEK_END)
         with _naming_damage(".npz archive"):
             self._archive = zipfile.ZipFile(cast("Any", source))
-        self._owned = owned.pop_all()
-        self._owned.enter_context(self._archive)
+        owned.enter_context(self._archive)
+        self._close = weakref.finalize(self, owned.pop_all().close)
         self._members = {
             member.filename.removesuffix(_SUFFIX): member
             for member in self._archive.infolist()
@@ -100,7 +100,7 @@ class NpzFile(Mapping[str, Array]):
                 stored = member.compress_type == zipfile.ZIP_STORED
                 present = member.file_size - file.tell() if stored else None
                 array = read_data(source, header, self._device, present)
-                while file.read(CHUNK_BYTES):  # The checksum is verified at the end.
+                while file.read(PIECE_BYTES):  # The checksum is verified at the end.
                     pass
         return array
 
@@ -131,13 +131,10 @@ class NpzFile(Mapping[str, Array]):
 
     def close(self) -> None:
         """Close the archive, and its file if ``load`` opened that."""
-        self._owned.close()
+        self._close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def __del__(self) -> None:
         self.close()

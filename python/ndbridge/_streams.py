@@ -8,6 +8,9 @@ import os
 import stat
 from typing import Any
 
+#: How much moves at a time where that takes a copy, which then stays in the cache.
+PIECE_BYTES = 256 << 10
+
 
 def _is_plain(file: Any) -> bool:
     """Say whether seeking is free, unlike in a compressed file that claims to be seekable."""
@@ -53,9 +56,16 @@ class Source(_Stream):
         return end - self.seek(here)
 
     def fill(self, target: memoryview) -> int:
+        # Other classes may inherit a readinto that fails, or that copies as read does.
+        direct = isinstance(self._file, io.FileIO | io.BufferedReader | io.BufferedRandom)
         filled = 0
         while filled < len(target):
-            count = self._read_some(target[filled:])
+            if direct:
+                count = self._file.readinto(target[filled:])
+            else:
+                piece = self.read(min(len(target) - filled, PIECE_BYTES))
+                count = len(piece)
+                target[filled : filled + count] = piece
             if count is None:
                 raise _would_block()
             if count == 0:
@@ -63,20 +73,17 @@ class Source(_Stream):
             filled += count
         return filled
 
-    def _read_some(self, target: memoryview) -> int | None:
-        # Subclasses of RawIOBase that define only read inherit a readinto that fails.
-        if isinstance(self._file, io.FileIO | io.BufferedReader | io.BufferedRandom):
-            return self._file.readinto(target)
-        data = self._file.read(len(target))
-        if data is None:
-            return None
-        target[: len(data)] = data
-        return len(data)
-
     def read(self, size: int = -1) -> bytes:
-        left = self.remaining() if size < 0 else size
-        target = memoryview(bytearray(max(left or 0, 0)))
-        return bytes(target[: self.fill(target)])
+        left, pieces = (self.remaining() or 0) if size < 0 else size, []
+        while left > 0:
+            piece = self._file.read(min(left, PIECE_BYTES))
+            if piece is None:
+                raise _would_block()
+            if not piece:
+                break
+            pieces.append(piece)
+            left -= len(piece)
+        return b"".join(pieces)
 
 
 class Sink(_Stream):
@@ -86,12 +93,11 @@ class Sink(_Stream):
         rest = memoryview(data)
         while rest:
             # Only io's own classes promise not to keep the buffer, which is used again.
-            count = self._file.write(rest if self._plain else bytes(rest))
+            piece = rest if self._plain else bytes(rest[:PIECE_BYTES])
+            count = self._file.write(piece)
             if count == 0 or (count is None and isinstance(self._file, io.RawIOBase)):
                 raise _would_block()
-            if count is None:
-                break
-            rest = rest[count:]
+            rest = rest[len(piece) if count is None else count :]
         return len(data)
 
     def flush(self) -> None:

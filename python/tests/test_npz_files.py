@@ -67,6 +67,11 @@ def test_positional_arrays_are_numbered(cpu):
         written(nd.savez, 1, arr_0=2)
 
 
+def test_numpys_option_is_not_taken_for_an_array():
+    with pytest.raises(TypeError, match="allow_pickle"):
+        written(nd.savez, [1], allow_pickle=False)
+
+
 def test_an_archive_is_a_lazy_mapping(device, counted):
     archive = nd.load(io.BytesIO(written(np.savez, **ARRAYS, text=["unreadable"])))
     assert isinstance(archive, Mapping)

@@ -26,6 +26,8 @@ def _joiner(join: Implementation) -> Implementation:
         dtype: DTypeLike | None = None,
         casting: Any = "same_kind",
     ) -> Array:
+        if axis is None:  # Here NumPy lets Python's numbers take the arrays' dtype.
+            require(not any(isinstance(x, int | float | complex) for x in arrays), "bare numbers")
         parts = coerce_all(arrays)
         if out is not None:
             require(dtype is None and hasattr(out, "dtype"), "this out=")
@@ -91,7 +93,7 @@ def compress(condition: ArrayLike, a: ArrayLike, axis: int | None = None, out: A
 def delete(arr: ArrayLike, obj: Any, axis: int | None = None) -> Array:
     x = coerce(arr).ravel() if axis is None else coerce(arr)
     along = normalize_axis_index(axis or 0, x.ndim)
-    require(not isinstance(obj, bool | np.bool_), "a bool as the index")
+    require(obj is not None and not isinstance(obj, bool | np.bool_), "this index")
     kept = nd.ones(x.shape[along], nd.bool)
     kept[list(obj) if isinstance(obj, tuple) else obj] = False
     return compress(kept, x, along)

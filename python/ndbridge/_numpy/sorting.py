@@ -16,6 +16,7 @@ from .._core import Array, ArrayLike, Axes, Shape, core
 from .._creation import as_shape
 from .._out import deliver
 from .elementwise import inexact
+from .joining import concatenate
 from .table import Implementation, implements, offer, require
 
 
@@ -162,7 +163,7 @@ offer(
     nanmedian=_median(skips_nan=True),
     nonzero=nd.nonzero,
     sort=_sorter(nd.sort),
-    union1d=lambda ar1, ar2: unique(nd.concat([ar1, ar2], None)),
+    union1d=lambda ar1, ar2: unique(concatenate([ar1, ar2], None)),
     unique_all=nd.unique_all,
     unique_counts=nd.unique_counts,
     unique_inverse=nd.unique_inverse,

@@ -20,9 +20,6 @@ from .fallback import arrays_in, is_foreign, run_on_host
 from .table import Implementation, method, require
 from .writing import as_mask, store
 
-#: Ufuncs that are one operation of the core.
-OPERATIONS = {getattr(np, name): operation for name, operation in UFUNCS.items()}
-
 _COMPOSED: dict[str, Implementation] = {
     "deg2rad": lambda x: x * (math.pi / 180),
     "degrees": lambda x: x * (180 / math.pi),
@@ -37,11 +34,14 @@ _COMPOSED: dict[str, Implementation] = {
     "matvec": lambda m, v: nd.matmul(m, v[..., None])[..., 0],
     "rad2deg": lambda x: x * (180 / math.pi),
     "radians": lambda x: x * (math.pi / 180),
+    "rint": nd.round,  # which by itself would leave integers as they are
     "vecdot": nd.vecdot,
     "vecmat": lambda v, m: nd.matmul(v.conj()[..., None, :], m)[..., 0, :],
 }
 #: Ufuncs that are built from others. They get arrays of the dtypes of NumPy's loop.
 COMPOSED = {getattr(np, name): f for name, f in _COMPOSED.items() if hasattr(np, name)}
+#: Ufuncs that are one operation of the core.
+OPERATIONS = {getattr(np, name): number for name, number in UFUNCS.items() if name not in _COMPOSED}
 
 REDUCTIONS: dict[np.ufunc, Implementation] = {
     np.add: reductions.sum_,

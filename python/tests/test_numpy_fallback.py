@@ -1,0 +1,167 @@
+"""NumPy's functions that run on the host: their results, their writes, and the guard."""
+
+import collections
+import fractions
+
+import numpy as np
+import pytest
+from numpy_calls import check_call
+
+import ndbridge as nd
+
+READERS = [
+    "np.percentile(x, 30)",
+    "np.histogram(x, bins=3, weights=y)",
+    "np.linalg.svd(x)",
+    "np.linalg.norm(x, 2)",
+    "np.fft.rfft2(y)",
+    "np.cbrt(x)",
+    "np.frexp(x)",
+    "np.subtract.reduce(x)",
+    "np.maximum.accumulate(x)",
+    "np.add.reduceat(v, k)",
+    "np.lexsort((k, v))",
+    "np.apply_along_axis(np.ptp, 0, x)",
+    # The device has these functions, but not these cases.
+    "np.unique(i % 2, axis=0)",
+    "np.pad(x, 2, 'mean')",
+    "np.pad(x, 2, 'reflect', reflect_type='odd')",
+    "np.var(x, 0, mean=v[None])",
+    "np.add(x, y, signature='ff->f')",
+    "np.matmul(x, y, axes=[(0, 1), (1, 0), (0, 1)])",
+    "np.einsum(x, [0, 1], [1])",
+    "np.median(z)",
+    "np.union1d(i, 0)",
+    "np.mean(i, dtype='i4', where=m)",
+    "np.sum(x, 0, out=k)",
+]
+WRITERS = [
+    "np.put(x, k, v)",
+    "np.put(x, [0, 1], x[::-1, 0])",
+    "np.put(odd, 3, 0.0) or np.signbit(odd)",
+    "np.put(s, 0, 1)",
+    "np.put(z, 0, z[0, 0].conj())",
+    "np.put(x[::-1, 1::2], [0, 3], 9)",
+    "np.place(x, m, v)",
+    "np.putmask(x, m, x.T)",
+    "np.put_along_axis(x, k[None, :], 0, 0)",
+    "np.fill_diagonal(x, v)",
+    "np.add.at(v, k, v)",
+    "np.negative.at(x, (k, k))",
+    "np.cbrt(x, out=x)",
+    "np.cbrt(x[:-1], out=x[1:], where=m[1:])",
+    "np.modf(x[:2], out=(out[::2], out[1::2]))",
+    "np.choose(u % 2, [x, y], out=out)",
+    "np.percentile(x, 30, 0, row)",
+    "np.fft.fft(x, out=z)",
+]
+
+
+@pytest.mark.parametrize("call", READERS + WRITERS)
+def test_like_numpy_and_guarded(call, cpu):
+    _, downloaded = check_call(call, cpu, guard="allow")
+    assert downloaded > 0
+    with pytest.raises(nd.TransferError, match="runs on the host"):
+        check_call(call, cpu)
+
+
+def test_each_array_moves_once(device, no_leaks):
+    assert check_call("np.convolve(v, v)", device, "allow") == (9 * 8, 5 * 8)
+    assert check_call("np.put(v, k, 1)", device, "allow") == (5 * 8, 2 * 5 * 8)
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda a: np.percentile(a, 5), "24 bytes: numpy.percentile runs"),
+        (np.fft.fft, "numpy.fft.fft runs"),
+        (np.maximum.accumulate, "numpy.maximum.accumulate runs"),
+        (lambda a: np.pad(a, 1, "mean"), "numpy.pad runs.*mode='mean'"),
+    ],
+)
+def test_guard_warns_once_by_name(call, words, cpu):
+    with nd.transfer_guard("warn"), pytest.warns(nd.TransferWarning, match=words) as caught:
+        call(nd.ones(3))
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_dtypes_that_the_device_lacks_stay_on_the_host(cpu):
+    a = nd.arange(3, device=nd.Device("cpu", fp64=False))
+    counts, edges = np.histogram(a, 2)
+    assert (counts.device, type(edges), edges.dtype) == (a.device, np.ndarray, "f8")
+    assert type(np.sum(a, dtype="f8")) is np.float64
+    assert np.concatenate([a, np.array(["x"])]).tolist() == ["0", "1", "2", "x"]
+    assert np.add(a, fractions.Fraction(1, 2))[1] == fractions.Fraction(3, 2)
+    assert np.multiply(a, np.timedelta64(2, "s"))[2] == np.timedelta64(4, "s")
+
+
+def test_masked_arrays_keep_their_mask(cpu):
+    assert np.add(nd.ones(2), np.ma.array([1, 2], mask=[0, 1])).tolist() == [2, None]
+
+
+def test_host_output_is_returned(cpu):
+    host = np.zeros(1)
+    assert np.cbrt(nd.asarray([8.0]), out=host) is host
+    np.copyto(host, host + nd.ones(1))
+    assert host[0] == 3
+
+
+def test_overlapping_outputs_keep_each_others_writes(cpu):
+    a = nd.zeros(3)
+    np.modf(nd.asarray([2.5, 4.5]), out=(a[:2], a[1:]), where=[True, False])
+    assert a.tolist() == [0.5, 2, 0]
+
+
+def test_read_only_argument_is_not_written(cpu):
+    a = nd.zeros(3)
+    a.flags.writeable = False
+    for write in (np.put, np.add.at, np.putmask):
+        with pytest.raises(ValueError, match="read-only"):
+            write(a, [1, 1, 1], 1)
+    assert a.tolist() == [0, 0, 0]
+
+
+def test_copy_of_a_view_is_read_only(cpu):
+    trimmed = np.trim_zeros(nd.asarray([0, 1, 0]))
+    with pytest.raises(ValueError, match="read-only"):
+        trimmed[0] = 2
+
+
+def test_pending_readers_see_the_old_values(cpu):
+    a = nd.zeros(2)
+    later = a + 1
+    np.put(a, 0, 5)
+    assert (later.tolist(), a.tolist()) == ([1, 1], [5, 0])
+
+
+def test_devices_do_not_mix(cpu):
+    with pytest.raises(ValueError, match="do not mix"):
+        np.convolve(nd.ones(2), nd.ones(2, device=nd.Device("cpu", fp64=False)))
+
+
+def test_arrays_in_a_deque(cpu):
+    assert np.choose(nd.arange(2), collections.deque([nd.zeros(2), nd.ones(2)])).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("base", [object, np.ndarray])
+def test_other_array_types_answer_for_themselves(base, cpu):
+    class Other(base):
+        def __array_ufunc__(self, *args, **options):
+            return "theirs"
+
+        __array_function__ = __array_ufunc__
+
+    a, other = nd.ones(2), Other() if base is object else np.ones(2).view(Other)
+    with nd.transfer_guard("raise"):
+        answers = [np.add(a, other), np.cbrt(a, out=other), np.stack([a, other])]
+        answers += [np.add(a, a, out=a, where=other), np.convolve(a, other)]
+    assert answers == ["theirs"] * 5
+
+
+def test_guard_catches_an_output_that_numpy_does_not_dispatch(device):
+    ndimage = pytest.importorskip("scipy.ndimage")
+    image, output = np.ones((3, 3), "f4"), nd.zeros((3, 3), "f4")
+    ndimage.uniform_filter(image, output=output)
+    assert not output.numpy().any()  # SciPy wrote to a copy.
+    with nd.transfer_guard("raise"), pytest.raises(nd.TransferError):
+        ndimage.uniform_filter(image, output=output)

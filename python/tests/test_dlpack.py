@@ -18,15 +18,20 @@ class Foreign:
     """Hides an array behind the protocol."""
 
     def __init__(self, array):
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
 
 
-class Legacy:
+class Legacy(Foreign):
     """A producer from before DLPack 1.0."""
 
-    def __init__(self, array):
-        self.__dlpack__ = lambda stream=None: array.__dlpack__()
-        self.__dlpack_device__ = array.__dlpack_device__
+    def __dlpack__(self, stream=None):
+        return self.array.__dlpack__()
 
 
 @pytest.mark.parametrize("producer", [Foreign, Legacy])

@@ -27,7 +27,8 @@ PROGRAM = """
     a = measure("upload", SIZE, lambda: nd.asarray(host))
     b = measure("strided upload", SIZE, lambda: nd.asarray(host[::-1], "i4"))
     measure("download", SIZE, lambda: np.asarray(a))
-    measure("np.array", SIZE, lambda: np.array(a))
+    if np.lib.NumpyVersion(np.__version__) >= "2.1.0":  # 2.0 copies what __array__ returns.
+        measure("np.array", SIZE, lambda: np.array(a))
     measure("converting download", SIZE, lambda: np.asarray(a, "i4"))
     measure("strided out", 0, lambda: a.numpy(out=host[::-1]))
     measure("pickle", SIZE, lambda: pickle.dumps(a, 5, buffer_callback=lambda buffer: False))

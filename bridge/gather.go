@@ -64,7 +64,9 @@ func (a *Array) maskOffsets(mask *Array, axis int) *Array {
 	}
 	end := axis + mask.Rank()
 	covered := layout.Layout{Shape: a.view.Shape[axis:end], Strides: a.view.Strides[axis:end]}
-	if !slices.Equal(mask.view.Shape, covered.Shape) {
+	// The Array API standard lets an empty axis of a mask stand for any axis.
+	matches := func(given, extent int) bool { return given == extent || given == 0 }
+	if !slices.EqualFunc(mask.view.Shape, covered.Shape, matches) {
 		return invalid(ErrIndex, "a mask of shape %s does not match the axes of shape %s from axis %d",
 			layout.Format(mask.view.Shape), layout.Format(covered.Shape), axis)
 	}

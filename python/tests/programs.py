@@ -195,10 +195,7 @@ class Program:
     def _fancy_key(self, name):
         shape = self._model[name].shape
         if not shape or self._chance(0.4):
-            mask = self._operand(shape)
-            if self._value(mask).size == 0:  # which NumPy lets match any shape
-                raise Unspecified
-            return f"real({mask}) > 0"
+            return f"real({self._operand(shape)}) > 0"
         axis = self._random.randrange(len(shape))
         count = self._pick(1, 3, shape[axis])
         indices = f"xp.asarray(data({self._made}, ({count},), 'int64')) % {max(shape[axis], 1)}"

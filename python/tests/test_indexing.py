@@ -126,7 +126,7 @@ def test_garbage_is_refused_or_read_as_numpy_reads_it(key):
     try:
         actual = a[key]
     except (IndexError, TypeError, ValueError):
-        # NumPy checks no index, nor a mask's shape, if nothing is selected.
+        # NumPy checks no array of indices if nothing is selected.
         assert isinstance(expected, type) or expected.size == 0
         with pytest.raises((IndexError, TypeError, ValueError)):
             a[key] = 0
@@ -162,6 +162,11 @@ def test_a_bad_index_raises_what_numpy_raises(key):
     x = np.arange(6).reshape(2, 3)
     assert isinstance(assert_like_numpy(f"x[{key}]", x=x), type)
     assert_like_numpy(f"x.__setitem__(np.s_[{key}], 9)", x=x)
+
+
+def test_an_empty_axis_of_a_mask_matches_any_axis():
+    for shape in [(0,), (0, 3), (2, 0), (0, 0), (0, 4)]:
+        assert_like_numpy("x[mask]", x=np.ones((2, 3, 2)), mask=np.ones(shape, bool))
 
 
 def test_an_unsigned_index_never_wraps_to_a_negative_one():

@@ -149,7 +149,7 @@ FUNCTIONS = {
     "median nanmedian": _MEDIANS,
     "meshgrid": "v, k[:3]; v, k, v[:2], indexing='ij'; v, k[:3], sparse=True",
     "moveaxis": "t, 0, -1; t, source=[0, 1], destination=[2, 0]",
-    "nan_to_num": "odd; odd, False, 1, 2, 3; odd.astype('f4'); odd * 1j; i",
+    "nan_to_num": "odd; odd, False, 1, 2, 3; odd.astype('f4'); z; i",
     "nanprod nansum prod sum": _TOTALS,
     "nanstd nanvar std var": _SPREADS,
     "nonzero": "m; k",

@@ -31,6 +31,7 @@ READERS = [
     "np.matmul(x, y, axes=[(0, 1), (1, 0), (0, 1)])",
     "np.einsum(x, [0, 1], [1])",
     "np.median(z)",
+    "np.add(x, 1.5, casting='equiv')",
     "np.union1d(i, 0)",
     "np.mean(i, dtype='i4', where=m)",
     "np.sum(x, 0, out=k)",

@@ -4,7 +4,7 @@ import operator
 
 import numpy as np
 import pytest
-from conftest import STRESS
+from conftest import DEVICES, STRESS
 from numpy_calls import CALLS, INPUTS, check_call
 
 import ndbridge as nd
@@ -30,10 +30,18 @@ def test_every_implementation_has_calls():
     assert set(FUNCTIONS) == set(map(find, CALLS)) - {None}
 
 
-@pytest.mark.parametrize("name", filter(find, CALLS))
+# Each call compiles kernels on OpenCL, so only a few run there unless under stress.
+FEW = ("bincount", "median", "nanmean", "pad")
+CASES = [
+    (name, device)
+    for name in filter(find, CALLS)
+    for device in DEVICES
+    if device.id == "cpu" or STRESS or name in FEW
+]
+
+
+@pytest.mark.parametrize(("name", "device"), CASES, ids=str, indirect=["device"])
 def test_like_numpy(name, device):
-    if device.id != "cpu" and not STRESS and name not in ("nansum", "median", "pad", "bincount"):
-        pytest.skip("each call compiles kernels: use make stress")
     allowed = 32 if name in SMALL_TRANSFERS.split() else 0
     for call in CALLS[name][: None if device.id == "cpu" or STRESS else 1]:
         assert max(check_call(call, device)) <= allowed, call

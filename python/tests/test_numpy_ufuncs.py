@@ -19,6 +19,8 @@ def test_every_ufunc(ufunc, cpu):
         lists = [products[ufunc.__name__]]
     elif ufunc.nin == 1:
         lists = ["i"] if ufunc is np.invert else ["x", "y", "odd", "i | 1"]
+        if ufunc in (np.ceil, np.floor, np.trunc) and ufunc(1).dtype.kind == "f":
+            lists.pop()  # NumPy 2.0 gives floats for integers, unlike the standard.
     else:
         lists = ["i, u % 3", "u, 2"]
         if "dd" in {loop[:2] for loop in ufunc.types}:
@@ -72,7 +74,12 @@ def test_masked_output_on_every_device(device):
 
 @pytest.mark.parametrize(
     "options",
-    [{"casting": "no"}, {"dtype": "i8"}, {"where": np.arange(2)}, {"out": np.zeros(2, int)}],
+    [
+        {"casting": "no"},
+        {"dtype": "i8"},
+        {"where": np.arange(2), "out": np.zeros(2)},
+        {"out": np.zeros(2, int)},
+    ],
 )
 def test_refused_casts(options, cpu):
     with pytest.raises(TypeError, match=r"(?i)cast"):

@@ -62,7 +62,7 @@ def isclose(
         y = inexact(b)
         finite = nd.isfinite(y)
     near = nd.less_equal(abs(nd.subtract(x, y)), atol + rtol * abs(y))
-    close = (near & finite) | nd.equal(x, y)
+    close: Array = (near & finite) | nd.equal(x, y)
     return close | (nd.not_equal(x, x) & nd.not_equal(y, y)) if equal_nan else close
 
 

@@ -143,8 +143,8 @@ def _cast_for_loop(
     """Convert the inputs as NumPy would, which also checks the rule of casting."""
     weak = (int, float, complex)
     values: list[Any] = [x if type(x) in weak else coerce(x) for x in inputs]
-    # Before NumPy 2.1, resolve_dtypes crashes on Python's types under the strictest rules.
-    require(casting not in ("no", "equiv") or all(type(x) not in weak for x in values), "casting=")
+    # In NumPy 2.4, resolve_dtypes crashes the process on Python's types under this rule.
+    require(casting != "equiv" or all(type(x) not in weak for x in values), "casting='equiv'")
     dtypes = [type(x) if type(x) in weak else x.dtype for x in values]
     dtypes += [None if x is None else x.dtype for x in outputs]
     fixed = {} if dtype is None else {"signature": (None,) * ufunc.nin + (dtype,) * ufunc.nout}

@@ -47,7 +47,15 @@ def _seconds(library: Library, work: Callable[[Any], Any], x: Any) -> tuple[floa
 
 def _compare(report: Report, label: str, work: Any, data: dict[Library, Any]) -> None:
     contenders = {lib.name: partial(_seconds, lib, work, x) for lib, x in data.items()}
-    samples = {name: to_host(contender()[1]).copy() for name, contender in contenders.items()}
+    samples = {}
+    for name in list(contenders):
+        try:
+            samples[name] = to_host(contenders[name]()[1]).copy()
+        except Exception as error:
+            if name in (OURS, NUMPY.name):
+                raise
+            report.note(f"{name} is left out of {label}: {error!r}")
+            del contenders[name]
     for name, sample in samples.items():
         np.testing.assert_allclose(sample, samples[NUMPY.name], atol=0.02, err_msg=name)
     before = nd.stats()

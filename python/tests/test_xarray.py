@@ -49,6 +49,9 @@ WITH_TRANSFERS = {
     "align": lambda x: x[1:] + x[::-2],
     "groupby": lambda x: x.groupby(x.time % 20).sum(),
     "dot": lambda x: xr.dot(x, x, dim="place"),
+    "quantile": lambda x: x.fillna(0).quantile(0.5, "time"),
+    "differentiate": lambda x: x.differentiate("time"),
+    "weighted": lambda x: x.weighted(abs(x.fillna(1))).mean("time"),
     "pickle": lambda x: pickle.loads(pickle.dumps(x)),
 }
 

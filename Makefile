@@ -40,7 +40,7 @@ lint: $(VENV)/with-lint $(GOLANGCI)
 
 cross:
 	for system in linux darwin; do \
-		CGO_ENABLED=0 GOOS=$$system GOARCH=arm64 go build $$(go list ./... | grep -v /pyext) || exit; \
+		CGO_ENABLED=0 GOOS=$$system GOARCH=arm64 go build ./bridge/... ./internal/... ./npy/... ./opencl/... || exit; \
 	done
 
 wheel: | $(VENV)/pyvenv.cfg

@@ -1,0 +1,121 @@
+package main
+
+// #include "allocator.h"
+import "C"
+
+import (
+	"errors"
+	"sync/atomic"
+	"unsafe"
+
+	"ndbridge/bridge"
+	"ndbridge/internal/device"
+	"ndbridge/internal/errs"
+	"ndbridge/internal/lazy"
+)
+
+func init() { offer(allocatorFunctions) }
+
+// allocatorFunctions serve ndbridge.shared, whose arrays are NumPy's own.
+var allocatorFunctions = map[string]any{
+	"shared_allocator": func() (allocate, free int) {
+		return int(uintptr(C.nd_shared_allocate)), int(uintptr(C.nd_shared_free))
+	},
+	"open_device": func(d *bridge.Device) error {
+		_, err := private.Engine(d)
+		return err
+	},
+	"shared_place":  sharedPlace,
+	"borrow_shared": borrowShared,
+	"force_pinned":  forcePinned.Store,
+}
+
+// forcePinned lets tests treat any OpenCL device as one without fine-grained SVM.
+var forcePinned atomic.Bool
+
+//export nd_shared_allocate
+func nd_shared_allocate(block *C.nd_shared_block) { //nolint:revive // a C name
+	defer survive()
+	engine, err := engineOf(block)
+	if errors.Is(err, errs.ErrForked) {
+		// Results from an array that a forked child inherited go where they can.
+		block.device = 0
+		engine, err = engineOf(block)
+	}
+	if err != nil {
+		return
+	}
+	info, kind := engine.Backend().Info(), device.Shared
+	if info.OpenCL && (!info.SharesMemory || forcePinned.Load()) {
+		block.pinned, kind = 1, device.Mapped
+	}
+	memory, err := engine.Pool().Alloc(int(block.bytes), kind)
+	if err != nil {
+		return
+	}
+	// Kernels may still be using a block that the pool has taken back.
+	if info.OpenCL && kind == device.Shared && engine.Evaluate() != nil {
+		engine.Pool().Free(memory)
+		return
+	}
+	block.start, block.buffer = (*C.char)(memory.Host), C.uintptr_t(memory.Handle)
+}
+
+//export nd_shared_free
+func nd_shared_free(block *C.nd_shared_block) { //nolint:revive // a C name
+	defer survive()
+	memory := device.Memory{
+		Handle: uintptr(block.buffer), Host: unsafe.Pointer(block.start), Bytes: int(block.bytes), Kind: device.Shared,
+	}
+	if block.pinned != 0 {
+		memory.Kind = device.Mapped
+	}
+	if engine, err := engineOf(block); err == nil {
+		engine.Pool().Free(memory)
+	}
+}
+
+func engineOf(block *C.nd_shared_block) (*lazy.Engine, error) {
+	d, err := private.Device(int(block.device))
+	if err != nil {
+		return nil, err
+	}
+	return private.Engine(d)
+}
+
+// sharedPlace describes the array's block, and the address of its first
+// element. The start is zero if the host cannot use the memory.
+func sharedPlace(a *bridge.Array) (start, bytes, buffer, first int, err error) {
+	view := private.Unwrap(a)
+	lent, err := view.Bequeath()
+	start = int(uintptr(lent.Memory.Host))
+	return start, lent.Memory.Bytes, int(lent.Memory.Handle), start + view.Offset*view.Type.Size(), err
+}
+
+// borrowShared is borrow for elements in a block that sharedPlace or the
+// allocator described. The cpu device takes them by address, with no buffer.
+func borrowShared(d *bridge.Device, t bridge.DType, shape, byteStrides []int, start, buffer, first int, readOnly bool, owner int) *bridge.Array {
+	data, byteOffset := first, 0
+	if buffer != 0 {
+		data, byteOffset = buffer, first-start
+	}
+	a := private.Wrap(d, t, func(engine *lazy.Engine, out *lazy.Array) error {
+		l, span, err := spanOf(t, shape, byteStrides)
+		var memory device.Memory
+		if err == nil && span > 0 {
+			memory, err = locate(engine.Backend(), t, &l, span, data, byteOffset)
+		}
+		if err != nil {
+			return err
+		}
+		if memory.Kind = device.Shared; memory.Handle != 0 {
+			memory.Host = pointer(start)
+		}
+		engine.Borrow(out, t, l, lazy.Loan{Memory: memory, ReadOnly: readOnly, Return: func() { giveBack(owner) }})
+		return nil
+	})
+	if a.Err() != nil {
+		giveBack(owner)
+	}
+	return a
+}

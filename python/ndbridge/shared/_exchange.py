@@ -1,0 +1,100 @@
+"""Passes memory between shared arrays and ndbridge arrays."""
+
+from __future__ import annotations
+
+from types import SimpleNamespace
+
+import numpy as np
+
+from .. import _shim
+from .._core import Array, ask, plain
+from .._device import Device, DeviceLike, by_number, get_default_device
+from .._dtypes import DType, supported
+from .._transfer import HostArray, kind_number, upload
+from . import _memory
+
+
+def refusal(reason: object) -> ValueError:
+    return ValueError(f"copy=False cannot be met: {reason}")
+
+
+def check_unchanged(array: HostArray | Array, dtype: DType | None, order: str) -> None:
+    """Refuse to share an array that would need another dtype or order."""
+    if dtype is not None and dtype != array.dtype:
+        raise refusal(f"the data is {array.dtype}, not {dtype}")
+    if (order == "C" and not array.flags.c_contiguous) or (
+        order == "F" and not array.flags.f_contiguous
+    ):
+        raise refusal(f"the data is not in {order} order")
+
+
+def to_device(
+    host: HostArray,
+    dtype: DType | None,
+    device: DeviceLike | None,
+    copy: bool | None,
+    order: str,
+    memory_kind: str | None,
+) -> Array:
+    """Answer ``ndbridge.asarray`` for a plain view of a shared array."""
+    number, start, buffer, pinned, _ = _memory.block_of(host) or (0, 0, 0, False, None)
+    owner, kind = by_number(number), kind_number(memory_kind)
+    dtype = supported(host.dtype) if dtype is None else dtype
+    if copy is None or copy:
+        return upload(
+            host, dtype, _reachable(owner) if device is None else Device(device), order, kind
+        )
+
+    target = owner if device is None else Device(device)
+    check_unchanged(host, dtype, order)
+    if memory_kind not in (None, "shared"):
+        raise refusal(f"the memory is of kind 'shared', not {memory_kind!r}")
+    if target.id == "cpu":
+        buffer = 0
+    elif target.id != owner.id:
+        raise refusal(f"the memory is shared with {owner}, not {target}")
+    elif pinned:
+        raise refusal(f"{owner} has no fine-grained SVM, so it reaches host memory only by DMA")
+    first, read_only = host.__array_interface__["data"]
+    layout = (host.shape, host.strides, start, buffer, first)
+    try:
+        return plain.borrow_shared(target._number, dtype, *layout, read_only, _shim.keep(host))
+    except BufferError as error:
+        raise refusal(error) from None
+
+
+def _reachable(device: Device) -> Device:
+    """Return a device, or the default if this is a forked child that has lost it."""
+    try:
+        ask.open_device(device._number)
+    except RuntimeError:
+        return get_default_device()
+    return device
+
+
+def host_view(array: Array) -> HostArray:
+    """View an ndbridge array's memory, which counts as a device's while the view lives."""
+    if array.device.id != "cpu" and array.memory_kind != "shared":
+        raise refusal(
+            f"the host cannot use memory of kind {array.memory_kind!r} on {array.device}: "
+            "make the array with memory_kind='shared'"
+        )
+    if array.size == 0:
+        empty: HostArray = _memory.call(array._device_number, np.empty, (array.shape, array.dtype))
+        empty.flags.writeable = array.flags.writeable
+        return empty
+    start, size, buffer, first = ask.shared_place(array)
+    if not start:
+        raise refusal(f"{array.device} has no fine-grained SVM, so the host cannot use its memory")
+    loan = array.__dlpack__(max_version=(1, 0))
+    lease = _memory.lease(array._device_number, start, size, buffer, loan)
+    if lease is None:
+        raise refusal("the array's memory partly overlaps that of another shared array")
+    interface = {
+        "version": 3,
+        "shape": array.shape,
+        "typestr": array.dtype.str,
+        "strides": array.strides,
+        "data": (first, not array.flags.writeable),
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface, keeps=(loan, lease)))

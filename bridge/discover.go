@@ -12,32 +12,58 @@ import (
 	"ndbridge/internal/device"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
+	"ndbridge/internal/hosted"
 	"ndbridge/internal/lazy"
 )
 
-func pooled(backend device.Backend) *lazy.Engine {
+func pooled(position int, backend device.Backend) *lazy.Engine {
+	if hosted.Host != nil {
+		return lazy.NewEngine(backend, hosted.Host.Pool(position))
+	}
 	return lazy.NewEngine(backend, device.NewPool(backend, backend.Info()))
 }
 
 var cpuDevice = sync.OnceValue(func() *Device {
 	backend := cpu.New()
-	return newDevice(0, "cpu", backend.Info(), func() (*lazy.Engine, error) { return pooled(backend), nil })
+	return newDevice(0, "cpu", backend.Info(), func() (*lazy.Engine, error) { return pooled(0, backend), nil })
 })
 
 var openCLDevices = sync.OnceValues(func() ([]*Device, error) {
+	if hosted.Host != nil {
+		return borrowedDevices()
+	}
 	adapters, err := cldevice.Discover()
 	devices := make([]*Device, len(adapters))
 	for i, adapter := range adapters {
-		devices[i] = newDevice(i+1, fmt.Sprintf("opencl:%d", i), adapter.Info(), func() (*lazy.Engine, error) {
-			backend, err := adapter.Open()
-			if err != nil {
-				return nil, err
-			}
-			return pooled(backend), nil
-		})
+		devices[i] = openCLDevice(i, adapter.Info(), adapter.Open)
 	}
 	return devices, err
 })
+
+func borrowedDevices() ([]*Device, error) {
+	infos, err := hosted.Host.OpenCL()
+	devices := make([]*Device, len(infos))
+	for i, info := range infos {
+		devices[i] = openCLDevice(i, info, func() (*cldevice.Device, error) {
+			context, queue, err := hosted.Host.Queue(i + 1)
+			if err != nil {
+				return nil, err
+			}
+			return cldevice.Borrow(context, queue)
+		})
+	}
+	return devices, err
+}
+
+func openCLDevice(index int, info device.Info, open func() (*cldevice.Device, error)) *Device {
+	return newDevice(index+1, fmt.Sprintf("opencl:%d", index), info, func() (*lazy.Engine, error) {
+		backend, err := open()
+		if err != nil {
+			return nil, err
+		}
+		return pooled(index+1, backend), nil
+	})
+}
 
 // CPU returns the built-in device, which needs nothing installed.
 func CPU() *Device { return cpuDevice() }
@@ -77,8 +103,13 @@ func FindDevice(id string) (*Device, error) {
 }
 
 // DefaultDevice returns the device that NDBRIDGE_DEVICE names, or else the
-// first GPU, or else the cpu.
+// first GPU, or else the cpu. In a function that Python calls, it is Python's.
 func DefaultDevice() (*Device, error) {
+	if hosted.Host != nil {
+		if number, chosen := hosted.Host.Default(); chosen {
+			return deviceByNumber(number)
+		}
+	}
 	if id := os.Getenv("NDBRIDGE_DEVICE"); id != "" {
 		d, err := FindDevice(id)
 		return d, during("NDBRIDGE_DEVICE", err)

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"ndbridge/internal/device"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/hosted"
@@ -17,10 +18,12 @@ func init() {
 		HaltOpenCL: haltOpenCL,
 		Device:     deviceByNumber,
 		Number:     (*Device).number,
+		Info:       func(d *Device) device.Info { return d.info },
 		Engine:     func(d *Device) (*lazy.Engine, error) { return d.engine() },
 		Unwrap:     func(a *Array) *lazy.Array { return &a.view },
 		Wrap:       wrap,
 		Fail:       failed,
+		EndView:    (*Array).endLoan,
 		Apply:      func(o op.Op, operands []any) *Array { return apply(o, operands...) },
 		ApplyInto:  applyInto,
 		Typed:      func(t DType, bits dtype.Bits) any { return typed(t, bits) },

@@ -47,11 +47,14 @@ typedef struct {
   int64_t count;
 } nd_estate;
 
+#define ND_COUNTER_ROOM 16
+
 // What the shim offers the core. Each function may be called on any thread.
 typedef struct {
   void (*yield)(void);
   int (*interrupted)(void);
   void (*give_back)(uintptr_t owner);
+  int64_t counters[ND_COUNTER_ROOM];  // here, so that guests can add to them
   nd_estate inherited;
   int opencl_lost;     // an ancestor started OpenCL
   int opencl_started;  // set by the core

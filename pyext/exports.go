@@ -23,6 +23,7 @@ import (
 	"unsafe"
 
 	"ndbridge/bridge"
+	"ndbridge/internal/device"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
 	"ndbridge/internal/hosted"
@@ -50,6 +51,9 @@ var (
 	shim    *C.nd_host
 	private = hosted.Bridge.(hosted.API[*bridge.Array, *bridge.Device])
 )
+
+// This does not compile if the counters outgrow their room.
+const _ = uint(C.ND_COUNTER_ROOM - device.CounterCount)
 
 func main() {}
 
@@ -79,6 +83,7 @@ func noteOpenCL() { shim.opencl_started = 1 }
 func nd_start(offered *C.nd_host) { //nolint:revive // a C name
 	defer survive()
 	shim = offered
+	device.CountInto((*device.Counters)(unsafe.Pointer(&shim.counters)))
 	host.Install(host.Hooks{
 		Yield:       func() { C.host_yield(shim) },
 		Interrupted: func() bool { return C.host_interrupted(shim) != 0 },

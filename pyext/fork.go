@@ -33,9 +33,10 @@ func bequeath() []int64 {
 		if err != nil {
 			continue
 		}
+		flags := view.Flags()
 		estate = appendInts(estate, handle, private.Number(a.Device()),
-			int(uintptr(lent.Memory.Host)), lent.Memory.Bytes, int(lent.Memory.Kind), wordOf(lent.ReadOnly), wordOf(lent.Private),
-			int(view.Type), wordOf(view.Writable()), view.Offset, view.Rank())
+			int(uintptr(lent.Memory.Host)), lent.Memory.Bytes, int(lent.Memory.Kind), wordOf(flags.Frozen), wordOf(lent.Private),
+			int(view.Type), wordOf(flags.IsView), wordOf(flags.ReadOnly), view.Offset, view.Rank())
 		estate = appendInts(appendInts(estate, view.Shape...), view.Strides...)
 	}
 	return estate
@@ -55,29 +56,32 @@ func inherit(estate []int64) {
 	r := reader{words: estate}
 	handles.objects = slices.Repeat([]releaser{private.Fail(errArrayLost)}, r.word())
 	type block struct {
-		memory              device.Memory
-		readOnly, isPrivate bool
+		memory            device.Memory
+		frozen, isPrivate bool
 	}
 	blocks := map[block]*lazy.Array{}
 	for len(r.words) > 0 {
 		handle := r.word()
 		d, _ := private.Device(r.word())
 		b := block{
-			memory:   device.Memory{Host: pointer(r.word()), Bytes: r.word(), Kind: device.Kind(r.word())},
-			readOnly: r.word() != 0, isPrivate: r.word() != 0,
+			memory: device.Memory{Host: pointer(r.word()), Bytes: r.word(), Kind: device.Kind(r.word())},
+			frozen: r.word() != 0, isPrivate: r.word() != 0,
 		}
-		t, writable, offset, rank := dtype.DType(r.word()), r.word() != 0, r.word(), r.word()
+		t := dtype.DType(r.word())
+		flags := lazy.Flags{IsView: r.word() != 0, ReadOnly: r.word() != 0, Frozen: b.frozen}
+		offset, rank := r.word(), r.word()
 		l := layout.Layout{Shape: r.ints(rank), Strides: r.ints(rank), Offset: offset}
 		handles.objects[handle] = private.Wrap(d, t, func(engine *lazy.Engine, out *lazy.Array) error {
 			if blocks[b] == nil {
 				blocks[b] = new(lazy.Array)
-				whole := lazy.Loan{Memory: b.memory, ReadOnly: b.readOnly, Private: b.isPrivate}
+				whole := lazy.Loan{Memory: b.memory, Private: b.isPrivate}
 				engine.Borrow(blocks[b], dtype.Uint8, layout.Dense([]int{b.memory.Bytes}, nil), whole)
 			}
-			if err := blocks[b].View(out, t, l); err != nil || writable {
-				return err
+			err := blocks[b].View(out, t, l)
+			if err == nil {
+				out.SetFlags(flags)
 			}
-			return out.SetWritable(false)
+			return err
 		})
 	}
 }

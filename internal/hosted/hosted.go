@@ -3,6 +3,7 @@
 package hosted
 
 import (
+	"ndbridge/internal/device"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/lazy"
 	"ndbridge/internal/op"
@@ -11,6 +12,20 @@ import (
 // Bridge is an API[*bridge.Array, *bridge.Device], set when bridge starts. This
 // package lies beneath bridge, and so cannot name those types.
 var Bridge any
+
+// Host is nil, except in a library that Python has loaded. There it is set
+// before bridge starts.
+var Host Lender
+
+// Lender offers the devices of another Go runtime in the process. A position is
+// a place in bridge.Devices.
+type Lender interface {
+	OpenCL() ([]device.Info, error)
+	Queue(position int) (context, queue uintptr, err error)
+	Pool(position int) device.Allocator
+	// Default gives the Number of the default device, if one has been chosen.
+	Default() (number int, chosen bool)
+}
 
 // API holds bridge's private functions.
 type API[Array, Device any] struct {
@@ -26,12 +41,15 @@ type API[Array, Device any] struct {
 	// bridge.Devices, plus one if it is held to single precision.
 	Device func(number int) (Device, error)
 	Number func(Device) int
+	Info   func(Device) device.Info
 	Engine func(Device) (*lazy.Engine, error)
 
 	Unwrap func(Array) *lazy.Array
 	// Wrap returns the array that fill makes, which must have type t.
 	Wrap func(d Device, t dtype.DType, fill func(*lazy.Engine, *lazy.Array) error) Array
 	Fail func(error) Array
+	// EndView takes back the slice that bridge.View gave, if any.
+	EndView func(Array)
 
 	Apply     func(o op.Op, operands []any) Array
 	ApplyInto func(out Array, o op.Op, operands []any) error

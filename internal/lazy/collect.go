@@ -38,6 +38,13 @@ func (c *collector) due() bool {
 }
 
 func (e *Engine) collect() {
+	CollectGarbage()
+	e.bury()
+	e.collector.afterLast = e.collector.live
+}
+
+// CollectGarbage releases the arrays that are unreachable.
+func CollectGarbage() {
 	host.Yield()
 	runtime.GC()
 	cleanups := []metrics.Sample{{Name: "/gc/cleanups/queued:cleanups"}, {Name: "/gc/cleanups/executed:cleanups"}}
@@ -47,6 +54,4 @@ func (e *Engine) collect() {
 		runtime.Gosched()
 		metrics.Read(cleanups)
 	}
-	e.bury()
-	e.collector.afterLast = e.collector.live
 }

@@ -29,17 +29,37 @@ static void drop_estate(void) {
   host.inherited = (nd_estate){0};
 }
 
+static void* find(void* library, const char* name, bool* whole) {
+  void* symbol = dlsym(library, name);
+  if (!symbol) *whole = false;
+  return symbol;
+}
+
 int core_open(void) {
   void* library = library_open(settings.core_path, ancestor_opened);
   if (!library) return -1;
-  void (*start)(nd_host*) = dlsym(library, "nd_start");
-  Core opened = {dlsym(library, "nd_find"), dlsym(library, "nd_call"), dlsym(library, "nd_release")};
-  bequeath = dlsym(library, "nd_bequeath");
-  halt = dlsym(library, "nd_halt");
-  if (!start || !opened.find || !opened.call || !opened.release || !bequeath || !halt) {
+  bool whole = true;
+  void (*start)(nd_host*) = find(library, "nd_start", &whole);
+  Core opened = {
+      .find = find(library, "nd_find", &whole),
+      .call = find(library, "nd_call", &whole),
+      .release = find(library, "nd_release", &whole),
+      .can_lend = find(library, "nd_can_lend", &whole),
+      .lend = find(library, "nd_lend", &whole),
+      .table.counters = host.counters,
+      .table.list_opencl = find(library, "nd_list_opencl", &whole),
+      .table.open_opencl = find(library, "nd_open_opencl", &whole),
+      .table.allocate = find(library, "nd_allocate", &whole),
+      .table.free = find(library, "nd_free", &whole),
+  };
+  bequeath = find(library, "nd_bequeath", &whole);
+  halt = find(library, "nd_halt", &whole);
+  if (!whole) {
     PyErr_Format(PyExc_ImportError, "%s is not ndbridge's core: reinstall ndbridge", settings.core_path);
     return -1;
   }
+  memset(host.counters, 0, sizeof host.counters);
+  turn_listen();
   start(&host);
   drop_estate();
   if (!ancestor_opened) Py_AtExit(halt_core);

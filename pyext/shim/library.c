@@ -1,72 +1,121 @@
-// Opens Go runtimes, and undoes their hold on signals in a forked child.
+// Opens Go runtimes, shares signals among them, and undoes their hold on signals
+// in a forked child.
 #include "shim.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <signal.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+// More than the loader has thread-local storage for.
+#define MAX_RUNTIMES 256
+
 // For each signal that Go took, the handler that it installed and the action
-// that was there before.
+// that was there before. Go passes on a fault or a SIGPIPE that is not its own,
+// so those reach the right runtime by themselves.
 static struct {
   void (*go)(int);
   struct sigaction before;
 } taken[NSIG];
 
+// Go preempts goroutines with SIGURG, which it never passes on. A runtime
+// ignores one that was meant for another.
+static Handler preempters[MAX_RUNTIMES];
+static atomic_int preempter_count;
+
+static void preempt_all(int number, siginfo_t* info, void* context) {
+  for (int i = 0, count = atomic_load(&preempter_count); i < count; i++) preempters[i](number, info, context);
+}
+
+static void add_preempter(Handler handler) {
+  int count = atomic_load(&preempter_count);
+  if (!handler || count == MAX_RUNTIMES) return;
+  preempters[count] = handler;
+  atomic_store(&preempter_count, count + 1);
+}
+
+static void note_taken(int number, const struct sigaction* before, void (*handler)(int)) {
+  if (!taken[number].go || taken[number].go != before->sa_handler) taken[number].before = *before;
+  taken[number].go = handler;
+}
+
+// A guest does not take SIGURG, but hands over its handler. The one in place is
+// the core's, or that of a Go library that somebody else has opened.
+void library_share_preemption(Handler handler) {
+  add_preempter(handler);
+  struct sigaction now,
+      ours = {.sa_sigaction = preempt_all, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+  if (sigaction(SIGURG, NULL, &now) != 0 || now.sa_sigaction == preempt_all) return;
+  if (now.sa_handler != SIG_DFL && now.sa_handler != SIG_IGN) add_preempter(now.sa_sigaction);
+  sigfillset(&ours.sa_mask);
+  if (sigaction(SIGURG, &ours, NULL) == 0) note_taken(SIGURG, &now, ours.sa_handler);
+}
+
+static void* open_noting_signals(const char* path) {
+  struct sigaction before[NSIG] = {0}, after;
+  for (int number = 1; number < NSIG; number++) sigaction(number, NULL, &before[number]);
+  void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  for (int number = 1; library && number < NSIG; number++) {
+    if (sigaction(number, NULL, &after) == 0 && after.sa_handler != before[number].sa_handler) {
+      note_taken(number, &before[number], after.sa_handler);
+    }
+  }
+  return library;
+}
+
+static void* refuse(const char* cause, bool inherited) {
+  if (!inherited) return PyErr_Format(PyExc_ImportError, "%s", cause);
+  return PyErr_Format(
+      PyExc_RuntimeError,
+      "cannot restart Go in a forked process (%s): use multiprocessing's 'spawn' start method", cause);
+}
+
 // The loader knows a library by its inode and by its name, so a copy in a new
-// memfd, under a name never used before, starts a runtime of its own.
-static void* open_copy(const char* path, const char** failure) {
+// memfd, under a name never used before, starts a runtime of its own. This closes
+// the memfd. If it is not complete, errno says why.
+static void* open_copy(int copy, bool complete, bool inherited) {
   static int copies;
-  void* library = NULL;
+  char name[128] = "/proc/self/fd/";
+  for (int serial = ++copies; serial; serial >>= 1) strcat(name, serial & 1 ? "./" : ".//");
+  sprintf(name + strlen(name), "%d", copy);
+  void* library = complete ? open_noting_signals(name) : NULL;
+  if (!library) refuse(complete ? dlerror() : strerror(errno), inherited);
+  if (copy >= 0) close(copy);
+  return library;
+}
+
+// inherited says that an ancestor of this process opened the same library.
+void* library_open(const char* path, bool inherited) {
+  if (!inherited) {
+    void* library = open_noting_signals(path);
+    return library ? library : refuse(dlerror(), false);
+  }
   int file = open(path, O_RDONLY | O_CLOEXEC);
   int copy = file < 0 ? -1 : memfd_create("ndbridge", MFD_CLOEXEC);
   ssize_t sent = -1;
   while (copy >= 0 && ((sent = sendfile(copy, file, NULL, 1 << 30)) > 0 || (sent < 0 && errno == EINTR))) {
   }
-  if (sent == 0) {
-    char name[128] = "/proc/self/fd/";
-    for (int serial = ++copies; serial; serial >>= 1) strcat(name, serial & 1 ? "./" : ".//");
-    sprintf(name + strlen(name), "%d", copy);
-    library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-  } else {
-    *failure = strerror(errno);
-  }
-  if (copy >= 0) close(copy);
+  void* library = open_copy(copy, sent == 0, true);
   if (file >= 0) close(file);
   return library;
 }
 
-// inherited says that an ancestor of this process opened the same file.
-void* library_open(const char* path, bool inherited) {
-  struct sigaction before[NSIG] = {0}, after;
-  for (int number = 1; number < NSIG; number++) sigaction(number, NULL, &before[number]);
-
-  const char* failure = NULL;
-  void* library = inherited ? open_copy(path, &failure) : dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  if (!library) {
-    if (!failure) failure = dlerror();
-    if (inherited) {
-      PyErr_Format(PyExc_RuntimeError,
-                   "cannot restart %s in a forked process (%s): use multiprocessing's 'spawn' start method",
-                   path, failure);
-    } else {
-      PyErr_Format(PyExc_ImportError, "cannot load %s: %s", path, failure);
-    }
-    return NULL;
+void* library_open_image(PyObject* bytes, bool inherited) {
+  const char* next = PyBytes_AsString(bytes);
+  ssize_t left = PyBytes_Size(bytes);
+  int copy = memfd_create("ndbridge-guest", MFD_CLOEXEC);
+  while (copy >= 0 && left > 0) {
+    ssize_t written = write(copy, next, left);
+    if (written < 0 && errno != EINTR) break;
+    if (written > 0) next += written, left -= written;
   }
-
-  for (int number = 1; number < NSIG; number++) {
-    if (sigaction(number, NULL, &after) != 0 || after.sa_handler == before[number].sa_handler) continue;
-    if (!taken[number].go || taken[number].go != before[number].sa_handler)
-      taken[number].before = before[number];
-    taken[number].go = after.sa_handler;
-  }
-  return library;
+  return open_copy(copy, left == 0, inherited);
 }
 
 void library_forget_all(void) {
+  atomic_store(&preempter_count, 0);
   struct sigaction now;
   for (int number = 1; number < NSIG; number++) {
     if (taken[number].go && sigaction(number, NULL, &now) == 0 && now.sa_handler == taken[number].go) {

@@ -11,11 +11,15 @@ typedef struct Owner {
 
 static _Atomic(Owner*) returned;
 
-PyObject* owners_keep(PyObject* module, PyObject* object) {
+uintptr_t owners_hold(PyObject* object) {
   Owner* owner = malloc(sizeof *owner);
-  if (!owner) return PyErr_NoMemory();
-  owner->object = Py_NewRef(object);
-  return PyLong_FromVoidPtr(owner);
+  if (owner) owner->object = Py_NewRef(object);
+  return (uintptr_t)owner;
+}
+
+PyObject* owners_keep(PyObject* module, PyObject* object) {
+  uintptr_t token = owners_hold(object);
+  return token ? PyLong_FromSize_t(token) : PyErr_NoMemory();
 }
 
 void owners_give_back(uintptr_t token) {

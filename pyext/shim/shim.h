@@ -7,12 +7,14 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "../abi.h"
+#include "../crossing/crossing.h"
 
 #define DTYPE_COUNT 15
 
@@ -20,6 +22,7 @@
 typedef struct {
   PyTypeObject* array_class;
   PyObject* dtypes[DTYPE_COUNT];  // by number
+  PyTypeObject* ndarray;          // once nd.go is imported
   PyObject* make_error;
   char* core_path;
 } Settings;
@@ -30,6 +33,9 @@ typedef struct {
   int64_t (*find)(char* name);
   void (*call)(nd_call_frame* frame);
   void (*release)(uint64_t handle);
+  int (*can_lend)(uint64_t handle, int as_slice);
+  void (*lend)(uint64_t handle, nd_tensor** tensor, nd_error* error);
+  nd_table table;  // its share of what guests are offered
 } Core;
 extern Core core;  // all NULL until it is open
 // Counts the forks between the first process and this one.
@@ -42,17 +48,21 @@ PyObject* core_expect_fork(PyObject* module, PyObject* unused);
 
 // library.c: Go runtimes as shared libraries.
 void* library_open(const char* path, bool inherited);
+void* library_open_image(PyObject* bytes, bool inherited);
+typedef void (*Handler)(int, siginfo_t*, void*);
+void library_share_preemption(Handler handler);
 void library_forget_all(void);
 
 // turn.c: one thread's stay in Go, during which it may give up the GIL.
 typedef struct Turn {
   PyThreadState* released;
-  bool watches_interrupts;
+  bool listens, wraps_handler;  // for SIGINT
 } Turn;
 void turn_begin(Turn* turn);
 void turn_end(Turn* turn);
 void turn_yield(void);
 int turn_interrupted(void);
+void turn_listen(void);
 void turn_set_main_thread(unsigned long thread);
 
 // array.c: the base of ndbridge.Array.
@@ -71,6 +81,7 @@ PyObject* array_retype(PyObject* module, PyObject* args);
 
 // owners.c: Python objects that keep borrowed memory alive.
 PyObject* owners_keep(PyObject* module, PyObject* owner);
+uintptr_t owners_hold(PyObject* owner);  // zero if there is no memory
 void owners_give_back(uintptr_t token);
 void owners_release(void);
 void owners_release_soon(void);
@@ -93,6 +104,34 @@ PyObject* reply_decode(const int64_t* words, PyObject* parent);
 
 // call.c
 PyObject* call_bind(PyObject* module, PyObject* args);
+
+// guest.c: the Go libraries of nd.go.load.
+#define GUEST_CAPSULE "ndbridge.guest"
+typedef struct Guest {
+  struct Guest* next;
+  PyObject *image, *cache_folder;  // bytes
+  int64_t generation;              // in which it last started, or -1
+  char* (*describe)(void);
+  void (*call)(int64_t function, nd_value* values, nd_error* error);
+  void (*collect)(nd_error* error);
+} Guest;
+int guest_start(Guest* guest);
+void guest_set_default(const int64_t* device);
+PyObject* guest_open(PyObject* module, PyObject* args);
+PyObject* guest_collect_all(PyObject* module, PyObject* unused);
+
+// guest_function.c
+int guest_add_type(PyObject* module);
+PyObject* guest_configure(PyObject* module, PyObject* args);
+
+// guest_values.c: how a parameter or a result crosses.
+typedef struct {
+  uint8_t form, dtype, type_code, size;
+} Slot;
+// Returns false, mostly with no exception set, if the object needs adapting.
+bool value_encode(Slot slot, PyObject* object, nd_value* value);
+// Takes the value's tensor.
+PyObject* value_decode(Slot slot, nd_value* value, PyObject* adopt_tensor);
 
 // dlpack.c
 PyObject* dlpack_wrap(PyObject* module, PyObject* args);

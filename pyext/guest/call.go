@@ -1,0 +1,133 @@
+package guest
+
+/*
+#include "../crossing/crossing.h"
+
+// C.malloc ends the process if it fails.
+static char *try_text(size_t length) { return malloc(length + 1); }
+*/
+import "C"
+
+import (
+	"reflect"
+	"unsafe"
+
+	"ndbridge/bridge"
+	"ndbridge/internal/errs"
+	"ndbridge/pyext/crossing"
+)
+
+// call takes the tensors out of the arguments that it uses, and leaves in the
+// results what it has made, even if it fails. The shim frees what remains.
+func (f *Function) call(arguments, results []C.nd_value) error {
+	var loans []*loan
+	defer func() {
+		for _, l := range loans {
+			l.end()
+		}
+	}()
+	in := make([]reflect.Value, len(arguments))
+	for i := range in {
+		s, value := &f.Parameters[i], &arguments[i]
+		if s.Form == C.ND_ANY_ARRAY {
+			l, err := borrow(crossing.TensorAt(unsafe.Pointer(value.tensor)))
+			if err != nil {
+				return err
+			}
+			value.tensor, loans, in[i] = nil, append(loans, l), reflect.ValueOf(l.array)
+		} else if in[i] = s.decode(value); !in[i].IsValid() {
+			return errs.New(crossing.ErrArgument, "argument %s is out of range for %s", f.Names[i], s.Type)
+		}
+	}
+
+	out := reflect.ValueOf(f.Func).Call(in)
+	defer f.release(out)
+	if f.fails && !out[len(results)].IsNil() {
+		return out[len(results)].Interface().(error)
+	}
+	for i := range results {
+		if err := f.Results[i].encode(out[i], &results[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// release gives up the returned arrays, which belong to the caller.
+func (f *Function) release(out []reflect.Value) {
+	for i := range f.Results {
+		if f.Results[i].Form == C.ND_ANY_ARRAY {
+			out[i].Interface().(*bridge.Array).Release()
+		}
+	}
+}
+
+// decode returns no value for a number that the type cannot hold.
+func (s *slot) decode(from *C.nd_value) reflect.Value {
+	if s.Form == C.ND_SLICE_OF {
+		first, count := crossing.TensorAt(unsafe.Pointer(from.tensor)).Elements()
+		return reflect.SliceAt(s.of.Elem(), first, count)
+	}
+	v := reflect.New(s.of).Elem()
+	integer, number := int64(from.integer), complex(float64(from.real), float64(from.imaginary))
+	switch {
+	case v.Kind() == reflect.String:
+		v.SetString(string(unsafe.Slice((*byte)(unsafe.Pointer(from.text)), integer)))
+	case v.Kind() == reflect.Bool:
+		v.SetBool(integer != 0)
+	case v.CanInt() && !v.OverflowInt(integer):
+		v.SetInt(integer)
+	case v.CanUint() && !v.OverflowUint(uint64(integer)):
+		v.SetUint(uint64(integer))
+	case v.CanFloat() && !v.OverflowFloat(real(number)):
+		v.SetFloat(real(number))
+	case v.CanComplex() && !v.OverflowComplex(number):
+		v.SetComplex(number)
+	default:
+		return reflect.Value{}
+	}
+	return v
+}
+
+func (s *slot) encode(v reflect.Value, to *C.nd_value) error {
+	switch {
+	case s.Form == C.ND_ANY_ARRAY:
+		if v.IsNil() {
+			return nil
+		}
+		return handOver(v.Interface().(*bridge.Array), to)
+	case s.Form == C.ND_SLICE_OF:
+		a := bridge.CPU().Empty(s.DType, v.Len())
+		defer a.Release()
+		if err := private.Upload(a, 0, unsafe.Slice((*byte)(v.UnsafePointer()), v.Len()*s.DType.Size())); err != nil {
+			return err
+		}
+		return handOver(a, to)
+	case s.Form == C.ND_STRING:
+		if to.text = C.try_text(C.size_t(v.Len())); to.text == nil {
+			return errs.New(errs.ErrOutOfMemory, "cannot allocate a string of %d bytes", v.Len())
+		}
+		to.integer = C.int64_t(copy(unsafe.Slice((*byte)(unsafe.Pointer(to.text)), v.Len()), v.String()))
+	case v.CanInt():
+		to.integer = C.int64_t(v.Int())
+	case v.CanUint():
+		to.integer = C.int64_t(v.Uint())
+	case v.CanFloat():
+		to.real = C.double(v.Float())
+	case v.CanComplex():
+		to.real, to.imaginary = C.double(real(v.Complex())), C.double(imag(v.Complex()))
+	case v.Bool():
+		to.integer = 1
+	}
+	return nil
+}
+
+func handOver(a *bridge.Array, to *C.nd_value) error {
+	if err := a.Err(); err != nil {
+		return err
+	}
+	private.EndView(a)
+	tensor, err := crossing.Lend(private.Unwrap(a), private.Number(a.Device()), true)
+	to.tensor = (*C.nd_tensor)(tensor.Address())
+	return err
+}

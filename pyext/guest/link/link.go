@@ -1,0 +1,92 @@
+// Package link joins a guest's copy of package bridge to the devices, pools and
+// counters of the process that loads it. A guest's build makes bridge import it,
+// so that this is done before any package of the user's starts. It is no part of
+// the public API.
+package link
+
+/*
+#cgo LDFLAGS: -Wl,--wrap=sigaction
+#include "link.h"
+
+static int64_t host_default_device(void) { return nd_host_table.default_device(); }
+static int host_interrupted(void) { return nd_host_table.interrupted(); }
+static char *host_list_opencl(nd_error *e) { return nd_host_table.list_opencl(e); }
+static void host_open_opencl(int64_t at, uintptr_t *context, uintptr_t *queue, nd_error *e) {
+	nd_host_table.open_opencl(at, context, queue, e);
+}
+static void host_allocate(int64_t at, nd_block *b, nd_error *e) { nd_host_table.allocate(at, b, e); }
+static void host_free(int64_t at, nd_block b) { nd_host_table.free(at, &b); }
+*/
+import "C"
+
+import (
+	"cmp"
+	"encoding/json"
+	"sync/atomic"
+	"unsafe"
+
+	"ndbridge/internal/cldevice"
+	"ndbridge/internal/device"
+	"ndbridge/internal/host"
+	"ndbridge/internal/hosted"
+	"ndbridge/pyext/crossing"
+)
+
+// Allocated is set whenever the guest takes memory from the host's pools.
+var Allocated atomic.Bool
+
+// init waits for the host's table, and puts it to use.
+func init() {
+	cldevice.SetCacheDir(C.GoString(C.nd_await_host()))
+	device.CountInto((*device.Counters)(unsafe.Pointer(C.nd_host_table.counters)))
+	host.Install(host.Hooks{
+		Yield:       func() {}, // a guest never has the GIL
+		Interrupted: func() bool { return C.host_interrupted() != 0 },
+	})
+	hosted.Host = lender{}
+}
+
+type lender struct{}
+
+func (lender) OpenCL() ([]device.Info, error) {
+	var failure C.nd_error
+	listing := C.host_list_opencl(&failure)
+	defer C.free(unsafe.Pointer(listing))
+	var infos []device.Info
+	err := json.Unmarshal([]byte(C.GoString(listing)), &infos)
+	return infos, cmp.Or(crossing.Receive(unsafe.Pointer(&failure)), err)
+}
+
+func (lender) Queue(position int) (context, queue uintptr, err error) {
+	var c, q C.uintptr_t
+	var failure C.nd_error
+	C.host_open_opencl(C.int64_t(position), &c, &q, &failure)
+	return uintptr(c), uintptr(q), crossing.Receive(unsafe.Pointer(&failure))
+}
+
+func (lender) Pool(position int) device.Allocator { return pool(position) }
+
+func (lender) Default() (number int, chosen bool) {
+	number = int(C.host_default_device())
+	return number, number >= 0
+}
+
+// pool is the host's, for the device at a position.
+type pool int
+
+func (p pool) Alloc(bytes int, kind device.Kind) (device.Memory, error) {
+	Allocated.Store(true)
+	block := C.nd_block{bytes: C.int64_t(bytes), kind: C.int64_t(kind)}
+	var failure C.nd_error
+	C.host_allocate(C.int64_t(p), &block, &failure)
+	if err := crossing.Receive(unsafe.Pointer(&failure)); err != nil {
+		return device.Memory{}, err
+	}
+	return crossing.ReadBlock(unsafe.Pointer(&block)), nil
+}
+
+func (p pool) Free(m device.Memory) {
+	var block C.nd_block
+	crossing.WriteBlock(unsafe.Pointer(&block), m)
+	C.host_free(C.int64_t(p), block)
+}

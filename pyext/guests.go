@@ -1,0 +1,155 @@
+package main
+
+// The core's side of crossing/crossing.h: what it does for a guest.
+
+/*
+#include "crossing/crossing.h"
+*/
+import "C"
+
+import (
+	"encoding/json"
+	"unsafe"
+
+	"ndbridge/bridge"
+	"ndbridge/internal/cldevice"
+	"ndbridge/internal/device"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/glue"
+	"ndbridge/internal/layout"
+	"ndbridge/internal/lazy"
+	"ndbridge/pyext/crossing"
+)
+
+func init() { offer(guestFunctions) }
+
+var guestFunctions = map[string]any{
+	"write_glue": func(importPath string, paths []readable) (string, error) {
+		files := make([]string, len(paths))
+		for i, path := range paths {
+			files[i] = string(path)
+		}
+		return glue.Write(importPath, files)
+	},
+	"adopt_tensor": func(address int) *bridge.Array {
+		tensor := crossing.TensorAt(pointer(address))
+		d, err := private.Device(tensor.Device())
+		a := private.Fail(err)
+		if err == nil {
+			a = private.Wrap(d, tensor.DType(), func(engine *lazy.Engine, out *lazy.Array) error {
+				tensor.Borrow(engine, out, tensor.Delete)
+				return nil
+			})
+		}
+		if a.Err() != nil {
+			tensor.Delete()
+		}
+		return a
+	},
+	"same_bits": sameBits,
+}
+
+// sameBits compares two arrays of one shape, type and device, on that device.
+func sameBits(a, b *bridge.Array) (bool, error) {
+	word := dtype.Of(dtype.Unsigned, min(a.DType().Size(), 8))
+	words := a.DType().Size() / word.Size()
+	var scope bridge.Scope
+	defer scope.Release()
+	wordsOf := func(x *bridge.Array, part int) *bridge.Array {
+		view := private.Unwrap(x)
+		l := layout.Layout{Shape: view.Shape, Strides: x.Strides(), Offset: view.Offset*words + part}
+		for axis := range l.Strides {
+			l.Strides[axis] *= words
+		}
+		return scope.Own(private.Wrap(x.Device(), word, func(_ *lazy.Engine, out *lazy.Array) error {
+			return view.View(out, word, l)
+		}))
+	}
+	differ := wordsOf(a, 0).NotEqual(wordsOf(b, 0))
+	if words == 2 {
+		differ = differ.LogicalOr(wordsOf(a, 1).NotEqual(wordsOf(b, 1)))
+	}
+	found, err := bridge.Item[bool](differ.Any())
+	return !found, err
+}
+
+// nd_can_lend reports whether a guest can have the array as it is.
+//
+//export nd_can_lend
+func nd_can_lend(handle C.uint64_t, asSlice C.int) (can C.int) { //nolint:revive // a C name
+	defer survive()
+	a := handles.array(int(handle))
+	return C.int(wordOf(a.Err() == nil && a.Writable() && (asSlice == 0 || a.IsContiguous())))
+}
+
+//export nd_lend
+func nd_lend(handle C.uint64_t, tensor **C.nd_tensor, failure *C.nd_error) { //nolint:revive // a C name
+	crossing.Report(unsafe.Pointer(failure), func() error {
+		a := handles.array(int(handle))
+		if err := a.Err(); err != nil {
+			return err
+		}
+		lent, err := crossing.Lend(private.Unwrap(a), private.Number(a.Device()), false)
+		*tensor = (*C.nd_tensor)(lent.Address())
+		return err
+	})
+}
+
+//export nd_list_opencl
+func nd_list_opencl(failure *C.nd_error) (listing *C.char) { //nolint:revive // a C name
+	crossing.Report(unsafe.Pointer(failure), func() error {
+		noteOpenCL()
+		var infos []device.Info
+		for _, d := range bridge.Devices()[1:] {
+			infos = append(infos, private.Info(d))
+		}
+		encoded, err := json.Marshal(infos)
+		if err != nil {
+			return err
+		}
+		listing = C.CString(string(encoded))
+		return bridge.OpenCLError()
+	})
+	return listing
+}
+
+func withEngine(position C.int64_t, failure *C.nd_error, use func(*lazy.Engine) error) {
+	crossing.Report(unsafe.Pointer(failure), func() error {
+		d, err := private.Device(2 * int(position))
+		if err != nil {
+			return err
+		}
+		engine, err := private.Engine(d)
+		if err != nil {
+			return err
+		}
+		return use(engine)
+	})
+}
+
+//export nd_open_opencl
+func nd_open_opencl(position C.int64_t, context, queue *C.uintptr_t, failure *C.nd_error) { //nolint:revive // a C name
+	withEngine(position, failure, func(engine *lazy.Engine) error {
+		c, q := engine.Backend().(*cldevice.Device).Handles()
+		*context, *queue = C.uintptr_t(c), C.uintptr_t(q)
+		return nil
+	})
+}
+
+//export nd_allocate
+func nd_allocate(position C.int64_t, block *C.nd_block, failure *C.nd_error) { //nolint:revive // a C name
+	withEngine(position, failure, func(engine *lazy.Engine) error {
+		memory, err := engine.Pool().Alloc(int(block.bytes), device.Kind(block.kind))
+		crossing.WriteBlock(unsafe.Pointer(block), memory)
+		return err
+	})
+}
+
+//export nd_free
+func nd_free(position C.int64_t, block *C.nd_block) { //nolint:revive // a C name
+	var ignored C.nd_error // the device is open, since the block came from it
+	withEngine(position, &ignored, func(engine *lazy.Engine) error {
+		engine.Pool().Free(crossing.ReadBlock(unsafe.Pointer(block)))
+		return nil
+	})
+}

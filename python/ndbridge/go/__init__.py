@@ -1,0 +1,6 @@
+"""Calls Go functions on arrays, without a copy. See docs/calling-go.md."""
+
+from ._errors import GoError
+from ._library import load
+
+__all__ = ["GoError", "load"]

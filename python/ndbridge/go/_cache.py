@@ -1,0 +1,100 @@
+"""Keeps built libraries by the digest of their inputs."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Collection
+from pathlib import Path
+
+from .._device import cache_folder
+from . import _image
+from ._errors import GoError
+from ._inputs import Inputs
+from ._toolchain import Build, module_folder
+
+MOST_LIBRARIES = 64
+_MOST_FILES_KEPT = 256
+
+
+def check_room(loaded: Collection[str]) -> None:
+    if len(loaded) >= MOST_LIBRARIES:
+        raise GoError(
+            f"this process has reached the limit of {MOST_LIBRARIES} Go libraries, "
+            "which cannot be unloaded: restart Python"
+        )
+
+
+@functools.cache
+def _temporary_folder() -> Path:
+    folder, owner = tempfile.mkdtemp(prefix="ndbridge-go-"), os.getpid()
+    weakref.finalize(
+        _temporary_folder, lambda: os.getpid() == owner and shutil.rmtree(folder, True)
+    )
+    return Path(folder)
+
+
+def _folder() -> Path:
+    if base := cache_folder():
+        folder = Path(base, "go").absolute()
+        with contextlib.suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK):
+            return folder
+    return _temporary_folder()
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Write a file that no reader ever sees in part."""
+    with tempfile.TemporaryDirectory(prefix=".ndbridge-", dir=path.parent) as scratch:
+        draft = Path(scratch, "draft")
+        draft.write_bytes(content)
+        draft.replace(path)
+
+
+def _is_sound(library: Path) -> bool:
+    try:
+        _image.read(library)
+        os.utime(library)
+    except (OSError, GoError):
+        return False
+    return True
+
+
+def _prune(folder: Path) -> None:
+    with contextlib.suppress(OSError):  # another process may be pruning too
+        kept = sorted([*folder.glob("*.so"), *folder.glob("*.json")], key=os.path.getmtime)
+        for path in kept[:-_MOST_FILES_KEPT]:
+            path.unlink()
+
+
+def library_for(source: Path, known: Collection[str]) -> tuple[str, Path]:
+    """Return the digest of some source, and its library, which is built unless it is known."""
+    folder = _folder()
+    place = hashlib.sha256(ascii((str(source), str(module_folder()))).encode()).hexdigest()
+    note = folder / f"{place}.json"  # the inputs of the last build from this place
+    with contextlib.suppress(OSError, ValueError, TypeError):
+        digest = Inputs(*json.loads(note.read_bytes())).digest(source)
+        if digest in known or _is_sound(folder / f"{digest}.so"):
+            return digest, folder / f"{digest}.so"
+
+    with tempfile.TemporaryDirectory(prefix="ndbridge-build-") as scratch:
+        build = Build(source, Path(scratch))
+        inputs = build.inputs()
+        digest = inputs.digest(source)
+        library = folder / f"{digest}.so"
+        if digest not in known and not _is_sound(library):
+            check_room(known)
+            image = build.compile().read_bytes()
+            if inputs.digest(source) != digest:  # edited meanwhile
+                return library_for(source, known)
+            write_whole(library, image)
+    write_whole(note, json.dumps(inputs).encode())
+    _prune(folder)
+    return digest, library

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math/bits"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"ndbridge/internal/errs"
@@ -19,6 +20,15 @@ const (
 	hostCacheBytes = 1 << 30
 	idleTime       = time.Second
 )
+
+// hostCacheWithheld is the part of hostCacheBytes that no pool may use.
+var hostCacheWithheld atomic.Int64
+
+// LimitHostCache bounds the freed host memory that each pool keeps from now on,
+// for a process whose size is being watched.
+func LimitHostCache(bytes int) {
+	hostCacheWithheld.Store(int64(hostCacheBytes - min(max(bytes, 0), hostCacheBytes)))
+}
 
 // Pool caches a backend's freed blocks, and counts the live ones. Reuse needs
 // no wait, because a backend runs its work in order.
@@ -116,11 +126,15 @@ func (p *Pool) Free(block Memory) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s := &p.shelves[block.Kind]
-	if rounded > s.limit {
+	limit := s.limit
+	if !p.info.GPU || block.Kind != Plain {
+		limit = min(limit, hostCacheBytes-int(hostCacheWithheld.Load()))
+	}
+	if rounded > limit {
 		p.source.Free(block)
 		return
 	}
-	if s.bytes+rounded > s.limit {
+	if s.bytes+rounded > limit {
 		p.empty(s)
 	}
 	s.blocks[class] = append(s.blocks[class], block)

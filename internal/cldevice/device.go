@@ -5,6 +5,7 @@ package cldevice
 
 import (
 	"errors"
+	"sync"
 	"sync/atomic"
 
 	"ndbridge/internal/clalgo"
@@ -29,6 +30,9 @@ type Device struct {
 	borrowed bool
 	// lent says that another Go runtime may enqueue work that we do not see.
 	lent atomic.Bool
+
+	// plainOnHost holds the handles of Plain blocks whose flags say Pinned.
+	plainOnHost sync.Map
 
 	backlog backlog
 	mapped  mappedBlocks

@@ -63,6 +63,9 @@ func (d *Device) alloc(bytes int, kind device.Kind) (_ device.Memory, err error)
 		d.Free(m)
 		return device.Memory{}, err
 	}
+	if kind == device.Plain && flags&opencl.MemAllocHostPtr != 0 {
+		d.plainOnHost.Store(m.Handle, nil)
+	}
 	return m, nil
 }
 
@@ -95,6 +98,7 @@ func (d *Device) Free(m device.Memory) {
 		_ = d.queue.Unmap(buffer(m), m.HostBytes())
 	}
 	if m.Handle != 0 {
+		d.plainOnHost.Delete(m.Handle)
 		_ = buffer(m).Release()
 	}
 	if m.Kind == device.Shared && m.Host != nil && d.queue.FreeSVM(m.Host) != nil {
@@ -124,7 +128,7 @@ func (d *Device) Adopt(handle uintptr) (device.Memory, error) {
 		return device.Memory{}, d.adapter.failure(err)
 	}
 	m := device.Memory{Handle: handle, Bytes: size}
-	if flags&opencl.MemUseHostPtr != 0 || flags&opencl.MemAllocHostPtr != 0 && d.adapter.info.GPU {
+	if _, plain := d.plainOnHost.Load(handle); !plain && flags&(opencl.MemAllocHostPtr|opencl.MemUseHostPtr) != 0 {
 		m.Kind = device.Pinned
 	}
 	return m, nil

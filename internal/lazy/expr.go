@@ -22,7 +22,7 @@ const (
 
 var fusionOff atomic.Bool
 
-// SetFusion, given false, makes every operation run at once, alone.
+// SetFusion turns fusion on or off. Without it, every operation runs at once.
 func SetFusion(on bool) { fusionOff.Store(!on) }
 
 // Arg is one operand of an Expr: an array that broadcasts to its shape, or else

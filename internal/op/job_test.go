@@ -103,6 +103,11 @@ func (j *job) accepts(i int, result dtype.Bits) bool {
 	if i >= j.examples && j.overflows(i, size+tolerance > f.greatest, conditioning) {
 		return true
 	}
+	if t == dtype.Float32 && j.types[0] == t && cmplx.IsInf(want) && !cmplx.IsInf(got) {
+		// The bound is on the distance from the true result, which rounding to
+		// infinity has lost.
+		return math.Abs(real(got)-j.inFloat64(i)) <= j.bound*unit
+	}
 	if cmplx.IsInf(want) || cmplx.IsNaN(want) {
 		// Beside a NaN, the standard leaves most signs open.
 		if math.IsNaN(real(want)) || math.IsNaN(imag(want)) {
@@ -115,6 +120,16 @@ func (j *job) accepts(i int, result dtype.Bits) bool {
 	signs := i >= j.examples && t.Is(dtype.Complex) ||
 		agree(real(got), real(want), tolerance) && agree(imag(got), imag(want), tolerance)
 	return signs && cmplx.Abs(got-want) <= tolerance
+}
+
+func (j *job) inFloat64(i int) (result float64) {
+	var in [3]float64
+	for k, t := range j.types {
+		in[k] = real(number(t, j.operands[k][i]))
+	}
+	loops.Apply(j.instr.Op, dtype.Float64)(1,
+		unsafe.Pointer(&result), unsafe.Pointer(&in[0]), unsafe.Pointer(&in[1]), unsafe.Pointer(&in[2]))
+	return result
 }
 
 // errorScale returns the magnitude whose last place is the bound's unit, and the

@@ -1,0 +1,21 @@
+"""What the tests of nd.go share. Libraries come from the cache, so each is built once."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+SAMPLE = Path(__file__).parent / "testdata" / "sample"
+
+needs_go = pytest.mark.skipif(not shutil.which("go"), reason="no Go: see https://go.dev/dl")
+
+
+def write_tree(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+    return root
+
+
+def read_tree(root):
+    return {path: path.is_file() and path.read_bytes() for path in root.rglob("*")}

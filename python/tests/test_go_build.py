@@ -1,0 +1,147 @@
+"""From Go source to a library, and the command line."""
+
+import os
+import pickle
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from go_support import needs_go, read_tree, write_tree
+
+import ndbridge as nd
+
+MODULE = {
+    "app/go.mod": """module example.com/app
+go 1.24
+require example.com/near v0.0.0
+replace example.com/near => "../near by"
+""",
+    "app/internal/facts/facts.go": """package facts
+import (_ "embed"; "example.com/near"; "example.com/member"; "gonum.org/v1/gonum/floats")
+//go:embed *.txt
+var text string
+func Facts(x []float64) (string, int, float64) { return text, near.N + member.N, floats.Max(x) }
+""",
+    "app/internal/facts/a.txt": "embedded",
+    "near by/go.mod": "module example.com/near\n",
+    "near by/near.go": "package near\nconst N = 1\n",
+    "member/go.mod": "module example.com/member\n",
+    "member/member.go": "package member\nconst N = 10\n",
+    "go.work": "go 1.24\nuse ./app\nuse ./member\n",
+}
+
+
+@pytest.fixture(autouse=True)
+def own_cache(monkeypatch, tmp_path):
+    monkeypatch.setenv("NDBRIDGE_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.delenv("GOWORK", raising=False)
+
+
+def command(*args, **settings):
+    done = subprocess.run(
+        [sys.executable, "-m", "ndbridge", *args],
+        env=os.environ | settings,
+        capture_output=True,
+        text=True,
+    )
+    return done.returncode, done.stdout + done.stderr
+
+
+@needs_go
+def test_a_package_of_a_module_follows_its_edits(tmp_path, monkeypatch, run_python):
+    root = write_tree(tmp_path / "odd $(name) 'é\"", MODULE)
+    package, before = root / "app/internal/facts", read_tree(root)
+    first = nd.go.load(package)
+    assert first.Facts(np.arange(3.0)) == ("embedded", 11, 2)
+    assert read_tree(root) == before
+
+    with monkeypatch.context() as without_go:
+        without_go.setenv("PATH", "")
+        assert nd.go.load(package) is first
+        run_python("import sys, ndbridge as nd; nd.go.load(sys.argv[1]).Facts", package)
+        for name in [*MODULE, "app/internal/facts/new.go", "app/internal/facts/new.txt"]:
+            (root / name).write_text(MODULE.get(name, "") + "\n")
+            with pytest.raises(nd.go.GoError, match=r"^[^\n]*needs Go: install it[^\n]*$"):
+                nd.go.load(package)
+            write_tree(root, MODULE) if name in MODULE else (root / name).unlink()
+
+    write_tree(root, {"near by/near.go": "package near\nconst N = 2\n"})
+    assert nd.go.load(package).Facts(np.ones(1))[1] == 12
+    assert first.Facts(np.ones(1))[1] == 11
+    old_code = "assert pickle.loads(bytes.fromhex(sys.argv[1]))(np.ones(1))[1] == 11"
+    run_python(f"import pickle, sys, numpy as np; {old_code}", pickle.dumps(first.Facts).hex())
+
+
+@needs_go
+def test_a_single_file_of_package_main(tmp_path, monkeypatch):
+    monkeypatch.setenv("NDBRIDGE_CACHE_DIR", "")
+    files = {
+        "my script.go": """package main
+type string int
+// Twice "}, func init() { panic(0) } \\ `
+func Twice(_ bool, n string) string { return 2 * n }
+func main() { panic("main must not run") }
+""",
+        "unrelated.go": "not Go at all",
+    }
+    write_tree(tmp_path, files)
+    m = nd.go.load(tmp_path / "my script.go")
+    assert m.Twice(True, n=4) == 8
+    assert m.Twice.__doc__.endswith('Twice "}, func init() { panic(0) } \\ `')
+    assert sorted(os.listdir(tmp_path)) == sorted(files)
+
+
+@needs_go
+@pytest.mark.parametrize(
+    ("body", "message"), [("return missing", "undefined: missing"), ("return )", "expected")]
+)
+def test_a_compile_error_names_the_line(tmp_path, body, message):
+    write_tree(tmp_path, {"bad/bad.go": f"package bad\nfunc F() int {{\n{body}\n}}\n"})
+    place = re.escape(f"{tmp_path / 'bad/bad.go'}:3:")
+    with pytest.raises(nd.go.GoError, match=f"{place}.*{message}"):
+        nd.go.load(tmp_path / "bad")
+
+
+@needs_go
+def test_a_path_without_go_code_is_refused(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        nd.go.load(tmp_path / "absent")
+    with pytest.raises(nd.go.GoError, match="no Go files"):
+        nd.go.load(tmp_path)
+    status, output = command("build", str(tmp_path / "absent"))
+    assert status == 1
+    assert re.fullmatch("ndbridge: .*absent'\n", output)
+
+
+@needs_go
+def test_go_path_serves_an_outside_module(tmp_path):
+    folder = command("go-path")[1].strip()
+    files = {
+        "go.mod": f'module outside\nrequire ndbridge v0.0.0\nreplace ndbridge => "{folder}"\n',
+        "sum_test.go": """package outside
+import ("testing"; "ndbridge/bridge")
+func TestSum(t *testing.T) {
+	sum, err := bridge.Item[int64](bridge.FromSliceOn(bridge.CPU(), []int64{1, 2}).Sum())
+	if sum != 3 || err != nil { t.Fatal(sum, err) }
+}
+""",
+    }
+    with open(os.path.join(folder, "go.sum")) as sums:
+        write_tree(tmp_path, files | {"go.sum": sums.read()})
+    for tool in ("vet", "test"):
+        subprocess.run(["go", tool, "-mod=mod", "-trimpath", "."], cwd=tmp_path, check=True)
+
+
+def test_the_devices_are_listed():
+    status, output = command()
+    assert status == 0
+    assert all(re.search(f"(?m)^{d.id} +{re.escape(d.name)}", output) for d in nd.devices())
+
+
+def test_the_listing_says_why_opencl_is_missing(tmp_path):
+    no_drivers = {"OCL_ICD_VENDORS": str(tmp_path), "OCL_ICD_FILENAMES": ""}
+    status, output = command(NDBRIDGE_DEVICE="", **no_drivers)
+    assert status == 0
+    assert re.search("OpenCL is unavailable: .*install", output)

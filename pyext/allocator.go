@@ -109,7 +109,9 @@ func borrowShared(d *bridge.Device, t bridge.DType, shape, byteStrides []int, st
 			return err
 		}
 		if memory.Kind = device.Shared; memory.Handle != 0 {
-			memory.Host = pointer(start)
+			// The pool's buffer may reach beyond the block that it gave out.
+			_, end := l.Span()
+			memory.Host, memory.Bytes = pointer(start), end*t.Size()
 		}
 		engine.Borrow(out, t, l, lazy.Loan{Memory: memory, ReadOnly: readOnly, Return: func() { giveBack(owner) }})
 		return nil

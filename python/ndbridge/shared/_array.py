@@ -10,6 +10,7 @@ Whether memory is a device's is decided by its address. Three things put results
 from __future__ import annotations
 
 import functools
+import importlib
 import os
 import sys
 from collections.abc import Callable, Collection
@@ -41,6 +42,12 @@ def open_device(device: DeviceLike | None = None) -> int:
     number = resolve(device)._number
     ask.open_device(number)
     return number
+
+
+@functools.cache
+def import_masked_arrays() -> None:
+    """Some functions import numpy.ma, whose constants must not stay in a device's memory."""
+    importlib.import_module("numpy.ma")
 
 
 _memory.configure(lambda: ask.shared_allocator(), open_device)
@@ -148,6 +155,7 @@ class ndarray(_Base):
         work = getattr(function, "_implementation", function)
         if not options.get("subok", True):
             return work(*args, **options)
+        import_masked_arrays()
         return produce(work, args, options, number_of(self), self, copies=work is function)
 
     def __array_wrap__(self, array: Any, context: Any = None, scalar: bool = False, /) -> Any:

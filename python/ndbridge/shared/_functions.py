@@ -13,7 +13,7 @@ from .._device import DeviceLike
 from .._dtypes import DTypeLike
 from .._transfer import check_order, download
 from . import _exchange
-from ._array import device_has, ndarray, open_device, plain, produce
+from ._array import device_has, import_masked_arrays, ndarray, open_device, plain, produce
 from ._memory import device_of
 
 _SUBMODULES = ("emath", "fft", "linalg", "random")
@@ -58,6 +58,7 @@ class Delegate:
         self._path = path
 
     def __call__(self, /, *args: Any, **options: Any) -> Any:
+        import_masked_arrays()
         return _call(self.__wrapped__, *args, **options)
 
     def __getitem__(self, key: object) -> Any:

@@ -30,7 +30,6 @@ C_MODULES = [
         ("ndbridge._shim", "pyext/shim"),
         ("ndbridge.shared._memory", "pyext/shared"),
     ]
-    if Path(folder).exists()
 ]
 GO_SETTINGS = os.environ | {"CGO_ENABLED": "1", "GOWORK": "off"}
 

@@ -7,6 +7,7 @@ import time
 
 import numpy as np
 import pytest
+from isolation import STRESS
 from matching import assert_same
 
 import ndbridge as nd
@@ -18,38 +19,37 @@ import dask.array as da  # noqa: E402
 from dask_cases import ESSENTIAL, HOST, assert_matches, chunked, on_host  # noqa: E402
 from distributed.protocol import deserialize, serialize  # noqa: E402
 
-MEMORY_LIMIT = 2 << 30
-SPILL_ABOVE = 150 << 20
-
 pytestmark = pytest.mark.usefixtures("cpu")
 
 
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    """Two workers that are told nothing of ndbridge but their device."""
-    settings = {
-        "distributed.worker.memory.target": SPILL_ABOVE / MEMORY_LIMIT,
-        "distributed.worker.profile.enabled": False,
-        "distributed.scheduler.active-memory-manager.start": False,
-    }
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(dask.config.set(settings))
-        # The scheduler runs in this process, and unpickles the arrays within graphs.
-        stack.callback(nd.set_default_device, None)
-        nd.set_default_device("cpu")
-        cluster = distributed.LocalCluster(
-            n_workers=2,
+@contextlib.contextmanager
+def start_cluster(folder, count, device="cpu", memory_limit=None):
+    """Start workers that are told nothing of ndbridge but their device."""
+    with (
+        dask.config.set({"distributed.worker.profile.enabled": False}),
+        distributed.LocalCluster(
+            n_workers=count,
             threads_per_worker=1,
             processes=True,
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # for its health checks
-            memory_limit=MEMORY_LIMIT,
-            local_directory=tmp_path_factory.mktemp("dask"),
-            env={"NDBRIDGE_DEVICE": "cpu"},
-        )
-        stack.enter_context(cluster)
-        yield stack.enter_context(distributed.Client(cluster, set_as_default=False))
+            memory_limit=memory_limit,
+            local_directory=folder,
+            env={"NDBRIDGE_DEVICE": device},
+        ) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    # The scheduler runs in a thread of this process, and unpickles the arrays within graphs.
+    nd.set_default_device("cpu")
+    with start_cluster(tmp_path_factory.mktemp("dask"), 2) as client:
+        yield client
+    nd.set_default_device(None)
 
 
 @pytest.fixture
@@ -139,22 +139,30 @@ def test_each_worker_uses_its_own_default_device(client, workers, opencl):
         client.run(nd.set_default_device, None, workers=[second])
 
 
-def test_chunks_spill_to_disk_and_come_back(client, workers):
-    worker, count, size = workers[0], 16, 4 << 20  # 256 MiB in all
+def test_chunks_spill_under_a_memory_limit_and_come_back(device, tmp_path):
+    if device.id != "cpu" and not STRESS:
+        pytest.skip("it writes over a gigabyte: use make stress")
+    limit = (1000 if device.id != "cpu" else 500) * 10**6  # a driver takes its share
+    # The sizes vary, so that a freed block seldom suits the next chunk.
+    sizes = np.linspace(5e6, 11e6, limit // 22_000_000, dtype=int).tolist()
+    assert 4 * sum(sizes) > 1.3 * limit
 
-    def spilled_and_live(dask_worker):
-        return len(dask_worker.data.slow), nd.stats().live_bytes
+    def make(size):
+        return nd.arange(size, dtype="i4")
 
-    chunks = [
-        run_on(client, worker, lambda i: nd.arange(size, dtype="i4") + i, i) for i in range(count)
-    ]
-    with client.as_current():
-        distributed.wait(chunks)
-    spilled, live = client.run(spilled_and_live, workers=[worker])[worker]
-    assert spilled >= count - SPILL_ABOVE // (4 * size)
-    assert live <= SPILL_ABOVE + 4 * size
-    ends = [run_on(client, worker, lambda a: (type(a), int(a[0]), int(a[-1])), c) for c in chunks]
-    assert client.gather(ends) == [(nd.Array, i, size - 1 + i) for i in range(count)]
+    def describe(chunk):
+        return chunk.device.id, chunk.size, int(chunk[-1])
+
+    with start_cluster(tmp_path, 1, device.id, limit) as client, client.as_current():
+        (worker,) = client.nthreads()
+        chunks = [client.submit(make, size) for size in sizes]
+        distributed.wait(chunks, timeout=120)
+        spilled = client.run(lambda dask_worker: dask_worker.data.spilled_total.memory)[worker]
+        assert spilled > 4 * sum(sizes) - limit
+        described = [client.submit(describe, chunk) for chunk in chunks]
+        distributed.wait(described, timeout=120)
+        assert client.gather(described) == [(device.id, size, size - 1) for size in sizes]
+        assert list(client.nthreads()) == [worker]  # it was never restarted
 
 
 def test_work_survives_a_killed_worker(client, workers, tmp_path):

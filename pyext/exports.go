@@ -80,7 +80,7 @@ func giveBack(owner int) { C.host_give_back(shim, C.uintptr_t(owner)) }
 func noteOpenCL() { shim.opencl_started = 1 }
 
 //export nd_start
-func nd_start(offered *C.nd_host) { //nolint:revive // a C name
+func nd_start(offered *C.nd_host) {
 	defer survive()
 	shim = offered
 	device.CountInto((*device.Counters)(unsafe.Pointer(&shim.counters)))
@@ -98,12 +98,12 @@ func nd_start(offered *C.nd_host) { //nolint:revive // a C name
 }
 
 //export nd_find
-func nd_find(name *C.char) C.int64_t { //nolint:revive // a C name
+func nd_find(name *C.char) C.int64_t {
 	return C.int64_t(findFunction(C.GoString(name)))
 }
 
 //export nd_call
-func nd_call(frame *C.nd_call_frame) { //nolint:revive // a C name
+func nd_call(frame *C.nd_call_frame) {
 	room := words(frame.reply, frame.reply_words)
 	reply, err := answer(int(frame.function), words(frame.request, frame.request_words), room[:0])
 	if err != nil {
@@ -126,20 +126,20 @@ func answer(function int, request, reply []int64) (_ []int64, err error) {
 }
 
 //export nd_release
-func nd_release(handle C.uint64_t) { //nolint:revive // a C name
+func nd_release(handle C.uint64_t) {
 	defer survive()
 	handles.release(int(handle))
 }
 
 //export nd_bequeath
-func nd_bequeath(estate *C.nd_estate) { //nolint:revive // a C name
+func nd_bequeath(estate *C.nd_estate) {
 	defer survive()
 	stream := bequeath()
 	estate.words, estate.count = copyToC(stream), C.int64_t(len(stream))
 }
 
 //export nd_halt
-func nd_halt() { //nolint:revive // a C name
+func nd_halt() {
 	defer survive()
 	if shim.opencl_started != 0 {
 		private.HaltOpenCL()

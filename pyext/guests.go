@@ -76,14 +76,14 @@ func sameBits(a, b *bridge.Array) (bool, error) {
 // nd_can_lend reports whether a guest can have the array as it is.
 //
 //export nd_can_lend
-func nd_can_lend(handle C.uint64_t, asSlice C.int) (can C.int) { //nolint:revive // a C name
+func nd_can_lend(handle C.uint64_t, asSlice C.int) (can C.int) {
 	defer survive()
 	a := handles.array(int(handle))
 	return C.int(wordOf(a.Err() == nil && a.Writable() && (asSlice == 0 || a.IsContiguous())))
 }
 
 //export nd_lend
-func nd_lend(handle C.uint64_t, tensor **C.nd_tensor, failure *C.nd_error) { //nolint:revive // a C name
+func nd_lend(handle C.uint64_t, tensor **C.nd_tensor, failure *C.nd_error) {
 	crossing.Report(unsafe.Pointer(failure), func() error {
 		a := handles.array(int(handle))
 		if err := a.Err(); err != nil {
@@ -96,7 +96,7 @@ func nd_lend(handle C.uint64_t, tensor **C.nd_tensor, failure *C.nd_error) { //n
 }
 
 //export nd_list_opencl
-func nd_list_opencl(failure *C.nd_error) (listing *C.char) { //nolint:revive // a C name
+func nd_list_opencl(failure *C.nd_error) (listing *C.char) {
 	crossing.Report(unsafe.Pointer(failure), func() error {
 		noteOpenCL()
 		var infos []device.Info
@@ -128,7 +128,7 @@ func withEngine(position C.int64_t, failure *C.nd_error, use func(*lazy.Engine) 
 }
 
 //export nd_open_opencl
-func nd_open_opencl(position C.int64_t, context, queue *C.uintptr_t, failure *C.nd_error) { //nolint:revive // a C name
+func nd_open_opencl(position C.int64_t, context, queue *C.uintptr_t, failure *C.nd_error) {
 	withEngine(position, failure, func(engine *lazy.Engine) error {
 		c, q := engine.Backend().(*cldevice.Device).Handles()
 		*context, *queue = C.uintptr_t(c), C.uintptr_t(q)
@@ -137,7 +137,7 @@ func nd_open_opencl(position C.int64_t, context, queue *C.uintptr_t, failure *C.
 }
 
 //export nd_allocate
-func nd_allocate(position C.int64_t, block *C.nd_block, failure *C.nd_error) { //nolint:revive // a C name
+func nd_allocate(position C.int64_t, block *C.nd_block, failure *C.nd_error) {
 	withEngine(position, failure, func(engine *lazy.Engine) error {
 		memory, err := engine.Pool().Alloc(int(block.bytes), device.Kind(block.kind))
 		crossing.WriteBlock(unsafe.Pointer(block), memory)
@@ -146,7 +146,7 @@ func nd_allocate(position C.int64_t, block *C.nd_block, failure *C.nd_error) { /
 }
 
 //export nd_free
-func nd_free(position C.int64_t, block *C.nd_block) { //nolint:revive // a C name
+func nd_free(position C.int64_t, block *C.nd_block) {
 	var ignored C.nd_error // the device is open, since the block came from it
 	withEngine(position, &ignored, func(engine *lazy.Engine) error {
 		engine.Pool().Free(crossing.ReadBlock(unsafe.Pointer(block)))

@@ -70,7 +70,7 @@ func Lend(a *lazy.Array, deviceNumber int, parting bool) (Tensor, error) {
 }
 
 //export nd_end_loan
-func nd_end_loan(owner C.uintptr_t) { //nolint:revive // a C name
+func nd_end_loan(owner C.uintptr_t) {
 	var ignored error // a deleter has nobody to report to
 	defer errs.Recover(&ignored)
 	handle := cgo.Handle(owner)

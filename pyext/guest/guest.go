@@ -63,13 +63,13 @@ func Offer(p Package) {
 }
 
 //export nd_guest_describe
-func nd_guest_describe() *C.char { //nolint:revive // a C name
+func nd_guest_describe() *C.char {
 	description, _ := json.Marshal(offered) // it holds only strings and numbers
 	return C.CString(string(description))
 }
 
 //export nd_guest_call
-func nd_guest_call(number C.int64_t, values *C.nd_value, failure *C.nd_error) { //nolint:revive // a C name
+func nd_guest_call(number C.int64_t, values *C.nd_value, failure *C.nd_error) {
 	crossing.Report(unsafe.Pointer(failure), func() error {
 		f := &offered.Functions[number]
 		all := unsafe.Slice(values, len(f.Parameters)+len(f.Results))
@@ -78,7 +78,7 @@ func nd_guest_call(number C.int64_t, values *C.nd_value, failure *C.nd_error) { 
 }
 
 //export nd_guest_collect
-func nd_guest_collect(failure *C.nd_error) { //nolint:revive // a C name
+func nd_guest_collect(failure *C.nd_error) {
 	crossing.Report(unsafe.Pointer(failure), func() error {
 		leftovers.collectIfAny()
 		return nil

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ._core import ask
 from ._device import devices, get_default_device
-from .go import GoError, _cache, _toolchain
+from .go import GoError, _cache, _inputs
 
 
 def list_devices() -> None:
@@ -42,7 +42,7 @@ def main() -> None:
         if options.command == "build":
             build(options.source, options.output)
         elif options.command == "go-path":
-            print(_toolchain.module_folder())
+            print(_inputs.module_folder())
         else:
             list_devices()
     except (GoError, OSError, ValueError) as error:

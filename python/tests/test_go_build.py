@@ -130,8 +130,9 @@ func TestSum(t *testing.T) {
     }
     with open(os.path.join(folder, "go.sum")) as sums:
         write_tree(tmp_path, files | {"go.sum": sums.read()})
+    # With -race, Go's cache already has what the module's own tests compiled.
     for tool in ("vet", "test"):
-        subprocess.run(["go", tool, "-mod=mod", "-trimpath", "."], cwd=tmp_path, check=True)
+        subprocess.run(["go", tool, "-mod=mod", "-race", "."], cwd=tmp_path, check=True)
 
 
 def test_the_devices_are_listed():

@@ -86,6 +86,26 @@ def test_signals_reach_every_runtime(run):
     """)
 
 
+def test_ctrl_c_stops_array_work(run):
+    run("""
+        import signal, time
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        m, started = another(0), np.zeros(1, "i4")
+
+        def interrupt():
+            while not started[0]:
+                time.sleep(0.01)
+            os.kill(os.getpid(), signal.SIGINT)
+
+        threading.Thread(target=interrupt).start()
+        try:
+            m.Toil(started)
+        except KeyboardInterrupt:
+            sys.exit(m.Sum(np.ones(2)) != 2)
+        sys.exit("no KeyboardInterrupt")
+    """)
+
+
 def test_runtimes_collect_at_once_under_several_threads(run):
     run("""
         from concurrent.futures import ThreadPoolExecutor

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import functools
 import hashlib
 import json
 import os
-import shutil
-import tempfile
-import weakref
 from collections.abc import Collection
 from pathlib import Path
 
+from .._atomic import replacing
 from .._device import cache_folder
 from . import _image
 from ._errors import GoError
-from ._inputs import Inputs
-from ._toolchain import Build, module_folder
+from ._inputs import Inputs, module_folder
 
 MOST_LIBRARIES = 64
 _MOST_FILES_KEPT = 256
@@ -33,10 +31,16 @@ def check_room(loaded: Collection[str]) -> None:
 
 @functools.cache
 def _temporary_folder() -> Path:
+    import shutil
+    import tempfile
+
     folder, owner = tempfile.mkdtemp(prefix="ndbridge-go-"), os.getpid()
-    weakref.finalize(
-        _temporary_folder, lambda: os.getpid() == owner and shutil.rmtree(folder, True)
-    )
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == owner:  # and not a forked child
+            shutil.rmtree(folder, ignore_errors=True)
+
     return Path(folder)
 
 
@@ -51,11 +55,8 @@ def _folder() -> Path:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Write a file that no reader ever sees in part."""
-    with tempfile.TemporaryDirectory(prefix=".ndbridge-", dir=path.parent) as scratch:
-        draft = Path(scratch, "draft")
-        draft.write_bytes(content)
-        draft.replace(path)
+    with replacing(str(path)) as file:
+        file.write(content)
 
 
 def _is_sound(library: Path) -> bool:
@@ -83,6 +84,11 @@ def library_for(source: Path, known: Collection[str]) -> tuple[str, Path]:
         digest = Inputs(*json.loads(note.read_bytes())).digest(source)
         if digest in known or _is_sound(folder / f"{digest}.so"):
             return digest, folder / f"{digest}.so"
+
+    # Imported here, to keep a cached load short.
+    import tempfile
+
+    from ._toolchain import Build
 
     with tempfile.TemporaryDirectory(prefix="ndbridge-build-") as scratch:
         build = Build(source, Path(scratch))

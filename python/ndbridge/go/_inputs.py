@@ -15,6 +15,12 @@ _SOURCES = (".go", ".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".s", ".S",
 _SETTINGS = ("CC", "CXX", "GOAMD64", "GOARCH", "GOARM64", "GOEXPERIMENT", "GOFLAGS", "GOOS")
 
 
+def module_folder() -> Path:
+    """Return the source of Go module ndbridge: the wheel's copy, or else the checkout."""
+    here = Path(__file__).resolve().parent
+    return here / "_module" if (here / "_module").is_dir() else here.parents[2]
+
+
 def is_source(name: str) -> bool:
     return name.endswith(_SOURCES) and not name.endswith("_test.go") and name[0] not in "._"
 

@@ -13,18 +13,12 @@ from typing import Any
 
 from .._core import ask
 from ._errors import GoError
-from ._inputs import Inputs, is_source, nearest, workspace_of
+from ._inputs import Inputs, is_source, module_folder, nearest, workspace_of
 
 _GUEST = "ndbridge/pyext/guest"
 _GLUE = "ndbridge_glue"
 _LINK = f'package bridge\n\nimport _ "{_GUEST}/link"\n'
 _LISTED = "Dir,ImportPath,Name,Module,DepOnly,Match,GoFiles,CgoFiles,EmbedPatterns"
-
-
-def module_folder() -> Path:
-    """Return the source of Go module ndbridge: the wheel's copy, or else the checkout."""
-    here = Path(__file__).resolve().parent
-    return here / "_module" if (here / "_module").is_dir() else here.parents[2]
 
 
 def _json_values(text: str) -> Iterator[Any]:

@@ -108,6 +108,19 @@ func Preempt() {
 	state.Store(2)
 }
 
+// Toil works until an operation fails.
+func Toil(started []int32) (err error) {
+	x := bridge.CPU().Empty(bridge.Float64, 1<<22)
+	defer x.Release()
+	for err = x.Assign(1); err == nil; {
+		y := x.Exp()
+		err = bridge.Evaluate(y)
+		y.Release()
+		atomic.StoreInt32(&started[0], 1)
+	}
+	return err
+}
+
 var garbage atomic.Pointer[[]byte]
 
 func Churn(megabytes int) error {

@@ -15,6 +15,7 @@ import numpy as np
 
 import ndbridge as nd
 
+from .chart import draw
 from .harness import Report
 
 _SUPPORT = {"__main__", "chart", "harness", "peers"}
@@ -26,6 +27,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(available)}")
     parser.add_argument("--json", type=Path, help="also write the medians here")
+    parser.add_argument("--chart", type=Path, help="also draw the headline rows here")
     options = parser.parse_args()
     if unknown := set(options.names) - set(available):
         parser.error(f"no benchmark {', '.join(unknown)}: choose from {', '.join(available)}")
@@ -40,6 +42,8 @@ def main() -> None:
     print("\n" + ", ".join(f"{m.__name__} {m.__version__}" for m in [nd, np, *peers] if m))
     if options.json:
         options.json.write_text(json.dumps({"device": device.name, "rows": report.rows}, indent=1))
+    if options.chart:
+        draw(report, device.name, options.chart)
 
 
 if __name__ == "__main__":

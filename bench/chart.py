@@ -1,0 +1,43 @@
+"""Draws the README's chart from a GPU run: ``python -m bench transfers compute --chart FILE``."""
+
+from __future__ import annotations
+
+import importlib
+from pathlib import Path
+
+from .harness import OURS, Report
+
+_ROWS = {
+    "upload, 256 MiB": "Upload 256 MiB",
+    "download, 256 MiB": "Download 256 MiB",
+    "pickle round trip, 256 MiB": "Pickle round trip, 256 MiB",
+    "chain": "Elementwise chain, 64M",
+    "matmul, 4096³": "Matrix product, 4096³",
+    "sort": "Sort, 64M",
+}
+_COLORS = {OURS: "#1f6feb"}
+_PEER_COLOR, _TEXT_COLOR = "#b6bec8", "#24292f"
+
+
+def draw(report: Report, device: str, path: Path) -> None:
+    """Draw one panel of milliseconds for each headline row that was measured."""
+    rows = [row for label in _ROWS for row in report.rows if row["label"] == label]
+    if not rows:
+        raise SystemExit("nothing to draw: run the transfers or compute benchmark")
+    importlib.import_module("matplotlib").rcParams.update({"svg.fonttype": "none", "font.size": 9})
+    figure = importlib.import_module("matplotlib.figure").Figure((9, 3.6), layout="constrained")
+    figure.suptitle(f"Milliseconds on {device}, float32; shorter is better", color=_TEXT_COLOR)
+    for position, row in enumerate(rows, 1):
+        times = {name: 1e3 * seconds for name, seconds in row["seconds"].items() if name != "bus"}
+        panel = figure.add_subplot(2, 3, position)
+        colors = [_COLORS.get(name, _PEER_COLOR) for name in times]
+        bars = panel.barh(list(times), list(times.values()), color=colors)
+        panel.bar_label(
+            bars, [f"{t:.3g}" if t < 100 else f"{t:.0f}" for t in times.values()], padding=3
+        )
+        panel.set_title(_ROWS[row["label"]], loc="left", fontsize=10, color=_TEXT_COLOR)
+        panel.set(xticks=[], xlim=(0, 1.2 * max(times.values())))
+        panel.invert_yaxis()
+        panel.tick_params(length=0)
+        panel.spines[:].set_visible(False)
+    figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)

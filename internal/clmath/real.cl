@@ -69,3 +69,10 @@ T logaddexp_T(T a, T b) {
     T part = gap - low, lost = (low - (gap - part)) - (high + part);
     return high + log1p(ratio == 0 ? ratio : ratio + ratio * lost);
 }
+
+// PoCL's double exp overflows a little early.
+T exp_T(T a) {
+    bool high = sizeof(T) == 8 && a > 709;
+    T power = exp(high ? a - 1 : a);
+    return high ? power * exp((T)1) : power;
+}

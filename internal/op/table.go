@@ -227,9 +227,12 @@ var table = [Count]Row{
 	},
 	Exp: {
 		Name: "exp", Ufunc: "exp", Arity: 1, Kinds: dtype.Inexact, Promotion: Floating,
-		Doc:      "The exponential.",
-		ULP:      Bound{Real: 4, Complex: 24},
-		Formulas: elementary("scalar.Exp", "exp"),
+		Doc: "The exponential.",
+		ULP: Bound{Real: 4, Complex: 24},
+		Formulas: []Formula{
+			{dtype.Float, "T(scalar.Exp(float64(a)))", "exp_T(a)"},
+			{dtype.Complex, "scalar.Narrow[T](scalar.CExp(a.Wide()))", "cexp_T(a)"},
+		},
 	},
 	Expm1: {
 		Name: "expm1", Ufunc: "expm1", Arity: 1, Kinds: dtype.Inexact, Promotion: Floating,

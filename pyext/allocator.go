@@ -34,7 +34,7 @@ var allocatorFunctions = map[string]any{
 var forcePinned atomic.Bool
 
 //export nd_shared_allocate
-func nd_shared_allocate(block *C.nd_shared_block) { //nolint:revive // a C name
+func nd_shared_allocate(block *C.nd_shared_block) {
 	defer survive()
 	engine, err := engineOf(block)
 	if errors.Is(err, errs.ErrForked) {
@@ -62,7 +62,7 @@ func nd_shared_allocate(block *C.nd_shared_block) { //nolint:revive // a C name
 }
 
 //export nd_shared_free
-func nd_shared_free(block *C.nd_shared_block) { //nolint:revive // a C name
+func nd_shared_free(block *C.nd_shared_block) {
 	defer survive()
 	memory := device.Memory{
 		Handle: uintptr(block.buffer), Host: unsafe.Pointer(block.start), Bytes: int(block.bytes), Kind: device.Shared,

@@ -85,6 +85,7 @@ func Twice(_ bool, n string) string { return 2 * n }
 func main() { panic("main must not run") }
 """,
         "unrelated.go": "not Go at all",
+        "unrelated_test.go": "package unrelated",
     }
     write_tree(tmp_path, files)
     m = nd.go.load(tmp_path / "my script.go")

@@ -21,6 +21,11 @@ _LINK = f'package bridge\n\nimport _ "{_GUEST}/link"\n'
 _LISTED = "Dir,ImportPath,Name,Module,DepOnly,Match,GoFiles,CgoFiles,EmbedPatterns"
 
 
+def _is_compiled(path: Path) -> bool:
+    """Say whether Go would take a file into its folder's package, or that package's tests."""
+    return path.suffix == ".go" or (is_source(path.name) and path.suffix != ".h")
+
+
 def _json_values(text: str) -> Iterator[Any]:
     while text := text.lstrip():
         value, end = json.JSONDecoder().raw_decode(text)
@@ -44,7 +49,7 @@ class Build:
         self._manifests: list[Path] = []
         if source.is_file():
             siblings = (path for path in self._folder.iterdir() if path != source)
-            self._overlay = {str(p): "" for p in siblings if is_source(p.name) and p.suffix != ".h"}
+            self._overlay = {str(path): "" for path in siblings if _is_compiled(path)}
         self._root = self._write_module_files()
         listing = self._run_on_module("list", "-deps", f"-json={_LISTED}", ".", _GUEST)
         self._packages = list(_json_values(listing))

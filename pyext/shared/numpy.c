@@ -125,14 +125,15 @@ static Extent extent_of(const Array* array) {
   return extent.bytes ? extent : (Extent){0};
 }
 
+// The first element decides, since NumPy sets a transpose's strides only after
+// __array_finalize__.
 static bool find_block(PyObject* object, Block* block) {
   if (!is_array(object)) return false;
   Array* array = (Array*)object;
-  Extent extent = extent_of(array);
-  // An empty view may point anywhere.
-  if (!extent.bytes && find_block(array->base, block)) return true;
-  return blocks_find(array->data + extent.low, block) &&
-         extent.high <= block->memory.start + block->memory.bytes - array->data;
+  if (extent_of(array).bytes) return blocks_find(array->data, block);
+  // An empty view may point anywhere, and most often just past its block.
+  return find_block(array->base, block) || blocks_find(array->data, block) ||
+         blocks_find(array->data - 1, block);
 }
 
 PyObject* numpy_device_of(PyObject* module, PyObject* array) {
@@ -182,6 +183,8 @@ PyObject* numpy_take_over(PyObject* module, PyObject* object) {
   Array* view = (Array*)object;
   if (!is_array(object) || !is_array(view->base) || Py_REFCNT(view->base) != 1) Py_RETURN_NONE;
   Array* base = (Array*)view->base;
+  Block block;
+  if (!blocks_find(base->data, &block)) Py_RETURN_NONE;
   if (base->flags & ARRAY_OWNS_DATA && !base->base && base->data == view->data &&
       base->dtype == view->dtype && extent_of(base).bytes == extent_of(view).bytes &&
       !(base->dtype->flags & DTYPE_HOLDS_OBJECTS)) {

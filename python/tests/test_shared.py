@@ -202,6 +202,8 @@ VIEWS = {
     "no axes": lambda x: x[2, 3, ...],
     "reshape": lambda x: x.reshape(30, 20),
     "transpose": np.transpose,
+    "reversed transpose": np.rot90,
+    "broadcast transpose": lambda x: np.broadcast_to(x, (2, 20, 30)).T,
     "dtype": lambda x: x.view("u1"),
     "broadcast": lambda x: np.broadcast_to(x, (2, 20, 30)),
     "windows": lambda x: np.lib.stride_tricks.sliding_window_view(x, 3, 1, subok=True),
@@ -223,6 +225,12 @@ def test_nothing_leaks(device, no_leaks):
         make(shared)
     for derive in (*COPIES.values(), *VIEWS.values()):
         derive(shared.asarray(HOST))
+
+
+def test_no_axes(cpu):
+    s = shared.array(2.0)
+    assert_shared(s + 1, np.array(3.0), cpu)
+    assert (s.var(), s.sum(), type(s[()])) == (0, 2, np.float64)
 
 
 def test_subclass_attributes_pass_on(cpu):
@@ -405,9 +413,14 @@ FORK = """
     nd.set_default_device(sys.argv[1])
     ask.force_pinned(sys.argv[2] == "pinned")
     small, large, spare = (nd.shared.ones(n, "i4") for n in (10, 10 << 20, 1000))
-    if sys.argv[2] == "pinned":  # Keep it from the child, as a GPU's driver may.
-        start = large.ctypes.data + mmap.PAGESIZE & -mmap.PAGESIZE
-        ctypes.CDLL(None).madvise(ctypes.c_void_p(start), 1 << 20, mmap.MADV_DONTFORK)
+    if sys.argv[2] == "pinned" and not large.shared_with.is_gpu:
+        # As a GPU's driver may, keep some pages from a child, and share others with it.
+        libc, mib = ctypes.CDLL(None), 1 << 20
+        kept, common = (ctypes.c_void_p((large.ctypes.data & -mib) + n * mib) for n in (1, 3))
+        assert libc.madvise(kept, mib, mmap.MADV_DONTFORK) == 0
+        fixed = 0x10 | mmap.MAP_SHARED | mmap.MAP_ANONYMOUS
+        assert libc.mmap(common, mib, mmap.PROT_READ | mmap.PROT_WRITE, fixed, -1, None) != -1
+        large[:] = 1
 
     def descend(depth):
         global spare

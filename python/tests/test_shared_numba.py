@@ -56,6 +56,10 @@ def test_memory_is_ours_and_goes_to_the_device(device, no_leaks, counted):
         assert nd.asarray(blank, copy=False)[0] == 9
 
 
+def test_no_elements(device, no_leaks):
+    assert_all_shared(construct(0), map(np.asarray, construct.py_func(0)), device)
+
+
 def test_failed_allocation_is_a_memory_error(device, no_leaks):
     with pytest.raises(MemoryError):
         construct(2**50)

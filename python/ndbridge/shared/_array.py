@@ -127,7 +127,7 @@ class ndarray(_Base):
         """The ndbridge device that can use this memory."""
         return by_number(number_of(self))
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         function = ufunc if method == "__call__" else getattr(ufunc, method)
         operands = tuple([plain(x) for x in inputs])
         outs = options.get("out", ())
@@ -140,6 +140,9 @@ class ndarray(_Base):
         else:
             result = function(*operands, **options)
         if not outs:
+            # NumPy does not pass on out=..., by which its own code asks for a 0-d array.
+            if isinstance(result, np.generic) and self.ndim == 0 and method == "__call__":
+                return self.__array_wrap__(np.asarray(result))
             return result
         if len(outs) == 1:
             return result if outs[0] is None else outs[0]
@@ -180,7 +183,7 @@ class ndarray(_Base):
         view = super().view(*args, **options)
         return view if device_has(view.dtype) else plain(view)
 
-    def astype(  # type: ignore[override]
+    def astype(
         self,
         dtype: Any,
         order: Any = "K",
@@ -224,7 +227,7 @@ def plain(x: Any) -> Any:
 
 
 def number_of(array: ndarray) -> int:
-    # Only a view that reaches outside its block has none.
+    # An empty view that has outlived a loan has none.
     return device_of(array) or _CPU
 
 

@@ -189,7 +189,9 @@ def _named(construct: Callable[..., ndarray], function: Any) -> Callable[..., nd
 
 
 # Plain functions, not delegates, since Numba compiles calls of these itself.
-empty, zeros, ones = map(_constructor, (np.empty, np.zeros, np.ones))
-empty_like, zeros_like, ones_like = map(
-    _like_constructor, (np.empty_like, np.zeros_like, np.ones_like)
-)
+empty = _constructor(np.empty)
+zeros = _constructor(np.zeros)
+ones = _constructor(np.ones)
+empty_like = _like_constructor(np.empty_like)
+zeros_like = _like_constructor(np.zeros_like)
+ones_like = _like_constructor(np.ones_like)

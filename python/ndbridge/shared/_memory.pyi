@@ -19,7 +19,7 @@ def call(
     """Call a function, during which NumPy allocates from a device."""
 
 def device_of(array: object, /) -> int | None:
-    """Return the device whose memory holds all of an array's elements."""
+    """Return the device whose memory holds an array."""
 
 def block_of(array: object, /) -> tuple[int, int, int, bool, object] | None:
     """Return that memory's device, start and cl_mem, whether it is pinned, and any lease."""

@@ -19,9 +19,10 @@ var arrayFunctions = map[string]any{
 	"empty": func(d *bridge.Device, t bridge.DType, shape, order []int, memory bridge.MemoryKind) *bridge.Array {
 		return bridge.Spec{Device: d, DType: t, Shape: shape, Order: order, Memory: memory}.Empty()
 	},
-	"arange":   (*bridge.Device).Arange,
-	"eye":      (*bridge.Device).Eye,
-	"linspace": (*bridge.Device).Linspace,
+	"from_bytes": fromBytes,
+	"arange":     (*bridge.Device).Arange,
+	"eye":        (*bridge.Device).Eye,
+	"linspace":   (*bridge.Device).Linspace,
 
 	"strides":      (*bridge.Array).Strides,
 	"order":        orderOf,
@@ -74,6 +75,20 @@ func orderOf(a *bridge.Array, order string) []int {
 		return axes
 	}
 	return layout.Axes(l.Rank())
+}
+
+// fromBytes is "empty" and "upload" in one crossing, which counts for small arrays.
+func fromBytes(d *bridge.Device, t bridge.DType, shape, order []int, memory bridge.MemoryKind, src readable) (*bridge.Array, error) {
+	a := bridge.Spec{Device: d, DType: t, Shape: shape, Order: order, Memory: memory}.Empty()
+	err := a.Err()
+	if err == nil {
+		err = inOrder(a, order, func(a *bridge.Array) error { return private.Upload(a, 0, src) })
+	}
+	if err != nil {
+		a.Release()
+		return nil, err
+	}
+	return a, nil
 }
 
 func inOrder(a *bridge.Array, order []int, use func(*bridge.Array) error) error {

@@ -50,7 +50,7 @@ class Array(Methods):
     @property
     def memory_kind(self) -> MemoryKind:
         """Where the memory lives: "device", "shared" or "host"."""
-        return MEMORY_KINDS[cast("int", ask.memory_kind(self))]
+        return MEMORY_KINDS[int(ask.memory_kind(self))]
 
     @property
     def itemsize(self) -> int:
@@ -200,6 +200,13 @@ class Array(Methods):
         if self.dtype.kind not in "iu":
             raise TypeError(f"only integer arrays convert to an index, not {self.dtype}")
         return int(self._scalar())
+
+    def __trunc__(self) -> int:
+        return int(self)
+
+    def __bytes__(self) -> bytes:
+        # Without this, bytes() would take each element for one byte.
+        return bytes(self.numpy())
 
     def __round__(self, ndigits: int | None = None) -> Any:
         return round(self._scalar()) if ndigits is None else self.round(ndigits)

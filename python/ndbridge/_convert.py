@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -9,9 +10,9 @@ import numpy as np
 from . import _shim
 from ._core import Array, ArrayLike, Order, ask, core, plain
 from ._device import Device, DeviceLike, by_number, get_default_device, narrow, resolve
-from ._dtypes import DType, DTypeLike, require_numbers, supported
-from ._guard import implicit_transfer, transfer_guard
-from ._lists import Contents, survey
+from ._dtypes import SUPPORTED, DType, DTypeLike, require_numbers, supported
+from ._guard import implicit_transfer, is_guarded, transfer_guard
+from ._lists import Contents, is_nesting, survey
 from ._transfer import (
     HostArray,
     MemoryKind,
@@ -27,6 +28,7 @@ NATIVE: set[type] = {bool, int, float, complex}
 
 _LITERALS = (list, tuple, range, bool, int, float, complex)
 _NO_LIST = Contents()
+_REMEDY = "call nd.asarray to allow it"
 
 
 def asarray(
@@ -44,6 +46,11 @@ def asarray(
     which the cpu device can. An ndbridge array that needs no change is shared,
     on its own device.
     """
+    as_it_is = dtype is None and copy is None and memory_kind is None and order == "K"
+    if as_it_is and type(obj) is np.ndarray:
+        native = obj.dtype  # The commonest call, where the checks below would outweigh the copy.
+        if SUPPORTED.get(native) is native and obj.size and obj.flags.c_contiguous:
+            return plain.from_bytes(resolve(device)._number, native, obj.shape, None, 0, obj.data)
     wanted = None if dtype is None else supported(dtype)
     layout = check_order(order)
     if copy is not None and not isinstance(copy, bool | np.bool_ | int):
@@ -51,7 +58,7 @@ def asarray(
     sharing = copy is not None and not copy
     contents = _NO_LIST
     if type(obj) is not np.ndarray:
-        if isinstance(obj, list | tuple) and not sharing:
+        if not sharing and is_nesting(obj):
             contents = survey(obj)
             if contents.device_array is not None:
                 obj, copy = _stack(obj, wanted, device, contents.device_array.device), None
@@ -85,25 +92,26 @@ def _stack(items: Any, dtype: DType | None, device: DeviceLike | None, home: Dev
 
 
 def _is_on_device(item: object) -> bool:
-    if isinstance(item, list | tuple):
+    if is_nesting(item):
         return survey(item).device_array is not None
     return isinstance(item, Array)
 
 
 def to_host(obj: object) -> HostArray:
     """Return anything but an ndbridge array as a NumPy array, with no copy if it can."""
-    if isinstance(obj, list | tuple):
+    if is_nesting(obj):
         survey(obj)
     return _convert(obj, None)
 
 
 def _convert(obj: object, dtype: DType | None) -> HostArray:
-    refuse_masked(obj)
     if type(obj) is bytes:  # which NumPy would take for a string
         return np.frombuffer(obj, np.uint8)
     if not _is_literal(obj):
         with transfer_guard("allow"):  # It may wrap device arrays.
-            return np.asarray(obj)
+            subclassed = np.asanyarray(obj)
+        refuse_masked(subclassed)  # which is also what a netCDF variable gives
+        return np.asarray(subclassed)
     host = np.asarray(obj, dtype)
     if host.dtype.kind == "O" and all(isinstance(x, int | float | complex) for x in host.ravel()):
         raise OverflowError("an integer exceeds the limit of 64 bits: pass a float dtype")
@@ -140,10 +148,10 @@ def _share(obj: object, dtype: DType | None, device: Device, order: str, kind: i
     def refusal(reason: object) -> ValueError:
         return ValueError(f"copy=False cannot be met: {reason}")
 
-    refuse_masked(obj)
     if isinstance(obj, (*_LITERALS, np.generic)):
         raise refusal(f"a {type(obj).__name__} has no memory to share")
-    host = _convert(obj, None) if type(obj) is bytes else np.asarray(obj, copy=False)
+    host = _convert(obj, None) if type(obj) is bytes else np.asanyarray(obj, copy=False)
+    refuse_masked(host)
     if supported(host.dtype) != host.dtype:
         raise refusal("the data is not in this machine's byte order")
     if dtype is not None and dtype != host.dtype:
@@ -164,11 +172,19 @@ def coerce(x: ArrayLike, *beside: ArrayLike) -> Array:
     """Return an argument as an array, on the device of the first array beside it."""
     if isinstance(x, Array):
         return x
-    if not isinstance(x, (*_LITERALS, np.generic)):
+    if type(x) is not np.ndarray and is_nesting(x):
+        guard_nested(x)
+    elif not isinstance(x, (*_LITERALS, np.generic)):
         x = x if type(x) is np.ndarray else _convert(x, None)
         supported(x.dtype)
-        implicit_transfer("an operand is a host array", x.nbytes, "call nd.asarray to allow it")
+        implicit_transfer("an operand is a host array", x.nbytes, _REMEDY)
     return asarray(x, device=device_among(beside))
+
+
+def guard_nested(items: Sequence[Any]) -> None:
+    """Put the NumPy arrays inside a list before the guard. Numbers are part of the code."""
+    if is_guarded() and (size := survey(items).host_bytes):
+        implicit_transfer("a list holds host arrays", size, _REMEDY)
 
 
 def device_among(values: tuple[object, ...] | list[object]) -> Device:
@@ -184,10 +200,18 @@ def coerce_all(values: ArrayLike) -> list[Array]:
     return [coerce(x, first) for x in given]
 
 
+def is_foreign(cls: type, protocol: str) -> bool:
+    """Say whether a type answers one of NumPy's protocols in a way of its own."""
+    if issubclass(cls, Array) or hasattr(cls, "_to_device_array"):  # nd.shared
+        return False
+    usual = getattr(np.ndarray, protocol)
+    return getattr(cls, protocol, usual) is not usual
+
+
 def is_operand(x: object) -> bool:
     """Say whether operators take x. They leave other types to answer for themselves."""
     if isinstance(x, np.ndarray | np.generic):
-        return getattr(x, "__array_ufunc__", True) is not None
+        return not is_foreign(type(x), "__array_ufunc__")  # such as one with units
     return isinstance(x, (Array, *_LITERALS))
 
 
@@ -198,6 +222,8 @@ def operand(x: ArrayLike, *beside: ArrayLike) -> object:
     if isinstance(x, np.generic) or (type(x) is np.ndarray and x.ndim == 0):
         dtype = supported(x.dtype)
         return dtype, x.astype(dtype).tobytes()
+    if isinstance(x, np.matrix):
+        raise TypeError("a numpy.matrix would lose its meaning of *: pass numpy.asarray(matrix)")
     return x if isinstance(x, int | float | complex) else coerce(x, *beside)
 
 

@@ -14,7 +14,7 @@ from ._convert import asarray, to_host
 from ._core import Array, ArrayLike
 from ._device import DeviceLike, resolve
 from ._dtypes import supported
-from ._lists import survey
+from ._lists import is_nesting, survey
 from ._streams import PIECE_BYTES, Sink, Source
 from ._transfer import HostArray
 
@@ -97,7 +97,7 @@ def _savable(obj: ArrayLike) -> Array | HostArray:
     """Check an argument before anything is written. Host data stays on the host."""
     if isinstance(obj, Array):
         return obj
-    if isinstance(obj, list | tuple) and survey(obj).device_array is not None:
+    if is_nesting(obj) and survey(obj).device_array is not None:
         return asarray(obj)
     host = to_host(obj)
     supported(host.dtype)

@@ -29,6 +29,10 @@ def transfer_guard(mode: Literal["allow", "warn", "raise"], /) -> Iterator[None]
         _mode.reset(token)
 
 
+def is_guarded() -> bool:
+    return _mode.get() != "allow"
+
+
 def implicit_transfer(cause: str, size: int, remedy: str) -> None:
     """Put a transfer of size bytes before the guard."""
     mode = _mode.get()

@@ -24,8 +24,8 @@ class Header(NamedTuple):
         """The axes from the slowest in the data to the fastest; None is C order."""
         return tuple(reversed(range(len(self.shape)))) if self.fortran else None
 
-    def empty(self, device: Device, kind: int = 0) -> Array:
-        return plain.empty(device._number, self.dtype, self.shape, self.axes, kind)
+    def empty(self, device: Device) -> Array:
+        return plain.empty(device._number, self.dtype, self.shape, self.axes, 0)
 
     def mismatch(self, present: int) -> str:
         return (

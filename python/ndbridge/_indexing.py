@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from ._convert import NATIVE, asarray, coerce, operand
+from ._convert import NATIVE, asarray, coerce, guard_nested, operand
 from ._core import Array, ArrayLike, ask, core, plain
 from ._dtypes import DTypeLike
 from ._guard import implicit_transfer
+from ._lists import is_nesting
 from ._transfer import HostArray, for_numpy, refuse_masked
 
 _BASIC = frozenset({int, slice, NoneType, EllipsisType})
@@ -38,6 +39,8 @@ def _item(item: Any, array: Array) -> object:
 def integer_array(item: ArrayLike, array: Array) -> Array | None:
     """Upload host indices or a mask. Return None if they are neither."""
     refuse_masked(item)
+    if isinstance(item, list | tuple):
+        guard_nested(item)
     host = np.asarray(item)
     is_literal = isinstance(item, list | tuple | range) or host.ndim == 0
     if is_literal and host.size == 0:
@@ -59,7 +62,9 @@ def assignable(value: ArrayLike, array: Array) -> object:
     """Return what is assigned to an array as the core takes it."""
     if type(value) in NATIVE or isinstance(value, Array | np.generic | int | float | complex):
         return operand(value)
-    if not isinstance(value, list | tuple | range):
+    if is_nesting(value):
+        guard_nested(value)
+    elif not isinstance(value, range):
         size = getattr(value, "nbytes", 0)
         implicit_transfer("a host array is assigned", size, "call nd.asarray to allow it")
     return asarray(value, array.dtype, array.device)

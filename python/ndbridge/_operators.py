@@ -22,13 +22,24 @@ def _unary(operation: int) -> Callable[[Any], Array]:
     return method
 
 
+def _is_element(x: Array) -> bool:
+    """Say whether an array, such as an element or a total, stands for NumPy's scalar."""
+    return x.ndim == 0 and x.flags.owndata and x.flags.writeable
+
+
+def _takes(operation: int, x: Array, other: object) -> bool:
+    if operation == op.MULTIPLY and isinstance(other, list | tuple):
+        return not (x.dtype.kind in "iu" and _is_element(x))  # [0] * a.max() repeats the list.
+    return is_operand(other)
+
+
 def _forward(operation: int) -> Callable[[Any, ArrayLike], Array]:
     def method(self: Array, other: ArrayLike, /) -> Any:
         if type(other) in NATIVE:
             return _apply(operation, self, other)
-        return (
-            _apply(operation, self, operand(other, self)) if is_operand(other) else NotImplemented
-        )
+        if _takes(operation, self, other):
+            return _apply(operation, self, operand(other, self))
+        return NotImplemented
 
     return method
 
@@ -37,9 +48,9 @@ def _reflected(operation: int) -> Callable[[Any, ArrayLike], Array]:
     def method(self: Array, other: ArrayLike, /) -> Any:
         if type(other) in NATIVE:
             return _apply(operation, other, self)
-        return (
-            _apply(operation, operand(other, self), self) if is_operand(other) else NotImplemented
-        )
+        if _takes(operation, self, other):
+            return _apply(operation, operand(other, self), self)
+        return NotImplemented
 
     return method
 
@@ -52,9 +63,8 @@ def _in_place(operation: int) -> Callable[[Any, ArrayLike], Array]:
         try:
             _apply_into(operation, self, self, value)
         except (TypeError, ValueError):
-            # An element or a total stands for NumPy's scalar, whose name is rebound
-            # to a result of any dtype and shape.
-            if self.ndim or not (self.flags.owndata and self.flags.writeable):
+            # A scalar's name is rebound to a result of any dtype and shape.
+            if not _is_element(self):
                 raise
             return _apply(operation, self, value)
         return self

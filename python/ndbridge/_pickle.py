@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _shim
 from ._convert import as_class
-from ._core import Array, ask, core
+from ._core import Array, ask, core, plain
 from ._device import get_default_device
 from ._header import decode_header
 from ._transfer import kind_number, upload
@@ -52,8 +52,10 @@ def _rebuild_v1(cls: type[Array], memory_kind: str, header: bytes, data: Any) ->
         host = host.reshape(described.shape, order=order)
         array = upload(host, described.dtype, get_default_device(), order, kind)
     else:
-        array = described.empty(get_default_device(), kind)
-        ask.upload(array, described.axes, 0, view)
+        number = get_default_device()._number
+        array = plain.from_bytes(
+            number, described.dtype, described.shape, described.axes, kind, view
+        )
     return as_class(array, cls, None)
 
 

@@ -75,21 +75,21 @@ def _slabs(shape: tuple[int, ...], itemsize: int) -> Iterator[tuple[Any, ...]]:
 def upload(host: HostArray, dtype: DType, device: Device, order: str = "K", kind: int = 0) -> Array:
     """Copy a host array of any layout, and convert it on the way."""
     axes = axis_order(host, order)
-    array = plain.empty(device._number, dtype, host.shape, axes, kind)
+    described = (device._number, dtype, host.shape, axes, kind)
     if axes is not None:
         host = host.transpose(axes)
     if host.size == 0:
-        ask.upload(array, axes, 0, b"")
-    elif host.flags.c_contiguous and host.dtype == dtype:
-        ask.upload(array, axes, 0, host.data)
-    else:
-        room, at = np.empty(min(host.size, CHUNK_BYTES // dtype.itemsize), dtype), 0
-        for index in _slabs(host.shape, dtype.itemsize):
-            slab = host[index]
-            chunk = room[: slab.size]
-            np.copyto(chunk.reshape(slab.shape), slab, "unsafe")
-            ask.upload(array, axes, at, chunk.data)
-            at += chunk.nbytes
+        return plain.from_bytes(*described, b"")
+    if host.flags.c_contiguous and host.dtype == dtype:
+        return plain.from_bytes(*described, host.data)
+    array = plain.empty(*described)
+    room, at = np.empty(min(host.size, CHUNK_BYTES // dtype.itemsize), dtype), 0
+    for index in _slabs(host.shape, dtype.itemsize):
+        slab = host[index]
+        chunk = room[: slab.size]
+        np.copyto(chunk.reshape(slab.shape), slab, "unsafe")
+        ask.upload(array, axes, at, chunk.data)
+        at += chunk.nbytes
     return array
 
 

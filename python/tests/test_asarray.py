@@ -120,6 +120,11 @@ def test_huge_integers(cpu, value):
 MASKED = np.ma.array([1, 2], mask=[0, 1])
 
 
+class MaskedVariable:
+    def __array__(self, dtype=None, copy=None):
+        return MASKED
+
+
 @pytest.mark.parametrize("dtype", [None, "f4"])
 @pytest.mark.parametrize(
     ("value", "name"),
@@ -139,6 +144,9 @@ MASKED = np.ma.array([1, 2], mask=[0, 1])
         (MASKED, "masked"),
         ([[1, 2], MASKED], "masked"),
         ([[1, 2], [3, np.ma.masked]], "masked"),
+        (collections.deque([MASKED]), "masked"),
+        ([collections.UserList([1, np.ma.masked])], "masked"),
+        (MaskedVariable(), "masked"),
     ],
 )
 def test_what_is_not_numbers_is_named(cpu, value, name, dtype):

@@ -19,6 +19,11 @@ IMPLICIT = {
     "operand": lambda a: a + HOST,
     "left operand": lambda a: HOST + a,
     "function operand": lambda a: nd.concat([a, HOST]),
+    "operand in a list": lambda a: a + list(HOST),
+    "operand in a deque": lambda a: np.maximum(a, collections.deque([list(HOST)])),
+    "operand beside a device array": lambda a: a * [a, HOST],
+    "assigned in a list": lambda a: a.__setitem__(..., list(HOST)),
+    "index in a list": lambda a: a[[np.arange(2)]],
     "host target": lambda a: HOST.copy().__iadd__(a),
     "fallback": lambda a: np.polyval(a[0], 2),
 }
@@ -29,6 +34,7 @@ EXPLICIT = {
     "to_device": lambda a: a.to_device("cpu").to_device(a.device),
     "scalars": lambda a: (a.item(0), float(a[0, 0]), bool(a[0, 0]), int(a[0, 0])),
     "scalar operands": lambda a: (a + 1, a + np.float32(1)),
+    "lists of numbers": lambda a: (a + [1, np.float32(1)], a[[0, np.int8(1)]]),  # noqa: RUF005
     "text": lambda a: (repr(a), str(a)),
     "pickle": lambda a: (round_trip(a), copy.deepcopy(a)),
     "files": lambda a: (nd.load(io.BytesIO(written(nd.save, a))), written(nd.savez, a, [a, a])),

@@ -35,6 +35,9 @@ READERS = [
     "np.union1d(i, 0)",
     "np.mean(i, dtype='i4', where=m)",
     "np.sum(x, 0, out=k)",
+    "np.mean(i.astype('u1') + 200, dtype='u1')",
+    "np.sum(x[0, 0], axis=0)",
+    "np.argmax(x[0, 0], axis=-1)",
 ]
 WRITERS = [
     "np.put(x, k, v)",
@@ -166,3 +169,8 @@ def test_guard_catches_an_output_that_numpy_does_not_dispatch(device):
     assert not output.numpy().any()  # SciPy wrote to a copy.
     with nd.transfer_guard("raise"), pytest.raises(nd.TransferError):
         ndimage.uniform_filter(image, output=output)
+
+
+def test_none_is_a_choice_like_any_other(cpu):
+    assert np.where(nd.asarray([True, False]), None, None).tolist() == [None, None]
+    assert np.where(nd.asarray([True, False]), 1, None).tolist() == [1, None]

@@ -1,5 +1,7 @@
 """Getting elements back to the host."""
 
+import math
+import operator
 import warnings
 
 import numpy as np
@@ -130,3 +132,29 @@ def test_updates_in_place_keep_the_object(device):
     assert host.tolist() == [2, 4, 6]
     b -= b.mean()
     assert c.tolist() == [-1, 0, 1]
+
+
+def test_an_element_serves_python_as_a_scalar_does(cpu):
+    counts = nd.asarray([1, 2], "i2")
+    assert [0] * counts.max() == [0, 0]
+    assert counts[1] * (3,) == (3, 3)
+    assert (counts * [3]).tolist() == [3, 6]
+    assert (counts[1, ...] * [3]).tolist() == [6]
+    assert math.trunc(nd.asarray(-2.5)) == -2
+
+
+def test_bytes_are_those_of_the_elements(cpu):
+    assert bytes(nd.asarray([[1, 2], [3, 4]], "i2").T) == np.array([1, 3, 2, 4], "i2").tobytes()
+
+
+def test_a_host_subclass_keeps_its_own_meaning(cpu):
+    class Metres(np.ndarray):
+        def __array_ufunc__(self, ufunc, method, *inputs, **options):
+            return f"{ufunc.__name__} in metres"
+
+    a = nd.ones((2, 2))
+    assert a * np.ones(2).view(Metres) == "multiply in metres"
+    matrix = np.ones((2, 2)).view(np.matrix)
+    for operands in ((a, matrix), (matrix, a)):
+        with pytest.raises(TypeError, match=r"numpy\.matrix"):
+            operator.mul(*operands)

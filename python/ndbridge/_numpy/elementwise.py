@@ -27,6 +27,7 @@ def where(condition: ArrayLike, *choices: ArrayLike) -> Any:
     if not choices:
         return nd.nonzero(condition)
     require(len(choices) == 2, "one choice")
+    require(all(choice is not None for choice in choices), "None as a choice")
     return nd.where(coerce(condition).astype(nd.bool, copy=False), *choices)
 
 

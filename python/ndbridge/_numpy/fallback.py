@@ -16,14 +16,6 @@ from .._guard import implicit_transfer
 from .._transfer import HostArray, download
 
 
-def is_foreign(cls: type, protocol: str) -> bool:
-    """Say whether a type answers one of NumPy's protocols in a way of its own."""
-    if issubclass(cls, Array) or hasattr(cls, "_to_device_array"):  # nd.shared
-        return False
-    usual = getattr(np.ndarray, protocol)
-    return getattr(cls, protocol, usual) is not usual
-
-
 def map_leaves(change: Callable[[Any], Any], value: Any) -> Any:
     """Rebuild nested lists, tuples and keywords with each other item changed."""
     if type(value) is dict:

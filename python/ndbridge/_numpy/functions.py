@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from .._convert import is_foreign
 from .._core import Array
 from .._device import default_device, get_default_device
 from . import (  # noqa: F401 (each fills the table)
@@ -24,7 +25,7 @@ from . import (  # noqa: F401 (each fills the table)
     views,
     writing,
 )
-from .fallback import arrays_in, is_foreign, run_on_host
+from .fallback import arrays_in, run_on_host
 from .table import FUNCTIONS
 
 _NO_VALUE = getattr(np, "_NoValue")  # noqa: B009 (the stubs lack it)
@@ -51,6 +52,10 @@ def call_function(
                 return implementation(*positional, **keywords)
         except TypeError as error:
             reason = str(error)
+        except np.exceptions.AxisError:
+            if asked is None or asked.ndim:
+                raise
+            reason = "an axis of a 0-d array"  # which some of NumPy's functions allow
     name = f"{function.__module__}.{function.__name__}"
     on_host = getattr(function, "_implementation", function)
     return run_on_host(name, on_host, args, options, device, reason)

@@ -91,7 +91,6 @@ all_, any_ = _truth("all", True), _truth("any", False)
 def _for_moments(a: ArrayLike, dtype: DTypeLike | None, where: ArrayLike) -> tuple[Array, ...]:
     """Return the elements in their result's dtype and in single precision at least, and a mask."""
     x = inexact(a) if dtype is None else coerce(a).astype(dtype, copy=False)
-    require(x.dtype.kind in "fc", "an integer dtype= together with a mask")
     wide = x.astype(nd.float32) if x.dtype == nd.float16 else x
     return x, wide, nd.broadcast_to(as_mask(where), x.shape)
 
@@ -111,6 +110,7 @@ def mean(
     *,
     where: ArrayLike = True,
 ) -> Array:
+    require(dtype is None or np.dtype(dtype).kind in "fc", "an integer dtype=")
     if where is True:
         return coerce(a).mean(axis, dtype, out, keepdims)
     x, wide, mask = _for_moments(a, dtype, where)

@@ -10,13 +10,13 @@ import numpy as np
 
 import ndbridge as nd
 
-from .._convert import NATIVE, apply, as_class, coerce, operand
+from .._convert import NATIVE, apply, as_class, coerce, is_foreign, operand
 from .._core import Array, ArrayLike, ask, core, plain
 from .._device import narrow
 from .._dtypes import DType, supported
 from .._operations import UFUNCS
 from . import nan_reductions, reductions
-from .fallback import arrays_in, is_foreign, run_on_host
+from .fallback import arrays_in, run_on_host
 from .table import Implementation, method, require
 from .writing import as_mask, store
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import mmap
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
 
 import numpy as np
 
 from ._core import Array, ask
 from ._device import Device
+from ._dlpack import host_view
 from ._header import Header, decode_header
 from ._streams import Sink, Source
 from ._transfer import CHUNK_BYTES, HostArray, download_slabs
@@ -17,6 +19,9 @@ from ._transfer import CHUNK_BYTES, HostArray, download_slabs
 MAGIC = b"\x93NUMPY"
 _LENGTH_BYTES = {MAGIC + b"\1\0": 2, MAGIC + b"\2\0": 4, MAGIC + b"\3\0": 4}
 _MAX_HEADER_BYTES = 64 << 10
+
+#: Gives the memory into which to read a chunk, from its offset and size.
+_Rooms: TypeAlias = Callable[[int, int], memoryview]
 
 
 def write_array(sink: Sink, array: Array | HostArray) -> None:
@@ -40,15 +45,19 @@ def read_header(source: Source, start: bytes = b"") -> Header:
 
 def read_data(source: Source, header: Header, device: Device, present: int | None) -> Array:
     """Read the elements, from a source that is known to hold so many bytes, or None."""
-    if present is not None and present < header.nbytes:
-        raise _truncated(header, present)
-    chunks = _read_chunks(source, header, reuse=present is not None)
+    chunks: Iterator[memoryview]
     if present is None:
         # The size is only a claim until the data has come. Each chunk then goes
         # back to the system as the array's own pages are touched.
-        arrived = deque(chunks)
+        arrived = deque(_read_chunks(source, header, _returnable_room))
+        array = header.empty(device)
         chunks = (arrived.popleft() for _ in range(len(arrived)))
-    array, at = header.empty(device), 0
+    elif present < header.nbytes:
+        raise _truncated(header, present)
+    else:
+        array = header.empty(device)
+        chunks = _read_chunks(source, header, _room_for(array))
+    at = 0
     for chunk in chunks:
         if header.big_endian:
             np.frombuffer(chunk, header.dtype).byteswap(inplace=True)
@@ -57,19 +66,26 @@ def read_data(source: Source, header: Header, device: Device, present: int | Non
     return array
 
 
-def _read_chunks(source: Source, header: Header, *, reuse: bool) -> Iterator[memoryview]:
-    room = None
+def _read_chunks(source: Source, header: Header, room_at: _Rooms) -> Iterator[memoryview]:
     for at in range(0, max(header.nbytes, 1), CHUNK_BYTES):
         size = min(CHUNK_BYTES, header.nbytes - at)
-        if room is None or not reuse:
-            room = np.empty(size, np.uint8).data if reuse else _returnable_room(size)
-        filled = source.fill(room[:size])
+        room = room_at(at, size)
+        filled = source.fill(room)
         if filled < size:
             raise _truncated(header, at + filled)
-        yield room[:size]
+        yield room
 
 
-def _returnable_room(size: int) -> memoryview:
+def _room_for(array: Array) -> _Rooms:
+    """Read into a cpu array's own memory, where an upload only counts, or else reuse one chunk."""
+    if array.device.id == "cpu":
+        own = host_view(array).ravel("K").view(np.uint8).data
+        return lambda at, size: own[at : at + size]
+    chunk = np.empty(min(array.nbytes, CHUNK_BYTES), np.uint8).data
+    return lambda at, size: chunk[:size]
+
+
+def _returnable_room(at: int, size: int) -> memoryview:
     """Take a whole chunk straight from the system: malloc would keep it once it is freed."""
     whole = size == CHUNK_BYTES
     return memoryview(mmap.mmap(-1, size, mmap.MAP_PRIVATE) if whole else bytearray(size))

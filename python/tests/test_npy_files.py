@@ -216,3 +216,13 @@ def test_fuzzed_files_give_what_numpy_reads_or_a_value_error(cpu, no_leaks):
         text = b" ".join(contents[start:end].split()).ljust(end - start)
         assert_same(a, np.load(io.BytesIO(contents[:start] + text + contents[end:])))
     assert accepted > FUZZ_ROUNDS // 50
+
+
+def test_a_loaded_array_is_one_upload_and_shares_nothing(device, counted):
+    file = io.BytesIO(written(np.save, np.arange(6, dtype="i4").reshape(2, 3).T))
+    counted()
+    a = nd.load(file)
+    assert counted()[:4] == (1, 0, 24, 0)
+    assert a.flags.owndata
+    assert not np.may_share_memory(a, np.empty(1))
+    assert a.tolist() == [[0, 3], [1, 4], [2, 5]]

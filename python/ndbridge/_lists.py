@@ -35,9 +35,9 @@ class Contents(NamedTuple):
 def is_nesting(item: object) -> TypeGuard[Sequence[Any]]:
     """Say whether NumPy reads something as it reads a list."""
     return isinstance(item, list | tuple) or (
-        isinstance(item, Sequence)
+        not hasattr(item, "__array__")
+        and isinstance(item, Sequence)
         and not isinstance(item, _FLAT)
-        and not hasattr(item, "__array__")
     )
 
 

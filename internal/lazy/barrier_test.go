@@ -7,6 +7,8 @@ import (
 	"unsafe"
 
 	"ndbridge/internal/device"
+	"ndbridge/internal/device/devicetest"
+	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/layout"
 	"ndbridge/internal/op"
@@ -178,4 +180,42 @@ func TestAFailedBarrierStopsTheWrite(t *testing.T) {
 	}
 	r.want(a, 1, 2)
 	r.want(reader, 2, 3)
+}
+
+// Memory that came back through DLPack has the buffer, but no host address.
+func TestABufferIsNotCopiedOntoItself(t *testing.T) {
+	r := newRig(t)
+	over := func(host unsafe.Pointer) *Array {
+		return r.made(func(out *Array) error {
+			r.Borrow(out, dtype.Int64, line(2), Loan{Memory: device.Memory{Handle: 1, Host: host, Bytes: 16}})
+			return nil
+		})
+	}
+	r.assign(over(unsafe.Pointer(new([2]int64))), over(nil))
+	if steps := r.backend.Steps.Load(); steps != 0 {
+		t.Errorf("the device took %d steps", steps)
+	}
+}
+
+// secondFinishFails is a backend whose second wait fails.
+type secondFinishFails struct {
+	device.Backend
+	waits int
+}
+
+func (b *secondFinishFails) Finish() error {
+	if b.waits++; b.waits == 2 {
+		return errs.ErrDriver
+	}
+	return nil
+}
+
+func TestAFailedExportLendsNothing(t *testing.T) {
+	r := newRig(t, func(b *devicetest.Rigged) { b.Backend = &secondFinishFails{Backend: b.Backend} })
+	returned := false
+	a := r.borrow([]int64{1}, Loan{Return: func() { returned = true }})
+	_, err := a.Export()
+	if a.Release(); !errors.Is(err, errs.ErrDriver) || !returned {
+		t.Errorf("got %v, and the memory was returned: %t", err, returned)
+	}
 }

@@ -118,7 +118,8 @@ func (e *Engine) enqueue(entry *prepared, l *device.Launch) (err error) {
 	if len(p.Instrs) == 1 && p.Instrs[0].Code == kernel.Load && len(l.Shape) == 1 &&
 		l.Out.Strides[0] == 1 && l.Inputs[0].Strides[0] == 1 {
 		size, in := p.ValueType().Size(), &l.Inputs[0]
-		if in.Memory.Handle != l.Out.Memory.Handle || in.Memory.Host != l.Out.Memory.Host || in.Offset != l.Out.Offset {
+		// A driver refuses to copy a range onto itself.
+		if shift, related := distance(&in.Memory, &l.Out.Memory); !related || shift != (l.Out.Offset-in.Offset)*size {
 			err = e.backend.Copy(l.Out.Memory, l.Out.Offset*size, in.Memory, in.Offset*size, l.Shape[0]*size)
 		}
 		return err
@@ -138,11 +139,8 @@ func (to *target) clobbers(in input) bool {
 	if in.storage == nil {
 		return false
 	}
-	from, into := &in.storage.memory, &to.storage.memory
-	shift := 0 // of the input's block from the target's
-	if from.Host != nil && into.Host != nil {
-		shift = int(uintptr(from.Host) - uintptr(into.Host))
-	} else if from.Handle != into.Handle {
+	shift, related := distance(&in.storage.memory, &to.storage.memory)
+	if !related {
 		return false
 	}
 	read := layout.Layout{Shape: to.layout.Shape, Strides: in.strides, Offset: in.offset}
@@ -154,6 +152,15 @@ func (to *target) clobbers(in input) bool {
 		return false
 	}
 	return shift+readLow < writeHigh && writeLow < shift+readHigh
+}
+
+// distance is how far one block starts past another, if they may overlap. Only
+// one of two descriptions of a buffer may know its host address.
+func distance(block, origin *device.Memory) (bytes int, related bool) {
+	if block.Host != nil && origin.Host != nil {
+		return int(uintptr(block.Host) - uintptr(origin.Host)), true
+	}
+	return 0, block.Handle == origin.Handle
 }
 
 func byteSpan(l layout.Layout, t dtype.DType) (low, high int) {

@@ -56,6 +56,9 @@ func (a *Array) Export() (Loan, error) {
 		})
 		return nil
 	})
+	if err != nil && loan.Return != nil {
+		loan.Return() // the engine's last wait failed
+	}
 	return loan, err
 }
 

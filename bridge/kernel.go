@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -95,12 +96,22 @@ func (k *Kernel) run(global, local []int, given []any) error {
 	}
 	for i, a := range arrays {
 		if passed[i] != a && !params[i].Const {
-			if err := a.Assign(passed[i]); err != nil {
+			if err := copyBack(a, passed[i]); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// copyBack outlasts Ctrl-C, since Python may repeat a call that reports it, and
+// the kernel has already run.
+func copyBack(a, written *Array) error {
+	for {
+		if err := a.Assign(written); !errors.Is(err, errs.ErrInterrupted) {
+			return err
+		}
+	}
 }
 
 // wholeBuffers copies each array that does not start its buffer densely, since a

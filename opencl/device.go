@@ -51,6 +51,8 @@ const (
 	DeviceSingleFPConfig    DeviceInfo = 0x101B
 	DeviceGlobalMemSize     DeviceInfo = 0x101F
 	DeviceLocalMemSize      DeviceInfo = 0x1023
+	DeviceEndianLittle      DeviceInfo = 0x1026
+	DeviceCompilerAvailable DeviceInfo = 0x1028
 	DeviceName              DeviceInfo = 0x102B
 	DriverVersion           DeviceInfo = 0x102D
 	DeviceVersion           DeviceInfo = 0x102F

@@ -69,6 +69,10 @@ func (f *Frame) Forward(fn Func) (result uintptr, status int32) {
 	if convention == storesStatus {
 		f.args = append(f.args, Ref(f, &f.status))
 	}
+	if turns := serializer.Load(); turns != nil {
+		turns.Lock()
+		defer turns.Unlock()
+	}
 	result, _, _ = purego.SyscallN(functions[fn], f.args...)
 	switch {
 	case convention == returnsStatus:
@@ -80,6 +84,12 @@ func (f *Frame) Forward(fn Func) (result uintptr, status int32) {
 	}
 	return result, 0
 }
+
+var serializer atomic.Pointer[sync.Mutex]
+
+// Serialize makes calls take turns from now on, for a driver that is not as safe
+// for threads as the specification demands.
+func Serialize() { serializer.CompareAndSwap(nil, new(sync.Mutex)) }
 
 // Interceptor stands in for the library. It may call f.Forward(fn).
 type Interceptor func(fn Func, f *Frame) (result uintptr, status int32)

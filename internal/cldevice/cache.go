@@ -7,17 +7,31 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
+	"time"
 )
 
-// maxCacheFile keeps a damaged cache from causing a large allocation.
-const maxCacheFile = 64 << 20
+const (
+	// maxCacheFile keeps a damaged cache from causing a large allocation.
+	maxCacheFile = 64 << 20
+	// The cache is pruned to maxCacheBytes at a process's first write, and then
+	// at every pruneEvery-th, since that reads the whole folder.
+	maxCacheBytes = 256 << 20
+	pruneEvery    = 64
+)
 
-var chosenCacheDir atomic.Pointer[string]
+var (
+	chosenCacheDir atomic.Pointer[string]
+	cacheWrites    atomic.Int64
+)
 
 // SetCacheDir keeps built kernels in dir's folder "kernels", or nowhere if dir is
 // empty. The default is NDBRIDGE_CACHE_DIR, or else "ndbridge" in the user's cache.
-func SetCacheDir(dir string) { chosenCacheDir.Store(&dir) }
+func SetCacheDir(dir string) {
+	chosenCacheDir.Store(&dir)
+	cacheWrites.Store(0)
+}
 
 func cacheDir() string {
 	if dir := chosenCacheDir.Load(); dir != nil {
@@ -56,11 +70,6 @@ func (f cacheFile) checksum(binary []byte) []byte {
 	return hash.Sum(nil)
 }
 
-func (f cacheFile) exists() bool {
-	_, err := os.Stat(string(f))
-	return err == nil
-}
-
 // read returns the binary, or nil.
 func (f cacheFile) read() []byte {
 	if stat, err := os.Stat(string(f)); err != nil || !stat.Mode().IsRegular() || stat.Size() > maxCacheFile {
@@ -70,6 +79,7 @@ func (f cacheFile) read() []byte {
 	if err != nil || len(data) < sha256.Size || !bytes.Equal(data[:sha256.Size], f.checksum(data[sha256.Size:])) {
 		return nil
 	}
+	_ = os.Chtimes(string(f), time.Time{}, time.Now()) // for prune
 	return data[sha256.Size:]
 }
 
@@ -79,6 +89,9 @@ func (f cacheFile) write(produce func() ([]byte, error)) {
 	dir := filepath.Dir(string(f))
 	if f == "" || os.MkdirAll(dir, 0o700) != nil {
 		return
+	}
+	if cacheWrites.Add(1)%pruneEvery == 1 {
+		prune(dir)
 	}
 	draft, err := os.CreateTemp(dir, "*.tmp")
 	if err != nil {
@@ -90,5 +103,25 @@ func (f cacheFile) write(produce func() ([]byte, error)) {
 	}
 	if errors.Join(err, draft.Close()) != nil || os.Rename(draft.Name(), string(f)) != nil {
 		_ = os.Remove(draft.Name())
+	}
+}
+
+// prune keeps the files that were used last. The others include the drafts of
+// processes that were killed.
+func prune(dir string) {
+	entries, _ := os.ReadDir(dir)
+	var files []os.FileInfo
+	for _, entry := range entries {
+		suffix := filepath.Ext(entry.Name())
+		if file, err := entry.Info(); err == nil && (suffix == ".bin" || suffix == ".tmp") {
+			files = append(files, file)
+		}
+	}
+	slices.SortFunc(files, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	var total int64
+	for _, file := range files {
+		if total += file.Size(); total > maxCacheBytes {
+			_ = os.Remove(filepath.Join(dir, file.Name()))
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"ndbridge/internal/cldevice"
 	"ndbridge/internal/cldevice/cltest"
@@ -28,9 +29,6 @@ func TestKernelCache(t *testing.T) {
 		}
 		dir := useCache(t)
 		expect("cold", 1)
-		if cldevice.CachesOnSecondBuild(adapter) {
-			expect("lukewarm", 1)
-		}
 		expect("warm", 0)
 
 		files, _ := filepath.Glob(filepath.Join(dir, "kernels", "*"))
@@ -51,5 +49,32 @@ func TestKernelCache(t *testing.T) {
 		expect("unwritable", 1)
 		cldevice.SetCacheDir("")
 		expect("disabled", 1)
+	}
+}
+
+func TestCacheKeepsWhatWasUsedLast(t *testing.T) {
+	adapter, cache := cltest.Adapters(t)[0], useCache(t)
+	incrementer(t, cltest.Open(t, adapter))
+	used, _ := filepath.Glob(filepath.Join(cache, "kernels", "*"))
+	must(t, os.Chtimes(used[0], time.Time{}, time.Now().Add(-100*time.Hour)))
+
+	stays := map[string]bool{used[0]: true}
+	for age, name := range []string{"new.bin", "old.bin", "older.tmp", "foreign.txt"} {
+		path := filepath.Join(cache, "kernels", name)
+		must(t, os.WriteFile(path, nil, 0o600))
+		must(t, os.Truncate(path, cldevice.MaxCacheBytes/2)) // sparse
+		must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Duration(1+age)*time.Hour)))
+		stays[path] = name == "new.bin" || name == "foreign.txt"
+	}
+
+	cldevice.SetCacheDir(cache) // as in a new process
+	d := cltest.Open(t, adapter)
+	incrementer(t, d)
+	_, err := d.Load(increment + " // another")
+	must(t, err)
+	for path, want := range stays {
+		if _, err := os.Stat(path); (err == nil) != want {
+			t.Errorf("%s: %v, want it kept: %t", filepath.Base(path), err, want)
+		}
 	}
 }

@@ -29,7 +29,7 @@ func TestCustomKernel(t *testing.T) {
 		must(t, err)
 		want := []device.Param{
 			{Name: "a", Spelling: "uchar*", Type: dtype.Uint8, Lanes: 1, Space: device.Global},
-			{Name: "unused", Spelling: "float4*", Type: dtype.Float32, Lanes: 4, Space: device.Global},
+			{Name: "unused", Spelling: "float4*", Type: dtype.Float32, Lanes: 4, Space: device.Global, Const: true},
 			{Name: "tile", Spelling: "uchar*", Type: dtype.Uint8, Lanes: 1, Space: device.Local},
 			{Name: "add", Spelling: "short", Type: dtype.Int16, Lanes: 1},
 		}

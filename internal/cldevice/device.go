@@ -115,6 +115,15 @@ func (d *Device) Close() {
 	}
 }
 
+// accepted follows a command that the driver has taken, and that will run. So
+// its error is never ErrOutOfMemory, on which callers repeat an operation.
+func (d *Device) accepted() error {
+	if err := d.enqueued(); err != nil {
+		return errs.New(errs.ErrDriver, "%s: %w", d.adapter.info.Name, err)
+	}
+	return nil
+}
+
 // failure gives a driver's error its kind and the device's name. It passes nil
 // and errors of our own through.
 func (a *Adapter) failure(err error) error {

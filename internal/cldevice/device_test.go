@@ -3,10 +3,12 @@ package cldevice_test
 import (
 	"testing"
 
+	"ndbridge/internal/clapi"
 	"ndbridge/internal/cldevice"
 	"ndbridge/internal/cldevice/cltest"
 	"ndbridge/internal/device"
 	"ndbridge/internal/errs"
+	"ndbridge/opencl"
 )
 
 func TestBorrowerAndLenderWaitForEachOther(t *testing.T) {
@@ -47,4 +49,36 @@ func TestAdopt(t *testing.T) {
 		_, err := d.Adopt(0)
 		wantError(t, err, errs.ErrSharing, "NULL")
 	}
+}
+
+func TestDevicesThatCannotServeAreRefused(t *testing.T) {
+	cltest.Adapters(t)
+	for lacking, reason := range map[opencl.DeviceInfo]string{
+		opencl.DeviceEndianLittle: "big-endian", opencl.DeviceCompilerAvailable: "no compiler",
+	} {
+		restore := clapi.Intercept(func(fn clapi.Func, f *clapi.Frame) (uintptr, int32) {
+			if fn == clapi.GetDeviceInfo && f.Args()[1] == uintptr(lacking) {
+				return 0, 0 // leaves the answer CL_FALSE
+			}
+			return f.Forward(fn)
+		})
+		found, err := cldevice.Discover()
+		restore()
+		if wantError(t, err, errs.ErrDriver, reason); len(found) != 0 {
+			t.Errorf("%s: found %d devices", reason, len(found))
+		}
+	}
+}
+
+// .ci/oclgrind runs this to see that the simulator would report a race.
+func TestOclgrindIsGivenARace(t *testing.T) {
+	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
+		if d.Info().Platform != "Oclgrind" {
+			t.Skip("needs Oclgrind")
+		}
+		entry, err := load(d, "kernel void race(global int *a) { *a = get_global_id(0); }", "race")
+		must(t, err)
+		must(t, entry.Enqueue([]int{2}, one, handle(alloc(t, d, 4, device.Plain))))
+		must(t, d.Finish())
+	})
 }

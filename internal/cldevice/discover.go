@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"ndbridge/internal/clapi"
 	"ndbridge/internal/clgen"
 	"ndbridge/internal/device"
 	"ndbridge/internal/errs"
@@ -18,11 +19,8 @@ import (
 const remedy = "install your GPU's OpenCL driver, or PoCL for the CPU " +
 	"(on Debian and Ubuntu: apt-get install ocl-icd-libopencl1 pocl-opencl-icd)"
 
-// The platforms that are treated apart.
-const (
-	pocl     = "Portable Computing Language"
-	oclgrind = "Oclgrind"
-)
+// oclgrind names the platform of a simulator that is not safe for threads.
+const oclgrind = "Oclgrind"
 
 // Adapter is a device that has been found, and has no context yet.
 type Adapter struct {
@@ -120,6 +118,8 @@ func describe(id opencl.Device) (*Adapter, error) {
 	for i := range a.maxItems {
 		a.maxItems[i] = int(binary.NativeEndian.Uint64(sizes[8*i:]))
 	}
+	a.limits.MaxGroup = min(a.limits.MaxGroup, a.maxItems[0]) // our groups have one dimension
+	littleEndian, compiles := number(opencl.DeviceEndianLittle) != 0, number(opencl.DeviceCompilerAvailable) != 0
 	if slices.Contains(extensions, "cl_khr_device_uuid") {
 		u := raw(opencl.DeviceUUID, 16)
 		a.info.UUID = fmt.Sprintf("%x-%x-%x-%x-%x", u[:4], u[4:6], u[6:8], u[8:10], u[10:])
@@ -134,10 +134,15 @@ func describe(id opencl.Device) (*Adapter, error) {
 	if err := cmp.Or(failure, err); err != nil {
 		return nil, err
 	}
-	// This simulator works in host memory, and would crash in the threads of the ring.
-	a.unified = a.unified || a.info.Platform == oclgrind
-	if strings.HasPrefix(a.version, "OpenCL 1.0") || strings.HasPrefix(a.version, "OpenCL 1.1") {
+	switch {
+	case strings.HasPrefix(a.version, "OpenCL 1.0"), strings.HasPrefix(a.version, "OpenCL 1.1"):
 		return nil, fmt.Errorf("%s has %s, and 1.2 is needed", a.info.Name, a.version)
+	case !littleEndian:
+		return nil, fmt.Errorf("%s is big-endian, and the host is not", a.info.Name)
+	case !compiles:
+		return nil, fmt.Errorf("%s has no compiler", a.info.Name)
+	case a.info.Platform == oclgrind:
+		clapi.Serialize()
 	}
 	return a, nil
 }

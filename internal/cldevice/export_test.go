@@ -16,8 +16,8 @@ func SignalHandlers() (handlers []uintptr) {
 	return handlers
 }
 
-// CachesOnSecondBuild reports whether a first build saves no binary.
-func CachesOnSecondBuild(a *Adapter) bool { return a.info.Platform == pocl }
+// MaxCacheBytes bounds the kernel cache.
+const MaxCacheBytes = maxCacheBytes
 
 // MaxBacklog bounds the commands in the queue.
 const MaxBacklog = 2 * fenceEvery

@@ -137,9 +137,7 @@ func TestEachCallFailsInTurn(t *testing.T) {
 					driver.checkLeaks(t)
 					return calls
 				}
-				for range 2 {
-					run(0, 0) // fills the cache
-				}
+				run(0, 0) // fills the cache
 				for victim, count := range run(0, 0) {
 					for nth := 1; nth <= min(count, faultDepth(name, clapi.Func(victim))); nth++ {
 						run(clapi.Func(victim), nth)

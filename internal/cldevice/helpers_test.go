@@ -21,7 +21,6 @@ var ctrlC atomic.Bool
 func installHooks() { host.Install(host.Hooks{Yield: func() {}, Interrupted: ctrlC.Load}) }
 
 func TestMain(m *testing.M) {
-	cldevice.SetCacheDir("")
 	installHooks()
 	os.Exit(m.Run())
 }

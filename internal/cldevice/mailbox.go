@@ -35,7 +35,7 @@ func (d *Device) post(t transfer) error {
 		return err
 	}
 	d.mailbox.used += (len(letter) + cacheLine - 1) &^ (cacheLine - 1)
-	return d.enqueued()
+	return d.accepted()
 }
 
 // collect downloads a few bytes.

@@ -11,6 +11,9 @@ import (
 	"ndbridge/opencl"
 )
 
+// alignment is what device.Allocator promises.
+const alignment = 64
+
 func buffer(m device.Memory) opencl.Buffer { return opencl.Buffer(m.Handle) }
 
 // Alloc returns a block whose memory the driver has committed. Ctrl-C may stop
@@ -54,10 +57,14 @@ func (d *Device) alloc(bytes int, kind device.Kind) (_ device.Memory, err error)
 		// PoCL aborts if a plain buffer cannot be had at first use; this one fails cleanly.
 		flags |= opencl.MemAllocHostPtr
 	}
-	b, err := d.context.NewBuffer(flags, bytes, m.Host)
+	room := bytes
+	if kind == device.Mapped {
+		room = min(bytes+alignment, d.adapter.info.MaxAlloc) // a driver may map to any address
+	}
+	b, err := d.context.NewBuffer(flags, room, m.Host)
 	m.Handle = uintptr(b)
 	if err == nil {
-		err = d.commit(&m)
+		err = d.commit(&m, room)
 	}
 	if err != nil {
 		d.Free(m)
@@ -70,19 +77,20 @@ func (d *Device) alloc(bytes int, kind device.Kind) (_ device.Memory, err error)
 }
 
 // commit uses a new block, since drivers allocate on first use.
-func (d *Device) commit(m *device.Memory) error {
+func (d *Device) commit(m *device.Memory, room int) error {
 	switch {
 	case m.Kind == device.Mapped:
 		// Mapping would wait for the queue too, but deaf to Ctrl-C.
 		if err := d.drain(); err != nil {
 			return err
 		}
-		mapping, err := d.queue.Map(buffer(*m), opencl.MapRead|opencl.MapWrite, 0, m.Bytes)
+		mapping, err := d.queue.Map(buffer(*m), opencl.MapRead|opencl.MapWrite, 0, room)
 		if err != nil {
 			return err
 		}
-		m.Host = unsafe.Pointer(&mapping[0])
-		d.mapped.add(*m)
+		lead := int(-uintptr(unsafe.Pointer(&mapping[0])) % alignment)
+		m.Host = unsafe.Pointer(&mapping[min(lead, room-m.Bytes)])
+		d.mapped.add(*m, mapping)
 	case m.Host == nil:
 		return d.queue.Place(buffer(*m))
 	}
@@ -94,8 +102,7 @@ func (d *Device) commit(m *device.Memory) error {
 func (d *Device) Free(m device.Memory) {
 	host.Yield()
 	if m.Kind == device.Mapped && m.Host != nil {
-		d.mapped.remove(m)
-		_ = d.queue.Unmap(buffer(m), m.HostBytes())
+		_ = d.queue.Unmap(buffer(m), d.mapped.remove(m))
 	}
 	if m.Handle != 0 {
 		d.plainOnHost.Delete(m.Handle)
@@ -134,25 +141,27 @@ func (d *Device) Adopt(handle uintptr) (device.Memory, error) {
 	return m, nil
 }
 
-// mappedBlocks is the set of live blocks of kind Mapped.
+// mappedBlocks holds the mappings of the live blocks of kind Mapped.
 type mappedBlocks struct {
-	mu    sync.Mutex
-	sizes map[uintptr]int // by host address
+	mu       sync.Mutex
+	mappings map[uintptr][]byte // by handle
 }
 
-func (s *mappedBlocks) add(m device.Memory) {
+func (s *mappedBlocks) add(m device.Memory, mapping []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.sizes == nil {
-		s.sizes = map[uintptr]int{}
+	if s.mappings == nil {
+		s.mappings = map[uintptr][]byte{}
 	}
-	s.sizes[uintptr(m.Host)] = m.Bytes
+	s.mappings[m.Handle] = mapping
 }
 
-func (s *mappedBlocks) remove(m device.Memory) {
+func (s *mappedBlocks) remove(m device.Memory) (mapping []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.sizes, uintptr(m.Host))
+	mapping = s.mappings[m.Handle]
+	delete(s.mappings, m.Handle)
+	return mapping
 }
 
 // contain reports whether one block holds all of data. Only large transfers
@@ -161,8 +170,9 @@ func (s *mappedBlocks) contain(data []byte) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	address := uintptr(unsafe.Pointer(&data[0]))
-	for start, size := range s.sizes {
-		if start <= address && address+uintptr(len(data)) <= start+uintptr(size) {
+	for _, mapping := range s.mappings {
+		start := uintptr(unsafe.Pointer(&mapping[0]))
+		if start <= address && address+uintptr(len(data)) <= start+uintptr(len(mapping)) {
 			return true
 		}
 	}

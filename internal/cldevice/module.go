@@ -54,27 +54,11 @@ func (d *Device) load(key moduleKey, useDisk bool) (*module, error) {
 		if program, err = d.compile(key); err != nil {
 			return nil, err
 		}
-		d.keep(program, file)
+		file.write(program.Binary)
 	}
 	m := &module{d, program, map[string]*entry{}}
 	d.modules[key] = m
 	return m, nil
-}
-
-// keep saves a program's binary, where that pays.
-//
-// To give a binary, PoCL compiles each kernel once more, used or not, which can
-// double the cost of a first call; and its own cache rebuilds a program in about
-// 50 ms. So it is asked only for a lone kernel, and only when that is built for
-// the second time. The first leaves an empty entry.
-func (d *Device) keep(program opencl.Program, file cacheFile) {
-	if d.adapter.info.Platform != pocl {
-		file.write(program.Binary)
-	} else if !file.exists() {
-		file.write(func() ([]byte, error) { return nil, nil })
-	} else if names, _ := program.KernelNames(); len(names) == 1 {
-		file.write(program.Binary)
-	}
 }
 
 // revive builds a cached binary, and returns zero if there is none that works.
@@ -196,7 +180,7 @@ func (e *entry) launch(global, local []int) error {
 	err := d.queue.Launch(e.kernel, global, local)
 	if err == nil {
 		device.KernelsLaunched.Add(1)
-		err = d.enqueued()
+		err = d.accepted()
 	}
 	return d.adapter.failure(err)
 }

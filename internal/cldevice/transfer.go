@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"ndbridge/internal/device"
+	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
 	"ndbridge/internal/parallel"
 	"ndbridge/opencl"
@@ -57,18 +58,22 @@ func (d *Device) Copy(dst device.Memory, dstAt int, src device.Memory, srcAt, by
 	}
 	err := d.queue.Copy(buffer(dst), dstAt, buffer(src), srcAt, bytes)
 	if err == nil {
-		err = d.enqueued()
+		err = d.accepted()
 	}
 	return d.adapter.failure(err)
 }
 
 // move takes the fastest route.
 func (d *Device) move(t transfer) error {
-	if len(t.host) <= maxLetter && t.block.Host == nil && d.stage(&d.mailbox.block, mailboxBytes) {
-		if t.upload {
+	if len(t.host) <= maxLetter && t.block.Host == nil {
+		switch ready, err := d.stage(&d.mailbox.block, mailboxBytes); {
+		case err != nil:
+			return err
+		case ready && t.upload:
 			return d.post(t)
+		case ready:
+			return d.collect(t)
 		}
-		return d.collect(t)
 	}
 	// Wait here, where Ctrl-C is heard, so that later waits are for one chunk each.
 	if err := d.Finish(); err != nil {
@@ -82,18 +87,26 @@ func (d *Device) move(t transfer) error {
 		return t.copyWith(t.block.HostBytes()[t.at:][:len(t.host)])
 	case d.adapter.unified && len(t.host) >= minParallel:
 		return d.moveByMapping(t)
-	case d.adapter.unified || len(t.host) <= maxLetter || d.mapped.contain(t.host) || !d.stage(&d.ring, ringBytes()):
+	case d.adapter.unified || len(t.host) <= maxLetter || d.mapped.contain(t.host):
+		return d.moveDirectly(t)
+	}
+	if ready, err := d.stage(&d.ring, ringBytes()); err != nil {
+		return err
+	} else if !ready {
 		return d.moveDirectly(t)
 	}
 	return d.moveThroughRing(t)
 }
 
-// stage pins staging memory on first need. Without it, a transfer is only slower.
-func (d *Device) stage(block *device.Memory, bytes int) (ready bool) {
+// stage pins staging memory on first need. Without it a transfer is only slower,
+// so the one error is Ctrl-C, which is reported once and must not be lost.
+func (d *Device) stage(block *device.Memory, bytes int) (ready bool, err error) {
 	if block.Host == nil {
-		*block, _ = d.Alloc(bytes, device.Mapped)
+		if *block, err = d.Alloc(bytes, device.Mapped); errors.Is(err, errs.ErrInterrupted) {
+			return false, err
+		}
 	}
-	return block.Host != nil
+	return block.Host != nil, nil
 }
 
 // copyWith does the transfer on every core, given the host's view of its range.

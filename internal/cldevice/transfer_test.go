@@ -17,6 +17,9 @@ func TestRingMovesExactlyItsRange(t *testing.T) {
 		cldevice.SeparateMemory(d)
 		const margin = 77
 		for _, size := range []int{512<<10 + 1, 2 << 20, 3<<20 - 1, 21<<20 + 13} {
+			if testing.Short() && size > 3<<20 {
+				break
+			}
 			want := noise(size + 2*margin)
 			m := alloc(t, d, len(want), device.Plain)
 			must(t, d.Upload(m, 0, want))

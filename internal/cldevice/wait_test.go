@@ -1,14 +1,53 @@
 package cldevice_test
 
 import (
+	"sync"
 	"testing"
+	"time"
 
 	"ndbridge/internal/clapi"
 	"ndbridge/internal/cldevice"
 	"ndbridge/internal/cldevice/cltest"
 	"ndbridge/internal/device"
 	"ndbridge/internal/errs"
+	"ndbridge/internal/host"
 )
+
+// seemBusy keeps every wait from ending.
+func seemBusy() (resume func()) {
+	resumed := make(chan struct{})
+	restore := clapi.Intercept(func(fn clapi.Func, f *clapi.Frame) (uintptr, int32) {
+		switch fn {
+		case clapi.GetEventInfo:
+			f.Words[0] = 1 // CL_RUNNING
+			return 0, 0
+		case clapi.WaitForEvents, clapi.Finish:
+			<-resumed
+		}
+		return f.Forward(fn)
+	})
+	return func() {
+		restore()
+		close(resumed)
+	}
+}
+
+// Python reports a press once, so the wait that hears it must pass it on.
+func TestCtrlCIsHeardWhileStagingMemoryIsPinned(t *testing.T) {
+	defer installHooks()
+	host.Install(host.Hooks{Yield: func() {}, Interrupted: func() bool { return ctrlC.Swap(false) }})
+	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
+		cldevice.SeparateMemory(d)
+		m := alloc(t, d, 1<<20, device.Plain)
+		resume := sync.OnceFunc(seemBusy())
+		defer resume()
+		defer time.AfterFunc(20*time.Second, resume).Stop() // turns a hang into a failure
+		for _, bytes := range []int{1, m.Bytes} {
+			ctrlC.Store(true)
+			wantError(t, d.Download(make([]byte, bytes), m, 0), errs.ErrInterrupted, "")
+		}
+	})
+}
 
 func TestCtrlCEndsAWaitAndNothingElse(t *testing.T) {
 	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
@@ -16,18 +55,7 @@ func TestCtrlCEndsAWaitAndNothingElse(t *testing.T) {
 		entry := incrementer(t, d)
 		must(t, d.Upload(m, 0, []byte{0}))
 
-		// The device seems busy until resumed.
-		resumed := make(chan struct{})
-		restore := clapi.Intercept(func(fn clapi.Func, f *clapi.Frame) (uintptr, int32) {
-			switch fn {
-			case clapi.GetEventInfo:
-				f.Words[0] = 1 // CL_RUNNING
-				return 0, 0
-			case clapi.WaitForEvents, clapi.Finish:
-				<-resumed
-			}
-			return f.Forward(fn)
-		})
+		resume := seemBusy()
 		must(t, d.Upload(m, 0, []byte{5})) // needs no Ctrl-C, as it does not wait
 		ctrlC.Store(true)
 		const launches = cldevice.MaxBacklog + 3
@@ -38,8 +66,7 @@ func TestCtrlCEndsAWaitAndNothingElse(t *testing.T) {
 		wantError(t, d.Download(make([]byte, 1), m, 0), errs.ErrInterrupted, "")
 		wantError(t, d.Download(make([]byte, m.Bytes), m, 0), errs.ErrInterrupted, "")
 		ctrlC.Store(false)
-		restore()
-		close(resumed)
+		resume()
 
 		if got := download(t, d, m, 0, 1)[0]; got != (5+launches)%256 {
 			t.Errorf("got %d after %d launches on 5", got, launches)

@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from unittest import mock
 
 import hypothesis
 import pytest
@@ -24,7 +25,9 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 _chosen = os.environ.get("NDBRIDGE_TEST_DEVICES")
-DEVICES = [nd.Device(name) for name in _chosen.split(",")] if _chosen else nd.devices()
+# OpenCL starts with no kernel cache, since saving a binary costs PoCL a second compile.
+with mock.patch.dict(os.environ, NDBRIDGE_CACHE_DIR=""):
+    DEVICES = [nd.Device(name) for name in _chosen.split(",")] if _chosen else nd.devices()
 OPENCL = [device for device in DEVICES if device.id != "cpu"]
 
 

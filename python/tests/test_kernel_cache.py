@@ -1,5 +1,6 @@
 """The kernel cache on disk saves compiles, and no fault in it costs more than one."""
 
+import pytest
 from isolation import finish, start
 
 import ndbridge as nd
@@ -10,28 +11,35 @@ def compute(opencl):
     print(nd.stats().kernels_compiled)
 
 
-def compiles(opencl, folder, processes=1):
+def compiles(opencl, folder, processes=1, program=compute):
     """Returns how many kernels each of some simultaneous processes compiled."""
     settings = {"NDBRIDGE_CACHE_DIR": str(folder)}
-    running = [start(compute, settings, opencl=opencl) for _ in range(processes)]
+    running = [start(program, settings, opencl=opencl) for _ in range(processes)]
     return [int(finish(process)) for process in running]
 
 
-def warm(opencl, folder):
-    # On PoCL, a binary is kept only when it is built for the second time.
-    compiles(opencl, folder)
-    return compiles(opencl, folder)
+def sort_and_multiply(opencl):
+    a = nd.asarray([[2.0, 1.0], [4.0, 3.0]], dtype=nd.float32)
+    assert (nd.sort(a) @ a).sum().item() == 54
+    print(nd.stats().kernels_compiled)
+
+
+@pytest.mark.parametrize(
+    "program", [compute, pytest.param(sort_and_multiply, marks=pytest.mark.stress)]
+)
+def test_a_second_process_compiles_nothing(opencl, tmp_path, program):
+    assert compiles(opencl, tmp_path, program=program) != [0]
+    assert compiles(opencl, tmp_path, program=program) == [0]
 
 
 def test_processes_share_a_cache(opencl, tmp_path):
     assert max(compiles(opencl, tmp_path, processes=2)) == 1
-    compiles(opencl, tmp_path, processes=2)
     assert compiles(opencl, tmp_path) == [0]
     assert [path.suffix for path in (tmp_path / "kernels").iterdir()] == [".bin"]
 
 
 def test_a_damaged_entry_is_compiled_again_and_mended(opencl, tmp_path):
-    warm(opencl, tmp_path)
+    compiles(opencl, tmp_path)
     (entry,) = (tmp_path / "kernels").iterdir()
     sound = entry.read_bytes()
     middle = len(sound) // 2
@@ -51,4 +59,5 @@ def test_a_damaged_entry_is_compiled_again_and_mended(opencl, tmp_path):
 def test_a_cache_that_cannot_be_written(opencl, tmp_path):
     # Permissions would not stop root.
     (tmp_path / "file").touch()
-    assert warm(opencl, tmp_path / "file" / "cache") == [1]
+    for _ in range(2):
+        assert compiles(opencl, tmp_path / "file" / "cache") == [1]

@@ -8,6 +8,9 @@ import (
 	"ndbridge/internal/cldevice"
 )
 
+// Saving a binary costs PoCL a second compile, and tests leave nothing behind.
+func init() { cldevice.SetCacheDir("") }
+
 // Adapters lists the devices, or only the GPUs if NDBRIDGE_DEVICE is "gpu". With
 // none, it skips the test, or fails it under CI=true.
 func Adapters(t testing.TB) []*cldevice.Adapter {

@@ -13,6 +13,7 @@ import "C"
 
 import (
 	"errors"
+	"strings"
 	"unsafe"
 
 	"ndbridge/internal/device"
@@ -54,6 +55,7 @@ func Report(to unsafe.Pointer, work func() error) {
 		status, message = C.ND_FAILED, panicked.Error()
 	}
 	if status != C.ND_OK {
+		message = strings.ReplaceAll(message, "\x00", `\x00`) // which would end it early
 		*(*C.nd_error)(to) = C.nd_error{status: status, message: C.CString(message)}
 	}
 }

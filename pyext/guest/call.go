@@ -10,6 +10,7 @@ import "C"
 
 import (
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"ndbridge/bridge"
@@ -46,11 +47,20 @@ func (f *Function) call(arguments, results []C.nd_value) error {
 		return out[len(results)].Interface().(error)
 	}
 	for i := range results {
-		if err := f.Results[i].encode(out[i], &results[i]); err != nil {
+		if err := f.Results[i].encode(out[i], &results[i], !isRepeated(out, i)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// isRepeated reports whether a result is an array that another result is too.
+// Python then has two arrays over one block, and neither may think itself alone.
+func isRepeated(out []reflect.Value, i int) bool {
+	if out[i].Kind() != reflect.Pointer {
+		return false
+	}
+	return slices.ContainsFunc(out[:i], out[i].Equal) || slices.ContainsFunc(out[i+1:], out[i].Equal)
 }
 
 // release gives up the returned arrays, which belong to the caller.
@@ -89,20 +99,20 @@ func (s *slot) decode(from *C.nd_value) reflect.Value {
 	return v
 }
 
-func (s *slot) encode(v reflect.Value, to *C.nd_value) error {
+func (s *slot) encode(v reflect.Value, to *C.nd_value, parting bool) error {
 	switch {
 	case s.Form == C.ND_ANY_ARRAY:
 		if v.IsNil() {
 			return nil
 		}
-		return handOver(v.Interface().(*bridge.Array), to)
+		return handOver(v.Interface().(*bridge.Array), to, parting)
 	case s.Form == C.ND_SLICE_OF:
 		a := bridge.CPU().Empty(s.DType, v.Len())
 		defer a.Release()
 		if err := private.Upload(a, 0, unsafe.Slice((*byte)(v.UnsafePointer()), v.Len()*s.DType.Size())); err != nil {
 			return err
 		}
-		return handOver(a, to)
+		return handOver(a, to, true)
 	case s.Form == C.ND_STRING:
 		if to.text = C.try_text(C.size_t(v.Len())); to.text == nil {
 			return errs.New(errs.ErrOutOfMemory, "cannot allocate a string of %d bytes", v.Len())
@@ -122,12 +132,12 @@ func (s *slot) encode(v reflect.Value, to *C.nd_value) error {
 	return nil
 }
 
-func handOver(a *bridge.Array, to *C.nd_value) error {
+func handOver(a *bridge.Array, to *C.nd_value, parting bool) error {
 	if err := a.Err(); err != nil {
 		return err
 	}
 	private.EndView(a)
-	tensor, err := crossing.Lend(private.Unwrap(a), private.Number(a.Device()), true)
+	tensor, err := crossing.Lend(private.Unwrap(a), private.Number(a.Device()), parting)
 	to.tensor = (*C.nd_tensor)(tensor.Address())
 	return err
 }

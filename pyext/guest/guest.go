@@ -13,6 +13,7 @@ import (
 	"unsafe"
 
 	"ndbridge/bridge"
+	"ndbridge/internal/errs"
 	"ndbridge/internal/hosted"
 	"ndbridge/pyext/crossing"
 )
@@ -83,4 +84,11 @@ func nd_guest_collect(failure *C.nd_error) {
 		leftovers.collectIfAny()
 		return nil
 	})
+}
+
+//export nd_guest_halt
+func nd_guest_halt() {
+	var ignored error // the process is ending
+	defer errs.Recover(&ignored)
+	private.HaltOpenCL()
 }

@@ -21,6 +21,7 @@ static bool ancestor_opened;
 static _Thread_local bool python_forks;
 
 static void halt_core(void) {
+  if (host.opencl_started) guest_halt_all();
   if (core.call) halt();
 }
 

@@ -29,7 +29,8 @@ int guest_start(Guest* guest) {
   guest->describe = dlsym(library, "nd_guest_describe");
   guest->call = dlsym(library, "nd_guest_call");
   guest->collect = dlsym(library, "nd_guest_collect");
-  if (!attach || !preempt || !guest->describe || !guest->call || !guest->collect) {
+  guest->halt = dlsym(library, "nd_guest_halt");
+  if (!attach || !preempt || !guest->describe || !guest->call || !guest->collect || !guest->halt) {
     PyErr_SetString(PyExc_ImportError, "it lacks the symbols of a library that ndbridge built");
     return -1;
   }
@@ -79,4 +80,11 @@ PyObject* guest_collect_all(PyObject* module, PyObject* unused) {
   }
   owners_release();
   Py_RETURN_NONE;
+}
+
+// Each guest calls the OpenCL driver by itself, and must stop before the driver's exit handlers run.
+void guest_halt_all(void) {
+  for (Guest* guest = guests; guest; guest = guest->next) {
+    if (guest->generation == generation) guest->halt();
+  }
 }

@@ -114,11 +114,13 @@ typedef struct Guest {
   char* (*describe)(void);
   void (*call)(int64_t function, nd_value* values, nd_error* error);
   void (*collect)(nd_error* error);
+  void (*halt)(void);
 } Guest;
 int guest_start(Guest* guest);
 void guest_set_default(const int64_t* device);
 PyObject* guest_open(PyObject* module, PyObject* args);
 PyObject* guest_collect_all(PyObject* module, PyObject* unused);
+void guest_halt_all(void);
 
 // guest_function.c
 int guest_add_type(PyObject* module);

@@ -116,6 +116,35 @@ def test_a_path_without_go_code_is_refused(tmp_path):
     assert re.fullmatch("ndbridge: .*absent'\n", output)
 
 
+@pytest.mark.parametrize("name", ["pipe", "pipe.go", "pipe.so"])
+def test_a_fifo_is_refused_unread(tmp_path, name):
+    os.mkfifo(tmp_path / name)
+    with pytest.raises(nd.go.GoError, match="not a Go package's folder"):
+        nd.go.load(tmp_path / name)
+
+
+@needs_go
+def test_a_file_is_never_hidden_by_the_glue(tmp_path):
+    write_tree(tmp_path, {"ndbridge_glue.go": "package main\nfunc init() {}\n"})
+    with pytest.raises(nd.go.GoError, match="rename it"):
+        nd.go.load(tmp_path)
+
+
+@needs_go
+def test_a_single_file_ignores_neighbours_that_appear_mid_build(tmp_path, monkeypatch):
+    write_tree(tmp_path, {"one.go": "package one\nvar n = 1\nfunc N() int { return n }\n"})
+    arrivals = {"list": "not Go at all", "build": "package one\nfunc init() { n = 2 }\n"}
+    run = subprocess.run
+
+    def run_after_an_arrival(command, **options):
+        if command[1] in arrivals:
+            (tmp_path / f"{command[1]}.go").write_text(arrivals[command[1]])
+        return run(command, **options)
+
+    monkeypatch.setattr(subprocess, "run", run_after_an_arrival)
+    assert nd.go.load(tmp_path / "one.go").N() == 1
+
+
 @needs_go
 def test_go_path_serves_an_outside_module(tmp_path):
     folder = command("go-path")[1].strip()
@@ -131,9 +160,11 @@ func TestSum(t *testing.T) {
     }
     with open(os.path.join(folder, "go.sum")) as sums:
         write_tree(tmp_path, files | {"go.sum": sums.read()})
-    # With -race, Go's cache already has what the module's own tests compiled.
-    for tool in ("vet", "test"):
-        subprocess.run(["go", tool, "-mod=mod", "-race", "."], cwd=tmp_path, check=True)
+    # These compile as for a library, so Go's cache serves both. Every further
+    # analyzer would work through all the dependencies too.
+    flags = ["-mod=mod", "-trimpath", "-buildmode=pie"]
+    for tool in (["vet", "-copylocks"], ["test", "-vet=off"]):
+        subprocess.run(["go", *tool, *flags, "."], cwd=tmp_path, check=True)
 
 
 def test_the_devices_are_listed():

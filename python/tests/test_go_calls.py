@@ -1,5 +1,6 @@
 """Arguments, results and errors of Go functions."""
 
+import array as stdlib_array
 import gc
 import inspect
 import pickle
@@ -7,6 +8,7 @@ import pydoc
 import threading
 import time
 import weakref
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -66,6 +68,7 @@ def test_scalars_cross(m):
     assert m.Scalars(*SCALARS.values()) == m.Scalars(**SCALARS) == tuple(SCALARS.values())
     given = (np.False_, np.int64(3), nd.asarray(4, device="cpu"), np.float32(1), 2, "", 7)
     assert m.Scalars(*given) == (False, 3, 4, 1.0, 2 + 0j, "", 7.0)
+    assert m.Scalars(**SCALARS | {"f": np.float32("inf"), "i": np.array(5)})[1:4:2] == (5, np.inf)
 
 
 @pytest.mark.parametrize(
@@ -79,6 +82,11 @@ def test_scalars_cross(m):
         ("f", 1e300, OverflowError),
         ("f", 1j, TypeError),
         ("f", "1", TypeError),
+        ("f", np.ma.masked, TypeError),
+        ("f", np.array(3, "m8[ns]"), TypeError),
+        ("i", np.timedelta64(3, "s"), TypeError),
+        ("f", Fraction(10**400), OverflowError),
+        ("c", np.longdouble("1e4000"), OverflowError),
         ("s", b"x", TypeError),
     ],
 )
@@ -107,6 +115,8 @@ def test_host_memory_is_lent(m, cpu, counted):
     h = np.arange(12.0).reshape(4, 3)[1:]
     for x in (h, Producer(h), memoryview(h), nd.asarray(h, copy=False), h.view(np.recarray)):
         assert m.Address(x) == h.ctypes.data
+    buffer = stdlib_array.array("d", [1, 2])
+    assert m.Address(buffer) == buffer.buffer_info()[0]
     change = counted()
     assert (change.uploads, change.downloads, change.live_bytes) == (0, 0, 0)
 
@@ -123,6 +133,7 @@ def test_host_memory_is_lent(m, cpu, counted):
         (lambda: nd.ones(4)[::-1], "C-contiguous"),
         (lambda: nd.ones(4, dtype="f4"), "astype"),
         (lambda: np.ma.masked_array([1.0]), "mask"),
+        (lambda: np.datetime64(1, "s"), r"scalar: pass np.array\(x\)"),
         (lambda: [1.0], r"np.array\(x\)"),
     ],
 )
@@ -182,6 +193,14 @@ def test_a_result_is_freed_by_its_reference_count(m, device, counted):
     assert m.Nothing() is None
 
 
+def test_an_array_returned_twice_is_known_to_be_shared(m, cpu, no_leaks):
+    for reader in (0, 2):
+        results = m.Twins(np.zeros(300_000))
+        pending = results[reader] + 1
+        results[2 - reader][...] = 7
+        assert (pending[0].item(), results[reader][0].item()) == (1, 7)
+
+
 def test_pending_work_is_settled_and_writes_are_seen(m, device):
     x = nd.asarray(np.float32([1, 2])) + 1
     before = x + 1
@@ -234,6 +253,8 @@ def test_forgotten_views_do_not_pile_up_arguments(m):
 def test_errors_and_panics_are_raised(m, cpu, no_leaks):
     with pytest.raises(nd.go.GoError, match=r"^it went wrong$"):
         m.Fail()
+    with pytest.raises(nd.go.GoError, match=r"^before\\x00after$"):
+        m.FailWith("before\0after")
     with pytest.raises(nd.go.GoError, match=r"(?s)index out of range.*sample\.go:\d+"):
         m.At(np.ones(2), 2)
     with pytest.raises(nd.go.GoError, match="reshape"):

@@ -159,6 +159,24 @@ def test_opencl_is_lost_to_a_forked_library_too(run, opencl):
     """)
 
 
+def test_exit_is_clean_while_a_library_uses_opencl(run, opencl):
+    done = run(f"""
+        m, started = another(0), threading.Barrier(3)
+
+        def work():
+            x = nd.asarray(np.float32([1, 2, 6]), device="{opencl.id}")
+            m.Centre(x)
+            started.wait()
+            while True:
+                m.Centre(x)
+
+        for _ in range(2):
+            threading.Thread(target=work, daemon=True).start()
+        started.wait()
+    """)
+    assert not done.stderr
+
+
 def test_the_65th_library_is_refused(run):
     run("""
         modules = []

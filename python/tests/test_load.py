@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import workload
+from go_support import load_bench_calls
 from isolation import STRESS, STRESS_SECONDS, finish, isolated, process_bytes, start
 from numpy.testing import assert_array_equal
 
@@ -43,17 +44,19 @@ def test_temporaries_are_freed(device):
 @isolated
 def test_eight_threads_work_while_a_ninth_collects(device):
     totals = nd.asarray(np.zeros((THREADS + 1, 1000), np.int64))
+    calls = load_bench_calls()
+    jobs = workload.JOBS + (workload.go_jobs(calls) if calls else [])
     gc.freeze()  # Or walking the imported modules would take most of the time.
 
     def work(row, seed):
         rng = np.random.default_rng([row, seed])
         for _ in range(25):
-            workload.check_one(rng)
+            workload.check_one(rng, jobs)
             totals[row] += 1
             last_row = totals[-1]
             last_row += 1
 
-    workload.check_all()
+    workload.check_all(jobs)
     before, resident = live(), []
     end = time.monotonic() + (STRESS_SECONDS if STRESS else 0)
     with workload.in_background(workload.collect_garbage, pause=0.001):
@@ -67,7 +70,8 @@ def test_eight_threads_work_while_a_ninth_collects(device):
     assert live() == before
     # Caches fill and drain, so a leak shows as a floor above the early peaks.
     early, late = np.array_split(resident, 4)[::3]
-    print(f"{steps * THREADS} jobs; resident MiB: {early.max() // MIB} then {late.min() // MIB}")
+    print(f"{steps * THREADS} jobs, {'with' if calls else 'without'} Go calls")
+    print(f"resident MiB: {early.max() // MIB} then {late.min() // MIB}")
     assert late.min() - early.max() < 64 * MIB
 
 

@@ -79,19 +79,32 @@ JOBS = [
 ]
 
 
+def go_jobs(m):
+    """Returns jobs that call the functions of bench/_go_calls."""
+
+    def double_in_go(a, h):
+        return m.Double(m.Double(a + a)), h * 8
+
+    def lend_to_go(a, h):
+        assert m.First(h + 0.5) == h[0] + 0.5
+        return m.Double(h[::-1]), h[::-1] * 2
+
+    return [double_in_go, lend_to_go]
+
+
 def check(job, size, rng):
     h = rng.integers(100, size=size)
     got, expected = job(nd.asarray(h), h)
     assert_array_equal(got.numpy(), expected, err_msg=job.__name__)
 
 
-def check_one(rng):
-    check(rng.choice(JOBS), rng.choice(SIZES), rng)
+def check_one(rng, jobs=JOBS):
+    check(rng.choice(jobs), rng.choice(SIZES), rng)
 
 
-def check_all():
+def check_all(jobs=JOBS):
     rng = np.random.default_rng(0)
-    for job in JOBS:
+    for job in jobs:
         for size in SIZES:
             check(job, size, rng)
 

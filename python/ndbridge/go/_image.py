@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import stat
 import struct
 from pathlib import Path
 
@@ -15,10 +16,19 @@ _SECTIONS = struct.Struct("=40xQ10xHH")
 _REBUILD = "build it with python -m ndbridge build"
 
 
+def _is_elf(path: Path) -> bool:
+    """Read no more than a header: a FIFO or a device may never end, and data may be huge."""
+    if not stat.S_ISREG(path.stat().st_mode):
+        return False
+    with path.open("rb") as file:
+        header = file.read(_SECTIONS.size)
+    return header.startswith(b"\x7fELF") and len(header) == _SECTIONS.size
+
+
 def read(path: Path) -> bytes:
-    image = path.read_bytes()
-    if not image.startswith(b"\x7fELF") or len(image) < _SECTIONS.size:
+    if not _is_elf(path):
         raise GoError(f"{path} is not a Go package's folder, a .go file or a library")
+    image = path.read_bytes()
     # The section headers come last, and the loader crashes on a file that is cut short.
     start, size, count = _SECTIONS.unpack_from(image)
     if start + size * count > len(image):

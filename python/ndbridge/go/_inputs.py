@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from .._shim import GUEST_ABI
 
-_SOURCES = (".go", ".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".s", ".S", ".f", ".syso")
+HEADERS = (".h", ".hh", ".hpp", ".hxx")
+_FORTRAN = (".f", ".F", ".for", ".f90")
+_SOURCES = (".go", ".c", ".cc", ".cpp", ".cxx", ".s", ".S", ".sx", ".syso", *_FORTRAN, *HEADERS)
 _SETTINGS = ("CC", "CXX", "GOAMD64", "GOARCH", "GOARM64", "GOEXPERIMENT", "GOFLAGS", "GOOS")
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import cmath
+import contextlib
 import numbers
 import operator
 from typing import Any, NamedTuple
@@ -58,17 +60,22 @@ class Slot(NamedTuple):
             if not isinstance(value, str):
                 raise refusal(f"takes a str, not {type(value).__name__}")
             return value
+        if np.ma.is_masked(value):
+            raise refusal("cannot take a masked value")
         if isinstance(value, Array | np.ndarray) and value.ndim == 0:
-            value = value.item()
+            value = value.item() if isinstance(value, Array) else value[()]
         accepted, cast, wanted = _SCALARS[self.dtype.kind]
-        if not isinstance(value, accepted):
+        if not isinstance(value, accepted) or isinstance(value, np.timedelta64):
             raise refusal(f"takes {wanted}, not {type(value).__name__}")
-        value = cast(value)
-        if cast is operator.index:
-            limits = np.iinfo(self.dtype)
-            if not limits.min <= value <= limits.max:
-                raise OverflowError(f"{name} is out of range for {self.go_type}")
-        return value
+        with contextlib.suppress(OverflowError):
+            number = cast(value)
+            if cast is operator.index:
+                fits = np.iinfo(self.dtype).min <= number <= np.iinfo(self.dtype).max
+            else:  # a long double overflows in silence
+                fits = not cmath.isinf(number) or bool(np.isinf(value))
+            if fits:
+                return number
+        raise OverflowError(f"{name} is out of range for {self.go_type}")
 
     def _convert_array(self, value: Any) -> Array:
         array = value if isinstance(value, Array) else self._share(value)
@@ -88,14 +95,17 @@ class Slot(NamedTuple):
 
     def _share(self, value: Any) -> Array:
         """Never copies, which would lose the function's writes."""
-        if isinstance(value, bytes | bytearray | memoryview):
-            value = np.asarray(memoryview(value))
         if isinstance(value, np.ma.MaskedArray):
             raise TypeError("Go would not see the mask: pass x.filled()")
+        if isinstance(value, np.generic):  # whose buffer may be raw bytes
+            raise TypeError("it is a scalar: pass np.array(x)")
         if not isinstance(value, np.ndarray):
-            if not hasattr(value, "__dlpack__"):
-                raise TypeError("it is not an array: pass np.array(x)")
-            return from_dlpack(value, copy=False)
+            if hasattr(value, "__dlpack__"):
+                return from_dlpack(value, copy=False)
+            try:
+                value = np.asarray(memoryview(value))
+            except TypeError:
+                raise TypeError("it is not an array: pass np.array(x)") from None
         native = self.dtype if self.form == _SLICE else value.dtype.newbyteorder("=")
         if not value.dtype.isnative:
             raise TypeError(f'it is not in native byte order: pass x.astype("{native}")')

@@ -13,17 +13,26 @@ from typing import Any
 
 from .._core import ask
 from ._errors import GoError
-from ._inputs import Inputs, is_source, module_folder, nearest, workspace_of
+from ._inputs import HEADERS, Inputs, is_source, module_folder, nearest, workspace_of
 
 _GUEST = "ndbridge/pyext/guest"
 _GLUE = "ndbridge_glue"
 _LINK = f'package bridge\n\nimport _ "{_GUEST}/link"\n'
+_MOST_ATTEMPTS = 8
 _LISTED = "Dir,ImportPath,Name,Module,DepOnly,Match,GoFiles,CgoFiles,EmbedPatterns"
 
 
 def _is_compiled(path: Path) -> bool:
     """Say whether Go would take a file into its folder's package, or that package's tests."""
-    return path.suffix == ".go" or (is_source(path.name) and path.suffix != ".h")
+    return path.suffix == ".go" or (is_source(path.name) and path.suffix not in HEADERS)
+
+
+def _check_source(source: Path) -> None:
+    if not (source.is_dir() or (source.is_file() and source.suffix == ".go")):
+        raise GoError(f"{source} is not a Go package's folder or a .go file")
+    # Paths go to Go and back as JSON, which would turn such a one into another.
+    if re.search("[\\ud800-\\udfff]", str(source)):
+        raise GoError(f"Go cannot build {str(source)!a}: the path is not UTF-8")
 
 
 def _json_values(text: str) -> Iterator[Any]:
@@ -37,6 +46,7 @@ class Build:
     """One build of a package, as a part of its own module if it has one."""
 
     def __init__(self, source: Path, scratch: Path) -> None:
+        _check_source(source)
         go = shutil.which("go")
         if go is None:
             raise GoError(
@@ -47,9 +57,6 @@ class Build:
         self._folder = source if source.is_dir() else source.parent
         self._overlay: dict[str, str] = {}
         self._manifests: list[Path] = []
-        if source.is_file():
-            siblings = (path for path in self._folder.iterdir() if path != source)
-            self._overlay = {str(path): "" for path in siblings if _is_compiled(path)}
         self._root = self._write_module_files()
         listing = self._run_on_module("list", "-deps", f"-json={_LISTED}", ".", _GUEST)
         self._packages = list(_json_values(listing))
@@ -66,7 +73,7 @@ class Build:
             if not (self._source.is_file() and package["Dir"] == str(self._folder)):
                 inputs.folders.append(package["Dir"])
             elif package.get("CgoFiles"):
-                files.update(self._folder.glob("*.h"))
+                files.update(path for path in self._folder.iterdir() if path.suffix in HEADERS)
             inputs.embeds.extend([package["Dir"], p] for p in package.get("EmbedPatterns", ()))
         inputs.files.extend(sorted(map(str, files)))
         return inputs
@@ -89,6 +96,8 @@ class Build:
         return library
 
     def _add(self, path: Path, text: str) -> None:
+        if path.exists() and (path == self._source or path.parent == self._source):
+            raise GoError(f"ndbridge needs the name of {path} for a file of its own: rename it")
         real = self._scratch / f"overlay{len(self._overlay)}"
         real.write_text(text, encoding="utf-8")
         self._overlay[str(path)] = str(real)
@@ -141,17 +150,35 @@ class Build:
 
     def _run_on_module(self, command: str, *args: str) -> str:
         overlay = self._scratch / "overlay.json"
-        overlay.write_text(json.dumps({"Replace": self._overlay}))
         flags = [f"-overlay={overlay}", f"-modfile={self._scratch / 'go.mod'}", "-mod=mod"]
-        return self._run(command, *flags, "-buildvcs=false", *args)
+        for _ in range(_MOST_ATTEMPTS):
+            hidden = self._neighbours()
+            overlay.write_text(json.dumps({"Replace": dict.fromkeys(hidden, "") | self._overlay}))
+            # A neighbour that appears meanwhile may break the build, or else become part of it.
+            try:
+                output = self._run(command, *flags, "-buildvcs=false", *args)
+            except GoError:
+                if self._neighbours() <= hidden:
+                    raise
+            else:
+                if self._neighbours() <= hidden:
+                    return output
+        raise GoError(f"source files keep appearing beside {self._source}: move it elsewhere")
+
+    def _neighbours(self) -> set[str]:
+        """List the files that Go would compile along with a single one."""
+        if self._source.is_dir():
+            return set()
+        others = (path for path in self._folder.iterdir() if path != self._source)
+        return {str(path) for path in others if _is_compiled(path) and not path.is_dir()}
 
     def _run(self, *args: str) -> str:
         # Go ignores a go.mod at the top of TMPDIR, which is where a user's file may lie.
-        settings = {"CGO_ENABLED": "1", "GOWORK": "off", "TMPDIR": str(self._scratch)}
+        folders = {"TMPDIR": str(self._scratch), "PWD": str(self._folder)}
         done = subprocess.run(
             [self._go, *args],
             cwd=self._folder,
-            env=os.environ | settings | {"PWD": str(self._folder)},
+            env=os.environ | folders | {"CGO_ENABLED": "1", "GO111MODULE": "on", "GOWORK": "off"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",

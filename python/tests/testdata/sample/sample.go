@@ -53,6 +53,10 @@ func Fill(x *bridge.Array, v int) error  { return x.Assign(v) }
 func Centre(x *bridge.Array) *bridge.Array {
 	return x.Subtract(x.Reshape(-1).Mean())
 }
+func Twins(x *bridge.Array) (*bridge.Array, []int, *bridge.Array, error) {
+	y := x.Copy()
+	return y, nil, y, nil
+}
 func Misshape(x *bridge.Array) (*bridge.Array, *bridge.Array) { return x.Copy(), x.Reshape(7, 7) }
 func Download(x *bridge.Array) ([]float32, error)             { return bridge.ToSlice[float32](x) }
 func Make() *bridge.Array                                     { return bridge.FromSlice([]float32{1, 2}) }
@@ -68,6 +72,7 @@ func KeptView() *bridge.Array { return keptView }
 func Early() *bridge.Array    { return early }
 
 func Fail() (int, error)            { return 1, errors.New("it went wrong") }
+func FailWith(text string) error    { return errors.New(text) }
 func At(x []float64, i int) float64 { return x[i] }
 
 var nowhere *int

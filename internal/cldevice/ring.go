@@ -2,7 +2,6 @@ package cldevice
 
 import (
 	"cmp"
-	"os"
 	"runtime"
 	"sync/atomic"
 	"unsafe"
@@ -103,7 +102,7 @@ func (p *pipeline) runLane(staging []byte, listens bool) (err error) {
 func (s *slot) start(queue opencl.Queue, t transfer) (err error) {
 	staging := s.staging[:len(t.host)]
 	if t.upload {
-		copy(staging, t.host)
+		stream(staging, t.host)
 		err = queue.StartWrite(buffer(t.block), t.at, staging, &s.done)
 	} else {
 		s.dst = t.host
@@ -119,13 +118,14 @@ func (s *slot) finish() error {
 	if s.done == 0 {
 		return nil
 	}
-	// Fault the destination in while the chunk is still on the bus.
-	for at := 0; at < len(s.dst); at += os.Getpagesize() {
-		s.dst[at] = 0
-	}
 	err := waitAndRelease(s.done)
 	s.done = 0
-	if err == nil {
+	switch {
+	case err != nil:
+	case len(s.dst) < hugePage:
+		stream(s.dst, s.staging[:len(s.dst)])
+	default:
+		// A fresh huge page is in the cache already, from being cleared.
 		copy(s.dst, s.staging)
 	}
 	return err

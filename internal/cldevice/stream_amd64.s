@@ -1,0 +1,27 @@
+#include "textflag.h"
+
+// func streamBlocks(dst, src *byte, bytes int)
+TEXT ·streamBlocks(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ bytes+16(FP), CX
+
+block:
+	PREFETCHT0 2048(SI)
+	PREFETCHT0 2112(SI)
+	VMOVDQU    (SI), Y0
+	VMOVDQU    32(SI), Y1
+	VMOVDQU    64(SI), Y2
+	VMOVDQU    96(SI), Y3
+	VMOVNTDQ   Y0, (DI)
+	VMOVNTDQ   Y1, 32(DI)
+	VMOVNTDQ   Y2, 64(DI)
+	VMOVNTDQ   Y3, 96(DI)
+	ADDQ       $128, SI
+	ADDQ       $128, DI
+	SUBQ       $128, CX
+	JNZ        block
+
+	SFENCE
+	VZEROUPPER
+	RET

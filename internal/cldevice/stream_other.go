@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package cldevice
+
+func stream(dst, src []byte) { copy(dst, src) }

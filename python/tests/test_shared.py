@@ -137,6 +137,55 @@ def test_other_dtypes_give_plain_arrays(cpu, dtype):
     assert type(s.view("S8")) is np.ndarray
 
 
+@pytest.mark.parametrize("cls", [shared.ndarray, Tagged])
+@pytest.mark.parametrize("dtype", [object, "U3", ">f8"])
+def test_conversions_that_keep_subclasses_drop_this_one_for_other_dtypes(cpu, cls, dtype):
+    s, expected = shared.arange(3).view(cls), np.arange(3).astype(dtype)
+    for result in (np.asanyarray(s, dtype), np.array(s, dtype, subok=True), np.require(s, dtype)):
+        assert not isinstance(result, shared.ndarray) and _memory.device_of(result) is None
+        assert repr(result) == repr(expected)
+        assert type(pickle.loads(pickle.dumps(result))) is np.ndarray
+    assert type(shared.asanyarray(s, dtype)) is np.ndarray
+
+
+class Forgetful:
+    """Like most subclasses of ndarray, it does not call its parent."""
+
+    def __array_finalize__(self, parent):
+        self.address = self.ctypes.data
+
+
+class Mixed(Forgetful, shared.ndarray):
+    pass
+
+
+class Direct(shared.ndarray):
+    __array_finalize__ = Forgetful.__array_finalize__
+
+
+@pytest.mark.parametrize("cls", [Mixed, Direct])
+def test_a_subclass_sees_only_settled_memory(cpu, cls):
+    s = shared.arange(3.0).view(cls)
+    for derive in (lambda x: np.asanyarray(x, "f4"), lambda x: x.imag, lambda x: x.flat[1:]):
+        result = derive(s)
+        assert_shared(result, derive(np.arange(3.0)), cpu, cls)
+        assert result.address == result.ctypes.data
+    with pytest.raises(ValueError, match="needs a copy"):
+        HOST.view(cls)
+
+
+def test_copy_false_means_what_it_does_in_numpy(cpu):
+    for strict in (
+        lambda: shared.array(object=HOST, copy=False),
+        lambda: shared.asanyarray(a=HOST, copy=False),
+        lambda: shared.from_dlpack(HOST, copy=False),
+    ):
+        with pytest.raises(ValueError, match="copy=False"):
+            strict()
+    assert_shared(shared.astype(HOST, "f4", copy=False), HOST.astype("f4"), cpu)
+    assert_shared(shared.nan_to_num(np.full(2, np.nan), copy=False), np.zeros(2), cpu)
+
+
 def resized(x):
     x = x.copy()
     x.resize(900, refcheck=False)

@@ -9,6 +9,7 @@ Whether memory is a device's is decided by its address. Three things put results
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
 import os
@@ -31,6 +32,8 @@ else:
 
 _DEVICE_DTYPES = frozenset(BY_NUMBER[1:])
 _CPU = 0
+# With a __dict__ here, subclasses have the same layout, and so can become _Ordinary.
+_SLOTS = ("__dict__", "_lease")
 
 
 def device_has(dtype: np.dtype[Any]) -> bool:
@@ -66,6 +69,21 @@ class _NumbaDispatch:
         return True
 
 
+class _Ordinary(_Base):
+    """What a new instance turns into if no device has its dtype.
+
+    Python lets an object change only to a class like its own, which numpy.ndarray is not.
+    """
+
+    __slots__ = _SLOTS
+
+    def __repr__(self) -> str:
+        return repr(plain(self))
+
+    def __reduce_ex__(self, protocol: Any, /) -> Any:
+        return plain(self).__reduce_ex__(protocol)
+
+
 class ndarray(_Base):
     """A NumPy array in memory that a device can use.
 
@@ -74,7 +92,7 @@ class ndarray(_Base):
     """
 
     __module__ = "ndbridge.shared"
-    __slots__ = ("_lease",)
+    __slots__ = _SLOTS
     __numba_array_subtype_dispatch__: ClassVar[object] = _NumbaDispatch()
     # numpy.ma views its data, which it allocates itself, as this class.
     _baseclass = np.ndarray
@@ -108,8 +126,28 @@ class ndarray(_Base):
                 np.copyto(plain(array), given)
         return array
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Settle the memory before a subclass sees it, whether or not that calls its parent."""
+        super().__init_subclass__(**options)
+        theirs: Any = cls.__array_finalize__
+        if theirs is ndarray.__array_finalize__ or hasattr(theirs, "_settles"):
+            return
+
+        @functools.wraps(theirs)
+        def finalize(self: ndarray, parent: object, /) -> None:
+            ndarray.__array_finalize__(self, parent)
+            if isinstance(self, cls):
+                theirs(self, parent)
+
+        vars(finalize)["_settles"] = True
+        cls.__array_finalize__ = finalize  # type: ignore[method-assign]
+
     def __array_finalize__(self, parent: object, /) -> None:
         if isinstance(parent, ndarray):
+            if not device_has(self.dtype):
+                with contextlib.suppress(TypeError):  # A subclass with slots cannot change.
+                    self.__class__ = _Ordinary  # type: ignore[assignment]
+                    return
             if device_of(self) is None:
                 _move(self, number_of(parent))
         elif block := _memory.block_of(self):
@@ -223,7 +261,7 @@ for _name in (
 
 def plain(x: Any) -> Any:
     """View a shared array as an ordinary one, and leave anything else."""
-    return _view(x, np.ndarray) if isinstance(x, ndarray) else x
+    return _view(x, np.ndarray) if isinstance(x, (ndarray, _Ordinary)) else x
 
 
 def number_of(array: ndarray) -> int:
@@ -274,7 +312,7 @@ def _settle(
         if kind in (tuple, list) or (isinstance(result, tuple) and hasattr(kind, "_make")):
             items = [_settle(item, given, device, parent, copies) for item in result]
             return getattr(kind, "_make", kind)(items)
-        if not isinstance(result, ndarray) or device_has(result.dtype):
+        if not isinstance(result, (ndarray, _Ordinary)) or device_has(result.dtype):
             return result
     for argument in given:
         if result is argument:

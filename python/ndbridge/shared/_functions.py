@@ -18,6 +18,8 @@ from ._memory import device_of
 
 _SUBMODULES = ("emath", "fft", "linalg", "random")
 _INDEXED = ("c_", "mgrid", "ogrid", "r_")
+# For these, copy=False forbids a copy. For astype and others it only spares one.
+_NEVER_COPY = (np.array, np.asanyarray, np.asarray, np.from_dlpack, np.reshape)
 
 
 def _device_among(values: Iterable[object], depth: int = 1) -> int | None:
@@ -43,9 +45,10 @@ def _call(function: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
     if isinstance(result, ndarray) and result is not options.get("out"):
         if device is not None and device_of(result) != number:
             result = produce(np.array, (result,), {}, number, result, copies=True)
-        forbidden = options.get("copy") is False and args and result.size
-        if forbidden and device_of(args[0]) != device_of(result):
-            raise _exchange.refusal("the data is not in the device's memory")
+        if function in _NEVER_COPY and options.get("copy") is False and result.size:
+            source = args[0] if args else options.get("a", options.get("object"))
+            if device_of(source) != device_of(result):
+                raise _exchange.refusal("the data is not in the device's memory")
     return result
 
 

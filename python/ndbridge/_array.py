@@ -22,6 +22,7 @@ from ._shim import Handle
 from ._transfer import MEMORY_KINDS, HostArray, MemoryKind, check_order
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+_OTHERS_MEMORY = object()
 
 
 class Array(Methods):
@@ -71,6 +72,11 @@ class Array(Methods):
     def flags(self) -> Flags:
         """Contiguity, and the settable ``writeable``."""
         return Flags(self)
+
+    @property
+    def base(self) -> object:
+        """None if the array owns its memory. Otherwise a marker, never another array."""
+        return None if self.flags.owndata else _OTHERS_MEMORY
 
     # Copies and views
 

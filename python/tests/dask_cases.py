@@ -56,7 +56,7 @@ EXPRESSIONS = ESSENTIAL | {
 WITH_TRANSFERS = {
     "take": lambda x: x[[9, 0, 3, 3]],
     "mask": lambda x: x[x[:, 0] > 0],
-    "argmax": lambda x: x.argmax(axis=0),
+    "nonzero": lambda x: da.nonzero(x)[0],
     "einsum": lambda x: da.einsum("ij,kj->ik", x, x),
     "percentile": lambda x: da.percentile(x[:, 0], [25, 50]),
     "svd": lambda x: da.linalg.svd(x.rechunk((8, 8)))[1],

@@ -55,6 +55,17 @@ def test_work_that_passes_through_the_host(cpu, name):
     assert_matches(result, on_host(WITH_TRANSFERS[name]))
 
 
+@pytest.mark.parametrize("axis", [None, 0, 1])
+@pytest.mark.parametrize("find", [da.argmax, da.argmin, da.nanargmax])
+def test_positions_of_extremes_are_device_chunks(cpu, find, axis):
+    def expression(x):
+        return find(x, axis=axis, split_every=2)
+
+    result = expression(chunked(nd.asarray(HOST))).compute(scheduler="sync")
+    assert type(result) is nd.Array
+    assert_matches(result, on_host(expression))
+
+
 @pytest.mark.parametrize(
     "combine",
     [

@@ -83,6 +83,15 @@ def test_chunks_stay_on_the_device(client, name):
     assert_matches(result, on_host(ESSENTIAL[name]))
 
 
+@pytest.mark.parametrize("disk", [True, False])
+def test_rechunking_from_peer_to_peer(client, disk):
+    """Dask chooses this method itself for a large rechunk on a cluster."""
+    with dask.config.set({"distributed.p2p.storage.disk": disk}):
+        lazy = chunked(nd.asarray(HOST)).rechunk((12, 3), method="p2p")
+        assert set(client.gather(client.map(type, blocks_of(client, lazy)))) == {nd.Array}
+        assert_same(lazy.compute(scheduler=client), HOST)
+
+
 def test_the_backend_creates_on_the_workers(client):
     with dask.config.set({"array.backend": "ndbridge"}):
         lazy = da.ones((6, 4), chunks=2) * da.arange(4, chunks=2)

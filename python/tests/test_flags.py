@@ -18,6 +18,12 @@ def test_flags_are_numpys(cpu, view, shape):
     assert set(repr(ours).splitlines()) < set(repr(theirs).splitlines())
 
 
+@pytest.mark.parametrize("view", VIEWS)
+def test_base_is_none_where_numpys_is(cpu, view):
+    host = sample((2, 3, 4)).copy()
+    assert (VIEWS[view](nd.asarray(host)).base is None) == (VIEWS[view](host).base is None)
+
+
 WRITES = {
     "element": lambda a: operator.setitem(a, 0, 1),
     "slice": lambda a: operator.setitem(a, ..., a[::-1]),

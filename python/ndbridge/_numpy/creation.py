@@ -30,7 +30,10 @@ def _like(name: str) -> Implementation:
             try:
                 return getattr(nd, name)(a, dtype=dtype, order=order, shape=shape, **fill)
             except TypeError:
-                pass  # The dtype is one that only the host has.
+                # The dtype is one that only the host has. Dask's argmax asks for records in
+                # this way, and keeps the fields on the device if it is refused.
+                if name == "empty_like" and np.dtype(dtype).names:
+                    return NotImplemented
         # Libraries fill such an array through np.asarray, where a device array would lose the
         # writes. The model is never touched, so it costs no memory.
         axes = ask.order(a, "K")

@@ -47,17 +47,15 @@ def _seconds(library: Library, work: Callable[[Any], Any], x: Any) -> tuple[floa
 
 def _compare(report: Report, label: str, work: Any, data: dict[Library, Any]) -> None:
     contenders = {lib.name: partial(_seconds, lib, work, x) for lib, x in data.items()}
-    samples = {}
-    for name in list(contenders):
+    expected = contenders[NUMPY.name]()[1].copy()
+    for name in [name for name in contenders if name != NUMPY.name]:
         try:
-            samples[name] = to_host(contenders[name]()[1]).copy()
+            np.testing.assert_allclose(to_host(contenders[name]()[1]), expected, atol=0.02)
         except Exception as error:
-            if name in (OURS, NUMPY.name):
+            if name == OURS:
                 raise
             report.note(f"{name} is left out of {label}: {error!r}")
             del contenders[name]
-    for name, sample in samples.items():
-        np.testing.assert_allclose(sample, samples[NUMPY.name], atol=0.02, err_msg=name)
     before = nd.stats()
     rounds = [{name: run()[0] for name, run in contenders.items()} for _ in range(_ROUNDS)]
     used = type(before)(*((b - a) // _ROUNDS for a, b in zip(before, nd.stats(), strict=True)))

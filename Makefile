@@ -16,7 +16,7 @@ GO_FOLDERS := bridge internal npy opencl pyext
 SOURCES := go.mod go.sum pyproject.toml MANIFEST.in python/setup.py \
 	$(shell find $(GO_FOLDERS) python/ndbridge -type f ! -name '*_test.go' ! -name '*.pyc')
 
-.PHONY: demo test test-go test-python lint cross wheel bench stress fuzz driver clean
+.PHONY: demo test test-go test-python lint cross wheel bench stress fuzz oclgrind driver clean
 .NOTPARALLEL:
 
 demo: $(VENV)/installed
@@ -64,6 +64,9 @@ fuzz: driver
 		go test "./$${file%/*}" -run='^$$' -fuzz="^$$target$$" -fuzztime=$(FUZZ_TIME) -fuzzminimizetime=1x || exit; \
 	done
 	ulimit -d $(FUZZ_MEMORY_KIB) && NDBRIDGE_STRESS=1 $(PYTEST) --timeout=1800 -k fuzz
+
+oclgrind:
+	sh .ci/oclgrind
 
 driver: $(VENV)/with-test
 	@sh .ci/ensure-opencl $(BIN)/python

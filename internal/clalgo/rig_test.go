@@ -114,7 +114,19 @@ func trials() int {
 	if stress {
 		return 150
 	}
+	if testing.Short() {
+		return 0
+	}
 	return 12
+}
+
+// chosen returns the usual shapes, or under -short the few that take a simulator
+// through every kernel.
+func chosen[T any](usual, few []T) []T {
+	if testing.Short() {
+		return few
+	}
+	return usual
 }
 
 func generate[T any](count int, next func() T) []T {

@@ -26,6 +26,7 @@ func TestScanShapes(t *testing.T) {
 			{1, 3840, 1}, {1, 3841, 1}, {1, 130_001, 1}, {9, 15, 1}, {700, 16, 1}, {20, 4000, 1},
 			{1, 3000, 31}, {2, 700, 32}, {1, 300, 257},
 		}
+		shapes = chosen(shapes, [][3]int{{1, 8001, 1}, {9, 15, 1}, {1, 300, 31}, {1, 200, 33}})
 		for range trials() {
 			inner := r.extent(300)
 			length := r.extent(50_000 / inner)
@@ -64,6 +65,7 @@ func TestScanKeepsNegativeZero(t *testing.T) {
 func TestSortShapes(t *testing.T) {
 	eachProfile(t, func(r *rig) {
 		shapes := [][2]int{{300, 1}, {300, 15}, {300, 16}, {3, 1920}, {2, 3840}, {2, 3841}, {1, 4 * 3840}, {1, 35_000}}
+		shapes = chosen(shapes, [][2]int{{30, 16}, {1, 4200}})
 		for range trials() {
 			length := r.extent(20_000)
 			shapes = append(shapes, [2]int{r.extent(20_000 / length), length})
@@ -137,6 +139,7 @@ func TestMatMulShapes(t *testing.T) {
 			{1, 128, 256, 16}, {2, 127, 124, 21}, {1, 100, 100, 300}, {1, 64, 64, 8}, {3, 36, 65, 7}, {1, 20, 20, 5000},
 			{1, 1, 1, 100_000}, {1, 300, 1, 200}, {1, 1, 300, 200}, {2, 2, 3, 2000}, {500, 3, 3, 3},
 		}
+		shapes = chosen(shapes, [][4]int{{2, 127, 124, 9}, {1, 36, 65, 7}, {1, 20, 20, 140}, {1, 1, 1, 5000}, {1, 1, 30, 50}})
 		for range trials() {
 			m, n := r.extent(200), r.extent(200)
 			k := r.extent(min(500_000/(m*n), 10_000))

@@ -144,7 +144,11 @@ func reduceOnHost(r kernel.Reduction, row []int64) (result int64) {
 
 // TestRandomGeometry takes three programs through every plan.
 func TestRandomGeometry(t *testing.T) {
-	const size, factor = 1 << 16, -3
+	const factor = -3
+	size, trials := 1<<16, 100
+	if testing.Short() {
+		size, trials = 1<<11, 20
+	}
 	eachDisguise(t, func(t *testing.T, d disguised) {
 		random := rand.New(rand.NewPCG(1, 2))
 		xs, ys := make([]int8, size), make([]complex64, size)
@@ -159,7 +163,7 @@ func TestRandomGeometry(t *testing.T) {
 		for _, r := range []kernel.Reduction{kernel.NoReduction, kernel.Sum, kernel.ArgMax} {
 			k, err := d.Prepare(mixed(r))
 			must(t, err)
-			for range 100 {
+			for range trials {
 				l := &device.Launch{Scratch: device.Scratch{Pool: pool}, Shape: randomShape(random, 1, size)}
 				if r != kernel.NoReduction {
 					l.Shape = randomShape(random, 2, size)

@@ -71,12 +71,25 @@ func testBackend(t *testing.T, backend device.Backend, batched bool) {
 				}
 				for batch := range slices.Chunk(jobs, size) {
 					for i, results := range run(t, backend, typ, batch) {
-						batch[i].check(t, results)
+						if backend.Info().Platform != "Oclgrind" || !oclgrindErrs(batch[i]) {
+							batch[i].check(t, results)
+						}
 					}
 				}
 			}
 		})
 	}
+}
+
+// oclgrindErrs names the jobs that the simulator, as of 21.10, computes wrongly.
+// It rounds an integer to a float by way of a double, misreads the vector of bits
+// that LLVM makes of two comparisons, and has the C library's cosine.
+func oclgrindErrs(j *job) bool {
+	from, to := j.types[0], j.instr.Type
+	if j.instr.Code == kernel.Apply {
+		return j.instr.Op == op.Cos && to == dtype.Float64
+	}
+	return from == dtype.Int64 && dtype.Part(to) == dtype.Float32 || from.Is(dtype.Complex) && to == dtype.Bool
 }
 
 // operationJobs returns a job for each operation that runs on a type.

@@ -3,6 +3,7 @@
 //
 // Each program and element type costs an OpenCL device a compile, so the suite
 // samples them. With NDBRIDGE_STRESS=1 it sweeps every type, at larger sizes.
+// With -short it skips the cases that would take a simulator too long.
 package backendtest
 
 import (
@@ -91,6 +92,13 @@ func (r *rig) eachType(all, sample []dtype.DType, test func(*rig, dtype.DType)) 
 		if (stress || slices.Contains(sample, t)) && (r.backend.Info().FP64 || !dtype.NeedsFP64(t)) {
 			r.run(t.String(), func(r *rig) { test(r, t) })
 		}
+	}
+}
+
+// skipIfShort ends a subtest under -short, if its size is over a limit.
+func (r *rig) skipIfShort(size, limit int) {
+	if testing.Short() && size > limit {
+		r.Skip("too large for -short")
 	}
 }
 

@@ -60,6 +60,7 @@ func (b *buffer) dense() device.Dense { return device.Dense{Memory: b.memory, Of
 // alloc returns a block that is freed when the subtest ends.
 func (r *rig) alloc(bytes int, kind device.Kind) device.Memory {
 	r.Helper()
+	r.skipIfShort(bytes, 1<<20+1)
 	block, err := r.backend.Alloc(bytes, kind)
 	r.must(err)
 	r.Cleanup(func() { r.backend.Free(block) })
@@ -70,6 +71,7 @@ func (r *rig) alloc(bytes int, kind device.Kind) device.Memory {
 // is one, at position start, and a guard after them.
 func (r *rig) newBuffer(t dtype.DType, start, count int, source source) *buffer {
 	r.Helper()
+	r.skipIfShort(count, 100_000)
 	b := &buffer{dtype: t, mirror: make([]byte, (start+count+guard)*t.Size())}
 	poison(b.mirror)
 	for i := 0; source != nil && i < count; i++ {

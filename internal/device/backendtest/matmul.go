@@ -54,6 +54,7 @@ func testMatMul(r *rig) {
 }
 
 func testProduct(r *rig, t dtype.DType, c productCase, values source) {
+	r.skipIfShort(c.batch*c.m*c.n*c.k, 40_000)
 	a := r.newView(t, c.a([]int{c.batch, c.m, c.k}), values)
 	b := r.newView(t, c.b([]int{c.batch, c.k, c.n}), values)
 	out := r.denseOutput(t, c.batch*c.m*c.n)

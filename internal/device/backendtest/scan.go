@@ -45,6 +45,7 @@ func testTotals(r *rig, how kernel.Reduction, t dtype.DType) {
 		r.run(fmt.Sprint(shape), func(r *rig) {
 			outer, length, inner := shape[0], shape[1], shape[2]
 			count := outer * length * inner
+			r.skipIfShort(count, 12_000)
 			in, out := r.denseInput(t, count, r.exact(how, t, length)), r.denseOutput(t, count)
 			r.scan(how, out, in, shape)
 			for i := range count {

@@ -29,6 +29,7 @@ func testScatter(r *rig) {
 // output of the given length.
 func testStores(r *rig, length int, request device.Scatter) {
 	r.Helper()
+	r.skipIfShort(request.Count, 5000)
 	targets := r.between(dtype.Int64, 0, length-1)
 	if request.Distinct {
 		order := make([]dtype.Bits, length)

@@ -27,6 +27,7 @@ func testSort(r *rig) {
 
 // testRows sorts in both directions, for the values and for the positions.
 func testRows(r *rig, t dtype.DType, rows, length int, source source) {
+	r.skipIfShort(rows*length, 3500)
 	in := r.denseInput(t, rows*length, source)
 	for _, direction := range []int{+1, -1} {
 		values, positions := r.denseOutput(t, rows*length), r.denseOutput(dtype.Int64, rows*length)
@@ -76,6 +77,7 @@ func testSearch(r *rig) {
 }
 
 func testPlaces(r *rig, t dtype.DType, length, count int) {
+	r.skipIfShort(count, 5000)
 	table, awkward := make([]dtype.Bits, length), r.awkward(t)
 	for i := range table {
 		table[i] = awkward()

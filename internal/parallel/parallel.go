@@ -21,7 +21,7 @@ type Loop struct {
 	Interruptible bool
 }
 
-// Width is the number of workers that Run uses.
+// Width is the most workers that Run uses.
 func (l Loop) Width() int {
 	workers := runtime.GOMAXPROCS(0)
 	if l.Workers > 0 {
@@ -61,7 +61,7 @@ func (l Loop) Run(work func(worker, chunk int) error) error {
 			failure.CompareAndSwap(nil, &err)
 		}
 	}
-	for worker, width := 1, l.Width(); worker < width; worker++ {
+	for worker, width := 1, affordable(l.Width()); worker < width; worker++ {
 		running.Go(func() { run(worker) })
 	}
 	run(0)

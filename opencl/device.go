@@ -12,6 +12,7 @@ type Platform uintptr
 // Platforms opens the ICD loader, and lists the platforms in its order. With a
 // loader and no driver, the list is empty.
 func Platforms() ([]Platform, error) {
+	defer clapi.KeepEnvironment()()
 	if err := clapi.Load(); err != nil {
 		return nil, err
 	}

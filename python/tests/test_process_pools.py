@@ -1,5 +1,8 @@
 """Arrays as the arguments and results of work in other threads and processes."""
 
+import subprocess
+import sys
+
 import pytest
 
 import ndbridge as nd
@@ -63,3 +66,10 @@ def test_joblib_caches_by_contents(cpu, tmp_path):
     results = [double(nd.asarray(values)).tolist() for values in ([1, 2], [1, 2], [1, 3])]
     assert results == [[2, 4], [2, 4], [2, 6]]
     assert calls == [[1, 2], [1, 3]]
+
+
+def test_a_child_process_sees_the_devices_that_its_parent_found():
+    names = [device.name for device in nd.devices()]
+    program = "import ndbridge as nd; print([device.name for device in nd.devices()])"
+    # With no env=, the child gets C's environment, which the OpenCL loader may have changed.
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == f"{names}\n"

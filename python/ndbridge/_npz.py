@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import struct
+import threading
 import weakref
 import zipfile
 import zlib
@@ -67,6 +68,8 @@ class NpzFile(Mapping[str, Array]):
     """
 
     def __init__(self, source: Source, device: Device, owned: ExitStack) -> None:
+        # In Python 3.12, zipfile loses its place when threads open members at once.
+        self._reading = threading.Lock()
         self._device, self._size = device, source.seek(0, os.SEEK_END)
         with _naming_damage(".npz archive"):
             self._archive = zipfile.ZipFile(cast("Any", source))
@@ -92,7 +95,7 @@ class NpzFile(Mapping[str, Array]):
         member = self._find(name)
         if member is None:
             raise KeyError(f"{name!r} is not an array in the archive")
-        with _naming_damage(f".npz member {name!r}"):
+        with self._reading, _naming_damage(f".npz member {name!r}"):
             self._check(member)
             with self._archive.open(member) as file:
                 source = Source(file)

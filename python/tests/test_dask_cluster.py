@@ -83,13 +83,16 @@ def test_chunks_stay_on_the_device(client, name):
     assert_matches(result, on_host(ESSENTIAL[name]))
 
 
-@pytest.mark.parametrize("disk", [True, False])
-def test_rechunking_from_peer_to_peer(client, disk):
+@pytest.mark.parametrize("depth", [1, 20_000], ids=["small shards", "large shards"])
+def test_rechunking_from_peer_to_peer(client, depth):
     """Dask chooses this method itself for a large rechunk on a cluster."""
-    with dask.config.set({"distributed.p2p.storage.disk": disk}):
-        lazy = chunked(nd.asarray(HOST)).rechunk((12, 3), method="p2p")
-        assert set(client.gather(client.map(type, blocks_of(client, lazy)))) == {nd.Array}
-        assert_same(lazy.compute(scheduler=client), HOST)
+    numbers = da.arange(16 * depth, dtype="i4", chunks=4 * depth).map_blocks(nd.asarray)
+    lazy = numbers.reshape(4, 4, depth).rechunk((4, 1, depth), method="p2p")
+    assert any(name.startswith("rechunk-p2p") for name in lazy.dask.layers)
+    blocks = blocks_of(client, lazy)
+    assert set(client.gather(client.map(type, blocks))) == {nd.Array}
+    expected = np.arange(16 * depth, dtype="i4").reshape(4, 4, depth)
+    assert_same(lazy.compute(scheduler=client), expected)
 
 
 def test_the_backend_creates_on_the_workers(client):

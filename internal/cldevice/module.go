@@ -180,6 +180,7 @@ func (e *entry) launch(global, local []int) error {
 	err := d.queue.Launch(e.kernel, global, local)
 	if err == nil {
 		device.KernelsLaunched.Add(1)
+		d.backlog.kernels = true
 		err = d.accepted()
 	}
 	return d.adapter.failure(err)

@@ -11,7 +11,8 @@ import (
 
 const (
 	// fenceEvery commands, we wait for those before the last such batch.
-	fenceEvery = 128
+	fenceEvery  = 128
+	fewCommands = 4
 	// pollEvery is how often a long wait listens for Ctrl-C.
 	pollEvery = 10 * time.Millisecond
 	// A wait spins for this long before it sleeps, since waking costs tens of
@@ -24,6 +25,8 @@ const (
 type backlog struct {
 	// commands counts those enqueued since the queue was last seen idle.
 	commands int
+	// kernels says that a kernel is among them, which may run for any time.
+	kernels bool
 	// fence marks the end of the last full batch, or is zero.
 	fence opencl.Event
 }
@@ -51,10 +54,17 @@ func (d *Device) enqueued() error {
 
 // Finish waits for all work. Ctrl-C may stop the wait.
 func (d *Device) Finish() error {
-	if d.backlog.commands == 0 && !d.borrowed && !d.lent.Load() {
-		return nil
+	var err error
+	switch {
+	case d.backlog.kernels || d.borrowed || d.lent.Load() || d.backlog.commands > fewCommands:
+		err = d.drain()
+	case d.backlog.commands > 0:
+		// A few copies end soon, so the wait need not hear Ctrl-C, and the
+		// driver's own is about 5 µs quicker than a marker.
+		host.Yield()
+		err = d.queue.Finish()
 	}
-	if err := d.drain(); err != nil {
+	if err != nil {
 		return d.adapter.failure(err)
 	}
 	d.becameIdle()

@@ -21,7 +21,8 @@ _PEER_COLOR, _TEXT_COLOR = "#b6bec8", "#24292f"
 
 def draw(report: Report, device: str, path: Path) -> None:
     """Draw one panel of milliseconds for each headline row that was measured."""
-    rows = [row for label in _ROWS for row in report.rows if row["label"] == label]
+    compared = [row for row in report.rows if "Scaling" not in row["section"]]
+    rows = [row for label in _ROWS for row in compared if row["label"] == label]
     if not rows:
         raise SystemExit("nothing to draw: run the transfers or compute benchmark")
     importlib.import_module("matplotlib").rcParams.update({"svg.fonttype": "none", "font.size": 9})

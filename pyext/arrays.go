@@ -16,9 +16,7 @@ func init() { offer(arrayFunctions) }
 
 // arrayFunctions make, describe, copy and move arrays.
 var arrayFunctions = map[string]any{
-	"empty": func(d *bridge.Device, t bridge.DType, shape, order []int, memory bridge.MemoryKind) *bridge.Array {
-		return bridge.Spec{Device: d, DType: t, Shape: shape, Order: order, Memory: memory}.Empty()
-	},
+	"empty":      empty,
 	"from_bytes": fromBytes,
 	"arange":     (*bridge.Device).Arange,
 	"eye":        (*bridge.Device).Eye,
@@ -65,6 +63,15 @@ var arrayFunctions = map[string]any{
 	"decode_header": decodeHeader,
 }
 
+// empty is the first step of many of Python's functions, so its error names none.
+func empty(d *bridge.Device, t bridge.DType, shape, order []int, memory bridge.MemoryKind) *bridge.Array {
+	a := bridge.Spec{Device: d, DType: t, Shape: shape, Order: order, Memory: memory}.Empty()
+	if err := a.Err(); err != nil {
+		return private.Fail(errors.Unwrap(err))
+	}
+	return a
+}
+
 // orderOf lists the axes from slowest to fastest under one of NumPy's orders.
 func orderOf(a *bridge.Array, order string) []int {
 	l := private.Unwrap(a).Layout
@@ -79,7 +86,7 @@ func orderOf(a *bridge.Array, order string) []int {
 
 // fromBytes is "empty" and "upload" in one crossing, which counts for small arrays.
 func fromBytes(d *bridge.Device, t bridge.DType, shape, order []int, memory bridge.MemoryKind, src readable) (*bridge.Array, error) {
-	a := bridge.Spec{Device: d, DType: t, Shape: shape, Order: order, Memory: memory}.Empty()
+	a := empty(d, t, shape, order, memory)
 	err := a.Err()
 	if err == nil {
 		err = inOrder(a, order, func(a *bridge.Array) error { return private.Upload(a, 0, src) })

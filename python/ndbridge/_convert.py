@@ -150,7 +150,7 @@ def _share(obj: object, dtype: DType | None, device: Device, order: str, kind: i
 
     if isinstance(obj, (*_LITERALS, np.generic)):
         raise refusal(f"a {type(obj).__name__} has no memory to share")
-    host = _convert(obj, None) if type(obj) is bytes else np.asanyarray(obj, copy=False)
+    host = _convert(obj, None) if type(obj) is bytes else np.array(obj, copy=False, subok=True)
     refuse_masked(host)
     if supported(host.dtype) != host.dtype:
         raise refusal("the data is not in this machine's byte order")

@@ -2,6 +2,7 @@
 
 import numpy as np
 from matching import same_elements
+from reference import reference
 from ulp_bounds import ULP_BOUNDS
 
 #: Without a type wider than float64, the reference for float64 has an error of its own.
@@ -27,7 +28,7 @@ def assert_accurate(name, operands, actual):
 
 def _by_the_standard(name, operands):
     """Return NumPy's result, but for the cases that docs/differences.md lists."""
-    result, x, y = getattr(np, name)(*operands), operands[0], operands[-1]
+    result, x, y = getattr(reference, name)(*operands), operands[0], operands[-1]
     if name == "floor_divide" and x.dtype.kind == "f":
         return np.where(np.isinf(x) | np.isinf(y), x / y, result)
     if name == "round" and x.dtype.kind == "b":

@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
+from reference import reference
 
 import ndbridge as nd
 
@@ -72,8 +73,12 @@ def outcome(call, *args):
     """Return what NumPy gives, or the built-in class of the error that it raises."""
     with np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore")
+        # Before NumPy 2.3, a bad index only warns where nothing is selected.
+        warnings.filterwarnings("error", "Out of bound index found", DeprecationWarning)
         try:
             return call(*args)
+        except DeprecationWarning:
+            return IndexError
         except _ERRORS as error:
             return next(kind for kind in _ERRORS if isinstance(error, kind))
 
@@ -101,7 +106,7 @@ def assert_like_numpy(source, check=assert_same, **hosts):
     copies = {name: np.array(host) for name, host in hosts.items()}
     arrays = {name: nd.asarray(host) for name, host in hosts.items()}
     note = source + "".join(f", {name}: {x.dtype}{list(x.shape)}" for name, x in copies.items())
-    expected = outcome(eval, source, {"xp": np, "np": np, **copies})
+    expected = outcome(eval, source, {"xp": reference, "np": reference, **copies})
     assert_gives(expected, eval, source, {"xp": nd, "np": np, **arrays}, check=check, note=note)
     for name, array in arrays.items():
         check(array, copies[name], f"{note}: {name} afterwards")

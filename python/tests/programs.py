@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from accuracy import assert_accurate
 from matching import assert_gives, assert_same, outcome
+from reference import IMPORTS_WRITABLE, NUMPY, export, reference
 
 import ndbridge as nd
 
@@ -70,6 +71,9 @@ def _real(x):
     return x
 
 
+_export_in_model = np.from_dlpack if IMPORTS_WRITABLE else np.ndarray.view
+
+
 class _Model:
     """NumPy, with the device's bits where only a bound is promised."""
 
@@ -79,8 +83,13 @@ class _Model:
     def __getattr__(self, name):
         return functools.partial(self._apply, name) if name in FUNCTIONS else getattr(np, name)
 
+    def from_dlpack(self, x):
+        if NUMPY < "2.1.0" and not x.flags.writeable:  # which NumPy 2.0 does not export
+            return x.copy()
+        return _export_in_model(x)
+
     def _apply(self, name, *operands):
-        result, common = getattr(np, name)(*operands), np.result_type(*operands)
+        result, common = getattr(reference, name)(*operands), np.result_type(*operands)
         if result.dtype not in self._dtypes:
             raise Unspecified
         if name not in _BOUNDED and (common.kind != "c" or name not in _BOUNDED_IF_COMPLEX):
@@ -100,7 +109,7 @@ class Program:
         self._random, self._palette = random.Random(seed), palette
         self._names, self._exports, self._made = [], [], 0
         self._model = {"xp": _Model(device_dtypes), "np": np, "data": data, "real": _real}
-        self._model |= {"value": _for, "read": np.array}
+        self._model |= {"value": _for, "read": np.array, "export": _export_in_model}
         self._device_dtypes = device_dtypes
         self.steps = []
 
@@ -129,7 +138,7 @@ class Program:
     def run(self):
         """Run on the default device, and check every read and every error."""
         scope = {"xp": nd, "np": np, "data": data, "real": lambda x: x}
-        scope |= {"value": lambda x, dtype: x, "read": nd.asarray}
+        scope |= {"value": lambda x, dtype: x, "read": nd.asarray, "export": export}
         for count, (source, expected) in enumerate(self.steps, 1):
             try:
                 if expected is None:
@@ -321,7 +330,7 @@ class Program:
 
     def _export(self):
         if not self._exports or self._chance(0.3):
-            self._define(f"np.from_dlpack({self._name()})", self._exports)
+            self._define(f"export({self._name()})", self._exports)
         elif self._chance(0.3):
             self._define(f"xp.from_dlpack({self._pick(*self._exports)})")
         else:

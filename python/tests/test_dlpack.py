@@ -5,11 +5,11 @@ import weakref
 
 import numpy as np
 import pytest
+from reference import NUMPY
 from samples import DTYPES, MEMORY_KINDS, SHAPES, VIEWS, assert_same, sample, unaligned
 
 import ndbridge as nd
 
-NUMPY = np.lib.NumpyVersion(np.__version__)
 needs_versions = pytest.mark.skipif(NUMPY < "2.1.0", reason="NumPy speaks DLPack 1.0 from 2.1")
 needs_writing = pytest.mark.skipif(NUMPY < "2.2.5", reason="this NumPy imports read-only")
 
@@ -95,6 +95,13 @@ def test_read_only_is_honoured_both_ways(cpu):
     with pytest.raises(ValueError, match="writeable"):
         imported.flags.writeable = True
     assert nd.from_dlpack(host, copy=True).flags.writeable
+
+
+def test_shares_memory_compares_read_only_views(cpu):
+    a = nd.arange(6)
+    evens = nd.broadcast_to(a[::2], (2, 3))
+    assert np.shares_memory(evens, a[2:3])
+    assert not np.shares_memory(evens, a[1::2])
 
 
 @pytest.mark.parametrize("producer", [lambda a: a, Foreign, Legacy])

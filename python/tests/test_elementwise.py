@@ -18,6 +18,7 @@ from matching import (
     outcome,
     small_values,
 )
+from reference import reference
 from ulp_bounds import ULP_BOUNDS
 
 import ndbridge as nd
@@ -93,7 +94,7 @@ def test_function_over_its_whole_range(device, name):
     for dtype in dtypes:
         operands = operands_for(name, dtype)
         arrays = [nd.asarray(x) for x in operands]
-        expected = outcome(getattr(np, name), *(x[:1] for x in operands))
+        expected = outcome(getattr(reference, name), *(x[:1] for x in operands))
         if expected is TypeError:
             with pytest.raises(TypeError, match=f"{name}: not defined for {dtype}"):
                 getattr(nd, name)(*arrays)
@@ -112,6 +113,8 @@ def test_complex_infinities_and_nans(cpu, name, dtype):
     z = join(*np.meshgrid(parts, parts), dtype)
     z = z[~np.isfinite(z)]
     actual, expected = getattr(nd, name)(nd.asarray(z)).numpy(), outcome(getattr(np, name), z)
+    if name == "acosh":  # The standard's value, where NumPy 2.0 gives NaN.
+        expected.imag[(z.real == 0) & np.isnan(z.imag)] = np.pi / 2
     # C leaves the sign of a part open where the other part is NaN.
     signed = ~np.isnan(expected)
     for part in (np.real, np.imag):
@@ -159,7 +162,10 @@ def test_where(cpu, dtype):
 @pytest.mark.parametrize("dtype", ["uint8", "int32", "float32"])
 def test_operators_forward_reflected_and_in_place(cpu, symbol, dtype):
     x, y = np.array([[1, 2, 4], [8, 4, 2]], dtype), np.array([2, 1, 2], dtype)
-    for other in ("y", "2", "np.int16(2)", "np.array([2, 1, 2], 'uint8')", "[2, 1, 2]"):
+    # NumPy 2.0 takes ** 2 for square, which ignores the exponent's dtype.
+    squares = symbol == "**" and (x ** np.int16(2)).dtype != np.result_type(x, np.int16)
+    scalar = "np.int16(3)" if squares else "np.int16(2)"
+    for other in ("y", "2", scalar, "np.array([2, 1, 2], 'uint8')", "[2, 1, 2]"):
         assert_like_numpy(f"x {symbol} {other}", x=x, y=y)
         assert_like_numpy(f"{other} {symbol} x", x=x, y=y)
         assert_like_numpy(f"x.__i{OPERATORS[symbol]}__({other})", x=x, y=y)

@@ -14,6 +14,7 @@ import pytest
 import workload
 from isolation import STRESS, finish, in_fork, isolated, start
 from numpy.testing import assert_array_equal
+from reference import export
 
 import ndbridge as nd
 
@@ -132,7 +133,7 @@ def test_copies_stay_apart_in_a_child():
 @isolated
 def test_memory_shared_with_numpy_stays_shared_in_a_child():
     host, a = np.zeros(3), nd.zeros(3)
-    held = [nd.asarray(host, copy=False), np.from_dlpack(a)]
+    held = [nd.asarray(host, copy=False), export(a)]
 
     def child():
         before = held[0] + a

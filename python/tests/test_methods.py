@@ -49,7 +49,8 @@ def test_nan(name):
         "X.sum(0, bool)",
         "X.sum(dtype='complex64')",
         "X.sum(0, out=xp.zeros(X.shape[1:], dtype='complex128'))",
-        "X.max(0, out=xp.zeros(X.shape[1:], dtype='complex128'))",
+        # NumPy 2.0 gets this wrong for a reversed view.
+        "(X.copy() if xp is np else X).max(0, out=xp.zeros(X.shape[1:], dtype='complex128'))",
         "X.sum(0, out=xp.zeros(7))",
         "X.mean(1, 'complex128')",
         "X.var(1, ddof=1)",

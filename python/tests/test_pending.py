@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from matching import assert_like_numpy, assert_same, small_values
+from reference import export
 
 import ndbridge as nd
 
@@ -43,7 +44,7 @@ def test_an_update_that_overlaps_its_input(device):
 def test_an_export_comes_after_what_was_pending(cpu):
     a = nd.asarray(HOST)
     y = a + 1
-    exported = np.from_dlpack(a)
+    exported = export(a)
     z = a + 2
     exported[:] = 0
     assert_same(y, HOST + 1)

@@ -8,6 +8,7 @@ import threading
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from reference import NUMPY
 
 import ndbridge as nd
 from ndbridge import shared
@@ -175,12 +176,15 @@ def test_a_subclass_sees_only_settled_memory(cpu, cls):
 
 
 def test_copy_false_means_what_it_does_in_numpy(cpu):
+    with pytest.raises(ValueError, match="copy=False"):
+        shared.array(object=HOST, copy=False)
+    # In NumPy 2.0, these two have no such keyword.
+    error, message = (ValueError, "copy=False") if NUMPY >= "2.1.0" else (TypeError, "keyword")
     for strict in (
-        lambda: shared.array(object=HOST, copy=False),
         lambda: shared.asanyarray(a=HOST, copy=False),
         lambda: shared.from_dlpack(HOST, copy=False),
     ):
-        with pytest.raises(ValueError, match="copy=False"):
+        with pytest.raises(error, match=message):
             strict()
     assert_shared(shared.astype(HOST, "f4", copy=False), HOST.astype("f4"), cpu)
     assert_shared(shared.nan_to_num(np.full(2, np.nan), copy=False), np.zeros(2), cpu)

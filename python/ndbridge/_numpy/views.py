@@ -12,6 +12,7 @@ import ndbridge as nd
 from .._convert import coerce
 from .._core import Array, ArrayLike, Axes, Order, Shape, ask, core
 from .._creation import as_shape
+from .._dlpack import host_view
 from .table import Implementation, implements, offer, offer_methods, offer_own_code
 
 
@@ -121,7 +122,7 @@ def _placed(a: ArrayLike, b: ArrayLike) -> tuple[Any, ...]:
         raise NotImplementedError(
             "shares_memory cannot compare views of device memory: use may_share_memory"
         )
-    return tuple(np.from_dlpack(x) if isinstance(x, Array) else x for x in (a, b))
+    return tuple(host_view(x) if isinstance(x, Array) else x for x in (a, b))
 
 
 offer_methods("diagonal", "ravel", "squeeze", "swapaxes")

@@ -10,13 +10,14 @@ import (
 	"ndbridge/internal/device"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
+	"ndbridge/internal/kernel/kerneltest"
 	"ndbridge/internal/layout"
 )
 
 type benchmarkCase struct {
 	name      string
 	reduction kernel.Reduction
-	write     func(*builder)
+	write     func(*kerneltest.Builder)
 	shape     []int
 	strides   [][]int
 }
@@ -27,24 +28,24 @@ func benchmarkCases(side int) []benchmarkCase {
 	across := func(columns int) [][]int { return [][]int{{1, columns}} }
 	const none, sum = kernel.NoReduction, kernel.Sum
 	return []benchmarkCase{
-		{"add", none, added, []int{n}, nil},
-		{"chain", none, chain, []int{n}, nil},
-		{"add scalar array", none, added, []int{n}, [][]int{{1}, {0}}},
-		{"add row", none, added, []int{side, side}, [][]int{{side, 1}, {0, 1}}},
-		{"add row of 100", none, added, []int{n / 100, 100}, [][]int{{100, 1}, {0, 1}}},
-		{"add row of 3", none, added, []int{n / 3, 3}, [][]int{{3, 1}, {0, 1}}},
-		{"transpose", none, copied, []int{side, side}, across(side)},
-		{"sum", sum, copied, []int{1, n}, nil},
-		{"distance", sum, squaredDifference, []int{1, n}, nil},
-		{"argmax", kernel.ArgMax, copied, []int{1, n}, nil},
-		{"sum rows", sum, copied, []int{side, side}, nil},
-		{"sum columns", sum, copied, []int{side, side}, across(side)},
-		{"sum rows of 100", sum, copied, []int{n / 100, 100}, nil},
-		{"sum 100 columns", sum, copied, []int{100, n / 100}, across(100)},
-		{"sum rows of 3", sum, copied, []int{n / 3, 3}, nil},
-		{"sum 3 columns", sum, copied, []int{3, n / 3}, across(3)},
-		{"sum few rows of 3", sum, copied, []int{tall, 3}, nil},
-		{"sum 3 short columns", sum, copied, []int{3, tall}, across(3)},
+		{"add", none, kerneltest.Add, []int{n}, nil},
+		{"chain", none, kerneltest.Chain, []int{n}, nil},
+		{"add scalar array", none, kerneltest.Add, []int{n}, [][]int{{1}, {0}}},
+		{"add row", none, kerneltest.Add, []int{side, side}, [][]int{{side, 1}, {0, 1}}},
+		{"add row of 100", none, kerneltest.Add, []int{n / 100, 100}, [][]int{{100, 1}, {0, 1}}},
+		{"add row of 3", none, kerneltest.Add, []int{n / 3, 3}, [][]int{{3, 1}, {0, 1}}},
+		{"transpose", none, kerneltest.Copy, []int{side, side}, across(side)},
+		{"sum", sum, kerneltest.Copy, []int{1, n}, nil},
+		{"distance", sum, kerneltest.SquaredDifference, []int{1, n}, nil},
+		{"argmax", kernel.ArgMax, kerneltest.Copy, []int{1, n}, nil},
+		{"sum rows", sum, kerneltest.Copy, []int{side, side}, nil},
+		{"sum columns", sum, kerneltest.Copy, []int{side, side}, across(side)},
+		{"sum rows of 100", sum, kerneltest.Copy, []int{n / 100, 100}, nil},
+		{"sum 100 columns", sum, kerneltest.Copy, []int{100, n / 100}, across(100)},
+		{"sum rows of 3", sum, kerneltest.Copy, []int{n / 3, 3}, nil},
+		{"sum 3 columns", sum, kerneltest.Copy, []int{3, n / 3}, across(3)},
+		{"sum few rows of 3", sum, kerneltest.Copy, []int{tall, 3}, nil},
+		{"sum 3 short columns", sum, kerneltest.Copy, []int{3, tall}, across(3)},
 	}
 }
 

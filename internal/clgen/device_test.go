@@ -14,6 +14,7 @@ import (
 	"ndbridge/internal/device/backendtest"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
+	"ndbridge/internal/kernel/kerneltest"
 	"ndbridge/internal/layout"
 	"ndbridge/internal/op"
 )
@@ -100,7 +101,7 @@ func randomShape(random *rand.Rand, leastRank, most int) []int {
 // randomOperand lies in a block of size elements, in C order or in any other,
 // with axes reversed or broadcast.
 func randomOperand(random *rand.Rand, block device.Memory, size int, shape []int, plain bool) device.Operand {
-	o := device.Operand{Memory: block, Strides: cOrder(shape...)}
+	o := device.Operand{Memory: block, Strides: layout.Dense(shape, nil).Strides}
 	o.Offset = random.IntN(2) * random.IntN(size-layout.Size(shape)+1)
 	if plain {
 		return o
@@ -224,7 +225,7 @@ func TestPast32Bits(t *testing.T) {
 			t.Skip("needs a GPU with room for 4 GiB")
 		}
 		block, result := alloc(t, d, n), alloc(t, d, 8)
-		run := func(r kernel.Reduction, write func(*builder), out device.Memory, shape ...int) {
+		run := func(r kernel.Reduction, write func(*kerneltest.Builder), out device.Memory, shape ...int) {
 			p := program(dtype.Uint8, r, write)
 			k, err := d.Prepare(p)
 			must(t, err)
@@ -235,15 +236,15 @@ func TestPast32Bits(t *testing.T) {
 			}
 			must(t, k.Run(l))
 		}
-		run(kernel.NoReduction, func(b *builder) { b.constant() }, block, n)
+		run(kernel.NoReduction, func(b *kerneltest.Builder) { b.Constant() }, block, n)
 		run(kernel.NoReduction, scaled, block, rows, columns)
 		run(kernel.NoReduction, scaled, block, n)
-		run(kernel.Min, copied, result, 1, n)
+		run(kernel.Min, kerneltest.Copy, result, 1, n)
 		if least := download[uint8](t, d, result, 1)[0]; least != 8 {
 			t.Errorf("the least element is %d, want 8", least)
 		}
 		must(t, d.Upload(block, n-1, []byte{9}))
-		run(kernel.ArgMax, copied, result, 1, n)
+		run(kernel.ArgMax, kerneltest.Copy, result, 1, n)
 		if at := download[int64](t, d, result, 1)[0]; at != n-1 {
 			t.Errorf("the greatest element is at %d, want %d", at, n-1)
 		}

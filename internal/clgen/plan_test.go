@@ -10,6 +10,7 @@ import (
 	"ndbridge/internal/device/backendtest"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
+	"ndbridge/internal/kernel/kerneltest"
 )
 
 var (
@@ -98,7 +99,7 @@ func TestNewArgumentsCompileNothing(t *testing.T) {
 			{kernel.ArgMax, [][]int{{1, 8}, {1, 1 << 33}, {1000, 1000}}},
 		} {
 			r := newRecorder(limits)
-			r.run(t, program(dtype.Float32, c.reduction, chain), c.shapes...)
+			r.run(t, program(dtype.Float32, c.reduction, kerneltest.Chain), c.shapes...)
 			if len(r.sources) != 1 {
 				t.Errorf("shapes %v compiled %d kernels, want 1", c.shapes, len(r.sources))
 			}
@@ -110,7 +111,7 @@ func TestSmallReductionIsOneLaunch(t *testing.T) {
 	eachLimits(t, func(t *testing.T, limits clgen.Limits) {
 		for _, shape := range [][]int{{1, 1}, {1, 4096}, {100, 100}, {1 << 20, 3}} {
 			r := newRecorder(limits)
-			r.run(t, program(dtype.Float32, kernel.Sum, copied), shape)
+			r.run(t, program(dtype.Float32, kernel.Sum, kerneltest.Copy), shape)
 			if r.launches != 1 || r.blocks != 0 {
 				t.Errorf("shape %v took %d launches and %d blocks, want 1 and 0", shape, r.launches, r.blocks)
 			}
@@ -122,9 +123,9 @@ func TestOnlyFP64ProgramsMentionDouble(t *testing.T) {
 	eachLimits(t, func(t *testing.T, limits clgen.Limits) {
 		for _, d := range dtype.All {
 			r := newRecorder(limits)
-			r.run(t, program(d, kernel.NoReduction, copied), []int{5}, []int{5, 5})
+			r.run(t, program(d, kernel.NoReduction, kerneltest.Copy), []int{5}, []int{5, 5})
 			if d.Is(dtype.Inexact) && d != dtype.Float16 {
-				r.run(t, program(d, kernel.Sum, chain), []int{5, 5})
+				r.run(t, program(d, kernel.Sum, kerneltest.Chain), []int{5, 5})
 			}
 			if d.Is(dtype.Real) && d != dtype.Float16 {
 				r.run(t, program(d, kernel.ArgMin, scaled), []int{5, 5})
@@ -145,11 +146,11 @@ func TestLaunchesKeepWithinLimits(t *testing.T) {
 		limits.ArgBytes = argBytes
 		r := newRecorder(limits)
 		r.maxGroup = 48
-		for _, write := range []func(*builder){copied, largest} {
+		for _, write := range []func(*kerneltest.Builder){kerneltest.Copy, largest} {
 			r.run(t, program(dtype.Complex128, kernel.NoReduction, write), []int{5}, []int{5, 5})
 			r.run(t, program(dtype.Float64, kernel.ArgMax, write), []int{5, 5})
 		}
-		r.run(t, program(dtype.Int8, kernel.NoReduction, copied), slices.Repeat([]int{2, 1}, 32))
+		r.run(t, program(dtype.Int8, kernel.NoReduction, kerneltest.Copy), slices.Repeat([]int{2, 1}, 32))
 		if r.argBytes > argBytes || r.groupItems > r.maxGroup {
 			t.Fatalf("%d bytes of arguments and groups of %d, with limits %d and %d",
 				r.argBytes, r.groupItems, argBytes, r.maxGroup)
@@ -159,9 +160,9 @@ func TestLaunchesKeepWithinLimits(t *testing.T) {
 
 // hostCases are launches whose cost is all on the host.
 var hostCases = []benchmarkCase{
-	{name: "flat", write: added, shape: []int{8}},
-	{name: "strided", write: added, shape: []int{8, 8}},
-	{name: "reduction", reduction: kernel.Sum, write: copied, shape: []int{1, 8}},
+	{name: "flat", write: kerneltest.Add, shape: []int{8}},
+	{name: "strided", write: kerneltest.Add, shape: []int{8, 8}},
+	{name: "reduction", reduction: kernel.Sum, write: kerneltest.Copy, shape: []int{1, 8}},
 }
 
 func (c benchmarkCase) planner(t testing.TB) func() {

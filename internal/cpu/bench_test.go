@@ -11,6 +11,7 @@ import (
 	"ndbridge/internal/device"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
+	"ndbridge/internal/kernel/kerneltest"
 )
 
 const (
@@ -42,29 +43,29 @@ func measure(b *testing.B, work func() error) {
 
 func BenchmarkProgram(b *testing.B) {
 	for _, l := range []launch{
-		{name: "add8", build: add, shape: []int{8}},
-		{name: "sum8", build: identity, reduction: kernel.Sum, shape: []int{1, 8}},
-		{name: "add64K", build: add, shape: []int{1 << 16}},
-		{name: "add", build: add, shape: []int{large}},
+		{name: "add8", build: kerneltest.Add, shape: []int{8}},
+		{name: "sum8", build: kerneltest.Copy, reduction: kernel.Sum, shape: []int{1, 8}},
+		{name: "add64K", build: kerneltest.Add, shape: []int{1 << 16}},
+		{name: "add", build: kerneltest.Add, shape: []int{large}},
 		{name: "exp", build: exp, shape: []int{large}},
-		{name: "chain", build: chain, shape: []int{large}},
-		{name: "stepped", build: identity, shape: []int{large / 2}, strides: [][]int{{2}}},
-		{name: "transpose", build: identity, shape: []int{side, side}, strides: [][]int{{1, side}}},
-		{name: "transposeNarrow", build: identity, shape: []int{3, large / 4}, strides: [][]int{{1, 3}}},
-		{name: "addRowToNarrow", build: add, shape: []int{large / 4, 3}, strides: [][]int{{0, 1}}},
-		{name: "addColumnToNarrow", build: add, shape: []int{large / 4, 3}, strides: [][]int{{1, 0}}},
-		{name: "addColumn", build: add, shape: []int{side, side}, strides: [][]int{{1, 0}}},
-		{name: "sum", build: identity, reduction: kernel.Sum, shape: []int{1, large}},
-		{name: "distance", build: distance, reduction: kernel.Sum, shape: []int{1, large}},
-		{name: "sumRows", build: identity, reduction: kernel.Sum, shape: []int{side, side}},
-		{name: "sumRowsOf64", build: identity, reduction: kernel.Sum, shape: []int{large / 64, 64}},
-		{name: "sumRowsOf16", build: identity, reduction: kernel.Sum, shape: []int{large / 16, 16}},
-		{name: "sumRowsOf3", build: identity, reduction: kernel.Sum, shape: []int{large / 4, 3}},
-		{name: "sumColumns", build: identity, reduction: kernel.Sum, shape: []int{side, side}, strides: [][]int{{1, side}}},
-		{name: "sum3Columns", build: identity, reduction: kernel.Sum, shape: []int{3, large / 4}, strides: [][]int{{1, 3}}},
-		{name: "sumColumnsOf3", build: identity, reduction: kernel.Sum, shape: []int{large / 4, 3}, strides: [][]int{{1, large / 4}}},
-		{name: "argmax", build: identity, reduction: kernel.ArgMax, shape: []int{1, large}},
-		{name: "argmaxColumns", build: identity, reduction: kernel.ArgMax, shape: []int{side, side}, strides: [][]int{{1, side}}},
+		{name: "chain", build: kerneltest.Chain, shape: []int{large}},
+		{name: "stepped", build: kerneltest.Copy, shape: []int{large / 2}, strides: [][]int{{2}}},
+		{name: "transpose", build: kerneltest.Copy, shape: []int{side, side}, strides: [][]int{{1, side}}},
+		{name: "transposeNarrow", build: kerneltest.Copy, shape: []int{3, large / 4}, strides: [][]int{{1, 3}}},
+		{name: "addRowToNarrow", build: kerneltest.Add, shape: []int{large / 4, 3}, strides: [][]int{{0, 1}}},
+		{name: "addColumnToNarrow", build: kerneltest.Add, shape: []int{large / 4, 3}, strides: [][]int{{1, 0}}},
+		{name: "addColumn", build: kerneltest.Add, shape: []int{side, side}, strides: [][]int{{1, 0}}},
+		{name: "sum", build: kerneltest.Copy, reduction: kernel.Sum, shape: []int{1, large}},
+		{name: "distance", build: kerneltest.SquaredDifference, reduction: kernel.Sum, shape: []int{1, large}},
+		{name: "sumRows", build: kerneltest.Copy, reduction: kernel.Sum, shape: []int{side, side}},
+		{name: "sumRowsOf64", build: kerneltest.Copy, reduction: kernel.Sum, shape: []int{large / 64, 64}},
+		{name: "sumRowsOf16", build: kerneltest.Copy, reduction: kernel.Sum, shape: []int{large / 16, 16}},
+		{name: "sumRowsOf3", build: kerneltest.Copy, reduction: kernel.Sum, shape: []int{large / 4, 3}},
+		{name: "sumColumns", build: kerneltest.Copy, reduction: kernel.Sum, shape: []int{side, side}, strides: [][]int{{1, side}}},
+		{name: "sum3Columns", build: kerneltest.Copy, reduction: kernel.Sum, shape: []int{3, large / 4}, strides: [][]int{{1, 3}}},
+		{name: "sumColumnsOf3", build: kerneltest.Copy, reduction: kernel.Sum, shape: []int{large / 4, 3}, strides: [][]int{{1, large / 4}}},
+		{name: "argmax", build: kerneltest.Copy, reduction: kernel.ArgMax, shape: []int{1, large}},
+		{name: "argmaxColumns", build: kerneltest.Copy, reduction: kernel.ArgMax, shape: []int{side, side}, strides: [][]int{{1, side}}},
 	} {
 		b.Run(l.name, func(b *testing.B) {
 			k, request := l.prepare(b, cpu.New())

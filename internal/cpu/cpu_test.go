@@ -18,6 +18,7 @@ import (
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
 	"ndbridge/internal/kernel"
+	"ndbridge/internal/kernel/kerneltest"
 )
 
 func TestBackend(t *testing.T) { backendtest.Run(t, cpu.New()) }
@@ -36,10 +37,10 @@ func install(t *testing.T, yield func(), interrupted func() bool) {
 
 func TestSmallRunsNeitherAllocateNorYield(t *testing.T) {
 	for _, l := range []launch{
-		{name: "add", build: add, shape: []int{8}},
-		{name: "chain", build: chain, shape: []int{20, 3}, strides: [][]int{{0, 1}, {1, 20}}},
-		{name: "sum", build: distance, reduction: kernel.Sum, shape: []int{1, 3000}},
-		{name: "argmax", build: identity, reduction: kernel.ArgMax, shape: []int{20, 3}},
+		{name: "add", build: kerneltest.Add, shape: []int{8}},
+		{name: "chain", build: kerneltest.Chain, shape: []int{20, 3}, strides: [][]int{{0, 1}, {1, 20}}},
+		{name: "sum", build: kerneltest.SquaredDifference, reduction: kernel.Sum, shape: []int{1, 3000}},
+		{name: "argmax", build: kerneltest.Copy, reduction: kernel.ArgMax, shape: []int{20, 3}},
 	} {
 		t.Run(l.name, func(t *testing.T) {
 			install(t, func() { t.Error("it yielded") }, func() bool { return false })
@@ -80,7 +81,7 @@ func TestSumsDoNotDependOnTheCores(t *testing.T) {
 func TestEndlessReductionHearsCtrlC(t *testing.T) {
 	polls := 0
 	install(t, func() {}, func() bool { polls++; return polls > 1 })
-	k, request := launch{build: identity, reduction: kernel.Sum, shape: []int{1, 1 << 60}, strides: [][]int{{0, 0}}}.prepare(t, cpu.New())
+	k, request := launch{build: kerneltest.Copy, reduction: kernel.Sum, shape: []int{1, 1 << 60}, strides: [][]int{{0, 0}}}.prepare(t, cpu.New())
 	request.Interruptible = true
 	if err := k.Run(request); !errors.Is(err, errs.ErrInterrupted) {
 		t.Fatalf("got %v, want ErrInterrupted", err)
@@ -95,7 +96,7 @@ func TestEndlessReductionHearsCtrlC(t *testing.T) {
 // Rows that are pages apart are prefetched, and tiles at the edges are partial.
 func TestWideTranspose(t *testing.T) {
 	const rows, columns = 1030, 1100
-	k, request := launch{build: identity, shape: []int{rows, columns}, strides: [][]int{{1, rows}}}.prepare(t, cpu.New())
+	k, request := launch{build: kerneltest.Copy, shape: []int{rows, columns}, strides: [][]int{{1, rows}}}.prepare(t, cpu.New())
 	must(t, k.Run(request))
 	in := strided.Slice[float32](request.Inputs[0].Memory.Host, rows*columns)
 	for i, got := range strided.Slice[float32](request.Out.Memory.Host, rows*columns) {

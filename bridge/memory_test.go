@@ -88,6 +88,46 @@ func TestArrayMemoryPacesTheCollector(t *testing.T) {
 	}
 }
 
+func forcedCollections() uint32 {
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return stats.NumForcedGC
+}
+
+func TestALoopThatReleasesItsArraysStopsCollecting(t *testing.T) {
+	d := bridge.DeviceOver(cpubackend.New())
+	round := func() {
+		var s bridge.Scope
+		defer s.Release()
+		for range 4 {
+			must(t, s.Own(d.Empty(bridge.Uint8, 48<<20)).Err())
+		}
+	}
+	round()
+	round()
+	before := forcedCollections()
+	for range 20 {
+		round()
+	}
+	if count := forcedCollections() - before; count != 0 {
+		t.Errorf("%d collections in 20 rounds that left no garbage", count)
+	}
+
+	// Garbage may then reach the loop's size, but only once.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	start := device.LiveBytes.Value()
+	for step := range 100 {
+		must(t, d.Empty(bridge.Uint8, 8<<20).Err())
+		limit := (4*48 + 64 + 16) << 20
+		if step >= 50 {
+			limit = (64 + 16) << 20
+		}
+		if garbage := device.LiveBytes.Value() - start; garbage > limit {
+			t.Fatalf("%d bytes of garbage at step %d", garbage, step)
+		}
+	}
+}
+
 func TestGarbageIsCollectedBeforeMemoryRunsOut(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	const block = 1 << 16

@@ -29,18 +29,22 @@ func ReleaseWhenUnreachable[T any](owner *T, a *Array) runtime.Cleanup {
 
 // collector paces Go's collector by array memory, which it cannot see.
 type collector struct {
-	live, afterLast int
+	live int
+	// survived is what the last collection left, and trough the least since.
+	survived, trough int
 }
 
+// due waits for memory to double, and to pass what was last found to be in use:
+// otherwise a loop that releases its arrays would collect on every round.
 func (c *collector) due() bool {
-	c.afterLast = min(c.afterLast, c.live)
-	return c.live-c.afterLast > max(c.afterLast, leastBytesBetweenCollections) && collecting.Load()
+	c.trough = min(c.trough, c.live)
+	return c.live > max(2*c.trough, c.survived+leastBytesBetweenCollections) && collecting.Load()
 }
 
 func (e *Engine) collect() {
 	CollectGarbage()
 	e.bury()
-	e.collector.afterLast = e.collector.live
+	e.collector.survived, e.collector.trough = e.collector.live, e.collector.live
 }
 
 // CollectGarbage releases the arrays that are unreachable.

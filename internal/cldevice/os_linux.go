@@ -18,5 +18,13 @@ func adviseHugePages(memory []byte) {
 	_ = unix.Madvise(memory[:len(memory)&^(page-1)], unix.MADV_HUGEPAGE)
 }
 
+// prefault maps in, with one call, the pages of memory that is about to be
+// filled. Linux before 5.14 refuses, and they then fault in one by one.
+func prefault(memory []byte) {
+	start := uintptr(unsafe.Pointer(&memory[0]))
+	lead := start & uintptr(os.Getpagesize()-1)
+	_, _, _ = unix.Syscall(unix.SYS_MADVISE, start-lead, lead+uintptr(len(memory)), unix.MADV_POPULATE_WRITE)
+}
+
 // yieldCore lets a driver's thread that shares our core run.
 func yieldCore() { _, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }

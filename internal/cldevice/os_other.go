@@ -4,4 +4,6 @@ package cldevice
 
 func adviseHugePages([]byte) {}
 
+func prefault([]byte) {}
+
 func yieldCore() {}

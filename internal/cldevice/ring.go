@@ -111,7 +111,13 @@ func (s *slot) start(queue opencl.Queue, t transfer) (err error) {
 	if err != nil {
 		return err
 	}
-	return queue.Flush()
+	err = queue.Flush()
+	// Small pages cost more to fault in than to fill, so do it while the bus runs.
+	// A whole huge page is left to the copy, which then finds it in the cache.
+	if !t.upload && len(t.host) < hugePage {
+		prefault(t.host)
+	}
+	return err
 }
 
 func (s *slot) finish() error {

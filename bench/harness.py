@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import gc
 import importlib
+import random
 import statistics
 import time
 from collections.abc import Callable, Mapping
@@ -60,8 +61,10 @@ def medians(
         plans[name] = repeats, rounds or max(_LEAST_ROUNDS, min(_MOST_ROUNDS, affordable))
     samples: dict[str, list[float]] = {name: [] for name in contenders}
     gc.collect()
+    shuffler = random.Random(0)
     for turn in range(max(count for _, count in plans.values())):
-        for name, (repeats, count) in plans.items():
+        # In a fixed order, one would always reuse pages that another had paid to fault in.
+        for name, (repeats, count) in shuffler.sample(list(plans.items()), len(plans)):
             if turn < count:
                 samples[name].append(_sample(contenders[name], repeats))
     return {name: statistics.median(values) for name, values in samples.items()}

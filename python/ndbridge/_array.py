@@ -7,11 +7,11 @@ import operator
 import sys
 from collections.abc import Iterator
 from types import ModuleType
-from typing import Any, Self, SupportsIndex, cast
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex, cast
 
 import numpy as np
 
-from . import _dlpack, _indexing, _numpy, _pickle, _printing, _transfer
+from . import _dlpack, _indexing, _numpy, _pickle, _printing, _transfer, _xarray
 from ._convert import NATIVE, as_class, asarray
 from ._core import ArrayLike, Order, ask, connect, core, plain
 from ._device import Device, DeviceLike, by_number
@@ -232,6 +232,9 @@ class Array(Methods):
         if api_version is not None and api_version not in API_VERSIONS:
             raise ValueError(f"version {api_version!r} of the Array API standard is not supported")
         return sys.modules["ndbridge"]
+
+    if not TYPE_CHECKING:
+        __array_namespace__ = _xarray.CorrectingLookup(__array_namespace__)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         return _numpy.call_ufunc(ufunc, method, inputs, options)

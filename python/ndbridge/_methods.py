@@ -94,11 +94,11 @@ class Methods(Operators):
 
     def all(self, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Array:
         """Say whether every element over axes is true."""
-        return deliver(_statistics.all(self, axis, keepdims=keepdims), out)
+        return _statistics.all(self, axis, out=out, keepdims=keepdims)
 
     def any(self, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Array:
         """Say whether some element over axes is true."""
-        return deliver(_statistics.any(self, axis, keepdims=keepdims), out)
+        return _statistics.any(self, axis, out=out, keepdims=keepdims)
 
     def argmin(self, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Array:
         """Return the position of the first least element."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_index
 
@@ -10,6 +11,7 @@ from ._convert import coerce
 from ._core import Array, ArrayLike, Axes, core
 from ._creation import as_shape, full_like
 from ._dtypes import DTypeLike, supported
+from ._out import deliver
 
 
 def reduce(
@@ -74,14 +76,15 @@ def std(
     return reduce(core.std, x, axis, keepdims, float(correction))
 
 
-def all(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+# xarray passes NumPy's out on to these two.
+def all(x: ArrayLike, /, axis: Axes = None, *, out: Any = None, keepdims: bool = False) -> Array:
     """Say whether every element over axes is true."""
-    return reduce(core.all, x, axis, keepdims)
+    return deliver(reduce(core.all, x, axis, keepdims), out)
 
 
-def any(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+def any(x: ArrayLike, /, axis: Axes = None, *, out: Any = None, keepdims: bool = False) -> Array:
     """Say whether some element over axes is true."""
-    return reduce(core.any, x, axis, keepdims)
+    return deliver(reduce(core.any, x, axis, keepdims), out)
 
 
 def _one_slice(x: Array, axis: int) -> list[int]:

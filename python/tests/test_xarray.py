@@ -2,6 +2,8 @@
 
 import copy
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ xr = pytest.importorskip("xarray")
 
 HOST = small_values((6, 4), "float32")
 HOST[1, 2] = np.nan
+POINTS = xr.DataArray([2, 0, 1], dims="point")
 
 ESSENTIAL = {
     "arithmetic": lambda x: x * 2 - x.isel(time=0),
@@ -42,10 +45,13 @@ EXPRESSIONS = ESSENTIAL | {
     "dataset": lambda x: xr.Dataset({"a": x, "b": -x}).mean("time")["b"],
     "zeros_like": xr.zeros_like,
     "deepcopy": copy.deepcopy,
+    "np.any": lambda x: np.any(x > 0),
+    "np.all": lambda x: np.all(x > 0, axis=0),
 }
 # xarray keeps indices on the host.
 WITH_TRANSFERS = {
     "list of labels": lambda x: x.sel(time=[40, 0]),
+    "points": lambda x: x[POINTS, POINTS % 2],
     "align": lambda x: x[1:] + x[::-2],
     "groupby": lambda x: x.groupby(x.time % 20).sum(),
     "dot": lambda x: xr.dot(x, x, dim="place"),
@@ -96,6 +102,66 @@ def test_wrapping_shares_the_array(cpu):
     assert a[0].tolist() == [10] * 4
     assert "10." in repr(x)
     assert type(x.to_numpy()) is np.ndarray
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        ([0, 1], [0, 2]),
+        (0, slice(None), [0, 1, 3]),
+        ([2, 0], slice(None, None, -1), [3, 1]),
+        (np.array([True, False, True]), [1, 2], -1),
+        (slice(1, None), [2]),
+        (POINTS, POINTS),
+        (slice(None), POINTS, POINTS),
+        (POINTS, slice(None), POINTS),
+    ],
+)
+def test_assignment_writes_the_cells_that_it_would_in_numpy(device, key):
+    expected, x = (xr.DataArray(xp.zeros((3, 3, 4), dtype="f4")) for xp in (np, nd))
+    selected = expected[key]
+    values = 1 + np.arange(selected.size, dtype="f4").reshape(selected.shape)
+    expected[key] = x[key] = values
+    assert_close(x.data, expected.data)
+    assert_close(x[key].data, values)
+
+
+FIRST_ASSIGNMENT = """
+import sys
+import ndbridge as nd
+
+class Image(nd.Array):
+    pass
+
+a = nd.zeros((2, 2), dtype=int, device="cpu").view(Image)
+assert a.__array_namespace__() is nd and "xarray" not in sys.modules
+import xarray as xr
+
+xr.DataArray(a, dims=("t", "s"), coords={"t": [5, 6]}).loc[[5, 6], [0, 1]] = 7
+print(a.tolist())
+"""
+
+
+def test_the_first_assignment_is_right_when_xarray_is_imported_last():
+    printed = subprocess.check_output([sys.executable, "-c", FIRST_ASSIGNMENT], text=True)
+    assert printed == "[[7, 7], [7, 7]]\n"
+
+
+def test_other_arrays_keep_the_adapter_that_xarray_chose(cpu):
+    class Foreign:
+        def __array_namespace__(self):
+            return np
+
+    labelled(nd.asarray(HOST))[POINTS, POINTS] = 0
+    adapter = xr.core.indexing.as_indexable(Foreign())
+    with pytest.raises(TypeError, match="Vectorized indexing is not supported"):
+        adapter.vindex[xr.core.indexing.VectorizedIndexer((np.arange(2),))]
+
+
+def test_polyfit(cpu):
+    data = np.nan_to_num(HOST)
+    got, expected = (labelled(a).polyfit("time", 1) for a in (nd.asarray(data), data))
+    np.testing.assert_allclose(got.polyfit_coefficients, expected.polyfit_coefficients, 1e-5)
 
 
 def test_a_device_array_on_the_left_gives_way(cpu):

@@ -94,6 +94,30 @@ func forcedCollections() uint32 {
 	return stats.NumForcedGC
 }
 
+func TestGrowingMemoryIsCollectedOnlyAsItDoubles(t *testing.T) {
+	d := bridge.DeviceOver(cpubackend.New())
+	var s bridge.Scope
+	defer s.Release()
+	before := forcedCollections()
+	for range 128 {
+		must(t, s.Own(d.Empty(bridge.Uint8, 8<<20)).Err())
+	}
+	if count := forcedCollections() - before; count != 4 {
+		t.Errorf("%d collections on the way to 1 GiB, want one past each of 64, 128, 256 and 512 MiB", count)
+	}
+
+	// Once that is released, memory need not double again.
+	s.Release()
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	start := device.LiveBytes.Value()
+	for range 128 {
+		must(t, d.Empty(bridge.Uint8, 8<<20).Err())
+		if garbage := device.LiveBytes.Value() - start; garbage > 768<<20 {
+			t.Fatalf("%d bytes of garbage", garbage)
+		}
+	}
+}
+
 func TestALoopThatReleasesItsArraysStopsCollecting(t *testing.T) {
 	d := bridge.DeviceOver(cpubackend.New())
 	round := func() {

@@ -11,7 +11,7 @@ import numpy as np
 
 import ndbridge as nd
 
-from .harness import OURS, Report, optional
+from .harness import OURS, Report, in_turn, optional
 
 _ELEMENTS = 1 << 26
 _ROUNDS = 5
@@ -63,10 +63,11 @@ def run(report: Report) -> None:
         memory_limit=None,
         env={"NDBRIDGE_DEVICE": "cpu"},
     )
+    chunks = {OURS: _device_chunk, "NumPy": _host_chunk}
     host, rounds = _host_chunk(), []
     with cluster, distributed.Client(cluster) as client:
-        for _ in range(1 + _ROUNDS):
-            moves = [_seconds_to_move(client, make) for make in (_device_chunk, _host_chunk)]
-            rounds.append((*moves, _seconds_to_copy(host)))
+        for turn in range(1 + _ROUNDS):
+            moves = {name: _seconds_to_move(client, chunks[name]) for name in in_turn(chunks, turn)}
+            rounds.append((moves[OURS], moves["NumPy"], _seconds_to_copy(host)))
     ours, numpy, copy = map(statistics.median, zip(*rounds[1:], strict=True))
     report.add("move, 256 MiB", {OURS: ours, "NumPy": numpy, "NumPy + 2 copies": numpy + 2 * copy})

@@ -15,7 +15,7 @@ import numpy as np
 
 import ndbridge as nd
 
-from .harness import OURS, Report
+from .harness import OURS, Report, in_turn
 from .peers import NDBRIDGE, NUMPY, Library, gpu_peers, random_floats, to_host
 
 _SHAPE = (1_000_000, 100)
@@ -57,7 +57,10 @@ def _compare(report: Report, label: str, work: Any, data: dict[Library, Any]) ->
             report.note(f"{name} is left out of {label}: {error!r}")
             del contenders[name]
     before = nd.stats()
-    rounds = [{name: run()[0] for name, run in contenders.items()} for _ in range(_ROUNDS)]
+    rounds = [
+        {name: contenders[name]()[0] for name in in_turn(contenders, turn)}
+        for turn in range(_ROUNDS)
+    ]
     used = type(before)(*((b - a) // _ROUNDS for a, b in zip(before, nd.stats(), strict=True)))
     report.add(label, {name: float(np.median([r[name] for r in rounds])) for name in contenders})
     report.note(

@@ -7,10 +7,9 @@ from __future__ import annotations
 
 import gc
 import importlib
-import random
 import statistics
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,6 +29,17 @@ def optional(module: str) -> Any:
         return importlib.import_module(module)
     except ImportError:
         return None
+
+
+def in_turn(contenders: Iterable[str], turn: int) -> list[str]:
+    """Order one round by a balanced Latin square, so that each follows each equally often.
+
+    In a fixed order, one would always reuse pages that another had paid to fault in.
+    """
+    names = list(contenders)
+    zigzag = [(step + 1) // 2 if step % 2 else -(step // 2) for step in range(len(names))]
+    order = [names[(offset + turn) % len(names)] for offset in zigzag]
+    return order[::-1] if len(names) % 2 and turn % 2 else order
 
 
 def _sample(contender: Contender, repeats: int) -> float:
@@ -61,10 +71,9 @@ def medians(
         plans[name] = repeats, rounds or max(_LEAST_ROUNDS, min(_MOST_ROUNDS, affordable))
     samples: dict[str, list[float]] = {name: [] for name in contenders}
     gc.collect()
-    shuffler = random.Random(0)
     for turn in range(max(count for _, count in plans.values())):
-        # In a fixed order, one would always reuse pages that another had paid to fault in.
-        for name, (repeats, count) in shuffler.sample(list(plans.items()), len(plans)):
+        for name in in_turn(plans, turn):
+            repeats, count = plans[name]
             if turn < count:
                 samples[name].append(_sample(contenders[name], repeats))
     return {name: statistics.median(values) for name, values in samples.items()}

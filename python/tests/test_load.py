@@ -14,6 +14,8 @@ from numpy.testing import assert_array_equal
 import ndbridge as nd
 
 THREADS = 8
+# Caches fill for the first five or so, which the first quarter must cover.
+LEAST_ROUNDS = 24
 MIB = 2**20
 
 
@@ -60,7 +62,7 @@ def test_eight_threads_work_while_a_ninth_collects(device):
     before, resident = live(), []
     end = time.monotonic() + (STRESS_SECONDS if STRESS else 0)
     with workload.in_background(workload.collect_garbage, pause=0.001):
-        while len(resident) < 4 or time.monotonic() < end:
+        while len(resident) < LEAST_ROUNDS or time.monotonic() < end:
             with ThreadPoolExecutor(THREADS) as threads:
                 list(threads.map(work, range(THREADS), [len(resident)] * THREADS))
             resident.append(process_bytes("VmRSS"))

@@ -30,7 +30,7 @@ def _compare(
     seconds, held = {}, {}
     for name, array in inputs.items():
         before = nd.stats().live_bytes
-        result = NDBRIDGE.finished(work(array))
+        result = _finished(work, array)
         held[name] = nd.stats().live_bytes - before
         check(result, array.size // _PERIOD)
         del result

@@ -76,16 +76,28 @@ func TestAChainWithNoReleaseKeepsMemoryFlat(t *testing.T) {
 	runtime.KeepAlive(a)
 }
 
-func TestArrayMemoryPacesTheCollector(t *testing.T) {
-	collect()
+// litter drops arrays of 8 MiB with Go's own pacing off, and lists the bytes of
+// garbage after each.
+func litter(t *testing.T, d *bridge.Device, arrays int) (garbage []int) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	before := device.LiveBytes.Value()
-	for range 200 {
-		must(t, cpu.Empty(bridge.Uint8, 8<<20).Err())
-		if garbage := device.LiveBytes.Value() - before; garbage > 256<<20 {
-			t.Fatalf("%d bytes of garbage", garbage)
-		}
+	for range arrays {
+		must(t, d.Empty(bridge.Uint8, 8<<20).Err())
+		garbage = append(garbage, device.LiveBytes.Value()-before)
 	}
+	return garbage
+}
+
+func wantGarbageWithin(t *testing.T, garbage []int, limit int) {
+	t.Helper()
+	if peak := slices.Max(garbage); peak > limit {
+		t.Errorf("%d bytes of garbage, want at most %d", peak, limit)
+	}
+}
+
+func TestArrayMemoryPacesTheCollector(t *testing.T) {
+	collect()
+	wantGarbageWithin(t, litter(t, cpu, 200), 256<<20)
 }
 
 func forcedCollections() uint32 {
@@ -108,14 +120,7 @@ func TestGrowingMemoryIsCollectedOnlyAsItDoubles(t *testing.T) {
 
 	// Once that is released, memory need not double again.
 	s.Release()
-	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	start := device.LiveBytes.Value()
-	for range 128 {
-		must(t, d.Empty(bridge.Uint8, 8<<20).Err())
-		if garbage := device.LiveBytes.Value() - start; garbage > 768<<20 {
-			t.Fatalf("%d bytes of garbage", garbage)
-		}
-	}
+	wantGarbageWithin(t, litter(t, d, 128), 768<<20)
 }
 
 func TestALoopThatReleasesItsArraysStopsCollecting(t *testing.T) {
@@ -138,18 +143,9 @@ func TestALoopThatReleasesItsArraysStopsCollecting(t *testing.T) {
 	}
 
 	// Garbage may then reach the loop's size, but only once.
-	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	start := device.LiveBytes.Value()
-	for step := range 100 {
-		must(t, d.Empty(bridge.Uint8, 8<<20).Err())
-		limit := (4*48 + 64 + 16) << 20
-		if step >= 50 {
-			limit = (64 + 16) << 20
-		}
-		if garbage := device.LiveBytes.Value() - start; garbage > limit {
-			t.Fatalf("%d bytes of garbage at step %d", garbage, step)
-		}
-	}
+	garbage := litter(t, d, 100)
+	wantGarbageWithin(t, garbage[:50], (4*48+64+16)<<20)
+	wantGarbageWithin(t, garbage[50:], (64+16)<<20)
 }
 
 func TestGarbageIsCollectedBeforeMemoryRunsOut(t *testing.T) {

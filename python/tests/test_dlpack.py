@@ -5,13 +5,13 @@ import weakref
 
 import numpy as np
 import pytest
-from reference import NUMPY
+from reference import IMPORTS_WRITABLE, NUMPY
 from samples import DTYPES, MEMORY_KINDS, SHAPES, VIEWS, assert_same, sample, unaligned
 
 import ndbridge as nd
 
 needs_versions = pytest.mark.skipif(NUMPY < "2.1.0", reason="NumPy speaks DLPack 1.0 from 2.1")
-needs_writing = pytest.mark.skipif(NUMPY < "2.2.5", reason="this NumPy imports read-only")
+needs_writing = pytest.mark.skipif(not IMPORTS_WRITABLE, reason="this NumPy imports read-only")
 
 
 class Foreign:

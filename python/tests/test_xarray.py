@@ -2,8 +2,6 @@
 
 import copy
 import pickle
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -142,9 +140,8 @@ print(a.tolist())
 """
 
 
-def test_the_first_assignment_is_right_when_xarray_is_imported_last():
-    printed = subprocess.check_output([sys.executable, "-c", FIRST_ASSIGNMENT], text=True)
-    assert printed == "[[7, 7], [7, 7]]\n"
+def test_the_first_assignment_is_right_when_xarray_is_imported_last(run_python):
+    assert run_python(FIRST_ASSIGNMENT).stdout == "[[7, 7], [7, 7]]\n"
 
 
 def test_other_arrays_keep_the_adapter_that_xarray_chose(cpu):

@@ -11,6 +11,7 @@ from . import _shim
 from ._core import Array, ArrayLike, Order, ask, core, plain
 from ._device import Device, DeviceLike, by_number, get_default_device, narrow, resolve
 from ._dtypes import SUPPORTED, DType, DTypeLike, require_numbers, supported
+from ._errors import HostOnlyError
 from ._guard import implicit_transfer, is_guarded, transfer_guard
 from ._lists import Contents, is_nesting, survey
 from ._transfer import (
@@ -223,7 +224,9 @@ def operand(x: ArrayLike, *beside: ArrayLike) -> object:
         dtype = supported(x.dtype)
         return dtype, x.astype(dtype).tobytes()
     if isinstance(x, np.matrix):
-        raise TypeError("a numpy.matrix would lose its meaning of *: pass numpy.asarray(matrix)")
+        raise HostOnlyError(
+            "a numpy.matrix would lose its meaning of *: pass numpy.asarray(matrix)"
+        )
     return x if isinstance(x, int | float | complex) else coerce(x, *beside)
 
 

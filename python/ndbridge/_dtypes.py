@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ._errors import HostOnlyError
+
 __all__ = ["BY_NUMBER", "SUPPORTED", "DType", "DTypeLike", "require_numbers", "supported"]
 
 DType: TypeAlias = "np.dtype[Any]"
@@ -53,7 +55,7 @@ def supported(dtype: DTypeLike) -> DType:
     found = SUPPORTED.get(given)
     if found is None or given.names is not None:
         kind = "structured" if given.names else _KIND_NAMES.get(given.kind, given.type.__name__)
-        raise TypeError(
+        raise HostOnlyError(
             f"{kind} data (dtype {given}) is not supported: "
             "arrays hold bools, integers, and floats or complex numbers of up to double precision"
         )

@@ -22,7 +22,14 @@ class TransferWarning(UserWarning):
     __module__ = "ndbridge"
 
 
-class UnsupportedError(ValueError, TypeError):
+class HostOnlyError(TypeError):
+    """NumPy may be able to do this, and a device cannot.
+
+    It is the one signal on which a call that NumPy dispatches moves to the host.
+    """
+
+
+class UnsupportedError(ValueError, HostOnlyError):
     """The device lacks a dtype or a feature."""
 
     __module__ = "ndbridge"

@@ -7,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from ._core import Array, ask
+from ._errors import HostOnlyError
 from ._guard import implicit_transfer
 from ._transfer import download, refuse_masked
 
@@ -20,7 +21,7 @@ def deliver(result: Array, out: Any, *, broadcasts: bool = False) -> Array:
     if result.ndim > out.ndim or (not broadcasts and out.shape != result.shape):
         raise ValueError(f"the output has shape {out.shape}, and the result {result.shape}")
     if not np.can_cast(result.dtype, out.dtype, "same_kind"):
-        raise TypeError(
+        raise HostOnlyError(
             f"cannot cast the result from {result.dtype} to {out.dtype} "
             "with casting rule 'same_kind'"
         )

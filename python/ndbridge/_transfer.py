@@ -12,6 +12,7 @@ from . import _shim
 from ._core import Array, ArrayLike, Order, ask, plain
 from ._device import Device
 from ._dtypes import SUPPORTED, DType, DTypeLike, supported
+from ._errors import HostOnlyError
 from ._guard import implicit_transfer
 
 HostArray: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
@@ -43,7 +44,7 @@ def check_order(order: str | None, default: str = "K", allowed: str = "KACF") ->
 def refuse_masked(obj: object) -> None:
     masked = sys.modules.get("numpy.ma")
     if masked is not None and isinstance(obj, masked.MaskedArray):
-        raise TypeError("a masked array would lose its mask: pass .filled(value) or .data")
+        raise HostOnlyError("a masked array would lose its mask: pass .filled(value) or .data")
 
 
 def axis_order(host: HostArray, order: str) -> Sequence[int] | None:

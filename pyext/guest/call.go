@@ -30,7 +30,9 @@ func (f *Function) call(arguments, results []C.nd_value) error {
 	in := make([]reflect.Value, len(arguments))
 	for i := range in {
 		s, value := &f.Parameters[i], &arguments[i]
-		if s.Form == C.ND_ANY_ARRAY {
+		if s.Form >= C.ND_SLICE_OF && value.tensor == nil {
+			in[i] = reflect.Zero(s.of)
+		} else if s.Form == C.ND_ANY_ARRAY {
 			l, err := borrow(crossing.TensorAt(unsafe.Pointer(value.tensor)))
 			if err != nil {
 				return err

@@ -59,7 +59,7 @@ static PyObject* run(Function* self, nd_value* values) {
   turn_begin(&turn);
   turn_yield();
   for (Py_ssize_t i = 0; i < self->parameter_count && !error.status; i++) {
-    if (self->slots[i].form >= ND_SLICE_OF && !values[i].tensor) {
+    if (self->slots[i].form >= ND_SLICE_OF && values[i].integer && !values[i].tensor) {
       core.lend((uint64_t)values[i].integer, &values[i].tensor, &error);
     }
   }

@@ -109,6 +109,7 @@ bool value_encode(Slot slot, PyObject* object, nd_value* value) {
     value->integer = length;
     return value->text != NULL;
   }
+  if (object == Py_None) return true;  // nil, with neither a tensor nor a handle
   if (Py_TYPE(object) == settings.ndarray) return encode_ndarray(slot, object, value);
   return PyObject_TypeCheck(object, settings.array_class) && encode_array(slot, (Handle*)object, value);
 }

@@ -78,16 +78,14 @@ static int encode_slice(Request* request, PyObject* slice) {
 }
 
 static int encode_buffer(Request* request, PyObject* object) {
-  if (request->buffer_count == MAX_BUFFERS) {
-    PyErr_SetString(PyExc_TypeError, "expected numbers or arrays, not bytes");
-    return -1;
-  }
-  Py_buffer* buffer = &request->buffers[request->buffer_count];
-  if (PyObject_GetBuffer(object, buffer, PyBUF_SIMPLE) < 0) return -1;
-  request->buffer_count++;
-  return push_pair(request, ND_BYTES, (intptr_t)buffer->buf) < 0
-             ? -1
-             : push_pair(request, buffer->len, !buffer->readonly);
+  // A view of our own holds the memory, even if another thread releases the caller's.
+  PyObject* view = PyBytes_Check(object) ? object : keep(request, PyMemoryView_FromObject(object));
+  Py_buffer buffer;
+  if (!view || PyObject_GetBuffer(view, &buffer, PyBUF_SIMPLE) < 0) return -1;
+  int status = push_pair(request, ND_BYTES, (intptr_t)buffer.buf);
+  if (status == 0) status = push_pair(request, buffer.len, !buffer.readonly);
+  PyBuffer_Release(&buffer);
+  return status;
 }
 
 static int encode(Request* request, PyObject* value, int depth);
@@ -95,7 +93,7 @@ static int encode(Request* request, PyObject* value, int depth);
 static int encode_tuple(Request* request, PyObject* tuple, int depth) {
   if (!tuple) return -1;
   if (depth == MAX_DEPTH) {
-    PyErr_SetString(PyExc_TypeError, "an argument is nested too deeply");
+    PyErr_Format(PyExc_TypeError, "an argument is nested too deeply: the limit is %d levels", MAX_DEPTH);
     return -1;
   }
   Py_ssize_t count = PyTuple_Size(tuple);
@@ -133,7 +131,6 @@ int request_encode(Request* request, PyObject* const* args, Py_ssize_t count) {
   request->words = request->inline_words;
   request->count = 0;
   request->capacity = INLINE_WORDS;
-  request->buffer_count = 0;
   request->kept = NULL;
   int status = push(request, count);
   for (Py_ssize_t i = 0; status == 0 && i < count; i++) status = encode(request, args[i], 0);
@@ -142,6 +139,5 @@ int request_encode(Request* request, PyObject* const* args, Py_ssize_t count) {
 
 void request_clear(Request* request) {
   if (request->words != request->inline_words) free(request->words);
-  for (int i = 0; i < request->buffer_count; i++) PyBuffer_Release(&request->buffers[i]);
   Py_XDECREF(request->kept);
 }

@@ -88,12 +88,9 @@ void owners_release_soon(void);
 
 // request.c and reply.c: values to and from words.
 #define INLINE_WORDS 96
-#define MAX_BUFFERS 4
 typedef struct {
   int64_t* words;
   int64_t count, capacity;
-  Py_buffer buffers[MAX_BUFFERS];
-  int buffer_count;
   PyObject* kept;  // a list of objects that the words point into, or NULL
   int64_t inline_words[INLINE_WORDS];
 } Request;

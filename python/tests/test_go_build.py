@@ -75,6 +75,13 @@ def test_a_package_of_a_module_follows_its_edits(tmp_path, monkeypatch, run_pyth
 
 
 @needs_go
+def test_a_package_of_500_files(tmp_path):
+    files = {f"p/f{n}.go": f"package p\nfunc F{n}() int {{ return {n} }}\n" for n in range(500)}
+    m = nd.go.load(write_tree(tmp_path, files) / "p")
+    assert [getattr(m, f"F{n}")() for n in range(500)] == list(range(500))
+
+
+@needs_go
 def test_a_single_file_of_package_main(tmp_path, monkeypatch):
     monkeypatch.setenv("NDBRIDGE_CACHE_DIR", "")
     files = {

@@ -111,6 +111,11 @@ def test_slices_of_every_dtype_cross(m, cpu, no_leaks, wrap, size):
         assert_array_equal(result.numpy(), expected, strict=True)
 
 
+def test_none_is_nil(m):
+    assert m.AreNil(None, None) == m.AreNil(w=None, x=None) == (True, True)
+    assert m.AreNil(np.ones(1), np.ones(1)) == (False, False)
+
+
 def test_host_memory_is_lent(m, cpu, counted):
     h = np.arange(12.0).reshape(4, 3)[1:]
     for x in (h, Producer(h), memoryview(h), nd.asarray(h, copy=False), h.view(np.recarray)):

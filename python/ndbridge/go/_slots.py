@@ -52,6 +52,8 @@ class Slot(NamedTuple):
             return TypeError(f"{name} ({self.go_type}) {reason}")
 
         if self.form in (_SLICE, _ARRAY):
+            if value is None:
+                return None
             try:
                 return self._convert_array(value)
             except (TypeError, ValueError, BufferError) as error:

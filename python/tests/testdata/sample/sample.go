@@ -39,6 +39,8 @@ func Slices(a []bool, b []int8, c []int16, d []int32, e []int64, f []uint8, g []
 	return a, b, c, d, e, f, g, h, i, j, k, l, m, n
 }
 
+func AreNil(w []float64, x *bridge.Array) (bool, bool) { return w == nil, x == nil }
+
 type Metres float64
 
 func Scalars(b bool, i int8, u uint64, f float32, c complex128, s string, lambda Metres) (

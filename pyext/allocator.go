@@ -49,13 +49,13 @@ func nd_shared_allocate(block *C.nd_shared_block) {
 	if info.OpenCL && (!info.SharesMemory || forcePinned.Load()) {
 		block.pinned, kind = 1, device.Mapped
 	}
-	memory, err := engine.Pool().Alloc(int(block.bytes), kind)
+	memory, err := engine.Alloc(int(block.bytes), kind)
 	if err != nil {
 		return
 	}
 	// Kernels may still be using a block that the pool has taken back.
 	if info.OpenCL && kind == device.Shared && engine.Evaluate() != nil {
-		engine.Pool().Free(memory)
+		engine.Free(memory)
 		return
 	}
 	block.start, block.buffer = (*C.char)(memory.Host), C.uintptr_t(memory.Handle)
@@ -71,7 +71,7 @@ func nd_shared_free(block *C.nd_shared_block) {
 		memory.Kind = device.Mapped
 	}
 	if engine, err := engineOf(block); err == nil {
-		engine.Pool().Free(memory)
+		engine.Free(memory)
 	}
 }
 

@@ -139,7 +139,7 @@ func nd_open_opencl(position C.int64_t, context, queue *C.uintptr_t, failure *C.
 //export nd_allocate
 func nd_allocate(position C.int64_t, block *C.nd_block, failure *C.nd_error) {
 	withEngine(position, failure, func(engine *lazy.Engine) error {
-		memory, err := engine.Pool().Alloc(int(block.bytes), device.Kind(block.kind))
+		memory, err := engine.Alloc(int(block.bytes), device.Kind(block.kind))
 		crossing.WriteBlock(unsafe.Pointer(block), memory)
 		return err
 	})
@@ -149,7 +149,7 @@ func nd_allocate(position C.int64_t, block *C.nd_block, failure *C.nd_error) {
 func nd_free(position C.int64_t, block *C.nd_block) {
 	var ignored C.nd_error // the device is open, since the block came from it
 	withEngine(position, &ignored, func(engine *lazy.Engine) error {
-		engine.Pool().Free(crossing.ReadBlock(unsafe.Pointer(block)))
+		engine.Free(crossing.ReadBlock(unsafe.Pointer(block)))
 		return nil
 	})
 }

@@ -32,6 +32,7 @@ type Engine struct {
 
 	mu        sync.Mutex
 	collector collector
+	budget    budget
 	builder   builder
 	kernels   map[string]*prepared
 	exprs     uint64 // made so far
@@ -48,11 +49,8 @@ func NewEngine(backend device.Backend, pool device.Allocator) *Engine {
 // Backend returns the device. Work on it belongs inside Use.
 func (e *Engine) Backend() device.Backend { return e.backend }
 
-// Pool returns the device's allocator.
-func (e *Engine) Pool() device.Allocator { return e.pool }
-
 // do runs one operation under the lock. If memory runs out it runs it again
-// after a collection, so an operation allocates before it writes.
+// after reclaiming some, so an operation allocates before it writes.
 func (e *Engine) do(operation func() error) error {
 	if !e.mu.TryLock() {
 		host.Yield()
@@ -65,9 +63,12 @@ func (e *Engine) do(operation func() error) error {
 	}
 	e.sawShared = false
 	err := operation()
-	if err != nil && errors.Is(err, errs.ErrOutOfMemory) && collecting.Load() {
-		e.collect()
-		err = operation()
+	if err != nil && errors.Is(err, errs.ErrOutOfMemory) {
+		if again, failure := e.reclaim(); failure != nil {
+			err = failure
+		} else if again {
+			err = operation()
+		}
 	}
 	if e.sawShared {
 		err = errors.Join(err, e.finishDespiteInterrupts())

@@ -11,14 +11,8 @@ import (
 	"ndbridge/internal/op"
 )
 
-// The budget of one pending expression. Past it, operands are evaluated.
-const (
-	maxOps = 48
-	// An expression may keep this multiple of its own size alive, or else
-	// leastKeptBytes.
-	keptBytesFactor = 12
-	leastKeptBytes  = 64 << 20
-)
+// maxOps bounds one pending expression. Past it, operands are evaluated.
+const maxOps = 48
 
 var fusionOff atomic.Bool
 
@@ -91,8 +85,10 @@ type expr struct {
 	layout layout.Layout // of its result; the operands' have its shape
 	args   [3]operand
 
-	// Upper bounds: a value that is used twice beneath it counts twice.
-	ops, keptBytes int
+	// ops is an upper bound: a value that is used twice beneath it counts twice.
+	ops int
+	// largestInput is the bytes of the largest storage that it keeps alive.
+	largestInput int
 	// inlinedBy is the id of the expression through which a kernel has already
 	// computed this one.
 	inlinedBy uint64
@@ -129,15 +125,15 @@ func (e *Engine) describe(x *expr, given *Expr, result layout.Layout) error {
 }
 
 func (x *expr) weigh() {
-	x.ops, x.keptBytes = 1, 0
+	x.ops, x.largestInput = 1, 0
 	x.cheap = x.code != kernel.Gather && (x.code != kernel.Apply || x.op.Row().Cheap)
 	for i := range x.operands() {
 		if below := x.args[i].pending(); below != nil {
 			x.ops += below.ops
-			x.keptBytes += below.keptBytes
+			x.largestInput = max(x.largestInput, below.largestInput)
 			x.cheap = x.cheap && below.cheap
 		} else if s := x.args[i].storage; s != nil {
-			x.keptBytes += s.bytes
+			x.largestInput = max(x.largestInput, s.bytes)
 		}
 	}
 }
@@ -188,10 +184,12 @@ func (e *Engine) derive(out *Array, given *Expr, dense layout.Layout, kind devic
 				return err
 			}
 		}
-		if now || x.readsShared() || x.keptBytes > leastKeptBytes && x.keptBytes/keptBytesFactor > s.bytes {
+		if now || x.readsShared() || overBudget(x.largestInput, s.bytes) {
 			return e.run(x, target{storage: s, layout: dense, dtype: t, fresh: true})
 		}
-		s.setExpr(x)
+		if s.setExpr(x); e.budget.due() {
+			return e.sweep()
+		}
 		return nil
 	})
 	return s.becomes(out, t, dense, err)

@@ -119,13 +119,6 @@ func TestKernelsStayWithinTheirLimits(t *testing.T) {
 	}
 }
 
-func TestASmallResultDoesNotKeepALargeInputAlive(t *testing.T) {
-	r := newRig(t)
-	large := r.empty(leastKeptBytes/8 + 1)
-	r.wantPending(r.apply(op.Add, r.view(large, line(10)), 1), false)
-	r.wantPending(r.apply(op.Add, large, 1), true)
-}
-
 func TestACompilingDeviceFusesOnlyWhatIsHotOrLarge(t *testing.T) {
 	r := newRig(t, func(b *devicetest.Rigged) { b.Claims.OpenCL = true })
 	small, large := r.vector(1, 2), r.empty(leastColdFusion)

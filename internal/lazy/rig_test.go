@@ -37,6 +37,9 @@ func newRig(t *testing.T, adjust ...func(*devicetest.Rigged)) *rig {
 		if pool.Trim(); backend.Room.Load() != room || r.collector.live != 0 {
 			t.Errorf("%d bytes leaked, and %d count as live", room-backend.Room.Load(), r.collector.live)
 		}
+		if r.budget.pinned != 0 || r.budget.newest != nil {
+			t.Errorf("%d bytes count as pinned by pending work", r.budget.pinned)
+		}
 	})
 	return r
 }

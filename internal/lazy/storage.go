@@ -27,6 +27,9 @@ type storage struct {
 	memory  device.Memory
 	pending *expr
 	readers *operand // heads the list of pending operands that read it
+	// Pending storages are listed by age, for the budget.
+	older, newer *storage
+	visit        uint64
 	// giveBack returns borrowed memory, and is nil for the pool's.
 	giveBack func()
 }
@@ -84,11 +87,15 @@ func (s *storage) freeIfUnused() {
 // setExpr makes the storage pending, and a reader of its operands.
 func (s *storage) setExpr(x *expr) {
 	s.pending = x
+	b := &s.engine.budget
+	b.add(s)
 	for i := range x.operands() {
 		if arg := &x.args[i]; arg.storage != nil {
 			arg.reader, arg.next = s, arg.storage.readers
 			if arg.next != nil {
 				arg.next.previous = arg
+			} else if arg.storage.pending == nil {
+				b.pinned += arg.storage.bytes
 			}
 			arg.storage.readers = arg
 		}
@@ -101,6 +108,10 @@ func (s *storage) dropExpr() {
 		return
 	}
 	s.pending = nil
+	b := &s.engine.budget
+	if b.remove(s); s.readers != nil {
+		b.pinned += s.bytes
+	}
 	for i := range x.operands() {
 		arg := &x.args[i]
 		if arg.storage == nil {
@@ -113,6 +124,9 @@ func (s *storage) dropExpr() {
 		}
 		if arg.next != nil {
 			arg.next.previous = arg.previous
+		}
+		if arg.storage.readers == nil && arg.storage.pending == nil {
+			b.unpin(arg.storage.bytes)
 		}
 		arg.storage.freeIfUnused()
 	}

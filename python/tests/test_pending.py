@@ -101,3 +101,13 @@ def test_integer_division_never_traps(device):
 def test_an_index_out_of_bounds_is_raised_at_the_call(device):
     with pytest.raises(IndexError, match="index 1000000000 is out of bounds for axis 0"):
         nd.asarray(HOST)[nd.asarray([10**9])]
+
+
+@pytest.mark.parametrize("pick", ["frame[500] * 2", "-(frame.T[::100, 3] + 1)", "frame[[1, 7]]"])
+def test_small_results_do_not_keep_their_inputs_alive(device, pick):
+    host = np.arange(2e6, dtype=np.float32).reshape(1000, -1)
+    before = nd.stats().live_bytes
+    results = [eval(pick, {"frame": nd.asarray(host)}) for _ in range(30)]
+    assert nd.stats().live_bytes - before < 100 * 2**20
+    for result in results:
+        assert_same(result, eval(pick, {"frame": host}))

@@ -12,7 +12,7 @@ PYTEST := $(BIN)/python -m pytest --timeout-method=thread
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(VENV)/golangci-$(GOLANGCI_VERSION)/golangci-lint
 
-GO_FOLDERS := bridge internal npy opencl pyext
+GO_FOLDERS := bridge cmd internal npy opencl pyext
 SOURCES := go.mod go.sum pyproject.toml MANIFEST.in python/setup.py \
 	$(shell find $(GO_FOLDERS) python/ndbridge -type f ! -name '*_test.go' ! -name '*.pyc')
 

@@ -42,4 +42,5 @@
 // reads the old contents. [Evaluate] runs pending work and waits for it.
 package bridge
 
-//go:generate go run ndbridge/internal/gen/api
+//go:generate go run ndbridge/cmd/genops
+//go:generate go run ndbridge/cmd/genbridge

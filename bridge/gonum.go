@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"ndbridge/internal/array"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 )
@@ -13,40 +14,40 @@ import (
 // default device if d is nil.
 func FromMatrix(m mat.Matrix, d *Device) *Array {
 	if v := reflect.ValueOf(m); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
-		return failf("from matrix", ErrValue, "the matrix is nil")
+		return (*Array)(array.Failf("from matrix", ErrValue, "the matrix is nil"))
 	}
 	rows, columns := m.Dims()
 	a := d.Empty(Float64, rows, columns)
 	err := a.Err()
 	if err == nil && a.Size() > 0 {
-		err = a.uploadMatrix(m)
+		err = uploadMatrix((*array.Array)(a), m)
 	}
 	if err != nil {
 		a.Release()
-		return failed(during("from matrix", err))
+		return (*Array)(array.Failed(array.During("from matrix", err)))
 	}
 	return a
 }
 
-func (a *Array) uploadMatrix(m mat.Matrix) error {
+func uploadMatrix(a *array.Array, m mat.Matrix) error {
 	rows, columns := m.Dims()
 	if dense, ok := m.(mat.RawMatrixer); ok && dense.RawMatrix().Stride == columns {
-		return a.upload(0, bytesOf(dense.RawMatrix().Data[:a.Size()]))
+		return a.Upload(0, array.BytesOf(dense.RawMatrix().Data[:a.Size()]))
 	}
 	// A band or a diagonal may be far larger when dense than Go could allocate.
-	chunk, at := make([]float64, 0, min(a.Size(), streamChunkBytes/Float64.Size())), 0
+	chunk, at := make([]float64, 0, min(a.Size(), 1<<19)), 0
 	for i := range rows {
 		for j := range columns {
 			if len(chunk) == cap(chunk) {
-				if err := a.upload(at, bytesOf(chunk)); err != nil {
+				if err := a.Upload(at, array.BytesOf(chunk)); err != nil {
 					return err
 				}
-				chunk, at = chunk[:0], at+len(bytesOf(chunk))
+				chunk, at = chunk[:0], at+len(array.BytesOf(chunk))
 			}
 			chunk = append(chunk, m.At(i, j))
 		}
 	}
-	return a.upload(at, bytesOf(chunk))
+	return a.Upload(at, array.BytesOf(chunk))
 }
 
 // ToDense copies an array of two axes to a gonum matrix, converting any real
@@ -70,7 +71,7 @@ func ToDense(a *Array) (*mat.Dense, error) {
 	}
 	data, err := ToSlice[float64](wide)
 	if err != nil {
-		return nil, during("to dense", err)
+		return nil, array.During("to dense", err)
 	}
-	return mat.NewDense(a.view.Shape[0], a.view.Shape[1], data), nil
+	return mat.NewDense(a.Shape()[0], a.Shape()[1], data), nil
 }

@@ -27,7 +27,7 @@ import (
 	"ndbridge/internal/errs"
 )
 
-// functions lists what reflection cannot. A few stand for all the generated ones.
+// functions lists what reflection cannot. A few stand for all that repeat a method.
 var functions = map[string]any{
 	"Add": bridge.Add, "Less": bridge.Less, "Pow": bridge.Pow, "Where": bridge.Where,
 	"CPU": bridge.CPU, "DefaultDevice": bridge.DefaultDevice, "Devices": bridge.Devices,
@@ -62,16 +62,18 @@ func publicAPI() map[string]reflect.Value {
 }
 
 func TestMisuseCoversEveryFunction(t *testing.T) {
+	api := publicAPI()
 	paths, err := filepath.Glob("*.go")
 	must(t, err)
 	for _, path := range paths {
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments)
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
 		must(t, err)
-		if ast.IsGenerated(file) || strings.HasSuffix(path, "_test.go") {
+		if strings.HasSuffix(path, "_test.go") {
 			continue
 		}
 		for _, declaration := range file.Decls {
-			if f, ok := declaration.(*ast.FuncDecl); ok && f.Recv == nil && f.Name.IsExported() && functions[f.Name.Name] == nil {
+			if f, ok := declaration.(*ast.FuncDecl); ok && f.Recv == nil && f.Name.IsExported() &&
+				functions[f.Name.Name] == nil && !api["Array."+f.Name.Name].IsValid() {
 				t.Errorf("%s: add %s to the table of functions", path, f.Name)
 			}
 		}

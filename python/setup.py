@@ -28,7 +28,7 @@ C_MODULES = [
     )
     for name, folder in [
         ("ndbridge._shim", "pyext/shim"),
-        ("ndbridge.shared._memory", "pyext/shared"),
+        ("ndbridge.shared._memory", "pyext/sharedmem"),
     ]
 ]
 GO_SETTINGS = os.environ | {"CGO_ENABLED": "1", "GOWORK": "off"}
@@ -83,7 +83,7 @@ class BuildBinaries(build_ext):
         target = Path(self.get_ext_fullpath(ext.name))
         flags = ["-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w"]
         if subprocess.run(
-            ["go", "build", *flags, "-o", target, "./pyext"], env=GO_SETTINGS
+            ["go", "build", *flags, "-o", target, "./pyext/core"], env=GO_SETTINGS
         ).returncode:
             raise SystemExit("ndbridge's Go core did not compile: see Go's messages above")
         target.with_suffix(".h").unlink(missing_ok=True)
@@ -95,7 +95,7 @@ def go_module_files():
     for package in ("bridge", "internal", "npy", "opencl", "pyext"):
         for path in Path(package).rglob("*"):
             unneeded = any(
-                part in ("gen", "shared", "shim", "testdata")
+                part in ("gen", "core", "sharedmem", "shim", "testdata")
                 or part.endswith(("test", "_test.go"))
                 or part[0] == "."
                 for part in path.parts

@@ -13,7 +13,7 @@ func TestGeneratedFilesAreFresh(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := os.ReadFile(filepath.Join("../../../bridge", path))
+		got, err := os.ReadFile(filepath.Join("../../bridge", path))
 		if err != nil || !bytes.Equal(got, want) {
 			t.Errorf("%s is stale (%v): run go generate ./bridge", path, err)
 		}

@@ -1,4 +1,4 @@
-package bridge
+package array
 
 import (
 	"slices"
@@ -150,18 +150,19 @@ func (c *call) result(t DType) (layout.Layout, device.Kind, error) {
 	return layout.Dense(c.shape, order), kind, nil
 }
 
-func apply(o op.Op, operands ...any) *Array {
-	if err := firstError(operands...); err != nil {
-		return failed(err)
+// Apply returns the pending result of an elementwise operation.
+func Apply(o op.Op, operands ...any) *Array {
+	if err := FirstError(operands...); err != nil {
+		return Failed(err)
 	}
 	c := call{op: o}
 	if err := c.gather(operands); err != nil {
-		return failed(during(o.String(), err))
+		return Failed(During(o.String(), err))
 	}
 	var x lazy.Expr
 	defer c.releaseTemporaries()
 	if err := c.express(&x); err != nil {
-		return failed(during(o.String(), err))
+		return Failed(During(o.String(), err))
 	}
 	out := &Array{device: c.lead.device}
 	dense, kind, err := c.result(x.Type())
@@ -171,17 +172,17 @@ func apply(o op.Op, operands ...any) *Array {
 	return out.made(o.String(), c.scope, err)
 }
 
-// applyInto is apply with NumPy's out=.
-func applyInto(out *Array, o op.Op, operands []any) error {
+// ApplyInto is Apply with NumPy's out=.
+func ApplyInto(out *Array, o op.Op, operands []any) error {
 	if err := out.Err(); err != nil {
 		return err
 	}
-	if err := firstError(operands...); err != nil {
+	if err := FirstError(operands...); err != nil {
 		return err
 	}
 	c := call{op: o, lead: out}
 	defer c.releaseTemporaries()
-	return during(o.String(), c.writeTo(out, operands))
+	return During(o.String(), c.writeTo(out, operands))
 }
 
 func (c *call) writeTo(out *Array, operands []any) error {

@@ -1,4 +1,4 @@
-package bridge
+package array //bridge:export
 
 import (
 	"fmt"
@@ -50,7 +50,7 @@ var releasedByHand bool
 // made completes an array whose view a step has just filled in, or failed to.
 func (a *Array) made(name string, scope *Scope, err error) *Array {
 	if err != nil {
-		return failed(during(name, err))
+		return Failed(During(name, err))
 	}
 	if !releasedByHand {
 		a.cleanup = lazy.ReleaseWhenUnreachable(a, &a.view)
@@ -81,7 +81,7 @@ func (a *Array) Release() {
 	if a.Device() != nil {
 		a.cleanup.Stop()
 		a.view.Release()
-		a.endLoan()
+		a.EndView()
 	}
 }
 
@@ -169,18 +169,6 @@ func Evaluate(arrays ...*Array) error {
 	for engine, group := range views {
 		if err := engine.Evaluate(group...); err != nil {
 			return err
-		}
-	}
-	return nil
-}
-
-// firstError returns the error of the first failed array among some operands.
-func firstError[T any](operands ...T) error {
-	for _, operand := range operands {
-		if a, isArray := any(operand).(*Array); isArray {
-			if err := a.Err(); err != nil {
-				return err
-			}
 		}
 	}
 	return nil

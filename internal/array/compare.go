@@ -1,4 +1,4 @@
-package bridge
+package array
 
 import (
 	"ndbridge/internal/dtype"
@@ -56,7 +56,7 @@ func (c *call) compareIntegersExactly() error {
 	case b != nil && b.DType() == Uint64 && a.DType().Is(dtype.Signed):
 		c.temporaries = new(Scope)
 		a = c.temporaries.Use(a)
-		exact := Where(a.Less(0), c.holdsWhen(true), apply(c.op, a.AsType(Uint64), b))
+		exact := Where(a.Less(0), c.holdsWhen(true), Apply(c.op, a.AsType(Uint64), b))
 		c.op, c.arrays, c.types = op.LogicalAnd, [3]*Array{exact, exact}, promotion{strong: Bool}
 		return exact.Err()
 	}

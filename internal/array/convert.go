@@ -1,4 +1,4 @@
-package bridge
+package array //bridge:export
 
 import (
 	"slices"
@@ -13,7 +13,7 @@ import (
 // AsType converts the elements as NumPy's astype does, into a new array.
 func (a *Array) AsType(t DType) *Array {
 	if err := a.Err(); err != nil {
-		return failed(err)
+		return Failed(err)
 	}
 	out := &Array{device: a.device}
 	err := a.device.admit(t)
@@ -27,34 +27,18 @@ func (a *Array) AsType(t DType) *Array {
 	return out.made("astype", a.scope.Load(), err)
 }
 
-// as is AsType for a step of a composed operation, where a view will do.
-func (a *Array) as(t DType) *Array {
-	if a.DType() == t {
-		return a
-	}
-	return a.AsType(t)
-}
-
 // Copy returns a row-major copy on the same device.
 func (a *Array) Copy() *Array {
 	if err := a.Err(); err != nil {
-		return failed(err)
+		return Failed(err)
 	}
 	return a.CopyAs(Spec{Device: a.device, DType: a.DType(), Memory: a.MemoryKind()})
-}
-
-// dense is Copy for a step of a composed operation, where a view will do.
-func (a *Array) dense() *Array {
-	if a.IsContiguous() {
-		return a
-	}
-	return a.Copy()
 }
 
 // To returns a copy on a device, laid out in the same order.
 func (a *Array) To(d *Device) *Array {
 	if err := a.Err(); err != nil {
-		return failed(err)
+		return Failed(err)
 	}
 	spec := a.Spec()
 	spec.Device = d
@@ -65,12 +49,12 @@ func (a *Array) To(d *Device) *Array {
 // Spec. It keeps the array's shape, whatever the Spec's is.
 func (a *Array) CopyAs(spec Spec) *Array {
 	if err := a.Err(); err != nil {
-		return failed(err)
+		return Failed(err)
 	}
 	spec.Shape = a.view.Shape
 	engine, dense, err := spec.open()
 	if err == nil && engine != a.engine() {
-		return a.compose("copy", func(a *Array) *Array { return a.carry(spec) })
+		return a.Compose("copy", func(a *Array) *Array { return a.carry(spec) })
 	}
 	out := &Array{device: spec.Device}
 	if err == nil {
@@ -83,10 +67,10 @@ func (a *Array) CopyAs(spec Spec) *Array {
 // Assign writes a number, or an array that broadcasts, into every element. It
 // converts as NumPy's a[...] = value does, and the two may overlap.
 func (a *Array) Assign(value any) error {
-	if err := firstError[any](a, value); err != nil {
+	if err := FirstError[any](a, value); err != nil {
 		return err
 	}
-	return during("assign", a.assign(value))
+	return During("assign", a.assign(value))
 }
 
 func (a *Array) assign(value any) error {
@@ -123,7 +107,7 @@ func (a *Array) assign(value any) error {
 func (a *Array) withoutLeadingOnes(destination []int) *Array {
 	extra := max(a.Rank()-len(destination), 0)
 	if slices.ContainsFunc(a.view.Shape[:extra], func(extent int) bool { return extent != 1 }) {
-		return failed(errs.New(ErrShape, "shape %s does not broadcast to %s",
+		return Failed(errs.New(ErrShape, "shape %s does not broadcast to %s",
 			layout.Format(a.view.Shape), layout.Format(destination)))
 	}
 	return a.Reshape(a.view.Shape[extra:]...)

@@ -1,4 +1,4 @@
-package bridge
+package array //bridge:export
 
 import (
 	"ndbridge/internal/device"
@@ -54,13 +54,13 @@ func (s Spec) Empty() *Array {
 
 // Full makes the array and assigns it a number, or an array that broadcasts.
 func (s Spec) Full(value any) *Array {
-	if err := firstError(value); err != nil {
-		return failed(err)
+	if err := FirstError(value); err != nil {
+		return Failed(err)
 	}
 	a := s.Empty()
 	if err := a.Assign(value); err != nil {
 		a.Release()
-		return failed(during("full", err))
+		return Failed(During("full", err))
 	}
 	return a
 }
@@ -88,31 +88,3 @@ func (d *Device) Zeros(t DType, shape ...int) *Array { return d.Full(0, t, shape
 
 // Ones makes an array of ones.
 func (d *Device) Ones(t DType, shape ...int) *Array { return d.Full(1, t, shape...) }
-
-// sibling makes an empty array on a's device and in its scope.
-func (a *Array) sibling(t DType, shape ...int) *Array {
-	if err := a.Err(); err != nil {
-		return failed(err)
-	}
-	return a.scope.Load().Own(a.device.Empty(t, shape...))
-}
-
-// produce makes a sibling and has a backend fill it from some inputs.
-func (a *Array) produce(t DType, shape []int, inputs []*Array,
-	fill func(b device.Backend, s device.Scratch, out device.Dense) error,
-) *Array {
-	if err := firstError(inputs...); err != nil {
-		return failed(err)
-	}
-	out := a.sibling(t, shape...)
-	if out.Size() == 0 {
-		return out
-	}
-	reads := make([]*lazy.Array, len(inputs))
-	for i, input := range inputs {
-		reads[i] = &input.view
-	}
-	return out.unless(a.engine().Use(reads, []*lazy.Array{&out.view}, func(b device.Backend, s device.Scratch) error {
-		return fill(b, s, out.view.Dense())
-	}))
-}

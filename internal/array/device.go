@@ -1,4 +1,4 @@
-package bridge
+package array //bridge:export
 
 import (
 	"sync"
@@ -31,15 +31,6 @@ type hardware struct {
 	open    func() (*lazy.Engine, error)
 	opening sync.Mutex
 	opened  atomic.Pointer[lazy.Engine]
-}
-
-func newDevice(position int, id string, info device.Info, open func() (*lazy.Engine, error)) *Device {
-	h := &hardware{position: position, id: id, info: info, open: open}
-	h.single = &Device{h, false}
-	if !info.FP64 {
-		return h.single
-	}
-	return &Device{h, true}
 }
 
 var noDevice = Device{hardware: new(hardware)}

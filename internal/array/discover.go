@@ -1,4 +1,4 @@
-package bridge
+package array //bridge:export
 
 import (
 	"cmp"
@@ -12,24 +12,23 @@ import (
 	"ndbridge/internal/device"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
-	"ndbridge/internal/hosted"
 	"ndbridge/internal/lazy"
 )
 
 func pooled(position int, backend device.Backend) *lazy.Engine {
-	if hosted.Host != nil {
-		return lazy.NewEngine(backend, hosted.Host.Pool(position))
+	if Host != nil {
+		return lazy.NewEngine(backend, Host.Pool(position))
 	}
 	return lazy.NewEngine(backend, device.NewPool(backend, backend.Info()))
 }
 
 var cpuDevice = sync.OnceValue(func() *Device {
 	backend := cpu.New()
-	return newDevice(0, "cpu", backend.Info(), func() (*lazy.Engine, error) { return pooled(0, backend), nil })
+	return NewDevice(0, "cpu", backend.Info(), func() (*lazy.Engine, error) { return pooled(0, backend), nil })
 })
 
 var openCLDevices = sync.OnceValues(func() ([]*Device, error) {
-	if hosted.Host != nil {
+	if Host != nil {
 		return borrowedDevices()
 	}
 	adapters, err := cldevice.Discover()
@@ -41,11 +40,11 @@ var openCLDevices = sync.OnceValues(func() ([]*Device, error) {
 })
 
 func borrowedDevices() ([]*Device, error) {
-	infos, err := hosted.Host.OpenCL()
+	infos, err := Host.OpenCL()
 	devices := make([]*Device, len(infos))
 	for i, info := range infos {
 		devices[i] = openCLDevice(i, info, func() (*cldevice.Device, error) {
-			context, queue, err := hosted.Host.Queue(i + 1)
+			context, queue, err := Host.Queue(i + 1)
 			if err != nil {
 				return nil, err
 			}
@@ -56,7 +55,7 @@ func borrowedDevices() ([]*Device, error) {
 }
 
 func openCLDevice(index int, info device.Info, open func() (*cldevice.Device, error)) *Device {
-	return newDevice(index+1, fmt.Sprintf("opencl:%d", index), info, func() (*lazy.Engine, error) {
+	return NewDevice(index+1, fmt.Sprintf("opencl:%d", index), info, func() (*lazy.Engine, error) {
 		backend, err := open()
 		if err != nil {
 			return nil, err
@@ -105,14 +104,14 @@ func FindDevice(id string) (*Device, error) {
 // DefaultDevice returns the device that NDBRIDGE_DEVICE names, or else the
 // first GPU, or else the cpu. In a function that Python calls, it is Python's.
 func DefaultDevice() (*Device, error) {
-	if hosted.Host != nil {
-		if number, chosen := hosted.Host.Default(); chosen {
-			return deviceByNumber(number)
+	if Host != nil {
+		if number, chosen := Host.Default(); chosen {
+			return DeviceByNumber(number)
 		}
 	}
 	if id := os.Getenv("NDBRIDGE_DEVICE"); id != "" {
 		d, err := FindDevice(id)
-		return d, during("NDBRIDGE_DEVICE", err)
+		return d, During("NDBRIDGE_DEVICE", err)
 	}
 	gpu, _ := FindDevice("gpu")
 	return cmp.Or(gpu, CPU()), nil

@@ -1,4 +1,4 @@
-package bridge
+package array //bridge:export
 
 import (
 	"reflect"

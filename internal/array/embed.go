@@ -1,40 +1,36 @@
-package bridge
+package array
 
 import (
 	"ndbridge/internal/device"
-	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
-	"ndbridge/internal/hosted"
 	"ndbridge/internal/lazy"
-	"ndbridge/internal/op"
 )
 
-func init() {
-	hosted.Bridge = hosted.API[*Array, *Device]{
-		ReleaseByHand: func() { releasedByHand = true },
-		LoseOpenCL: func(reason error) {
-			openCLDevices = func() ([]*Device, error) { return nil, reason }
-		},
-		HaltOpenCL: haltOpenCL,
-		Device:     deviceByNumber,
-		Number:     (*Device).number,
-		Info:       func(d *Device) device.Info { return d.info },
-		Engine:     func(d *Device) (*lazy.Engine, error) { return d.engine() },
-		Unwrap:     func(a *Array) *lazy.Array { return &a.view },
-		Wrap:       wrap,
-		Fail:       failed,
-		EndView:    (*Array).endLoan,
-		Apply:      func(o op.Op, operands []any) *Array { return apply(o, operands...) },
-		ApplyInto:  applyInto,
-		Typed:      func(t DType, bits dtype.Bits) any { return typed(t, bits) },
-		ResultType: resultType,
-		Upload:     (*Array).upload,
-		Download:   (*Array).download,
-		Read:       (*Array).read,
-	}
+// What a program that embeds the arrays needs, such as the Python extension.
+
+// Host is nil, except in a library that Python has loaded. There it is set
+// before any device is opened.
+var Host Lender
+
+// Lender offers the devices of another Go runtime in the process. A position is
+// a place in [Devices].
+type Lender interface {
+	OpenCL() ([]device.Info, error)
+	Queue(position int) (context, queue uintptr, err error)
+	Pool(position int) device.Allocator
+	// Default gives the Number of the default device, if one has been chosen.
+	Default() (number int, chosen bool)
 }
 
-func haltOpenCL() {
+// ReleaseByHand promises that every array will be released, which spares the
+// cost of a cleanup. Call it before any other work.
+func ReleaseByHand() { releasedByHand = true }
+
+// LoseOpenCL makes OpenCL unavailable for a reason, without touching it.
+func LoseOpenCL(reason error) { openCLDevices = func() ([]*Device, error) { return nil, reason } }
+
+// HaltOpenCL waits for every OpenCL device and blocks it, before exit.
+func HaltOpenCL() {
 	for _, d := range Devices()[1:] {
 		if engine := d.opened.Load(); engine != nil {
 			engine.Halt()
@@ -42,14 +38,16 @@ func haltOpenCL() {
 	}
 }
 
-func (d *Device) number() int {
+// Number is twice the position in [Devices], plus one if held to single precision.
+func (d *Device) Number() int {
 	if d.fp64 == d.info.FP64 {
 		return 2 * d.position
 	}
 	return 2*d.position + 1
 }
 
-func deviceByNumber(number int) (*Device, error) {
+// DeviceByNumber is the inverse of [Device.Number].
+func DeviceByNumber(number int) (*Device, error) {
 	d := CPU()
 	if position := number >> 1; position != 0 {
 		found, err := openCLDevices()
@@ -67,7 +65,17 @@ func deviceByNumber(number int) (*Device, error) {
 	return d, nil
 }
 
-func wrap(d *Device, t DType, fill func(*lazy.Engine, *lazy.Array) error) *Array {
+// Info describes the hardware.
+func (d *Device) Info() device.Info { return d.info }
+
+// Engine opens the device on first use.
+func (d *Device) Engine() (*lazy.Engine, error) { return d.engine() }
+
+// Lazy returns the array's layout and its handle on a storage.
+func (a *Array) Lazy() *lazy.Array { return &a.view }
+
+// NewArray returns the array that fill makes, which must have type t.
+func (d *Device) NewArray(t DType, fill func(*lazy.Engine, *lazy.Array) error) *Array {
 	a := &Array{device: d}
 	engine, err := d.engine()
 	if err == nil {
@@ -77,4 +85,21 @@ func wrap(d *Device, t DType, fill func(*lazy.Engine, *lazy.Array) error) *Array
 		err = fill(engine, &a.view)
 	}
 	return a.made("wrap", nil, err)
+}
+
+// EndView takes back what View lent. Call it after releasing the handle.
+func (a *Array) EndView() {
+	if loan, lent := loans.LoadAndDelete(a); lent {
+		loan.(*lazy.Loan).Return()
+	}
+}
+
+// NewDevice makes a device, which open readies on first use.
+func NewDevice(position int, id string, info device.Info, open func() (*lazy.Engine, error)) *Device {
+	h := &hardware{position: position, id: id, info: info, open: open}
+	h.single = &Device{h, false}
+	if !info.FP64 {
+		return h.single
+	}
+	return &Device{h, true}
 }

@@ -1,8 +1,6 @@
-package bridge
+package array //bridge:export
 
 import (
-	"errors"
-
 	"ndbridge/internal/errs"
 )
 
@@ -26,36 +24,3 @@ var (
 	ErrDriver      = errs.ErrDriver      // a failure inside the OpenCL driver
 	ErrPanic       = errs.ErrPanic       // a recovered panic, with its stack
 )
-
-// opError names the operation that the user called.
-type opError struct {
-	name  string
-	cause error
-}
-
-func (e *opError) Error() string { return e.name + ": " + e.cause.Error() }
-func (e *opError) Unwrap() error { return e.cause }
-
-// during puts an operation's name on an error, in place of that of any
-// operation that it was made from.
-func during(name string, err error) error {
-	if err == nil {
-		return nil
-	}
-	if inner, ok := errors.AsType[*opError](err); ok {
-		err = inner.cause
-	}
-	return &opError{name, err}
-}
-
-// failed returns an array that only carries an error.
-func failed(err error) *Array { return &Array{err: err} }
-
-func failf(name string, kind error, format string, args ...any) *Array {
-	return failed(during(name, errs.New(kind, format, args...)))
-}
-
-// invalid fails a step of a composed operation, which adds its own name.
-func invalid(kind error, format string, args ...any) *Array {
-	return failed(errs.New(kind, format, args...))
-}

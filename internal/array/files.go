@@ -1,4 +1,4 @@
-package bridge
+package array //bridge:export
 
 import (
 	"crypto/rand"
@@ -19,7 +19,7 @@ func LoadFile(path string, d *Device) (a *Array, err error) {
 		a, err = readArray(file, size, d)
 		return err
 	})
-	return a, during("load "+path, err)
+	return a, During("load "+path, err)
 }
 
 // SaveFile is [Save] to a .npy file. The file is replaced in one step, so a
@@ -28,7 +28,7 @@ func SaveFile(path string, a *Array) error {
 	if err := a.Err(); err != nil {
 		return err
 	}
-	return during("save "+path, replaceFile(path, a.writeTo))
+	return During("save "+path, replaceFile(path, a.writeTo))
 }
 
 // LoadArchive reads every array of a .npz file, compressed or not, as [Load]
@@ -51,7 +51,7 @@ func LoadArchive(path string, d *Device) (map[string]*Array, error) {
 		for _, a := range arrays {
 			a.Release()
 		}
-		return nil, during("load "+path, err)
+		return nil, During("load "+path, err)
 	}
 	return arrays, nil
 }
@@ -78,7 +78,7 @@ func SaveArchive(path string, arrays map[string]*Array) error {
 			return err
 		}
 	}
-	return during("save "+path, replaceFile(path, func(w io.Writer) error {
+	return During("save "+path, replaceFile(path, func(w io.Writer) error {
 		archive := npy.NewArchiveWriter(w, false)
 		for _, name := range names {
 			member, err := archive.Create(name)

@@ -1,4 +1,4 @@
-package bridge
+package array //bridge:export
 
 import (
 	"slices"
@@ -33,7 +33,7 @@ func (a *Array) locate(s selection) located {
 			if p.flag {
 				count = 1
 			}
-			more = a.iota(count)
+			more = a.Iota(count)
 		case p.array.DType() == Bool:
 			more = a.maskOffsets(a.borrow(p.array), p.axis)
 		default:
@@ -42,7 +42,7 @@ func (a *Array) locate(s selection) located {
 		if offsets == nil || more.Err() != nil {
 			offsets = more
 		} else if _, err := layout.BroadcastShapes(offsets.view.Shape, more.view.Shape); err != nil {
-			offsets = invalid(ErrIndex, "indexing arrays: %v", err)
+			offsets = Invalid(ErrIndex, "indexing arrays: %v", err)
 		} else {
 			offsets = offsets.Add(more)
 		}
@@ -67,10 +67,10 @@ func (a *Array) maskOffsets(mask *Array, axis int) *Array {
 	// The Array API standard lets an empty axis of a mask stand for any axis.
 	matches := func(given, extent int) bool { return given == extent || given == 0 }
 	if !slices.EqualFunc(mask.view.Shape, covered.Shape, matches) {
-		return invalid(ErrIndex, "a mask of shape %s does not match the axes of shape %s from axis %d",
+		return Invalid(ErrIndex, "a mask of shape %s does not match the axes of shape %s from axis %d",
 			layout.Format(mask.view.Shape), layout.Format(covered.Shape), axis)
 	}
-	return a.positions(covered).compress(mask)
+	return a.Positions(covered).compress(mask)
 }
 
 // indexOffsets checks integer indices into an axis, which reads back one flag.
@@ -79,25 +79,25 @@ func (a *Array) indexOffsets(indices *Array, axis int) *Array {
 		return indices
 	}
 	if !indices.DType().Is(dtype.Integer) {
-		return invalid(ErrIndex, "indices must be integers, not %s", indices.DType())
+		return Invalid(ErrIndex, "indices must be integers, not %s", indices.DType())
 	}
 	extent := a.view.Shape[axis]
 	if indices.Size() > 0 {
 		outside := indices.Less(-extent).LogicalOr(indices.GreaterEqual(extent))
 		found, err := Item[bool](outside.Any())
 		if err != nil {
-			return failed(err)
+			return Failed(err)
 		}
 		if found {
 			culprit, err := indices.compress(outside).Index(0).value()
 			if err != nil {
-				return failed(err)
+				return Failed(err)
 			}
-			return failed(outOfBounds(culprit, axis, extent))
+			return Failed(outOfBounds(culprit, axis, extent))
 		}
 	}
 	// Clipping keeps memory safe even if another thread changes the indices.
-	i := indices.as(Int64)
+	i := indices.As(Int64)
 	return Where(i.Less(0), i.Add(extent), i).Minimum(extent - 1).Maximum(0).Multiply(a.view.Strides[axis])
 }
 
@@ -107,7 +107,7 @@ func (a *Array) value() (any, error) {
 		return nil, err
 	}
 	var bits dtype.Bits
-	err := a.read(bits.Bytes(a.DType()))
+	err := a.ReadInto(bits.Bytes(a.DType()))
 	return bits.Value(a.DType()), err
 }
 
@@ -115,7 +115,7 @@ func (a *Array) gather(at located) *Array {
 	if err := at.offsets.Err(); err != nil {
 		return at.offsets
 	}
-	source := a.laidOut(at.base)
+	source := a.LaidOut(at.base)
 	if err := source.Err(); err != nil {
 		return source
 	}
@@ -128,7 +128,7 @@ func (a *Array) gather(at located) *Array {
 }
 
 func (a *Array) scatter(at located, values *Array) error {
-	if err := firstError(at.offsets, values); err != nil {
+	if err := FirstError(at.offsets, values); err != nil {
 		return err
 	}
 	values = values.withoutLeadingOnes(at.base.Shape)
@@ -140,13 +140,13 @@ func (a *Array) scatter(at located, values *Array) error {
 		values = spread
 	}
 	// The copy keeps the values clear of the elements that they replace.
-	return a.storeAt(a.positions(at.base).Add(at.offsets), values.Copy(), at.distinct)
+	return a.storeAt(a.Positions(at.base).Add(at.offsets), values.Copy(), at.distinct)
 }
 
 // storeAt writes values, or one value, at positions in a's storage.
 func (a *Array) storeAt(positions, values *Array, distinct bool) error {
-	positions, values = positions.dense(), values.dense()
-	if err := firstError(a, positions, values); err != nil || positions.Size() == 0 || a.Size() == 0 {
+	positions, values = positions.Dense(), values.Dense()
+	if err := FirstError(a, positions, values); err != nil || positions.Size() == 0 || a.Size() == 0 {
 		return err
 	}
 	reads := []*lazy.Array{&positions.view, &values.view}
@@ -162,29 +162,29 @@ func (a *Array) storeAt(positions, values *Array, distinct bool) error {
 // compress lists the elements where a mask of the same shape is true, which
 // reads back their count.
 func (a *Array) compress(mask *Array) *Array {
-	if err := firstError(a, mask); err != nil {
-		return failed(err)
+	if err := FirstError(a, mask); err != nil {
+		return Failed(err)
 	}
 	if mask.Size() == 0 {
-		return a.sibling(a.DType(), 0)
+		return a.Sibling(a.DType(), 0)
 	}
 	flags := mask.Ravel().AsType(Bool)
 	ranks := flags.CumSum(0)
-	count, err := Item[int](ranks.along(0, mask.Size()-1, 1))
+	count, err := Item[int](ranks.Along(0, mask.Size()-1, 1))
 	if err != nil {
-		return failed(err)
+		return Failed(err)
 	}
-	out := a.sibling(a.DType(), count)
-	return out.unless(out.storeAt(Where(flags, ranks, 0).Subtract(1), a, true))
+	out := a.Sibling(a.DType(), count)
+	return out.Unless(out.storeAt(Where(flags, ranks, 0).Subtract(1), a, true))
 }
 
 // Take selects by integer indices along an axis, which their shape replaces.
 // It checks them as [Array.Index] does.
 func (a *Array) Take(indices *Array, axis int) *Array {
-	return compose("take", []*Array{a, indices}, func(in []*Array) *Array {
-		axis, err := a.axis(axis)
+	return Compose("take", []*Array{a, indices}, func(in []*Array) *Array {
+		axis, err := a.Axis(axis)
 		if err != nil {
-			return failed(err)
+			return Failed(err)
 		}
 		if indices = in[1]; indices.DType() == Bool {
 			indices = indices.AsType(Int64)
@@ -196,13 +196,13 @@ func (a *Array) Take(indices *Array, axis int) *Array {
 // TakeAlongAxis selects one element along an axis for each index. The indices
 // have the array's rank, and broadcast with it on the other axes.
 func (a *Array) TakeAlongAxis(indices *Array, axis int) *Array {
-	return compose("take_along_axis", []*Array{a, indices}, func(in []*Array) *Array {
-		axis, err := a.axis(axis)
+	return Compose("take_along_axis", []*Array{a, indices}, func(in []*Array) *Array {
+		axis, err := a.Axis(axis)
 		if err != nil {
-			return failed(err)
+			return Failed(err)
 		}
 		if a.Rank() != indices.Rank() {
-			return invalid(ErrShape, "the indices have %d dimensions, and the array %d", indices.Rank(), a.Rank())
+			return Invalid(ErrShape, "the indices have %d dimensions, and the array %d", indices.Rank(), a.Rank())
 		}
 		base := a.view.Slice(axis, 0, 1, 1)
 		shape, err := layout.BroadcastShapes(base.Shape, indices.view.Shape)
@@ -210,7 +210,7 @@ func (a *Array) TakeAlongAxis(indices *Array, axis int) *Array {
 			base, err = base.Broadcast(shape)
 		}
 		if err != nil {
-			return failed(errs.New(ErrIndex, "%v", err))
+			return Failed(errs.New(ErrIndex, "%v", err))
 		}
 		return in[0].gather(located{base: base, offsets: in[0].indexOffsets(in[1], axis)})
 	})

@@ -1,4 +1,4 @@
-package bridge
+package array //bridge:export
 
 import (
 	"slices"
@@ -152,39 +152,39 @@ func (a *Array) resolve(index []any) (selection, error) {
 // integer on every axis, so that an element never changes with its source.
 // Checking an array of integers, or counting a mask, waits for the device.
 func (a *Array) Index(index ...any) *Array {
-	if err := firstError(append(index[:len(index):len(index)], a)...); err != nil {
-		return failed(err)
+	if err := FirstError(append(index[:len(index):len(index)], a)...); err != nil {
+		return Failed(err)
 	}
 	s, err := a.resolve(index)
 	switch {
 	case err != nil:
-		return failed(during("index", err))
+		return Failed(During("index", err))
 	case s.picks != nil:
-		return a.compose("index", func(a *Array) *Array { return a.gather(a.locate(s)) })
+		return a.Compose("index", func(a *Array) *Array { return a.gather(a.locate(s)) })
 	case s.element:
-		return a.compose("index", func(a *Array) *Array { return a.laidOut(s.layout).Copy() })
+		return a.Compose("index", func(a *Array) *Array { return a.LaidOut(s.layout).Copy() })
 	}
-	return a.laidOut(s.layout)
+	return a.LaidOut(s.layout)
 }
 
 // SetIndex writes a number, or an array that broadcasts, to the elements that
 // [Array.Index] selects. Of several values for one element, the last wins.
 func (a *Array) SetIndex(value any, index ...any) error {
-	if err := firstError(append(index[:len(index):len(index)], a, value)...); err != nil {
+	if err := FirstError(append(index[:len(index):len(index)], a, value)...); err != nil {
 		return err
 	}
 	s, err := a.resolve(index)
 	if err != nil {
-		return during("index", err)
+		return During("index", err)
 	}
 	var temporaries Scope
 	defer temporaries.Release()
 	a = temporaries.Use(a)
 	if s.picks == nil {
-		return a.laidOut(s.layout).Assign(value)
+		return a.LaidOut(s.layout).Assign(value)
 	}
 	if err := a.checkWritable(); err != nil {
-		return during("assign", err)
+		return During("assign", err)
 	}
 	values := a.asValues(value)
 	if mask := s.picks[0].array; len(index) == 1 && values.Size() == 1 && values.Rank() <= 1 &&
@@ -192,22 +192,22 @@ func (a *Array) SetIndex(value any, index ...any) error {
 		// One value under a whole mask needs no list of positions.
 		return a.Assign(Where(temporaries.Use(mask), values.Reshape(), a))
 	}
-	return during("assign", a.scatter(a.locate(s), values))
+	return During("assign", a.scatter(a.locate(s), values))
 }
 
 // asValues turns what is assigned to a into an array of its type, in its scope.
 func (a *Array) asValues(value any) *Array {
 	if values, isArray := value.(*Array); isArray {
-		return a.borrow(values).as(a.DType())
+		return a.borrow(values).As(a.DType())
 	}
-	values := a.sibling(a.DType())
-	return values.unless(values.Assign(value))
+	values := a.Sibling(a.DType())
+	return values.Unless(values.Assign(value))
 }
 
 // borrow views another array of the same device in a's scope.
 func (a *Array) borrow(other *Array) *Array {
-	if err := firstError(a, other); err != nil {
-		return failed(err)
+	if err := FirstError(a, other); err != nil {
+		return Failed(err)
 	}
-	return a.scope.Load().Use(other).unless(a.device.holds(other))
+	return a.scope.Load().Use(other).Unless(a.device.holds(other))
 }

@@ -1,4 +1,4 @@
-package bridge
+package array //bridge:export
 
 import (
 	"slices"
@@ -10,12 +10,12 @@ import (
 // Concat joins arrays along an axis that they have, in their common type.
 func Concat(axis int, arrays ...*Array) *Array {
 	if len(arrays) == 0 {
-		return failf("concat", ErrValue, "needs at least one array")
+		return Failf("concat", ErrValue, "needs at least one array")
 	}
-	return compose("concat", arrays, func(in []*Array) *Array {
-		axis, err := in[0].axis(axis)
+	return Compose("concat", arrays, func(in []*Array) *Array {
+		axis, err := in[0].Axis(axis)
 		if err != nil {
-			return failed(err)
+			return Failed(err)
 		}
 		shape, total := in[0].Shape(), 0
 		for _, part := range in {
@@ -23,18 +23,18 @@ func Concat(axis int, arrays ...*Array) *Array {
 				shape[axis] = part.view.Shape[axis]
 			}
 			if !slices.Equal(shape, part.view.Shape) {
-				return invalid(ErrShape, "shapes %s and %s differ other than along axis %d",
+				return Invalid(ErrShape, "shapes %s and %s differ other than along axis %d",
 					layout.Format(in[0].view.Shape), layout.Format(part.view.Shape), axis)
 			}
 			if total += shape[axis]; total < 0 {
-				return invalid(ErrShape, "the joined axis exceeds the limit of 64 bits")
+				return Invalid(ErrShape, "the joined axis exceeds the limit of 64 bits")
 			}
 		}
 		shape[axis] = total
-		out, at := in[0].sibling(commonType(in...), shape...), 0
+		out, at := in[0].Sibling(CommonType(in...), shape...), 0
 		for _, part := range in {
-			if err := out.along(axis, at, part.view.Shape[axis]).Assign(part); err != nil {
-				return failed(err)
+			if err := out.Along(axis, at, part.view.Shape[axis]).Assign(part); err != nil {
+				return Failed(err)
 			}
 			at += part.view.Shape[axis]
 		}
@@ -45,12 +45,12 @@ func Concat(axis int, arrays ...*Array) *Array {
 // Stack joins arrays of one shape along a new axis.
 func Stack(axis int, arrays ...*Array) *Array {
 	if len(arrays) == 0 {
-		return failf("stack", ErrValue, "needs at least one array")
+		return Failf("stack", ErrValue, "needs at least one array")
 	}
-	return compose("stack", arrays, func(in []*Array) *Array {
+	return Compose("stack", arrays, func(in []*Array) *Array {
 		for i, part := range arrays {
 			if !slices.Equal(part.view.Shape, arrays[0].view.Shape) {
-				return invalid(ErrShape, "shapes %s and %s differ",
+				return Invalid(ErrShape, "shapes %s and %s differ",
 					layout.Format(arrays[0].view.Shape), layout.Format(part.view.Shape))
 			}
 			in[i] = in[i].ExpandDims(axis)
@@ -62,14 +62,14 @@ func Stack(axis int, arrays ...*Array) *Array {
 // Roll shifts the elements along an axis; those that leave one end return at
 // the other.
 func (a *Array) Roll(shift, axis int) *Array {
-	return a.composeAlong("roll", axis, func(a *Array, axis int) *Array {
+	return a.ComposeAlong("roll", axis, func(a *Array, axis int) *Array {
 		n := a.view.Shape[axis]
 		if n > 0 {
 			shift = (shift%n + n) % n
 		} else {
 			shift = 0
 		}
-		return Concat(axis, a.along(axis, n-shift, shift), a.along(axis, 0, n-shift))
+		return Concat(axis, a.Along(axis, n-shift, shift), a.Along(axis, 0, n-shift))
 	})
 }
 
@@ -77,12 +77,12 @@ func (a *Array) Roll(shift, axis int) *Array {
 // elements if place is the one after.
 func (a *Array) repeatBlocks(axis, place, count int) *Array {
 	if count < 0 {
-		return invalid(ErrValue, "cannot repeat %d times", count)
+		return Invalid(ErrValue, "cannot repeat %d times", count)
 	}
 	if a.Err() != nil {
 		return a
 	}
-	spread := a.laidOut(withAxis(a.view.Layout, place, count))
+	spread := a.LaidOut(withAxis(a.view.Layout, place, count))
 	shape := a.Shape()
 	shape[axis] *= count
 	return spread.Copy().Reshape(shape...)
@@ -91,7 +91,7 @@ func (a *Array) repeatBlocks(axis, place, count int) *Array {
 // Tile repeats the whole array along each axis. The counts are matched to the
 // last axes, and any beyond those add axes in front.
 func (a *Array) Tile(counts ...int) *Array {
-	return a.compose("tile", func(a *Array) *Array {
+	return a.Compose("tile", func(a *Array) *Array {
 		out := a.ExpandDims(layout.Axes(max(len(counts)-a.Rank(), 0))...)
 		if !slices.ContainsFunc(counts, func(count int) bool { return count != 1 }) {
 			return out.Copy()
@@ -107,58 +107,58 @@ func (a *Array) Tile(counts ...int) *Array {
 
 // Repeat repeats each element along an axis count times.
 func (a *Array) Repeat(count, axis int) *Array {
-	return a.composeAlong("repeat", axis, func(a *Array, axis int) *Array {
+	return a.ComposeAlong("repeat", axis, func(a *Array, axis int) *Array {
 		return a.repeatBlocks(axis, axis+1, count)
 	})
 }
 
 // RepeatEach repeats each element along an axis by its own count.
 func (a *Array) RepeatEach(counts *Array, axis int) *Array {
-	return compose("repeat", []*Array{a, counts}, func(in []*Array) *Array {
-		axis, err := a.axis(axis)
+	return Compose("repeat", []*Array{a, counts}, func(in []*Array) *Array {
+		axis, err := a.Axis(axis)
 		if err != nil {
-			return failed(err)
+			return Failed(err)
 		}
 		if counts.DType().Is(dtype.Inexact) {
-			return invalid(ErrDType, "the counts must be integers, not %s", counts.DType())
+			return Invalid(ErrDType, "the counts must be integers, not %s", counts.DType())
 		}
 		n := a.view.Shape[axis]
-		counts := in[1].as(Int64).BroadcastTo(n)
+		counts := in[1].As(Int64).BroadcastTo(n)
 		if n == 0 {
-			return in[0].Copy().unless(counts.Err())
+			return in[0].Copy().Unless(counts.Err())
 		}
 		ends := counts.CumSum(0)
 		// A sum that overflows goes negative on the way.
 		facts, err := ToSlice[int](Stack(0, counts.Minimum(ends).Min(), ends.Index(-1)))
 		if err != nil {
-			return failed(err)
+			return Failed(err)
 		}
 		if facts[0] < 0 {
-			return invalid(ErrValue, "a count is negative or too large")
+			return Invalid(ErrValue, "a count is negative or too large")
 		}
-		return in[0].Take(ends.SearchSorted(in[0].iota(facts[1]), Right), axis)
+		return in[0].Take(ends.SearchSorted(in[0].Iota(facts[1]), Right), axis)
 	})
 }
 
 // Diff returns each element along an axis less the one before it; for bools,
 // whether they differ.
 func (a *Array) Diff(axis int) *Array {
-	return a.composeAlong("diff", axis, func(a *Array, axis int) *Array {
+	return a.ComposeAlong("diff", axis, func(a *Array, axis int) *Array {
 		n := max(a.view.Shape[axis]-1, 0)
 		if a.DType() == Bool {
-			return a.along(axis, 1, n).NotEqual(a.along(axis, 0, n))
+			return a.Along(axis, 1, n).NotEqual(a.Along(axis, 0, n))
 		}
-		return a.along(axis, 1, n).Subtract(a.along(axis, 0, n))
+		return a.Along(axis, 1, n).Subtract(a.Along(axis, 0, n))
 	})
 }
 
 // Clip limits the elements to a range. Each bound is a number, an array that
 // broadcasts, or nil for none.
 func (a *Array) Clip(low, high any) *Array {
-	if err := firstError(low, high); err != nil {
-		return failed(err)
+	if err := FirstError(low, high); err != nil {
+		return Failed(err)
 	}
-	return a.compose("clip", func(a *Array) *Array {
+	return a.Compose("clip", func(a *Array) *Array {
 		// A Go integer beyond the dtype's range on its own side limits nothing.
 		limits := func(bound any, side int) bool {
 			s, err := scalarOf(bound)

@@ -1,4 +1,4 @@
-package bridge
+package array //bridge:export
 
 import (
 	"errors"
@@ -61,10 +61,10 @@ func (k *Kernel) RunInGroups(global, local []int, args ...any) error {
 	if k == nil || k.custom == nil {
 		return errs.New(ErrValue, "the kernel was not made by Device.Compile")
 	}
-	if err := firstError(args...); err != nil {
+	if err := FirstError(args...); err != nil {
 		return err
 	}
-	return during("kernel "+k.name, k.run(global, local, args))
+	return During("kernel "+k.name, k.run(global, local, args))
 }
 
 func (k *Kernel) run(global, local []int, given []any) error {

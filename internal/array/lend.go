@@ -1,11 +1,10 @@
-package bridge
+package array //bridge:export
 
 import (
 	"sync"
 	"unsafe"
 
 	"ndbridge/internal/errs"
-	"ndbridge/internal/lazy"
 )
 
 // loans maps each array that View has lent out to its *lazy.Loan. The collector
@@ -28,7 +27,7 @@ func View[T Element](a *Array) ([]T, error) {
 	}
 	start, err := a.lend()
 	if err != nil {
-		return nil, during("view", err)
+		return nil, During("view", err)
 	}
 	return unsafe.Slice((*T)(start), a.Size()), nil
 }
@@ -56,15 +55,8 @@ func (a *Array) lend() (unsafe.Pointer, error) {
 	}
 	// A Release on another goroutine may have come too early to find the loan.
 	if err := a.Err(); err != nil {
-		a.endLoan()
+		a.EndView()
 		return nil, err
 	}
 	return unsafe.Add(loan.Memory.Host, a.view.Offset*a.DType().Size()), nil
-}
-
-// endLoan takes back what View lent. Call it after releasing the handle.
-func (a *Array) endLoan() {
-	if loan, lent := loans.LoadAndDelete(a); lent {
-		loan.(*lazy.Loan).Return()
-	}
 }

@@ -1,4 +1,4 @@
-package bridge
+package array //bridge:export
 
 import (
 	"slices"
@@ -11,9 +11,9 @@ import (
 // MatMul multiplies matrices as NumPy's @ does: leading axes broadcast, and a
 // vector counts as a row on the left and as a column on the right.
 func (a *Array) MatMul(b *Array) *Array {
-	return compose("matmul", []*Array{a, b}, func(in []*Array) *Array {
+	return Compose("matmul", []*Array{a, b}, func(in []*Array) *Array {
 		if a.Rank() == 0 || b.Rank() == 0 {
-			return invalid(ErrShape, "the operands need at least one dimension")
+			return Invalid(ErrShape, "the operands need at least one dimension")
 		}
 		left, right := in[0], in[1]
 		if a.Rank() == 1 {
@@ -22,14 +22,14 @@ func (a *Array) MatMul(b *Array) *Array {
 		if b.Rank() == 1 {
 			right = right.ExpandDims(1)
 		}
-		if err := firstError(left, right); err != nil {
-			return failed(err)
+		if err := FirstError(left, right); err != nil {
+			return Failed(err)
 		}
 		l, r := left.view.Shape, right.view.Shape
 		m, k, n := l[len(l)-2], l[len(l)-1], r[len(r)-1]
 		batch, err := layout.BroadcastShapes(l[:len(l)-2], r[:len(r)-2])
 		if err != nil || k != r[len(r)-2] {
-			return invalid(ErrShape, "shapes %s and %s are not aligned",
+			return Invalid(ErrShape, "shapes %s and %s are not aligned",
 				layout.Format(a.view.Shape), layout.Format(b.view.Shape))
 		}
 		shape := slices.Clone(batch)
@@ -39,11 +39,11 @@ func (a *Array) MatMul(b *Array) *Array {
 		if b.Rank() > 1 {
 			shape = append(shape, n)
 		}
-		t := commonType(in...)
+		t := CommonType(in...)
 		if left.Size() == 0 || right.Size() == 0 {
 			return left.scope.Load().Own(a.device.Zeros(t, shape...))
 		}
-		return product(left.as(t).stacked(batch, m, k), right.as(t).stacked(batch, k, n), shape).as(t)
+		return product(left.As(t).stacked(batch, m, k), right.As(t).stacked(batch, k, n), shape).As(t)
 	})
 }
 
@@ -54,11 +54,11 @@ func (a *Array) stacked(batch []int, rows, columns int) *Array {
 	if a.DType().Is(dtype.Integer) && a.DType().Size() <= 4 {
 		t = Int32
 	}
-	return a.as(t).BroadcastTo(slices.Concat(batch, []int{rows, columns})...).Reshape(-1, rows, columns)
+	return a.As(t).BroadcastTo(slices.Concat(batch, []int{rows, columns})...).Reshape(-1, rows, columns)
 }
 
 func product(a, b *Array, shape []int) *Array {
-	return a.produce(a.DType(), shape, []*Array{a, b}, func(d device.Backend, s device.Scratch, out device.Dense) error {
+	return a.Produce(a.DType(), shape, []*Array{a, b}, func(d device.Backend, s device.Scratch, out device.Dense) error {
 		return d.MatMul(device.MatMul{
 			Scratch: s, Type: a.DType(), Out: out, A: a.view.Operand(), B: b.view.Operand(),
 			Batch: a.view.Shape[0], M: a.view.Shape[1], K: a.view.Shape[2], N: b.view.Shape[2],
@@ -69,18 +69,18 @@ func product(a, b *Array, shape []int) *Array {
 // TensorDot sums the products over pairs of axes, one of a and one of b. The
 // result has a's other axes, then b's.
 func (a *Array) TensorDot(b *Array, aAxes, bAxes []int) *Array {
-	return compose("tensordot", []*Array{a, b}, func(in []*Array) *Array {
+	return Compose("tensordot", []*Array{a, b}, func(in []*Array) *Array {
 		aAxes, err := layout.DistinctAxes(aAxes, a.Rank())
 		if err != nil {
-			return failed(err)
+			return Failed(err)
 		}
 		bAxes, err := layout.DistinctAxes(bAxes, b.Rank())
 		if err != nil {
-			return failed(err)
+			return Failed(err)
 		}
 		summed := a.view.Permute(aAxes).Shape
 		if other := b.view.Permute(bAxes).Shape; !slices.Equal(summed, other) {
-			return invalid(ErrShape, "the summed axes have shapes %s and %s", layout.Format(summed), layout.Format(other))
+			return Invalid(ErrShape, "the summed axes have shapes %s and %s", layout.Format(summed), layout.Format(other))
 		}
 		aKept, bKept := otherAxes(aAxes, a.Rank()), otherAxes(bAxes, b.Rank())
 		rows, columns := a.view.Permute(aKept).Shape, b.view.Permute(bKept).Shape
@@ -93,18 +93,18 @@ func (a *Array) TensorDot(b *Array, aAxes, bAxes []int) *Array {
 // VecDot sums, along an axis of each, the products of a's conjugate and b. The
 // other axes broadcast.
 func (a *Array) VecDot(b *Array, axis int) *Array {
-	return compose("vecdot", []*Array{a, b}, func(in []*Array) *Array {
+	return Compose("vecdot", []*Array{a, b}, func(in []*Array) *Array {
 		left, right := in[0].MoveAxes([]int{axis}, []int{-1}), in[1].MoveAxes([]int{axis}, []int{-1})
-		if err := firstError(left, right); err != nil {
-			return failed(err)
+		if err := FirstError(left, right); err != nil {
+			return Failed(err)
 		}
 		if m, n := left.view.Shape[left.Rank()-1], right.view.Shape[right.Rank()-1]; m != n {
-			return invalid(ErrShape, "the vectors have %d and %d elements", m, n)
+			return Invalid(ErrShape, "the vectors have %d and %d elements", m, n)
 		}
 		if a.DType().Is(dtype.Complex) {
 			left = left.Conj()
 		}
-		t := commonType(in...)
-		return left.as(t).as(accumulator(t)).Multiply(right.as(t)).Sum(-1).as(t)
+		t := CommonType(in...)
+		return left.As(t).As(accumulator(t)).Multiply(right.As(t)).Sum(-1).As(t)
 	})
 }

@@ -1,4 +1,4 @@
-package bridge
+package array
 
 import (
 	"ndbridge/internal/dtype"
@@ -51,7 +51,8 @@ func (p *promotion) computes(o op.Op) DType {
 	return o.Computes(common)
 }
 
-func resultType(d *Device, operands []any) (DType, error) {
+// ResultType promotes arrays, dtypes and scalars as operations on d do.
+func ResultType(d *Device, operands []any) (DType, error) {
 	var p promotion
 	for _, operand := range operands {
 		switch v := operand.(type) {
@@ -70,7 +71,8 @@ func resultType(d *Device, operands []any) (DType, error) {
 	return d.narrow(p.common()), nil
 }
 
-func commonType(arrays ...*Array) DType {
+// CommonType promotes arrays of one device.
+func CommonType(arrays ...*Array) DType {
 	var p promotion
 	for _, a := range arrays {
 		p.add(a.DType())

@@ -1,4 +1,4 @@
-package bridge
+package array //bridge:export
 
 import (
 	"math"
@@ -42,19 +42,19 @@ func ordered(t DType) DType {
 // elements, or nil if there is none.
 func (a *Array) reduce(name string, how kernel.Reduction, t DType, empty any, axes []int) *Array {
 	if err := a.Err(); err != nil {
-		return failed(err)
+		return Failed(err)
 	}
-	axes, err := a.axesOrAll(axes)
+	axes, err := a.AxesOrAll(axes)
 	if err != nil {
-		return failed(during(name, err))
+		return Failed(During(name, err))
 	}
 	shape := a.view.Permute(otherAxes(axes, a.Rank())).Shape
 	if _, err := layout.Bytes(shape, Complex128.Size()); err != nil {
-		return failed(during(name, err))
+		return Failed(During(name, err))
 	}
 	if a.Size() > 0 {
 		if t.Is(dtype.Complex) && empty == nil {
-			return a.compose(name, func(a *Array) *Array { return a.complexExtreme(how, axes, shape) })
+			return a.Compose(name, func(a *Array) *Array { return a.complexExtreme(how, axes, shape) })
 		}
 		out, x := &Array{device: a.device}, lazy.Identity(&a.view, t)
 		err := a.engine().Reduce(&out.view, &x, a.view.Shape, lazy.Reduction{Kind: how, Axes: axes}, shape)
@@ -62,7 +62,7 @@ func (a *Array) reduce(name string, how kernel.Reduction, t DType, empty any, ax
 	}
 	if empty == nil {
 		if slices.Contains(a.view.Permute(axes).Shape, 0) {
-			return failf(name, ErrValue, "cannot reduce a zero-size axis: there is no identity")
+			return Failf(name, ErrValue, "cannot reduce a zero-size axis: there is no identity")
 		}
 		if empty = 0; how == kernel.ArgMin || how == kernel.ArgMax {
 			t = Int64
@@ -75,7 +75,7 @@ func (a *Array) reduce(name string, how kernel.Reduction, t DType, empty any, ax
 // do only for real numbers. The first NaN wins, then the real part decides.
 func (a *Array) complexExtreme(how kernel.Reduction, axes, shape []int) *Array {
 	order := slices.Concat(otherAxes(axes, a.Rank()), slices.Sorted(slices.Values(axes)))
-	rows := a.laidOut(a.view.Permute(order)).Reshape(layout.Size(shape), -1)
+	rows := a.LaidOut(a.view.Permute(order)).Reshape(layout.Size(shape), -1)
 	keys := rows
 	if how == kernel.Max || how == kernel.ArgMax {
 		keys = rows.Negative()
@@ -142,21 +142,21 @@ func (a *Array) Any(axes ...int) *Array { return a.reduce("any", kernel.Max, Boo
 
 // CountNonzero counts the elements over axes that are not zero.
 func (a *Array) CountNonzero(axes ...int) *Array {
-	return a.compose("count_nonzero", func(a *Array) *Array { return a.as(Bool).Sum(axes...) })
+	return a.Compose("count_nonzero", func(a *Array) *Array { return a.As(Bool).Sum(axes...) })
 }
 
 // statistic computes a floating-point result over axes, in float32 at least.
 func (a *Array) statistic(name string, axes []int, f func(x *Array, axes []int, count int) *Array) *Array {
-	return a.compose(name, func(a *Array) *Array {
-		axes, err := a.axesOrAll(axes)
+	return a.Compose(name, func(a *Array) *Array {
+		axes, err := a.AxesOrAll(axes)
 		if err != nil {
-			return failed(err)
+			return Failed(err)
 		}
 		t := a.DType()
 		if !t.Is(dtype.Inexact) {
 			t = a.device.narrow(Float64)
 		}
-		result := f(a.as(accumulator(t)), axes, a.view.Permute(axes).Size())
+		result := f(a.As(accumulator(t)), axes, a.view.Permute(axes).Size())
 		if t == Float16 {
 			return result.AsType(t)
 		}
@@ -202,14 +202,14 @@ func (a *Array) CumSum(axis int) *Array { return a.scan("cumulative_sum", kernel
 func (a *Array) CumProd(axis int) *Array { return a.scan("cumulative_prod", kernel.Prod, axis) }
 
 func (a *Array) scan(name string, how kernel.Reduction, axis int) *Array {
-	return a.composeAlong(name, axis, func(a *Array, axis int) *Array {
+	return a.ComposeAlong(name, axis, func(a *Array, axis int) *Array {
 		t, shape := accumulator(a.DType()), a.view.Shape
-		in := a.as(t).dense()
-		return a.produce(t, shape, []*Array{in}, func(b device.Backend, s device.Scratch, out device.Dense) error {
+		in := a.As(t).Dense()
+		return a.Produce(t, shape, []*Array{in}, func(b device.Backend, s device.Scratch, out device.Dense) error {
 			return b.Scan(device.Scan{
 				Scratch: s, Reduction: how, Type: t, Out: out, In: in.view.Dense(),
 				Outer: layout.Size(shape[:axis]), Length: shape[axis], Inner: layout.Size(shape[axis+1:]),
 			})
-		}).as(totalType(a.DType()))
+		}).As(totalType(a.DType()))
 	})
 }

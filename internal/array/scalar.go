@@ -1,4 +1,4 @@
-package bridge
+package array
 
 import (
 	"math"
@@ -130,4 +130,11 @@ func (s scalar) encode(t DType) (dtype.Bits, error) {
 		return dtype.FromInt(t, n.Int64()), nil
 	}
 	return dtype.FromUint(t, n.Uint64()), nil
+}
+
+// Typed makes a scalar operand that promotes as an array of type t does.
+func Typed(t DType, bits dtype.Bits) any { return typed(t, bits) }
+
+func typed(t DType, bits dtype.Bits) scalar {
+	return scalar{value: bits.Value(t), family: t.Kind(), dtype: t}
 }

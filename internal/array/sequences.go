@@ -1,33 +1,13 @@
-package bridge
+package array //bridge:export
 
 import (
 	"math"
 	"math/big"
 
-	"ndbridge/internal/device"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
-	"ndbridge/internal/kernel"
 	"ndbridge/internal/layout"
-	"ndbridge/internal/lazy"
 )
-
-// positions returns, as pending int64 values, where a layout puts each index.
-func (a *Array) positions(l layout.Layout) *Array {
-	if err := a.Err(); err != nil {
-		return failed(err)
-	}
-	out := &Array{device: a.device}
-	_, err := layout.Bytes(l.Shape, Int64.Size())
-	if err == nil {
-		x := lazy.Expr{Code: kernel.Position, Positions: &l}
-		err = a.engine().Defer(&out.view, &x, layout.Dense(l.Shape, nil), device.Plain)
-	}
-	return out.made("positions", a.scope.Load(), err)
-}
-
-// iota returns 0, 1, ..., n-1, pending.
-func (a *Array) iota(n int) *Array { return a.positions(layout.Dense([]int{n}, nil)) }
 
 // generate makes an array and assigns it what values computes, in one kernel.
 func (s Spec) generate(name string, values func(out *Array) *Array) *Array {
@@ -40,7 +20,7 @@ func (s Spec) generate(name string, values func(out *Array) *Array) *Array {
 	}
 	if err != nil {
 		out.Release()
-		return failed(during(name, err))
+		return Failed(During(name, err))
 	}
 	return out
 }
@@ -53,7 +33,7 @@ func (d *Device) Arange(start, stop, step any, t DType) *Array {
 		err = errs.New(ErrDType, "a range of bool has at most 2 elements")
 	}
 	if err != nil {
-		return failed(during("arange", err))
+		return Failed(During("arange", err))
 	}
 	return Spec{Device: d, DType: t, Shape: []int{length}}.generate("arange", func(out *Array) *Array {
 		if length == 1 {
@@ -61,26 +41,22 @@ func (d *Device) Arange(start, stop, step any, t DType) *Array {
 		}
 		a, err := first.encode(t)
 		if err != nil {
-			return failed(err)
+			return Failed(err)
 		}
 		b, err := second.encode(t)
 		if err != nil {
-			return failed(err)
+			return Failed(err)
 		}
 		if !t.Is(dtype.Inexact) {
 			if t == Bool {
-				return out.iota(length).Multiply(int64(b[0] - a[0])).Add(int64(a[0]))
+				return out.Iota(length).Multiply(int64(b[0] - a[0])).Add(int64(a[0]))
 			}
-			return out.iota(length).AsType(t).Multiply(typed(t, dtype.FromUint(t, b[0]-a[0]))).Add(typed(t, a))
+			return out.Iota(length).AsType(t).Multiply(typed(t, dtype.FromUint(t, b[0]-a[0]))).Add(typed(t, a))
 		}
 		part := max(dtype.Part(t), Float32)
 		from, to := real(typed(t, a).complex()), real(typed(t, b).complex())
-		return out.iota(length).AsType(part).Multiply(to - from).Add(from)
+		return out.Iota(length).AsType(part).Multiply(to - from).Add(from)
 	})
-}
-
-func typed(t DType, bits dtype.Bits) scalar {
-	return scalar{value: bits.Value(t), family: t.Kind(), dtype: t}
 }
 
 // progression finds a range's first two values and its length.
@@ -122,14 +98,14 @@ func progression(given ...any) (first, second scalar, length int, err error) {
 // last of them if endpoint is set.
 func (d *Device) Linspace(start, stop complex128, count int, endpoint bool, t DType) *Array {
 	if !t.Is(dtype.Complex) && (imag(start) != 0 || imag(stop) != 0) {
-		return failf("linspace", ErrDType, "cannot convert complex ends to %s", t)
+		return Failf("linspace", ErrDType, "cannot convert complex ends to %s", t)
 	}
 	return Spec{Device: d, DType: t, Shape: []int{count}}.generate("linspace", func(out *Array) *Array {
 		steps := count
 		if endpoint {
 			steps--
 		}
-		i := out.iota(count)
+		i := out.Iota(count)
 		line := func(from, to float64) *Array {
 			n := float64(max(steps, 1))
 			step := (to - from) / n
@@ -146,9 +122,9 @@ func (d *Device) Linspace(start, stop complex128, count int, endpoint bool, t DT
 		switch {
 		case t.Is(dtype.Complex):
 			if err := out.ImagView().Assign(line(imag(start), imag(stop))); err != nil {
-				return failed(err)
+				return Failed(err)
 			}
-			return out.unless(out.RealView().Assign(line(real(start), real(stop))))
+			return out.Unless(out.RealView().Assign(line(real(start), real(stop))))
 		case t.Is(dtype.Integer):
 			return line(real(start), real(stop)).Floor()
 		}
@@ -159,7 +135,7 @@ func (d *Device) Linspace(start, stop complex128, count int, endpoint bool, t DT
 // diagonals numbers each element of a matrix by its diagonal: 0 is the main
 // one, and those above it are positive.
 func (a *Array) diagonals(rows, columns int) *Array {
-	return a.positions(layout.Layout{Shape: []int{rows, columns}, Strides: []int{-1, 1}})
+	return a.Positions(layout.Layout{Shape: []int{rows, columns}, Strides: []int{-1, 1}})
 }
 
 // Eye makes a matrix with ones on diagonal k, and zeros elsewhere.
@@ -176,7 +152,7 @@ func (a *Array) Tril(k int) *Array { return a.triangle("tril", (*Array).LessEqua
 func (a *Array) Triu(k int) *Array { return a.triangle("triu", (*Array).GreaterEqual, k) }
 
 func (a *Array) triangle(name string, keeps func(*Array, any) *Array, k int) *Array {
-	return a.composeAlong(name, -1, func(a *Array, last int) *Array {
+	return a.ComposeAlong(name, -1, func(a *Array, last int) *Array {
 		return Where(keeps(a.diagonals(a.view.Shape[max(last-1, 0)], a.view.Shape[last]), k), a, false)
 	})
 }

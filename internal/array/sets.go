@@ -1,4 +1,4 @@
-package bridge
+package array //bridge:export
 
 import (
 	"ndbridge/internal/dtype"
@@ -8,11 +8,11 @@ import (
 // Nonzero returns, for each axis, the indices of the elements that are not
 // zero, in row-major order.
 func (a *Array) Nonzero() ([]*Array, error) {
-	return checked(composeMany("nonzero", []*Array{a}, func(in []*Array) []*Array {
+	return Checked(ComposeMany("nonzero", []*Array{a}, func(in []*Array) []*Array {
 		if a.Rank() == 0 {
-			return []*Array{invalid(ErrShape, "the array has no dimensions")}
+			return []*Array{Invalid(ErrShape, "the array has no dimensions")}
 		}
-		flat := in[0].iota(a.Size()).compress(in[0])
+		flat := in[0].Iota(a.Size()).compress(in[0])
 		if a.Rank() == 1 {
 			return []*Array{flat}
 		}
@@ -24,29 +24,22 @@ func (a *Array) Nonzero() ([]*Array, error) {
 	}))
 }
 
-func checked(results []*Array) ([]*Array, error) {
-	if err := firstError(results...); err != nil {
-		return nil, err
-	}
-	return results, nil
-}
-
 // runStarts marks the elements of a vector that differ from the one before.
 func (a *Array) runStarts() *Array {
 	n := a.Size()
-	starts := a.sibling(Bool, n)
+	starts := a.Sibling(Bool, n)
 	if n == 0 {
 		return starts
 	}
-	if err := starts.along(0, 0, 1).Assign(true); err != nil {
-		return failed(err)
+	if err := starts.Along(0, 0, 1).Assign(true); err != nil {
+		return Failed(err)
 	}
-	return starts.unless(starts.along(0, 1, n-1).Assign(a.along(0, 1, n-1).NotEqual(a.along(0, 0, n-1))))
+	return starts.Unless(starts.Along(0, 1, n-1).Assign(a.Along(0, 1, n-1).NotEqual(a.Along(0, 0, n-1))))
 }
 
 // Unique returns the distinct elements in ascending order. Every NaN is distinct.
 func (a *Array) Unique() *Array {
-	return a.compose("unique", func(a *Array) *Array {
+	return a.Compose("unique", func(a *Array) *Array {
 		sorted := a.Ravel().Sort(0, Ascending)
 		return sorted.compress(sorted.runStarts())
 	})
@@ -62,15 +55,15 @@ type Uniques struct {
 
 // UniqueAll is [Array.Unique], with where and how often each value occurs.
 func (a *Array) UniqueAll() (Uniques, error) {
-	results, err := checked(composeMany("unique", []*Array{a}, func(in []*Array) []*Array {
+	results, err := Checked(ComposeMany("unique", []*Array{a}, func(in []*Array) []*Array {
 		flat := in[0].Ravel()
 		order := flat.ArgSort(0, Ascending)
 		sorted := flat.Take(order, 0)
 		starts := sorted.runStarts()
-		firsts := flat.iota(a.Size()).compress(starts)
-		bounds := Concat(0, firsts, flat.positions(layout.Layout{Shape: []int{1}, Strides: []int{1}, Offset: a.Size()}))
-		inverse := flat.sibling(Int64, a.view.Shape...)
-		inverse = inverse.unless(inverse.storeAt(order, starts.CumSum(0).Subtract(1), true))
+		firsts := flat.Iota(a.Size()).compress(starts)
+		bounds := Concat(0, firsts, flat.Positions(layout.Layout{Shape: []int{1}, Strides: []int{1}, Offset: a.Size()}))
+		inverse := flat.Sibling(Int64, a.view.Shape...)
+		inverse = inverse.Unless(inverse.storeAt(order, starts.CumSum(0).Subtract(1), true))
 		return []*Array{sorted.Take(firsts, 0), order.Take(firsts, 0), inverse, bounds.Diff(0)}
 	}))
 	if err != nil {
@@ -81,12 +74,12 @@ func (a *Array) UniqueAll() (Uniques, error) {
 
 // IsIn reports for each element whether it equals one of the members.
 func (a *Array) IsIn(members *Array) *Array {
-	return compose("isin", []*Array{a, members}, func(in []*Array) *Array {
+	return Compose("isin", []*Array{a, members}, func(in []*Array) *Array {
 		x, members := in[0], in[1].Ravel()
 		if members.Size() == 0 && members.Err() == nil {
 			return x.scope.Load().Own(a.device.Zeros(Bool, a.view.Shape...))
 		}
-		t := commonType(in...)
+		t := CommonType(in...)
 		if t.Is(dtype.Complex) {
 			return x.isInByRank(members)
 		}
@@ -95,8 +88,8 @@ func (a *Array) IsIn(members *Array) *Array {
 			// wrapped value. The comparison below is exact.
 			t = Uint64
 		}
-		members = members.Take(members.as(t).ArgSort(0, Ascending), 0)
-		places := members.as(t).SearchSorted(x.as(t), Left).Minimum(members.Size() - 1)
+		members = members.Take(members.As(t).ArgSort(0, Ascending), 0)
+		places := members.As(t).SearchSorted(x.As(t), Left).Minimum(members.Size() - 1)
 		return members.Take(places, 0).Equal(x)
 	})
 }
@@ -105,33 +98,33 @@ func (a *Array) IsIn(members *Array) *Array {
 func (a *Array) isInByRank(members *Array) *Array {
 	all, err := Concat(0, a.Ravel(), members).UniqueAll()
 	if err != nil {
-		return failed(err)
+		return Failed(err)
 	}
 	ranks := all.Inverse
-	return ranks.along(0, 0, a.Size()).IsIn(ranks.along(0, a.Size(), members.Size())).Reshape(a.view.Shape...)
+	return ranks.Along(0, 0, a.Size()).IsIn(ranks.Along(0, a.Size(), members.Size())).Reshape(a.view.Shape...)
 }
 
 // Bincount counts how often each integer from 0 occurs in a vector. The result
 // has at least minLength elements.
 func (a *Array) Bincount(minLength int) *Array {
-	return a.compose("bincount", func(a *Array) *Array {
+	return a.Compose("bincount", func(a *Array) *Array {
 		switch {
 		case a.DType().Is(dtype.Inexact):
-			return invalid(ErrDType, "not defined for %s", a.DType())
+			return Invalid(ErrDType, "not defined for %s", a.DType())
 		case a.Rank() != 1 || minLength < 0:
-			return invalid(ErrValue, "takes a vector and a length that is not negative")
+			return Invalid(ErrValue, "takes a vector and a length that is not negative")
 		}
-		sorted, length := a.as(Int64).Sort(0, Ascending), minLength
+		sorted, length := a.As(Int64).Sort(0, Ascending), minLength
 		if a.Size() > 0 {
 			ends, err := ToSlice[int](sorted.Index(All().By(max(a.Size()-1, 1))))
 			if err != nil {
-				return failed(err)
+				return Failed(err)
 			}
 			if ends[0] < 0 {
-				return invalid(ErrValue, "cannot count the negative value %d", ends[0])
+				return Invalid(ErrValue, "cannot count the negative value %d", ends[0])
 			}
 			length = max(length, min(ends[len(ends)-1], 1<<62)+1)
 		}
-		return sorted.SearchSorted(a.iota(min(length, 1<<62)+1), Left).Diff(0)
+		return sorted.SearchSorted(a.Iota(min(length, 1<<62)+1), Left).Diff(0)
 	})
 }

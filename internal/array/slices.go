@@ -1,16 +1,9 @@
-package bridge
+package array //bridge:export
 
 import (
-	"unsafe"
-
 	"ndbridge/internal/errs"
 	"ndbridge/internal/layout"
 )
-
-func bytesOf[T Element](data []T) []byte {
-	var element T
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*int(unsafe.Sizeof(element)))
-}
 
 // tidyBools makes every bool 0 or 1, as Go requires. Arrays, like NumPy's, take
 // any other byte as true.
@@ -44,12 +37,12 @@ func FromSliceOn[T Element](d *Device, data []T, shape ...int) *Array {
 	t := DTypeOf[T]()
 	shape, err := layout.InferShape(shape, len(data), t.Size())
 	if err != nil {
-		return failed(during("from slice", err))
+		return Failed(During("from slice", err))
 	}
 	a := d.Empty(t, shape...)
-	if err := a.upload(0, bytesOf(data)); err != nil {
+	if err := a.Upload(0, BytesOf(data)); err != nil {
 		a.Release()
-		return failed(during("from slice", err))
+		return Failed(During("from slice", err))
 	}
 	return a
 }
@@ -65,10 +58,10 @@ func ToSlice[T Element](a *Array) ([]T, error) {
 		return nil, err
 	}
 	data := make([]T, a.Size())
-	if err := a.read(bytesOf(data)); err != nil {
+	if err := a.ReadInto(BytesOf(data)); err != nil {
 		return nil, err
 	}
-	tidyBools(a.DType(), bytesOf(data))
+	tidyBools(a.DType(), BytesOf(data))
 	return data, nil
 }
 
@@ -91,8 +84,8 @@ func Item[T Element](a *Array) (T, error) {
 		err = errs.New(ErrShape, "the array has %d elements, not one", a.Size())
 	}
 	if err == nil {
-		err = a.read(bytesOf(item[:]))
-		tidyBools(a.DType(), bytesOf(item[:]))
+		err = a.ReadInto(BytesOf(item[:]))
+		tidyBools(a.DType(), BytesOf(item[:]))
 	}
 	return item[0], err
 }

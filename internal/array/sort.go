@@ -1,4 +1,4 @@
-package bridge
+package array //bridge:export
 
 import (
 	"ndbridge/internal/device"
@@ -17,17 +17,17 @@ const (
 // Sort orders the elements along an axis. NaN counts as the greatest, and
 // complex numbers go by their real part first.
 func (a *Array) Sort(axis int, direction Direction) *Array {
-	return a.composeAlong("sort", axis, func(a *Array, axis int) *Array {
+	return a.ComposeAlong("sort", axis, func(a *Array, axis int) *Array {
 		if a.DType().Is(dtype.Complex) {
 			return a.TakeAlongAxis(a.ArgSort(axis, direction), axis)
 		}
-		return a.sortRows(axis, direction, false).as(a.DType())
+		return a.sortRows(axis, direction, false).As(a.DType())
 	})
 }
 
 // ArgSort returns the positions along an axis that [Array.Sort] would take.
 func (a *Array) ArgSort(axis int, direction Direction) *Array {
-	return a.composeAlong("argsort", axis, func(a *Array, axis int) *Array {
+	return a.ComposeAlong("argsort", axis, func(a *Array, axis int) *Array {
 		if !a.DType().Is(dtype.Complex) {
 			return a.sortRows(axis, direction, true)
 		}
@@ -42,11 +42,11 @@ func (a *Array) ArgSort(axis int, direction Direction) *Array {
 
 func (a *Array) sortRows(axis int, direction Direction, positions bool) *Array {
 	keys, length := ordered(a.DType()), a.view.Shape[axis]
-	rows, t := a.SwapAxes(axis, -1).as(keys).dense(), keys
+	rows, t := a.SwapAxes(axis, -1).As(keys).Dense(), keys
 	if positions {
 		t = Int64
 	}
-	return a.produce(t, rows.view.Shape, []*Array{rows}, func(b device.Backend, s device.Scratch, out device.Dense) error {
+	return a.Produce(t, rows.view.Shape, []*Array{rows}, func(b device.Backend, s device.Scratch, out device.Dense) error {
 		return b.Sort(device.Sort{
 			Scratch: s, Type: keys, Out: out, In: rows.view.Dense(),
 			Rows: rows.Size() / length, Length: length, Descending: bool(direction), Positions: positions,
@@ -65,18 +65,18 @@ const (
 
 // SearchSorted returns where each value would go in an ascending vector.
 func (a *Array) SearchSorted(values *Array, side Side) *Array {
-	return compose("searchsorted", []*Array{a, values}, func(in []*Array) *Array {
-		t := ordered(commonType(in...))
+	return Compose("searchsorted", []*Array{a, values}, func(in []*Array) *Array {
+		t := ordered(CommonType(in...))
 		switch {
 		case a.Rank() != 1:
-			return invalid(ErrShape, "the sorted array has %d dimensions, not one", a.Rank())
+			return Invalid(ErrShape, "the sorted array has %d dimensions, not one", a.Rank())
 		case t.Is(dtype.Complex):
-			return invalid(ErrDType, "not defined for %s, which has no order", t)
+			return Invalid(ErrDType, "not defined for %s, which has no order", t)
 		case a.Size() == 0:
 			return in[0].scope.Load().Own(a.device.Zeros(Int64, values.view.Shape...))
 		}
-		sorted, wanted := in[0].as(t).dense(), in[1].as(t).dense()
-		return in[0].produce(Int64, values.view.Shape, []*Array{sorted, wanted},
+		sorted, wanted := in[0].As(t).Dense(), in[1].As(t).Dense()
+		return in[0].Produce(Int64, values.view.Shape, []*Array{sorted, wanted},
 			func(b device.Backend, _ device.Scratch, out device.Dense) error {
 				return b.Search(device.Search{
 					Type: t, Out: out, Sorted: sorted.view.Dense(), Values: wanted.view.Dense(),

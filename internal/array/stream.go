@@ -1,4 +1,4 @@
-package bridge
+package array //bridge:export
 
 import (
 	"errors"
@@ -35,7 +35,7 @@ func Load(r io.Reader, d *Device) (*Array, error) {
 	if err == nil {
 		a, err = readData(r, header, unknownSize, d)
 	}
-	return a, during("load", err)
+	return a, During("load", err)
 }
 
 // readArray is Load for a source that must hold an array, in at most size bytes.
@@ -80,7 +80,7 @@ func readData(r io.Reader, header npy.Header, size int64, d *Device) (*Array, er
 	a := temporaries.Own(spec.Empty())
 	inFileOrder, at := a.inOrder(spec.Order), 0
 	for _, chunk := range early {
-		if err := inFileOrder.upload(at, chunk); err != nil {
+		if err := inFileOrder.Upload(at, chunk); err != nil {
 			return nil, err
 		}
 		at += len(chunk)
@@ -90,7 +90,7 @@ func readData(r io.Reader, header npy.Header, size int64, d *Device) (*Array, er
 		if err := readElements(r, header, buffer); err != nil {
 			return nil, err
 		}
-		if err := inFileOrder.upload(at, buffer); err != nil {
+		if err := inFileOrder.Upload(at, buffer); err != nil {
 			return nil, err
 		}
 	}
@@ -122,7 +122,7 @@ func Save(w io.Writer, a *Array) error {
 	if w == nil {
 		return errs.New(ErrValue, "save: the writer is nil")
 	}
-	return during("save", a.writeTo(w))
+	return During("save", a.writeTo(w))
 }
 
 func (a *Array) writeTo(w io.Writer) error {
@@ -133,7 +133,7 @@ func (a *Array) writeTo(w io.Writer) error {
 	if header.Fortran {
 		inFileOrder = inFileOrder.Transpose()
 	}
-	inFileOrder = inFileOrder.dense()
+	inFileOrder = inFileOrder.Dense()
 	if err := inFileOrder.Err(); err != nil {
 		return err
 	}
@@ -144,7 +144,7 @@ func (a *Array) writeTo(w io.Writer) error {
 	buffer := make([]byte, min(streamChunkBytes, total))
 	for at := 0; at < total; at += len(buffer) {
 		buffer = buffer[:min(len(buffer), total-at)]
-		if err := inFileOrder.download(at, buffer); err != nil {
+		if err := inFileOrder.Download(at, buffer); err != nil {
 			return err
 		}
 		if _, err := w.Write(buffer); err != nil {

@@ -1,4 +1,4 @@
-package bridge
+package array
 
 import (
 	"unsafe"
@@ -28,8 +28,9 @@ func countTransfer(transfers, total device.Counter, at, length int) {
 	total.Add(length)
 }
 
-// upload writes a range of the bytes of a C-contiguous array.
-func (a *Array) upload(at int, src []byte) error {
+// Upload writes a range of the bytes of a C-contiguous array. The range that
+// starts at zero counts as the transfer.
+func (a *Array) Upload(at int, src []byte) error {
 	err := a.checkRange(at, len(src))
 	if err == nil && len(src) > 0 {
 		err = a.engine().Use(nil, []*lazy.Array{&a.view}, func(b device.Backend, _ device.Scratch) error {
@@ -42,8 +43,8 @@ func (a *Array) upload(at int, src []byte) error {
 	return err
 }
 
-// download reads a range of the bytes of a C-contiguous array.
-func (a *Array) download(at int, dst []byte) error {
+// Download reads a range of the bytes of a C-contiguous array.
+func (a *Array) Download(at int, dst []byte) error {
 	err := a.checkRange(at, len(dst))
 	if err == nil && len(dst) > 0 {
 		err = a.engine().Use([]*lazy.Array{&a.view}, nil, func(b device.Backend, _ device.Scratch) error {
@@ -56,19 +57,19 @@ func (a *Array) download(at int, dst []byte) error {
 	return err
 }
 
-// read fills aligned memory with all the elements, in C order.
-func (a *Array) read(dst []byte) error {
+// ReadInto fills aligned memory with all the elements, in C order.
+func (a *Array) ReadInto(dst []byte) error {
 	switch err := a.Err(); {
 	case err != nil:
 		return err
 	case len(dst) != a.bytes():
 		return errs.New(ErrShape, "%d bytes cannot hold exactly %s", len(dst), a)
 	case a.view.CContiguous():
-		return a.download(0, dst)
+		return a.Download(0, dst)
 	case a.device.info.OpenCL:
 		packed := a.CopyAs(Spec{Device: a.device, DType: a.DType()})
 		defer packed.Release()
-		return packed.download(0, dst)
+		return packed.Download(0, dst)
 	}
 	// The cpu device packs straight into dst, so that there is no second copy.
 	var window lazy.Array
@@ -94,11 +95,11 @@ func (a *Array) carry(to Spec) *Array {
 		return a.carry(to).CopyAs(final)
 	}
 	out := a.scope.Load().Own(to.Empty())
-	src, dst := a.as(to.DType).inOrder(to.Order), out.inOrder(to.Order)
+	src, dst := a.As(to.DType).inOrder(to.Order), out.inOrder(to.Order)
 	if a.device.info.OpenCL {
-		return out.unless(dst.withHostBytes(src.read))
+		return out.Unless(dst.withHostBytes(src.ReadInto))
 	}
-	return out.unless(src.dense().withHostBytes(func(data []byte) error { return dst.upload(0, data) }))
+	return out.Unless(src.Dense().withHostBytes(func(data []byte) error { return dst.Upload(0, data) }))
 }
 
 func (a *Array) inOrder(order []int) *Array {
@@ -120,4 +121,10 @@ func (a *Array) withHostBytes(use func([]byte) error) error {
 	}
 	defer loan.Return()
 	return use(loan.Memory.HostBytes()[a.view.Offset*a.DType().Size():][:a.bytes()])
+}
+
+// BytesOf views the memory of some elements.
+func BytesOf[T Element](data []T) []byte {
+	var element T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*int(unsafe.Sizeof(element)))
 }

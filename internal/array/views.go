@@ -1,4 +1,4 @@
-package bridge
+package array //bridge:export
 
 import (
 	"slices"
@@ -11,7 +11,7 @@ import (
 // viewAs makes the view whose type and layout arrange returns.
 func (a *Array) viewAs(name string, arrange func() (DType, layout.Layout, error)) *Array {
 	if err := a.Err(); err != nil {
-		return failed(err)
+		return Failed(err)
 	}
 	out := &Array{device: a.device}
 	t, l, err := arrange()
@@ -31,32 +31,20 @@ func (a *Array) viewBy(name string, arrange func(l layout.Layout) (layout.Layout
 	})
 }
 
-// laidOut views the array's storage through a layout that is known to be valid.
-func (a *Array) laidOut(l layout.Layout) *Array {
-	return a.viewAs("view", func() (DType, layout.Layout, error) { return a.DType(), l, nil })
-}
-
-// along views count elements of an axis, from start.
-func (a *Array) along(axis, start, count int) *Array {
-	return a.viewBy("slice", func(l layout.Layout) (layout.Layout, error) { return l.Slice(axis, start, count, 1), nil })
-}
-
-func (a *Array) axis(axis int) (int, error) { return layout.Axis(axis, a.Rank()) }
-
 // Reshape gives the elements, in row-major order, another shape, of which one
 // extent may be -1. The result is a view if the strides allow it, or else a copy.
 func (a *Array) Reshape(shape ...int) *Array {
 	if err := a.Err(); err != nil {
-		return failed(err)
+		return Failed(err)
 	}
 	shape, err := layout.InferShape(shape, a.Size(), a.DType().Size())
 	if err != nil {
-		return failed(during("reshape", err))
+		return Failed(During("reshape", err))
 	}
 	if l, ok := a.view.Reshape(shape); ok {
-		return a.laidOut(l)
+		return a.LaidOut(l)
 	}
-	return a.compose("reshape", func(a *Array) *Array { return a.Copy().Reshape(shape...) })
+	return a.Compose("reshape", func(a *Array) *Array { return a.Copy().Reshape(shape...) })
 }
 
 // Ravel returns the elements along one axis, as a view where it can.
@@ -167,20 +155,12 @@ func (a *Array) Squeeze(axes ...int) *Array {
 // Flip views the array with the given axes reversed, or all if none are given.
 func (a *Array) Flip(axes ...int) *Array {
 	return a.viewBy("flip", func(l layout.Layout) (layout.Layout, error) {
-		axes, err := a.axesOrAll(axes)
+		axes, err := a.AxesOrAll(axes)
 		for _, axis := range axes {
 			l = l.Slice(axis, l.Shape[axis]-1, l.Shape[axis], -1)
 		}
 		return l, err
 	})
-}
-
-// axesOrAll resolves axes, and takes nil to mean all of them.
-func (a *Array) axesOrAll(axes []int) ([]int, error) {
-	if axes == nil {
-		return layout.Axes(a.Rank()), nil
-	}
-	return layout.DistinctAxes(axes, a.Rank())
 }
 
 // BroadcastTo returns a read-only view that repeats the array to fill a shape.
@@ -190,7 +170,7 @@ func (a *Array) BroadcastTo(shape ...int) *Array {
 	}).readOnly()
 }
 
-func (a *Array) readOnly() *Array { return a.unless(a.SetWritable(false)) }
+func (a *Array) readOnly() *Array { return a.Unless(a.SetWritable(false)) }
 
 // Diagonal returns a read-only view of diagonal k of the last two axes.
 func (a *Array) Diagonal(k int) *Array {
@@ -212,7 +192,7 @@ func (a *Array) Diagonal(k int) *Array {
 // axis, which a new last axis steps through.
 func (a *Array) Windows(length, axis int) *Array {
 	return a.viewBy("sliding_window_view", func(l layout.Layout) (layout.Layout, error) {
-		axis, err := a.axis(axis)
+		axis, err := a.Axis(axis)
 		if err != nil {
 			return l, err
 		}

@@ -16,9 +16,9 @@ import (
 // they stand on in turn, and the other packages of its own layer.
 var beneath = map[string][]string{
 	"pyext":    {"bridge", "glue"},
-	"bridge":   {"hosted", "npy", "cpu", "cldevice"},
+	"bridge":   {"array"},
+	"array":    {"lazy", "npy", "cpu", "cldevice"},
 	"glue":     {},
-	"hosted":   {"lazy"},
 	"lazy":     {"device"},
 	"cpu":      {"device", "parallel"},
 	"cldevice": {"clalgo", "opencl", "parallel"},

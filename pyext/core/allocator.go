@@ -1,6 +1,6 @@
 package main
 
-// #include "allocator.h"
+// #include "../wire/allocator.h"
 import "C"
 
 import (
@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"ndbridge/bridge"
+	"ndbridge/internal/array"
 	"ndbridge/internal/device"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/lazy"
@@ -21,8 +21,8 @@ var allocatorFunctions = map[string]any{
 	"shared_allocator": func() (allocate, free int) {
 		return int(uintptr(C.nd_shared_allocate)), int(uintptr(C.nd_shared_free))
 	},
-	"open_device": func(d *bridge.Device) error {
-		_, err := private.Engine(d)
+	"open_device": func(d *array.Device) error {
+		_, err := d.Engine()
 		return err
 	},
 	"shared_place":  sharedPlace,
@@ -76,17 +76,17 @@ func nd_shared_free(block *C.nd_shared_block) {
 }
 
 func engineOf(block *C.nd_shared_block) (*lazy.Engine, error) {
-	d, err := private.Device(int(block.device))
+	d, err := array.DeviceByNumber(int(block.device))
 	if err != nil {
 		return nil, err
 	}
-	return private.Engine(d)
+	return d.Engine()
 }
 
 // sharedPlace describes the array's block, and the address of its first
 // element. The start is zero if the host cannot use the memory.
-func sharedPlace(a *bridge.Array) (start, bytes, buffer, first int, err error) {
-	view := private.Unwrap(a)
+func sharedPlace(a *array.Array) (start, bytes, buffer, first int, err error) {
+	view := a.Lazy()
 	lent, err := view.Bequeath()
 	start = int(uintptr(lent.Memory.Host))
 	return start, lent.Memory.Bytes, int(lent.Memory.Handle), start + view.Offset*view.Type.Size(), err
@@ -94,12 +94,12 @@ func sharedPlace(a *bridge.Array) (start, bytes, buffer, first int, err error) {
 
 // borrowShared is borrow for elements in a block that sharedPlace or the
 // allocator described. The cpu device takes them by address, with no buffer.
-func borrowShared(d *bridge.Device, t bridge.DType, shape, byteStrides []int, start, buffer, first int, readOnly bool, owner int) *bridge.Array {
+func borrowShared(d *array.Device, t array.DType, shape, byteStrides []int, start, buffer, first int, readOnly bool, owner int) *array.Array {
 	data, byteOffset := first, 0
 	if buffer != 0 {
 		data, byteOffset = buffer, first-start
 	}
-	a := private.Wrap(d, t, func(engine *lazy.Engine, out *lazy.Array) error {
+	a := d.NewArray(t, func(engine *lazy.Engine, out *lazy.Array) error {
 		l, span, err := spanOf(t, shape, byteStrides)
 		var memory device.Memory
 		if err == nil && span > 0 {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io"
 
-	"ndbridge/bridge"
+	"ndbridge/internal/array"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/layout"
@@ -18,44 +18,44 @@ func init() { offer(arrayFunctions) }
 var arrayFunctions = map[string]any{
 	"empty":      empty,
 	"from_bytes": fromBytes,
-	"arange":     (*bridge.Device).Arange,
-	"eye":        (*bridge.Device).Eye,
-	"linspace":   (*bridge.Device).Linspace,
+	"arange":     (*array.Device).Arange,
+	"eye":        (*array.Device).Eye,
+	"linspace":   (*array.Device).Linspace,
 
-	"strides":      (*bridge.Array).Strides,
+	"strides":      (*array.Array).Strides,
 	"order":        orderOf,
-	"memory_kind":  func(a *bridge.Array) int { return int(a.MemoryKind()) },
-	"set_writable": (*bridge.Array).SetWritable,
-	"flags": func(a *bridge.Array) (c, f, writable, owner bool) {
-		view := private.Unwrap(a)
+	"memory_kind":  func(a *array.Array) int { return int(a.MemoryKind()) },
+	"set_writable": (*array.Array).SetWritable,
+	"flags": func(a *array.Array) (c, f, writable, owner bool) {
+		view := a.Lazy()
 		return a.IsContiguous(), view.FContiguous(), a.Writable(), !view.IsView()
 	},
-	"is_shared":    func(a *bridge.Array) bool { return private.Unwrap(a).Shared() },
-	"same_storage": func(a, b *bridge.Array) bool { return private.Unwrap(a).SameStorage(private.Unwrap(b)) },
+	"is_shared":    func(a *array.Array) bool { return a.Lazy().Shared() },
+	"same_storage": func(a, b *array.Array) bool { return a.Lazy().SameStorage(b.Lazy()) },
 
-	"view":   func(a *bridge.Array) *bridge.Array { return a.Index(bridge.Ellipsis) },
-	"astype": (*bridge.Array).AsType,
-	"copy": func(a *bridge.Array, order string) *bridge.Array {
-		return a.CopyAs(bridge.Spec{Device: a.Device(), DType: a.DType(), Order: orderOf(a, order), Memory: a.MemoryKind()})
+	"view":   func(a *array.Array) *array.Array { return a.Index(array.Ellipsis) },
+	"astype": (*array.Array).AsType,
+	"copy": func(a *array.Array, order string) *array.Array {
+		return a.CopyAs(array.Spec{Device: a.Device(), DType: a.DType(), Order: orderOf(a, order), Memory: a.MemoryKind()})
 	},
-	"copy_as": func(a *bridge.Array, d *bridge.Device, t bridge.DType, order string, memory bridge.MemoryKind) *bridge.Array {
-		return a.CopyAs(bridge.Spec{Device: d, DType: t, Order: orderOf(a, order), Memory: memory})
+	"copy_as": func(a *array.Array, d *array.Device, t array.DType, order string, memory array.MemoryKind) *array.Array {
+		return a.CopyAs(array.Spec{Device: d, DType: t, Order: orderOf(a, order), Memory: memory})
 	},
-	"assign": (*bridge.Array).Assign,
+	"assign": (*array.Array).Assign,
 
 	// These take the bytes with the axes in the given order, or else C order.
-	"upload": func(a *bridge.Array, order []int, at int, src readable) error {
-		return inOrder(a, order, func(a *bridge.Array) error { return private.Upload(a, at, src) })
+	"upload": func(a *array.Array, order []int, at int, src readable) error {
+		return inOrder(a, order, func(a *array.Array) error { return a.Upload(at, src) })
 	},
-	"download": func(a *bridge.Array, order []int, at int, dst writable) error {
-		return inOrder(a, order, func(a *bridge.Array) error { return private.Download(a, at, dst) })
+	"download": func(a *array.Array, order []int, at int, dst writable) error {
+		return inOrder(a, order, func(a *array.Array) error { return a.Download(at, dst) })
 	},
-	"read": func(a *bridge.Array, order []int, dst writable) error {
-		return inOrder(a, order, func(a *bridge.Array) error { return private.Read(a, dst) })
+	"read": func(a *array.Array, order []int, dst writable) error {
+		return inOrder(a, order, func(a *array.Array) error { return a.ReadInto(dst) })
 	},
 	"item": item,
 
-	"encode_header": func(a *bridge.Array) (header []byte, order []int) {
+	"encode_header": func(a *array.Array) (header []byte, order []int) {
 		order = orderOf(a, "A")
 		fortran := a.Rank() > 1 && order[0] != 0
 		return npy.Header{DType: a.DType(), Shape: a.Shape(), Fortran: fortran}.Encode(), order
@@ -64,17 +64,17 @@ var arrayFunctions = map[string]any{
 }
 
 // empty is the first step of many of Python's functions, so its error names none.
-func empty(d *bridge.Device, t bridge.DType, shape, order []int, memory bridge.MemoryKind) *bridge.Array {
-	a := bridge.Spec{Device: d, DType: t, Shape: shape, Order: order, Memory: memory}.Empty()
+func empty(d *array.Device, t array.DType, shape, order []int, memory array.MemoryKind) *array.Array {
+	a := array.Spec{Device: d, DType: t, Shape: shape, Order: order, Memory: memory}.Empty()
 	if err := a.Err(); err != nil {
-		return private.Fail(errors.Unwrap(err))
+		return array.Failed(errors.Unwrap(err))
 	}
 	return a
 }
 
 // orderOf lists the axes from slowest to fastest under one of NumPy's orders.
-func orderOf(a *bridge.Array, order string) []int {
-	l := private.Unwrap(a).Layout
+func orderOf(a *array.Array, order string) []int {
+	l := a.Lazy().Layout
 	if order == "F" || order == "A" && l.FContiguous() && !l.CContiguous() {
 		return layout.Reversed(l.Rank())
 	}
@@ -85,11 +85,11 @@ func orderOf(a *bridge.Array, order string) []int {
 }
 
 // fromBytes is "empty" and "upload" in one crossing, which counts for small arrays.
-func fromBytes(d *bridge.Device, t bridge.DType, shape, order []int, memory bridge.MemoryKind, src readable) (*bridge.Array, error) {
+func fromBytes(d *array.Device, t array.DType, shape, order []int, memory array.MemoryKind, src readable) (*array.Array, error) {
 	a := empty(d, t, shape, order, memory)
 	err := a.Err()
 	if err == nil {
-		err = inOrder(a, order, func(a *bridge.Array) error { return private.Upload(a, 0, src) })
+		err = inOrder(a, order, func(a *array.Array) error { return a.Upload(0, src) })
 	}
 	if err != nil {
 		a.Release()
@@ -98,7 +98,7 @@ func fromBytes(d *bridge.Device, t bridge.DType, shape, order []int, memory brid
 	return a, nil
 }
 
-func inOrder(a *bridge.Array, order []int, use func(*bridge.Array) error) error {
+func inOrder(a *array.Array, order []int, use func(*array.Array) error) error {
 	if len(order) > 1 {
 		a = a.Transpose(order...)
 		defer a.Release()
@@ -107,9 +107,9 @@ func inOrder(a *bridge.Array, order []int, use func(*bridge.Array) error) error 
 }
 
 // item returns the one element's value; a uint64 beyond int64 comes out wrapped.
-func item(a *bridge.Array) (any, error) {
+func item(a *array.Array) (any, error) {
 	var bits dtype.Bits
-	err := private.Read(a, bits.Bytes(a.DType()))
+	err := a.ReadInto(bits.Bytes(a.DType()))
 	switch v := bits.Value(a.DType()).(type) {
 	case int64:
 		return int(v), err

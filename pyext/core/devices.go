@@ -1,7 +1,7 @@
 package main
 
 import (
-	"ndbridge/bridge"
+	"ndbridge/internal/array"
 	"ndbridge/internal/cldevice"
 	"ndbridge/internal/device"
 	"ndbridge/internal/lazy"
@@ -12,11 +12,11 @@ func init() { offer(deviceFunctions) }
 var deviceFunctions = map[string]any{
 	"device_count": func() int {
 		noteOpenCL()
-		return len(bridge.Devices())
+		return len(array.Devices())
 	},
 	"opencl_error": func() any {
 		noteOpenCL()
-		if err := bridge.OpenCLError(); err != nil {
+		if err := array.OpenCLError(); err != nil {
 			return err.Error()
 		}
 		return nil
@@ -25,13 +25,13 @@ var deviceFunctions = map[string]any{
 		if id != "cpu" {
 			noteOpenCL()
 		}
-		d, err := bridge.FindDevice(id)
+		d, err := array.FindDevice(id)
 		if err != nil {
 			return 0, err
 		}
-		return private.Number(d), nil
+		return d.Number(), nil
 	},
-	"describe_device": func(d *bridge.Device) []any {
+	"describe_device": func(d *array.Device) []any {
 		return []any{d.ID(), d.Platform(), d.Name(), d.UUID(), d.IsGPU(), d.FP64(), d.MemoryBytes()}
 	},
 	"set_cache_dir": func(path readable) { cldevice.SetCacheDir(string(path)) },

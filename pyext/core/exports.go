@@ -1,6 +1,6 @@
-// Command pyext is the Go core of the Python package, built with
-// -buildmode=c-shared. It never touches Python: the C shim in ./shim opens it,
-// and speaks to it in the words that abi.h describes.
+// Command core is the Go core of the Python package, built with
+// -buildmode=c-shared. It never touches Python: the C shim in ../shim opens it,
+// and speaks to it in the words that ../wire/abi.h describes.
 //
 // To give Python a new function, add a row to a table of functions here, and
 // call it as core.name(...).
@@ -8,7 +8,7 @@ package main
 
 /*
 #include <stdlib.h>
-#include "abi.h"
+#include "../wire/abi.h"
 
 static void host_yield(nd_host *host) { host->yield(); }
 static int host_interrupted(nd_host *host) { return host->interrupted(); }
@@ -22,35 +22,13 @@ import "C"
 import (
 	"unsafe"
 
-	"ndbridge/bridge"
+	"ndbridge/internal/array"
 	"ndbridge/internal/device"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
-	"ndbridge/internal/hosted"
 )
 
-const (
-	tagNone        = C.ND_NONE
-	tagBool        = C.ND_BOOL
-	tagInt         = C.ND_INT
-	tagFloat       = C.ND_FLOAT
-	tagComplex     = C.ND_COMPLEX
-	tagDType       = C.ND_DTYPE
-	tagTuple       = C.ND_TUPLE
-	tagText        = C.ND_TEXT
-	tagBytes       = C.ND_BYTES
-	tagArray       = C.ND_ARRAY
-	tagBigInt      = C.ND_BIG_INT
-	tagSlice       = C.ND_SLICE
-	tagEllipsis    = C.ND_ELLIPSIS
-	tagError       = C.ND_ERROR
-	tagInterrupted = C.ND_INTERRUPTED
-)
-
-var (
-	shim    *C.nd_host
-	private = hosted.Bridge.(hosted.API[*bridge.Array, *bridge.Device])
-)
+var shim *C.nd_host
 
 // This does not compile if the counters outgrow their room.
 const _ = uint(C.ND_COUNTER_ROOM - device.CounterCount)
@@ -88,9 +66,9 @@ func nd_start(offered *C.nd_host) {
 		Yield:       func() { C.host_yield(shim) },
 		Interrupted: func() bool { return C.host_interrupted(shim) != 0 },
 	})
-	private.ReleaseByHand()
+	array.ReleaseByHand()
 	if shim.opencl_lost != 0 {
-		private.LoseOpenCL(errOpenCLLost)
+		array.LoseOpenCL(errOpenCLLost)
 	}
 	if shim.inherited.words != nil {
 		inherit(words(shim.inherited.words, shim.inherited.count))
@@ -142,6 +120,6 @@ func nd_bequeath(estate *C.nd_estate) {
 func nd_halt() {
 	defer survive()
 	if shim.opencl_started != 0 {
-		private.HaltOpenCL()
+		array.HaltOpenCL()
 	}
 }

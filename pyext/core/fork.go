@@ -3,7 +3,7 @@ package main
 import (
 	"slices"
 
-	"ndbridge/bridge"
+	"ndbridge/internal/array"
 	"ndbridge/internal/device"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
@@ -24,17 +24,17 @@ func bequeath() []int64 {
 	objects := handles.snapshot()
 	estate := appendInts(nil, len(objects))
 	for handle, object := range objects {
-		a, _ := object.(*bridge.Array)
+		a, _ := object.(*array.Array)
 		if a.Err() != nil || a.Device().ID() != "cpu" {
 			continue
 		}
-		view := private.Unwrap(a)
+		view := a.Lazy()
 		lent, err := view.Bequeath()
 		if err != nil {
 			continue
 		}
 		flags := view.Flags()
-		estate = appendInts(estate, handle, private.Number(a.Device()),
+		estate = appendInts(estate, handle, a.Device().Number(),
 			int(uintptr(lent.Memory.Host)), lent.Memory.Bytes, int(lent.Memory.Kind), wordOf(flags.Frozen), wordOf(lent.Private),
 			int(view.Type), wordOf(flags.IsView), wordOf(flags.ReadOnly), view.Offset, view.Rank())
 		estate = appendInts(appendInts(estate, view.Shape...), view.Strides...)
@@ -54,7 +54,7 @@ func (r *reader) ints(count int) []int {
 // under every other. The memory is never freed: its allocator is gone.
 func inherit(estate []int64) {
 	r := reader{words: estate}
-	handles.objects = slices.Repeat([]releaser{private.Fail(errArrayLost)}, r.word())
+	handles.objects = slices.Repeat([]releaser{array.Failed(errArrayLost)}, r.word())
 	type block struct {
 		memory            device.Memory
 		frozen, isPrivate bool
@@ -62,7 +62,7 @@ func inherit(estate []int64) {
 	blocks := map[block]*lazy.Array{}
 	for len(r.words) > 0 {
 		handle := r.word()
-		d, _ := private.Device(r.word())
+		d, _ := array.DeviceByNumber(r.word())
 		b := block{
 			memory: device.Memory{Host: pointer(r.word()), Bytes: r.word(), Kind: device.Kind(r.word())},
 			frozen: r.word() != 0, isPrivate: r.word() != 0,
@@ -71,7 +71,7 @@ func inherit(estate []int64) {
 		flags := lazy.Flags{IsView: r.word() != 0, ReadOnly: r.word() != 0, Frozen: b.frozen}
 		offset, rank := r.word(), r.word()
 		l := layout.Layout{Shape: r.ints(rank), Strides: r.ints(rank), Offset: offset}
-		handles.objects[handle] = private.Wrap(d, t, func(engine *lazy.Engine, out *lazy.Array) error {
+		handles.objects[handle] = d.NewArray(t, func(engine *lazy.Engine, out *lazy.Array) error {
 			if blocks[b] == nil {
 				blocks[b] = new(lazy.Array)
 				whole := lazy.Loan{Memory: b.memory, Private: b.isPrivate}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"ndbridge/bridge"
+	"ndbridge/internal/array"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 )
@@ -105,8 +105,8 @@ func convert(arg any, to reflect.Type) (reflect.Value, error) {
 		return reflect.ValueOf(operand(arg)), nil
 	case v.Type() == to:
 		return v, nil
-	case isInt && to == reflect.TypeFor[*bridge.Device]():
-		d, err := private.Device(int(number))
+	case isInt && to == reflect.TypeFor[*array.Device]():
+		d, err := array.DeviceByNumber(int(number))
 		return reflect.ValueOf(d), err
 	case isInt && (kind == reflect.Int || kind == reflect.Uint8 || kind == reflect.Float64),
 		v.Kind() == reflect.Bool && kind == reflect.Bool,
@@ -116,8 +116,8 @@ func convert(arg any, to reflect.Type) (reflect.Value, error) {
 		return v, errs.New(errs.ErrValue, "an integer exceeds the limit of 64 bits")
 	case isInt && to == reflect.TypeFor[[]int]():
 		return reflect.ValueOf([]int{int(number)}), nil
-	case v.Type() == reflect.TypeFor[*bridge.Array]() && (kind == reflect.Int || to == reflect.TypeFor[[]int]()):
-		n, err := integerOf(arg.(*bridge.Array))
+	case v.Type() == reflect.TypeFor[*array.Array]() && (kind == reflect.Int || to == reflect.TypeFor[[]int]()):
+		n, err := integerOf(arg.(*array.Array))
 		if err != nil {
 			return v, err
 		}
@@ -137,13 +137,13 @@ func convert(arg any, to reflect.Type) (reflect.Value, error) {
 }
 
 // integerOf reads a 0-d array that stands for an extent or an axis.
-func integerOf(a *bridge.Array) (int64, error) {
+func integerOf(a *array.Array) (int64, error) {
 	if a.Rank() != 0 || !a.DType().Is(dtype.Integer) {
 		return 0, errs.New(errs.ErrDType, "expected an integer, not %s", a)
 	}
-	wide := a.AsType(bridge.Int64)
+	wide := a.AsType(array.Int64)
 	defer wide.Release()
-	return bridge.Item[int64](wide)
+	return array.Item[int64](wide)
 }
 
 // spell names a type as a Python user knows it.
@@ -151,7 +151,7 @@ func spell(t reflect.Type) string {
 	switch t {
 	case nil:
 		return "None"
-	case reflect.TypeFor[*bridge.Array]():
+	case reflect.TypeFor[*array.Array]():
 		return "an ndbridge.Array"
 	case reflect.TypeFor[int](), reflect.TypeFor[int64]():
 		return "an integer"
@@ -172,7 +172,7 @@ func operand(arg any) any {
 		if data, ok := pair[1].(readable); ok && typed {
 			var bits dtype.Bits
 			copy(bits.Bytes(t), data)
-			return private.Typed(t, bits)
+			return array.Typed(t, bits)
 		}
 	}
 	return arg

@@ -3,7 +3,7 @@ package main
 // The core's side of crossing/crossing.h: what it does for a guest.
 
 /*
-#include "crossing/crossing.h"
+#include "../crossing/crossing.h"
 */
 import "C"
 
@@ -11,7 +11,7 @@ import (
 	"encoding/json"
 	"unsafe"
 
-	"ndbridge/bridge"
+	"ndbridge/internal/array"
 	"ndbridge/internal/cldevice"
 	"ndbridge/internal/device"
 	"ndbridge/internal/dtype"
@@ -31,12 +31,12 @@ var guestFunctions = map[string]any{
 		}
 		return glue.Write(importPath, files)
 	},
-	"adopt_tensor": func(address int) *bridge.Array {
+	"adopt_tensor": func(address int) *array.Array {
 		tensor := crossing.TensorAt(pointer(address))
-		d, err := private.Device(tensor.Device())
-		a := private.Fail(err)
+		d, err := array.DeviceByNumber(tensor.Device())
+		a := array.Failed(err)
 		if err == nil {
-			a = private.Wrap(d, tensor.DType(), func(engine *lazy.Engine, out *lazy.Array) error {
+			a = d.NewArray(tensor.DType(), func(engine *lazy.Engine, out *lazy.Array) error {
 				tensor.Borrow(engine, out, tensor.Delete)
 				return nil
 			})
@@ -50,18 +50,18 @@ var guestFunctions = map[string]any{
 }
 
 // sameBits compares two arrays of one shape, type and device, on that device.
-func sameBits(a, b *bridge.Array) (bool, error) {
+func sameBits(a, b *array.Array) (bool, error) {
 	word := dtype.Of(dtype.Unsigned, min(a.DType().Size(), 8))
 	words := a.DType().Size() / word.Size()
-	var scope bridge.Scope
+	var scope array.Scope
 	defer scope.Release()
-	wordsOf := func(x *bridge.Array, part int) *bridge.Array {
-		view := private.Unwrap(x)
+	wordsOf := func(x *array.Array, part int) *array.Array {
+		view := x.Lazy()
 		l := layout.Layout{Shape: view.Shape, Strides: x.Strides(), Offset: view.Offset*words + part}
 		for axis := range l.Strides {
 			l.Strides[axis] *= words
 		}
-		return scope.Own(private.Wrap(x.Device(), word, func(_ *lazy.Engine, out *lazy.Array) error {
+		return scope.Own(x.Device().NewArray(word, func(_ *lazy.Engine, out *lazy.Array) error {
 			return view.View(out, word, l)
 		}))
 	}
@@ -69,7 +69,7 @@ func sameBits(a, b *bridge.Array) (bool, error) {
 	if words == 2 {
 		differ = differ.LogicalOr(wordsOf(a, 1).NotEqual(wordsOf(b, 1)))
 	}
-	found, err := bridge.Item[bool](differ.Any())
+	found, err := array.Item[bool](differ.Any())
 	return !found, err
 }
 
@@ -89,7 +89,7 @@ func nd_lend(handle C.uint64_t, tensor **C.nd_tensor, failure *C.nd_error) {
 		if err := a.Err(); err != nil {
 			return err
 		}
-		lent, err := crossing.Lend(private.Unwrap(a), private.Number(a.Device()), false)
+		lent, err := crossing.Lend(a.Lazy(), a.Device().Number(), false)
 		*tensor = (*C.nd_tensor)(lent.Address())
 		return err
 	})
@@ -100,26 +100,26 @@ func nd_list_opencl(failure *C.nd_error) (listing *C.char) {
 	crossing.Report(unsafe.Pointer(failure), func() error {
 		noteOpenCL()
 		var infos []device.Info
-		for _, d := range bridge.Devices()[1:] {
-			infos = append(infos, private.Info(d))
+		for _, d := range array.Devices()[1:] {
+			infos = append(infos, d.Info())
 		}
 		encoded, err := json.Marshal(infos)
 		if err != nil {
 			return err
 		}
 		listing = C.CString(string(encoded))
-		return bridge.OpenCLError()
+		return array.OpenCLError()
 	})
 	return listing
 }
 
 func withEngine(position C.int64_t, failure *C.nd_error, use func(*lazy.Engine) error) {
 	crossing.Report(unsafe.Pointer(failure), func() error {
-		d, err := private.Device(2 * int(position))
+		d, err := array.DeviceByNumber(2 * int(position))
 		if err != nil {
 			return err
 		}
-		engine, err := private.Engine(d)
+		engine, err := d.Engine()
 		if err != nil {
 			return err
 		}

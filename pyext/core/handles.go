@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"ndbridge/bridge"
+	"ndbridge/internal/array"
 )
 
 // releaser is what a handle stands for: an array, or a loan of memory.
@@ -34,10 +34,10 @@ func (t *handleTable) add(object releaser) int {
 }
 
 // array returns nil, whose Err says so, if the handle is not an array's.
-func (t *handleTable) array(handle int) *bridge.Array {
+func (t *handleTable) array(handle int) *array.Array {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	a, _ := t.objects[handle].(*bridge.Array)
+	a, _ := t.objects[handle].(*array.Array)
 	return a
 }
 

@@ -3,7 +3,7 @@ package main
 import (
 	"sync"
 
-	"ndbridge/bridge"
+	"ndbridge/internal/array"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/layout"
 	"ndbridge/internal/op"
@@ -14,80 +14,80 @@ func init() { offer(operationFunctions) }
 // operationFunctions compute, index and rearrange.
 var operationFunctions = map[string]any{
 	"apply": func(args []any) (any, error) {
-		return private.Apply(op.Op(args[0].(int64)), operands(args[1:])), nil
+		return array.Apply(op.Op(args[0].(int64)), operands(args[1:])...), nil
 	},
 	"apply_into": func(args []any) (any, error) {
-		return nil, private.ApplyInto(args[1].(*bridge.Array), op.Op(args[0].(int64)), operands(args[2:]))
+		return nil, array.ApplyInto(args[1].(*array.Array), op.Op(args[0].(int64)), operands(args[2:]))
 	},
-	"version":  func(a *bridge.Array) int { return private.Unwrap(a).Version() },
+	"version":  func(a *array.Array) int { return a.Lazy().Version() },
 	"evaluate": evaluate,
 	"index": func(args []any) (any, error) {
-		return args[0].(*bridge.Array).Index(indexItems(args[1])...), nil
+		return args[0].(*array.Array).Index(indexItems(args[1])...), nil
 	},
 	"set_index": func(args []any) (any, error) {
-		return nil, args[0].(*bridge.Array).SetIndex(operand(args[2]), indexItems(args[1])...)
+		return nil, args[0].(*array.Array).SetIndex(operand(args[2]), indexItems(args[1])...)
 	},
-	"result_type":      func(d *bridge.Device, operands []any) (bridge.DType, error) { return private.ResultType(d, operands) },
+	"result_type":      array.ResultType,
 	"broadcast_shapes": broadcastShapes,
 
-	"reshape":      (*bridge.Array).Reshape,
+	"reshape":      (*array.Array).Reshape,
 	"reshape_view": reshapeView,
-	"transpose":    (*bridge.Array).Transpose,
-	"moveaxis":     (*bridge.Array).MoveAxes,
-	"swapaxes":     (*bridge.Array).SwapAxes,
-	"expand_dims":  (*bridge.Array).ExpandDims,
-	"squeeze":      (*bridge.Array).Squeeze,
-	"flip":         (*bridge.Array).Flip,
-	"broadcast_to": (*bridge.Array).BroadcastTo,
-	"diagonal":     (*bridge.Array).Diagonal,
-	"windows":      (*bridge.Array).Windows,
-	"real_view":    (*bridge.Array).RealView,
-	"imag_view":    (*bridge.Array).ImagView,
-	"reinterpret":  (*bridge.Array).Reinterpret,
+	"transpose":    (*array.Array).Transpose,
+	"moveaxis":     (*array.Array).MoveAxes,
+	"swapaxes":     (*array.Array).SwapAxes,
+	"expand_dims":  (*array.Array).ExpandDims,
+	"squeeze":      (*array.Array).Squeeze,
+	"flip":         (*array.Array).Flip,
+	"broadcast_to": (*array.Array).BroadcastTo,
+	"diagonal":     (*array.Array).Diagonal,
+	"windows":      (*array.Array).Windows,
+	"real_view":    (*array.Array).RealView,
+	"imag_view":    (*array.Array).ImagView,
+	"reinterpret":  (*array.Array).Reinterpret,
 
-	"concat":          bridge.Concat,
-	"stack":           bridge.Stack,
-	"roll":            (*bridge.Array).Roll,
-	"tile":            (*bridge.Array).Tile,
-	"repeat":          (*bridge.Array).Repeat,
-	"repeat_each":     (*bridge.Array).RepeatEach,
-	"tril":            (*bridge.Array).Tril,
-	"triu":            (*bridge.Array).Triu,
-	"diff":            (*bridge.Array).Diff,
-	"clip":            (*bridge.Array).Clip,
-	"take":            (*bridge.Array).Take,
-	"take_along_axis": (*bridge.Array).TakeAlongAxis,
+	"concat":          array.Concat,
+	"stack":           array.Stack,
+	"roll":            (*array.Array).Roll,
+	"tile":            (*array.Array).Tile,
+	"repeat":          (*array.Array).Repeat,
+	"repeat_each":     (*array.Array).RepeatEach,
+	"tril":            (*array.Array).Tril,
+	"triu":            (*array.Array).Triu,
+	"diff":            (*array.Array).Diff,
+	"clip":            (*array.Array).Clip,
+	"take":            (*array.Array).Take,
+	"take_along_axis": (*array.Array).TakeAlongAxis,
 
-	"sum":           (*bridge.Array).Sum,
-	"prod":          (*bridge.Array).Prod,
-	"min":           (*bridge.Array).Min,
-	"max":           (*bridge.Array).Max,
-	"argmin":        (*bridge.Array).ArgMin,
-	"argmax":        (*bridge.Array).ArgMax,
-	"all":           (*bridge.Array).All,
-	"any":           (*bridge.Array).Any,
-	"count_nonzero": (*bridge.Array).CountNonzero,
-	"mean":          (*bridge.Array).Mean,
-	"var":           (*bridge.Array).Var,
-	"std":           (*bridge.Array).Std,
-	"cumsum":        (*bridge.Array).CumSum,
-	"cumprod":       (*bridge.Array).CumProd,
+	"sum":           (*array.Array).Sum,
+	"prod":          (*array.Array).Prod,
+	"min":           (*array.Array).Min,
+	"max":           (*array.Array).Max,
+	"argmin":        (*array.Array).ArgMin,
+	"argmax":        (*array.Array).ArgMax,
+	"all":           (*array.Array).All,
+	"any":           (*array.Array).Any,
+	"count_nonzero": (*array.Array).CountNonzero,
+	"mean":          (*array.Array).Mean,
+	"var":           (*array.Array).Var,
+	"std":           (*array.Array).Std,
+	"cumsum":        (*array.Array).CumSum,
+	"cumprod":       (*array.Array).CumProd,
 
-	"sort":         (*bridge.Array).Sort,
-	"argsort":      (*bridge.Array).ArgSort,
-	"searchsorted": (*bridge.Array).SearchSorted,
-	"nonzero":      (*bridge.Array).Nonzero,
-	"isin":         (*bridge.Array).IsIn,
-	"bincount":     (*bridge.Array).Bincount,
-	"unique":       (*bridge.Array).Unique,
-	"unique_all": func(a *bridge.Array) ([]*bridge.Array, error) {
+	"sort":         (*array.Array).Sort,
+	"argsort":      (*array.Array).ArgSort,
+	"searchsorted": (*array.Array).SearchSorted,
+	"nonzero":      (*array.Array).Nonzero,
+	"isin":         (*array.Array).IsIn,
+	"bincount":     (*array.Array).Bincount,
+	"unique":       (*array.Array).Unique,
+	"unique_all": func(a *array.Array) ([]*array.Array, error) {
 		u, err := a.UniqueAll()
-		return []*bridge.Array{u.Values, u.Indices, u.Inverse, u.Counts}, err
+		return []*array.Array{u.Values, u.Indices, u.Inverse, u.Counts}, err
 	},
 
-	"matmul":    (*bridge.Array).MatMul,
-	"tensordot": (*bridge.Array).TensorDot,
-	"vecdot":    (*bridge.Array).VecDot,
+	"matmul":    (*array.Array).MatMul,
+	"tensordot": (*array.Array).TensorDot,
+	"vecdot":    (*array.Array).VecDot,
 
 	"run_kernel": runKernel,
 }
@@ -100,15 +100,15 @@ func operands(args []any) []any {
 }
 
 func evaluate(args []any) (any, error) {
-	arrays := make([]*bridge.Array, 0, 4)
+	arrays := make([]*array.Array, 0, 4)
 	for _, arg := range args {
-		a, isArray := arg.(*bridge.Array)
+		a, isArray := arg.(*array.Array)
 		if !isArray {
 			return nil, errs.New(errs.ErrDType, "evaluate: takes only ndbridge arrays")
 		}
 		arrays = append(arrays, a)
 	}
-	return nil, bridge.Evaluate(arrays...)
+	return nil, array.Evaluate(arrays...)
 }
 
 func indexItems(key any) []any {
@@ -118,7 +118,7 @@ func indexItems(key any) []any {
 	}
 	for i := range items {
 		if items[i] == nil {
-			items[i] = bridge.NewAxis
+			items[i] = array.NewAxis
 		}
 	}
 	return items
@@ -136,26 +136,26 @@ func broadcastShapes(shapes [][]int) (common []int, err error) {
 	return common, nil
 }
 
-func reshapeView(a *bridge.Array, shape []int) (*bridge.Array, error) {
+func reshapeView(a *array.Array, shape []int) (*array.Array, error) {
 	shape, err := layout.InferShape(shape, a.Size(), a.DType().Size())
 	if err != nil {
 		return nil, err
 	}
-	if _, isView := private.Unwrap(a).Reshape(shape); !isView {
+	if _, isView := a.Lazy().Reshape(shape); !isView {
 		return nil, errs.New(errs.ErrValue, "reshape: shape %s needs a copy, and copy=False", layout.Format(shape))
 	}
 	return a.Reshape(shape...), nil
 }
 
 type kernelKey struct {
-	device       *bridge.Device
+	device       *array.Device
 	source, name string
 }
 
 // kernels spares Python a handle, which a fork would spoil.
 var kernels sync.Map
 
-func runKernel(d *bridge.Device, source, name string, global, local []int, args []any) error {
+func runKernel(d *array.Device, source, name string, global, local []int, args []any) error {
 	key := kernelKey{d, source, name}
 	k, built := kernels.Load(key)
 	if !built {
@@ -165,5 +165,5 @@ func runKernel(d *bridge.Device, source, name string, global, local []int, args 
 		}
 		kernels.Store(key, k)
 	}
-	return k.(*bridge.Kernel).RunInGroups(global, local, args...)
+	return k.(*array.Kernel).RunInGroups(global, local, args...)
 }

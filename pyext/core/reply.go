@@ -7,9 +7,10 @@ import (
 	"reflect"
 	"unsafe"
 
-	"ndbridge/bridge"
+	"ndbridge/internal/array"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
+	"ndbridge/pyext/wire"
 )
 
 // errorKinds names the sentinels for _errors.py, which maps them to exceptions.
@@ -36,7 +37,7 @@ var errorKinds = []struct {
 
 func appendError(stream []int64, err error) []int64 {
 	if errors.Is(err, errs.ErrInterrupted) {
-		return append(stream, tagInterrupted)
+		return append(stream, wire.Interrupted)
 	}
 	kind := "runtime"
 	for _, known := range errorKinds {
@@ -45,7 +46,7 @@ func appendError(stream []int64, err error) []int64 {
 			break
 		}
 	}
-	return appendBytes(appendBytes(append(stream, tagError), tagText, kind), tagText, err.Error())
+	return appendBytes(appendBytes(append(stream, wire.Error), wire.Text, kind), wire.Text, err.Error())
 }
 
 func appendBytes[T string | []byte](stream []int64, tag int64, data T) []int64 {
@@ -75,33 +76,33 @@ func wordOf(b bool) int {
 func appendValue(stream []int64, value any) ([]int64, error) {
 	switch v := value.(type) {
 	case nil:
-		return append(stream, tagNone), nil
-	case *bridge.Array:
+		return append(stream, wire.None), nil
+	case *array.Array:
 		if err := v.Err(); err != nil {
 			return nil, err
 		}
-		stream = appendInts(stream, tagArray, handles.add(v), private.Number(v.Device()), int(v.DType()), v.Rank())
-		return appendInts(stream, private.Unwrap(v).Shape...), nil
+		stream = appendInts(stream, wire.Array, handles.add(v), v.Device().Number(), int(v.DType()), v.Rank())
+		return appendInts(stream, v.Lazy().Shape...), nil
 	case bool:
-		return appendInts(stream, tagBool, wordOf(v)), nil
+		return appendInts(stream, wire.Bool, wordOf(v)), nil
 	case int:
-		return appendInts(stream, tagInt, v), nil
+		return appendInts(stream, wire.Int, v), nil
 	case float64:
-		return append(stream, tagFloat, int64(math.Float64bits(v))), nil
+		return append(stream, wire.Float, int64(math.Float64bits(v))), nil
 	case complex128:
-		return append(stream, tagComplex, int64(math.Float64bits(real(v))), int64(math.Float64bits(imag(v)))), nil
+		return append(stream, wire.Complex, int64(math.Float64bits(real(v))), int64(math.Float64bits(imag(v)))), nil
 	case dtype.DType:
-		return appendInts(stream, tagDType, int(v)), nil
+		return appendInts(stream, wire.DType, int(v)), nil
 	case string:
-		return appendBytes(stream, tagText, v), nil
+		return appendBytes(stream, wire.Text, v), nil
 	case []byte:
-		return appendBytes(stream, tagBytes, v), nil
+		return appendBytes(stream, wire.Bytes, v), nil
 	}
 	items := reflect.ValueOf(value)
 	if items.Kind() != reflect.Slice {
 		return nil, fmt.Errorf("cannot pass a %T to Python", value)
 	}
-	stream = appendInts(stream, tagTuple, items.Len())
+	stream = appendInts(stream, wire.Tuple, items.Len())
 	var err error
 	for i := 0; i < items.Len() && err == nil; i++ {
 		stream, err = appendValue(stream, items.Index(i).Interface())

@@ -5,8 +5,9 @@ import (
 	"math/big"
 	"unsafe"
 
-	"ndbridge/bridge"
+	"ndbridge/internal/array"
 	"ndbridge/internal/dtype"
+	"ndbridge/pyext/wire"
 )
 
 // Python's buffers, which are valid until the call returns.
@@ -48,45 +49,45 @@ func (r *reader) values() []any {
 
 func (r *reader) value() any {
 	switch r.word() {
-	case tagArray:
+	case wire.Array:
 		a := handles.array(r.word())
 		if r.err == nil {
 			r.err = a.Err()
 		}
 		return a
-	case tagInt:
+	case wire.Int:
 		return int64(r.word())
-	case tagFloat:
+	case wire.Float:
 		return r.float()
-	case tagBool:
+	case wire.Bool:
 		return r.word() != 0
-	case tagComplex:
+	case wire.Complex:
 		return complex(r.float(), r.float())
-	case tagDType:
+	case wire.DType:
 		return dtype.DType(r.word())
-	case tagTuple:
+	case wire.Tuple:
 		return r.values()
-	case tagText:
+	case wire.Text:
 		return string(r.bytes())
-	case tagBytes:
+	case wire.Bytes:
 		data := r.bytes()
 		if r.word() != 0 {
 			return writable(data)
 		}
 		return readable(data)
-	case tagBigInt:
+	case wire.BigInt:
 		n, _ := new(big.Int).SetString(string(r.bytes()), 0)
 		return n
-	case tagSlice:
-		s := bridge.All()
-		for _, set := range [...]func(bridge.Slice, int) bridge.Slice{bridge.Slice.From, bridge.Slice.To, bridge.Slice.By} {
-			if r.word() == tagInt {
+	case wire.Slice:
+		s := array.All()
+		for _, set := range [...]func(array.Slice, int) array.Slice{array.Slice.From, array.Slice.To, array.Slice.By} {
+			if r.word() == wire.Int {
 				s = set(s, r.word())
 			}
 		}
 		return s
-	case tagEllipsis:
-		return bridge.Ellipsis
+	case wire.Ellipsis:
+		return array.Ellipsis
 	}
 	return nil
 }

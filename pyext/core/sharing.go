@@ -3,7 +3,7 @@ package main
 import (
 	"math/bits"
 
-	"ndbridge/bridge"
+	"ndbridge/internal/array"
 	"ndbridge/internal/device"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
@@ -25,8 +25,8 @@ func (l loan) Release() { l() }
 
 // lend returns a handle that ends the loan, and where the elements are: an
 // address on the cpu device, and a cl_mem with an offset on any other.
-func lend(a *bridge.Array) (handle, data, byteOffset int, strides []int, err error) {
-	view := private.Unwrap(a)
+func lend(a *array.Array) (handle, data, byteOffset int, strides []int, err error) {
+	view := a.Lazy()
 	lent, err := view.Export()
 	if err != nil {
 		return 0, 0, 0, nil, err
@@ -44,8 +44,8 @@ func lend(a *bridge.Array) (handle, data, byteOffset int, strides []int, err err
 
 // borrow makes an array over memory that is described as lend describes it, but
 // with strides in bytes. It gives the owner back when done, or if it fails.
-func borrow(d *bridge.Device, t bridge.DType, shape, byteStrides []int, data, byteOffset int, readOnly bool, owner int) *bridge.Array {
-	a := private.Wrap(d, t, func(engine *lazy.Engine, out *lazy.Array) error {
+func borrow(d *array.Device, t array.DType, shape, byteStrides []int, data, byteOffset int, readOnly bool, owner int) *array.Array {
+	a := d.NewArray(t, func(engine *lazy.Engine, out *lazy.Array) error {
 		l, span, err := spanOf(t, shape, byteStrides)
 		if err != nil {
 			return err

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "../dlpack.h"
+#include "../wire/dlpack.h"
 
 #define ND_GUEST_ABI 1
 

@@ -14,6 +14,7 @@ import (
 	"unsafe"
 
 	"ndbridge/bridge"
+	"ndbridge/internal/array"
 	"ndbridge/internal/errs"
 	"ndbridge/pyext/crossing"
 )
@@ -37,7 +38,7 @@ func (f *Function) call(arguments, results []C.nd_value) error {
 			if err != nil {
 				return err
 			}
-			value.tensor, loans, in[i] = nil, append(loans, l), reflect.ValueOf(l.array)
+			value.tensor, loans, in[i] = nil, append(loans, l), reflect.ValueOf((*bridge.Array)(l.array))
 		} else if in[i] = s.decode(value); !in[i].IsValid() {
 			return errs.New(crossing.ErrArgument, "argument %s is out of range for %s", f.Names[i], s.Type)
 		}
@@ -107,11 +108,11 @@ func (s *slot) encode(v reflect.Value, to *C.nd_value, parting bool) error {
 		if v.IsNil() {
 			return nil
 		}
-		return handOver(v.Interface().(*bridge.Array), to, parting)
+		return handOver((*array.Array)(v.Interface().(*bridge.Array)), to, parting)
 	case s.Form == C.ND_SLICE_OF:
-		a := bridge.CPU().Empty(s.DType, v.Len())
+		a := array.CPU().Empty(s.DType, v.Len())
 		defer a.Release()
-		if err := private.Upload(a, 0, unsafe.Slice((*byte)(v.UnsafePointer()), v.Len()*s.DType.Size())); err != nil {
+		if err := a.Upload(0, unsafe.Slice((*byte)(v.UnsafePointer()), v.Len()*s.DType.Size())); err != nil {
 			return err
 		}
 		return handOver(a, to, true)
@@ -134,12 +135,12 @@ func (s *slot) encode(v reflect.Value, to *C.nd_value, parting bool) error {
 	return nil
 }
 
-func handOver(a *bridge.Array, to *C.nd_value, parting bool) error {
+func handOver(a *array.Array, to *C.nd_value, parting bool) error {
 	if err := a.Err(); err != nil {
 		return err
 	}
-	private.EndView(a)
-	tensor, err := crossing.Lend(private.Unwrap(a), private.Number(a.Device()), parting)
+	a.EndView()
+	tensor, err := crossing.Lend(a.Lazy(), a.Device().Number(), parting)
 	to.tensor = (*C.nd_tensor)(tensor.Address())
 	return err
 }

@@ -12,9 +12,8 @@ import (
 	"encoding/json"
 	"unsafe"
 
-	"ndbridge/bridge"
+	"ndbridge/internal/array"
 	"ndbridge/internal/errs"
-	"ndbridge/internal/hosted"
 	"ndbridge/pyext/crossing"
 )
 
@@ -48,10 +47,7 @@ type Names = []string
 // package may have taken.
 type Functions = []Function
 
-var (
-	offered Package
-	private = hosted.Bridge.(hosted.API[*bridge.Array, *bridge.Device])
-)
+var offered Package
 
 // Offer makes the functions callable from Python.
 func Offer(p Package) {
@@ -90,5 +86,5 @@ func nd_guest_collect(failure *C.nd_error) {
 func nd_guest_halt() {
 	var ignored error // the process is ending
 	defer errs.Recover(&ignored)
-	private.HaltOpenCL()
+	array.HaltOpenCL()
 }

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"ndbridge/bridge"
+	"ndbridge/internal/array"
 	"ndbridge/internal/device"
 	"ndbridge/internal/lazy"
 	"ndbridge/pyext/crossing"
@@ -14,19 +14,19 @@ import (
 // loan is an argument of type *bridge.Array. The array is released when the call
 // returns, but a view of it keeps the memory for as long as it lives.
 type loan struct {
-	array    *bridge.Array
+	array    *array.Array
 	block    device.Memory
 	returned atomic.Bool
 }
 
 // borrow leaves the tensor with the caller if it fails.
 func borrow(tensor crossing.Tensor) (*loan, error) {
-	d, err := private.Device(tensor.Device())
+	d, err := array.DeviceByNumber(tensor.Device())
 	if err != nil {
 		return nil, err
 	}
 	l := &loan{block: tensor.Block()}
-	l.array = private.Wrap(d, tensor.DType(), func(engine *lazy.Engine, out *lazy.Array) error {
+	l.array = d.NewArray(tensor.DType(), func(engine *lazy.Engine, out *lazy.Array) error {
 		tensor.Borrow(engine, out, func() {
 			l.returned.Store(true)
 			tensor.Delete()

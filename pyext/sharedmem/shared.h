@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../allocator.h"
+#include "../wire/allocator.h"
 
 // blocks.c: every live block, by address. No function needs the GIL.
 typedef struct {

@@ -2,7 +2,7 @@
 // Python has ended, so it must be C.
 #include "shim.h"
 
-#include "../dlpack.h"
+#include "../wire/dlpack.h"
 
 #define MAX_RANK 64
 #define LEGACY "dltensor"

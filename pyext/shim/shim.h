@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../abi.h"
+#include "../wire/abi.h"
 #include "../crossing/crossing.h"
 
 #define DTYPE_COUNT 15

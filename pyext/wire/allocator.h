@@ -1,4 +1,4 @@
-// What the Go core offers ./shared, the memory under ndbridge.shared.ndarray.
+// What the Go core offers ../sharedmem, the memory under ndbridge.shared.ndarray.
 #ifndef NDBRIDGE_ALLOCATOR_H
 #define NDBRIDGE_ALLOCATOR_H
 

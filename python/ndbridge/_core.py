@@ -1,4 +1,4 @@
-"""Calls into the Go core, whose functions are the tables in pyext/."""
+"""Calls into the Go core, whose functions are the tables in pyext/core."""
 
 from __future__ import annotations
 

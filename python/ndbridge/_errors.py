@@ -41,7 +41,7 @@ class BuildError(RuntimeError, ValueError):
     __module__ = "ndbridge"
 
 
-# The kinds are those of pyext/reply.go. Any other is a RuntimeError.
+# The kinds are those of pyext/core/reply.go. Any other is a RuntimeError.
 _EXCEPTIONS: dict[str, type[Exception]] = {
     "axis": np.exceptions.AxisError,
     "build": BuildError,

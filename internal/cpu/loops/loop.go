@@ -1,7 +1,7 @@
 // Package loops holds the cpu device's inner loops in plain Go.
 package loops
 
-//go:generate go run ndbridge/internal/gen
+//go:generate go run ndbridge/cmd/genloops
 
 import (
 	"unsafe"

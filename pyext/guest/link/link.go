@@ -25,10 +25,10 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"ndbridge/internal/array"
 	"ndbridge/internal/cldevice"
 	"ndbridge/internal/device"
 	"ndbridge/internal/host"
-	"ndbridge/internal/hosted"
 	"ndbridge/pyext/crossing"
 )
 
@@ -43,7 +43,7 @@ func init() {
 		Yield:       func() {}, // a guest never has the GIL
 		Interrupted: func() bool { return C.host_interrupted() != 0 },
 	})
-	hosted.Host = lender{}
+	array.Host = lender{}
 }
 
 type lender struct{}

@@ -1,4 +1,4 @@
-"""The C module in pyext/shared. Devices go by number."""
+"""The C module in pyext/sharedmem. Devices go by number."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""Emits calls of pyext/shared/numba.c. They go by name, so compiled code can be cached."""
+"""Emits calls of pyext/sharedmem/numba.c. They go by name, so compiled code can be cached."""
 
 from __future__ import annotations
 

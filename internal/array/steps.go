@@ -1,0 +1,93 @@
+package array
+
+import (
+	"ndbridge/internal/device"
+	"ndbridge/internal/kernel"
+	"ndbridge/internal/layout"
+	"ndbridge/internal/lazy"
+)
+
+// The steps from which operations and routines are composed. Each leaves its
+// temporaries to the receiver's scope, and may return the receiver itself.
+
+// Axis resolves an axis, which may count from the end.
+func (a *Array) Axis(axis int) (int, error) { return layout.Axis(axis, a.Rank()) }
+
+// AxesOrAll resolves axes, and takes nil to mean all of them.
+func (a *Array) AxesOrAll(axes []int) ([]int, error) {
+	if axes == nil {
+		return layout.Axes(a.Rank()), nil
+	}
+	return layout.DistinctAxes(axes, a.Rank())
+}
+
+// As is AsType for a step of a composed operation, where a view will do.
+func (a *Array) As(t DType) *Array {
+	if a.DType() == t {
+		return a
+	}
+	return a.AsType(t)
+}
+
+// Dense is Copy for a step of a composed operation, where a view will do.
+func (a *Array) Dense() *Array {
+	if a.IsContiguous() {
+		return a
+	}
+	return a.Copy()
+}
+
+// LaidOut views the array's storage through a layout that is known to be valid.
+func (a *Array) LaidOut(l layout.Layout) *Array {
+	return a.viewAs("view", func() (DType, layout.Layout, error) { return a.DType(), l, nil })
+}
+
+// Along views count elements of an axis, from start.
+func (a *Array) Along(axis, start, count int) *Array {
+	return a.viewBy("slice", func(l layout.Layout) (layout.Layout, error) { return l.Slice(axis, start, count, 1), nil })
+}
+
+// Positions returns, as pending int64 values, where a layout puts each index.
+func (a *Array) Positions(l layout.Layout) *Array {
+	if err := a.Err(); err != nil {
+		return Failed(err)
+	}
+	out := &Array{device: a.device}
+	_, err := layout.Bytes(l.Shape, Int64.Size())
+	if err == nil {
+		x := lazy.Expr{Code: kernel.Position, Positions: &l}
+		err = a.engine().Defer(&out.view, &x, layout.Dense(l.Shape, nil), device.Plain)
+	}
+	return out.made("positions", a.scope.Load(), err)
+}
+
+// Iota returns 0, 1, ..., n-1, pending.
+func (a *Array) Iota(n int) *Array { return a.Positions(layout.Dense([]int{n}, nil)) }
+
+// Sibling makes an empty array on a's device and in its scope.
+func (a *Array) Sibling(t DType, shape ...int) *Array {
+	if err := a.Err(); err != nil {
+		return Failed(err)
+	}
+	return a.scope.Load().Own(a.device.Empty(t, shape...))
+}
+
+// Produce makes a sibling and has a backend fill it from some inputs.
+func (a *Array) Produce(t DType, shape []int, inputs []*Array,
+	fill func(b device.Backend, s device.Scratch, out device.Dense) error,
+) *Array {
+	if err := FirstError(inputs...); err != nil {
+		return Failed(err)
+	}
+	out := a.Sibling(t, shape...)
+	if out.Size() == 0 {
+		return out
+	}
+	reads := make([]*lazy.Array, len(inputs))
+	for i, input := range inputs {
+		reads[i] = &input.view
+	}
+	return out.Unless(a.engine().Use(reads, []*lazy.Array{&out.view}, func(b device.Backend, s device.Scratch) error {
+		return fill(b, s, out.view.Dense())
+	}))
+}

@@ -1,0 +1,33 @@
+// Package wire is the one description of what crosses between C and Go: the
+// headers here, which the C modules and the core both include.
+package wire
+
+// #include "abi.h"
+import "C"
+
+import "embed"
+
+// Headers makes Go rebuild this package's importers when a header changes. It
+// does not watch those that a package includes from another folder.
+//
+//go:embed *.h
+var Headers embed.FS
+
+// The tags of enum nd_tag.
+const (
+	None        = C.ND_NONE
+	Bool        = C.ND_BOOL
+	Int         = C.ND_INT
+	Float       = C.ND_FLOAT
+	Complex     = C.ND_COMPLEX
+	DType       = C.ND_DTYPE
+	Tuple       = C.ND_TUPLE
+	Text        = C.ND_TEXT
+	Bytes       = C.ND_BYTES
+	Array       = C.ND_ARRAY
+	BigInt      = C.ND_BIG_INT
+	Slice       = C.ND_SLICE
+	Ellipsis    = C.ND_ELLIPSIS
+	Error       = C.ND_ERROR
+	Interrupted = C.ND_INTERRUPTED
+)

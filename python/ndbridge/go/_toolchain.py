@@ -15,7 +15,7 @@ from .._core import ask
 from ._errors import GoError
 from ._inputs import HEADERS, Inputs, is_source, module_folder, nearest, workspace_of
 
-_GUEST = "ndbridge/pyext/guest"
+_GUEST = "ndbridge/pyext/goload"
 _GLUE = "ndbridge_glue"
 _LINK = f'package bridge\n\nimport _ "{_GUEST}/link"\n'
 _MOST_ATTEMPTS = 8

@@ -1,4 +1,4 @@
-package guest
+package goload
 
 import (
 	"sync"
@@ -8,7 +8,7 @@ import (
 	"ndbridge/internal/device"
 	"ndbridge/internal/lazy"
 	"ndbridge/pyext/crossing"
-	"ndbridge/pyext/guest/link"
+	"ndbridge/pyext/goload/link"
 )
 
 // loan is an argument of type *bridge.Array. The array is released when the call

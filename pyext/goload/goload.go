@@ -1,7 +1,7 @@
-// Package guest is the runtime of a library that nd.go.load builds: it describes
+// Package goload is the runtime of a library that nd.go.load builds: it describes
 // the user's functions, and converts their arguments and results. Only the glue
 // that internal/glue writes may import it. It is no part of the public API.
-package guest
+package goload
 
 /*
 #include "../crossing/crossing.h"

@@ -1,4 +1,4 @@
-package guest
+package goload
 
 /*
 #include "../crossing/crossing.h"

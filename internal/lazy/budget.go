@@ -8,6 +8,7 @@ import (
 
 	"ndbridge/internal/device"
 	"ndbridge/internal/errs"
+	"ndbridge/internal/schedule"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 	budgetFactor = 12
 
 	// nodeBytes is the Go memory of one pending operation.
-	nodeBytes = int(unsafe.Sizeof(storage{}) + unsafe.Sizeof(expr{}))
+	nodeBytes = int(unsafe.Sizeof(storage{}) + unsafe.Sizeof(schedule.Expr{}))
 )
 
 func overBudget(excess, resultBytes int) bool {
@@ -74,15 +75,15 @@ func (b *budget) count(s *storage, orphans bool) (bytes int) {
 	}
 	s.visit, b.counted = b.visit, append(b.counted, s)
 	switch {
-	case s.pending == nil && orphans && s.held:
+	case s.Pending == nil && orphans && s.held:
 		return 0
-	case s.pending == nil:
-		return s.bytes
+	case s.Pending == nil:
+		return s.Bytes
 	case !orphans:
 		bytes = nodeBytes
 	}
-	for i := range s.pending.operands() {
-		bytes += b.count(s.pending.args[i].storage, orphans)
+	for i := range s.uses {
+		bytes += b.count(s.uses[i].source, orphans)
 	}
 	return bytes
 }
@@ -108,8 +109,8 @@ func (e *Engine) sweep() error {
 		if !s.held {
 			continue
 		}
-		excess := max(b.count(s, false)-s.bytes, 0)
-		evict := excess > 0 && overBudget(spent+excess, s.bytes)
+		excess := max(b.count(s, false)-s.Bytes, 0)
+		evict := excess > 0 && overBudget(spent+excess, s.Bytes)
 		if b.forget(evict); evict {
 			evicted = append(evicted, s)
 		} else {
@@ -133,13 +134,13 @@ func (e *Engine) reclaim() (bool, error) {
 	var wasteful []*storage
 	for s := b.newest; s != nil; s = s.older {
 		b.visit++
-		if s.held && b.count(s, true) > s.bytes {
+		if s.held && b.count(s, true) > s.Bytes {
 			wasteful = append(wasteful, s)
 		}
 		b.forget(false)
 	}
 	// The small ones are likeliest to fit, and make room for the others.
-	slices.SortStableFunc(wasteful, func(a, b *storage) int { return cmp.Compare(a.bytes, b.bytes) })
+	slices.SortStableFunc(wasteful, func(a, b *storage) int { return cmp.Compare(a.Bytes, b.Bytes) })
 	stored, err := e.storeWhatFits(wasteful)
 	return collected || stored, err
 }

@@ -43,7 +43,7 @@ func (c *collector) due() bool {
 
 func (e *Engine) collect() {
 	CollectGarbage()
-	e.bury()
+	e.freeRetired()
 	e.collector.survived, e.collector.trough = e.collector.live, e.collector.live
 }
 

@@ -2,9 +2,9 @@
 //
 // An Array is a counted handle on a storage, with a layout. A storage holds
 // either memory or a pending elementwise expression over other storages. When a
-// value is needed, its expression and those beneath it become one kernel. Every
-// write first evaluates what still reads the old contents, so laziness never
-// shows in a result.
+// value is needed, package schedule says which kernels compute it. Every write
+// first evaluates what still reads the old contents, so laziness never shows in
+// a result.
 //
 // Callers validate shapes, types and devices. This package trusts them.
 package lazy
@@ -17,6 +17,7 @@ import (
 	"ndbridge/internal/device"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
+	"ndbridge/internal/schedule"
 )
 
 // Engine orders all work on one device. It is safe for concurrent use.
@@ -33,7 +34,9 @@ type Engine struct {
 	mu        sync.Mutex
 	collector collector
 	budget    budget
-	builder   builder
+	scheduler schedule.Scheduler
+	space     space
+	key       []byte
 	kernels   map[string]*prepared
 	exprs     uint64 // made so far
 	// sawShared notes that the current operation used memory that outside code
@@ -43,7 +46,11 @@ type Engine struct {
 
 // NewEngine returns an engine that takes its memory from pool.
 func NewEngine(backend device.Backend, pool device.Allocator) *Engine {
-	return &Engine{backend: backend, pool: pool, info: backend.Info(), kernels: map[string]*prepared{}}
+	e := &Engine{backend: backend, pool: pool, info: backend.Info(), kernels: map[string]*prepared{}}
+	if e.info.OpenCL {
+		e.scheduler.Hot = e.isHot
+	}
+	return e
 }
 
 // Backend returns the device. Work on it belongs inside Use.
@@ -57,7 +64,7 @@ func (e *Engine) do(operation func() error) error {
 		e.mu.Lock()
 	}
 	defer e.unlock()
-	e.bury()
+	e.freeRetired()
 	if e.collector.due() {
 		e.collect()
 	}
@@ -86,7 +93,7 @@ func (e *Engine) finishDespiteInterrupts() error {
 
 func (e *Engine) unlock() {
 	e.mu.Unlock()
-	e.buryIfIdle()
+	e.freeRetiredIfIdle()
 }
 
 func (e *Engine) retire(s *storage) {
@@ -96,18 +103,18 @@ func (e *Engine) retire(s *storage) {
 			break
 		}
 	}
-	e.buryIfIdle()
+	e.freeRetiredIfIdle()
 }
 
-// buryIfIdle leaves the work to the lock's holder, if there is one.
-func (e *Engine) buryIfIdle() {
+// freeRetiredIfIdle leaves the work to the lock's holder, if there is one.
+func (e *Engine) freeRetiredIfIdle() {
 	for e.retired.Load() != nil && e.mu.TryLock() {
-		e.bury()
+		e.freeRetired()
 		e.mu.Unlock()
 	}
 }
 
-func (e *Engine) bury() {
+func (e *Engine) freeRetired() {
 	if e.retired.Load() == nil {
 		return
 	}

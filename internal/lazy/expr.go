@@ -9,10 +9,8 @@ import (
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/layout"
 	"ndbridge/internal/op"
+	"ndbridge/internal/schedule"
 )
-
-// maxOps bounds one pending expression. Past it, operands are evaluated.
-const maxOps = 48
 
 var fusionOff atomic.Bool
 
@@ -27,12 +25,7 @@ type Arg struct {
 	As    dtype.DType // the constant's type, or what the array is converted to
 }
 
-// Expr is one elementwise step. By its Code, it is:
-//
-//   - kernel.Apply: Op of the Args;
-//   - kernel.Cast: Args[0] itself, converted to its As;
-//   - kernel.Position: the int64 positions in Positions;
-//   - kernel.Gather: the elements that lie Args[1] past those of Args[0].
+// Expr is one elementwise step over handles, with the Code of a schedule.Expr.
 type Expr struct {
 	Code      kernel.Code
 	Op        op.Op
@@ -56,101 +49,46 @@ func (x *Expr) Type() dtype.DType {
 	return x.Args[0].As
 }
 
-// operand is an Arg that no longer depends on its handle.
-type operand struct {
-	storage   *storage // nil for a constant, and for positions
-	layout    layout.Layout
-	bits      dtype.Bits
-	dtype, as dtype.DType
-
-	// A pending storage's operands are linked into their storages' readers.
-	reader         *storage
-	previous, next *operand
-}
-
-func (o *operand) pending() *expr {
-	if o.storage == nil {
+// storageOf returns the storage that a node is part of, or nil for none.
+func storageOf(n *schedule.Node) *storage {
+	if n == nil {
 		return nil
 	}
-	return o.storage.pending
+	return n.Owner.(*storage)
 }
 
-type expr struct {
-	id     uint64
-	code   kernel.Code
-	op     op.Op
-	dtype  dtype.DType
-	arity  uint8
-	cheap  bool          // it and all that is pending beneath it
-	layout layout.Layout // of its result; the operands' have its shape
-	args   [3]operand
-
-	// ops is an upper bound: a value that is used twice beneath it counts twice.
-	ops int
-	// largestInput is the bytes of the largest storage that it keeps alive.
-	largestInput int
-	// inlinedBy is the id of the expression through which a kernel has already
-	// computed this one.
-	inlinedBy uint64
-}
-
-func (x *expr) operands() []operand { return x.args[:x.arity] }
-
-func (e *Engine) describe(x *expr, given *Expr, result layout.Layout) error {
+// describe copies an expression, so that it no longer depends on its handles.
+func (e *Engine) describe(x *schedule.Expr, given *Expr, result layout.Layout) error {
 	e.exprs++
-	x.id, x.code, x.op, x.dtype, x.layout = e.exprs, given.Code, given.Op, given.Type(), result
-	if given.Code == kernel.Position {
-		x.arity, x.args[0] = 1, operand{layout: *given.Positions}
+	x.ID, x.Code, x.Op, x.Type, x.Layout = e.exprs, given.Code, given.Op, given.Type(), result
+	if p := given.Positions; given.Code == kernel.Position {
+		x.Arity, x.Args[0].View = 1, schedule.View{Type: dtype.Int64, Offset: p.Offset, Strides: p.Strides}
 	}
 	for i := range given.Args {
 		arg := &given.Args[i]
 		if arg.As == dtype.None {
 			break
 		}
-		x.arity = uint8(i + 1)
-		x.args[i] = operand{bits: arg.Bits, dtype: arg.As, as: arg.As}
+		x.Arity = uint8(i + 1)
+		x.Args[i] = schedule.Operand{Bits: arg.Bits, As: arg.As}
 		if arg.Array == nil {
 			continue
 		}
 		if err := arg.Array.check(); err != nil {
 			return err
 		}
-		broadcast, err := arg.Array.Broadcast(result.Shape)
+		l, err := arg.Array.Broadcast(result.Shape)
 		if err != nil {
 			return err
 		}
-		x.args[i].storage, x.args[i].dtype, x.args[i].layout = arg.Array.storage, arg.Array.Type, broadcast
+		x.Args[i].View = arg.Array.storage.view(arg.Array.Type, l)
 	}
 	return nil
 }
 
-func (x *expr) weigh() {
-	x.ops, x.largestInput = 1, 0
-	x.cheap = x.code != kernel.Gather && (x.code != kernel.Apply || x.op.Row().Cheap)
-	for i := range x.operands() {
-		if below := x.args[i].pending(); below != nil {
-			x.ops += below.ops
-			x.largestInput = max(x.largestInput, below.largestInput)
-			x.cheap = x.cheap && below.cheap
-		} else if s := x.args[i].storage; s != nil {
-			x.largestInput = max(x.largestInput, s.bytes)
-		}
-	}
-}
-
-// heaviestPending returns the pending operand with the most operations, or nil.
-func (x *expr) heaviestPending() (heaviest *storage) {
-	for i := range x.operands() {
-		if below := x.args[i].pending(); below != nil && (heaviest == nil || below.ops > heaviest.pending.ops) {
-			heaviest = x.args[i].storage
-		}
-	}
-	return heaviest
-}
-
-func (x *expr) readsShared() bool {
-	for i := range x.operands() {
-		if s := x.args[i].storage; s != nil && s.shared() {
+func readsShared(x *schedule.Expr) bool {
+	for i := range x.Operands() {
+		if s := storageOf(x.Args[i].Node); s != nil && s.shared() {
 			return true
 		}
 	}
@@ -171,20 +109,20 @@ func (e *Engine) Compute(out *Array, x *Expr, dense layout.Layout, kind device.K
 func (e *Engine) derive(out *Array, given *Expr, dense layout.Layout, kind device.Kind, now bool) error {
 	t := given.Type()
 	s := e.newStorage(dense.Size()*t.Size(), kind)
-	if err := e.info.CheckSize(s.bytes); err != nil {
+	if err := e.info.CheckSize(s.Bytes); err != nil {
 		return err
 	}
 	err := e.do(func() error {
-		x := new(expr)
-		if err := e.describe(x, given, dense); err != nil || s.bytes == 0 {
+		x := new(schedule.Expr)
+		if err := e.describe(x, given, dense); err != nil || s.Bytes == 0 {
 			return err
 		}
-		for x.weigh(); x.ops > maxOps; x.weigh() {
-			if err := e.store(x.heaviestPending()); err != nil {
+		for first := x.Measure(); first != nil; first = x.Measure() {
+			if err := e.store(storageOf(first)); err != nil {
 				return err
 			}
 		}
-		if now || x.readsShared() || overBudget(x.largestInput, s.bytes) {
+		if now || readsShared(x) || overBudget(x.LargestInput, s.Bytes) {
 			return e.run(x, target{storage: s, layout: dense, dtype: t, fresh: true})
 		}
 		if s.setExpr(x); e.budget.due() {
@@ -218,16 +156,16 @@ func (e *Engine) Reduce(out *Array, x *Expr, shape []int, how Reduction, result 
 	}
 	spread := layout.Dense(kept, nil)
 	s := e.newStorage(spread.Size()*t.Size(), device.Plain)
-	if err := e.info.CheckSize(s.bytes); err != nil {
+	if err := e.info.CheckSize(s.Bytes); err != nil {
 		return err
 	}
 	spread.Shape = shape
 	err := e.do(func() error {
-		var root expr
+		var root schedule.Expr
 		if err := e.describe(&root, x, spread); err != nil {
 			return err
 		}
-		return e.run(&root, target{storage: s, layout: spread, dtype: root.dtype, fresh: true, reduction: how})
+		return e.run(&root, target{storage: s, layout: spread, dtype: root.Type, fresh: true, reduction: how})
 	})
 	return s.becomes(out, t, layout.Dense(result, nil), err)
 }
@@ -238,8 +176,8 @@ func (e *Engine) Assign(dst *Array, x *Expr) error {
 		if err := dst.check(); err != nil {
 			return err
 		}
-		var root expr
-		if err := e.describe(&root, x, dst.Layout); err != nil || dst.Size() == 0 || root.is(dst) {
+		var root schedule.Expr
+		if err := e.describe(&root, x, dst.Layout); err != nil || dst.Size() == 0 || isCopyOf(&root, dst) {
 			return err
 		}
 		if err := e.barrier(dst.storage); err != nil {
@@ -249,9 +187,9 @@ func (e *Engine) Assign(dst *Array, x *Expr) error {
 	})
 }
 
-// is spots the second half of Python's a[i] += b, which assigns a[i] to itself.
-func (x *expr) is(a *Array) bool {
-	from := &x.args[0]
-	return x.code == kernel.Cast && from.storage == a.storage && from.dtype == a.Type && from.as == a.Type &&
-		from.layout.Same(a.Layout)
+// isCopyOf spots the second half of Python's a[i] += b, which assigns a[i] to itself.
+func isCopyOf(x *schedule.Expr, a *Array) bool {
+	from := &x.Args[0]
+	return x.Code == kernel.Cast && from.Node == &a.storage.Node && from.Type == a.Type && from.As == a.Type &&
+		a.Same(layout.Layout{Shape: a.Shape, Strides: from.Strides, Offset: from.Offset})
 }

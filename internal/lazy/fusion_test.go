@@ -9,6 +9,7 @@ import (
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/layout"
 	"ndbridge/internal/op"
+	"ndbridge/internal/schedule"
 )
 
 func TestAChainIsOneKernelAndOneBuffer(t *testing.T) {
@@ -89,7 +90,7 @@ func TestWhichViewsOfAPendingValueFuse(t *testing.T) {
 
 func TestALongChainIsCutByItsBudget(t *testing.T) {
 	r := newRig(t)
-	const steps = 10 * maxOps
+	const steps = 10 * schedule.MaxOps
 	a := r.vector(5)
 	r.launches(10, func() {
 		for range steps {
@@ -121,7 +122,7 @@ func TestKernelsStayWithinTheirLimits(t *testing.T) {
 
 func TestACompilingDeviceFusesOnlyWhatIsHotOrLarge(t *testing.T) {
 	r := newRig(t, func(b *devicetest.Rigged) { b.Claims.OpenCL = true })
-	small, large := r.vector(1, 2), r.empty(leastColdFusion)
+	small, large := r.vector(1, 2), r.empty(schedule.LeastColdFusion)
 	chain := func() { r.want(r.then(op.Square, r.apply(op.Add, small, 1)), 4, 9) }
 	for range hotAfter - 1 {
 		r.launches(2, chain)

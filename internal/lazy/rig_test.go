@@ -144,7 +144,7 @@ func (r *rig) launches(want int, work func()) {
 
 func (r *rig) wantPending(a *Array, want bool) {
 	r.Helper()
-	if got := a.storage.pending != nil; got != want {
+	if got := a.storage.Pending != nil; got != want {
 		r.Errorf("pending is %v, want %v", got, want)
 	}
 }

@@ -7,15 +7,12 @@ import (
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/layout"
+	"ndbridge/internal/schedule"
 )
 
 const (
-	// Compiling costs as much as thousands of small launches. So on a device
-	// that compiles, a small expression runs from single-operation kernels
-	// until it has proved hot.
-	leastColdFusion = 1 << 15 // elements
-	hotAfter        = 32      // evaluations
-
+	// hotAfter is how many evaluations make a small expression worth compiling.
+	hotAfter    = 32
 	maxPrepared = 1 << 13
 )
 
@@ -41,51 +38,40 @@ type prepared struct {
 }
 
 // run evaluates x into a target, as one kernel where it can.
-func (e *Engine) run(x *expr, to target) error {
-	b := &e.builder
+func (e *Engine) run(x *schedule.Expr, to target) error {
 	for {
-		first := b.build(x, to.dtype, to.reduction.Kind)
-		var entry *prepared
+		k, first := e.scheduler.Fuse(x, to.dtype, to.reduction.Kind)
 		if first == nil {
-			if entry = e.lookUp(); e.staysCold(entry, x) {
-				first = x.heaviestPending()
-			}
+			return e.launch(k, x, &to)
 		}
-		if first == nil {
-			return e.launch(entry, x, &to)
-		}
-		if err := e.store(first); err != nil {
+		if err := e.store(storageOf(first)); err != nil {
 			return err
 		}
 	}
 }
 
-func (e *Engine) lookUp() *prepared {
-	b := &e.builder
-	b.key = b.program.AppendKey(b.key[:0])
-	entry := e.kernels[string(b.key)]
+func (e *Engine) lookUp(p *kernel.Program) *prepared {
+	e.key = p.AppendKey(e.key[:0])
+	entry := e.kernels[string(e.key)]
 	if entry == nil {
 		if len(e.kernels) >= maxPrepared {
 			clear(e.kernels)
 		}
 		entry = new(prepared)
-		e.kernels[string(b.key)] = entry
+		e.kernels[string(e.key)] = entry
 	}
 	return entry
 }
 
-func (e *Engine) staysCold(entry *prepared, x *expr) bool {
-	if entry.kernel != nil || !e.info.OpenCL || len(e.builder.inlined) == 0 {
-		return false
-	}
+// isHot counts one more evaluation of a program.
+func (e *Engine) isHot(p *kernel.Program) bool {
+	entry := e.lookUp(p)
 	entry.uses++
-	return entry.uses < hotAfter && x.layout.Size() < leastColdFusion
+	return entry.kernel != nil || entry.uses >= hotAfter
 }
 
-// launch runs the program that the builder holds.
-func (e *Engine) launch(entry *prepared, x *expr, to *target) error {
-	b := &e.builder
-	if !to.fresh && slices.ContainsFunc(b.inputs, to.clobbers) {
+func (e *Engine) launch(k *schedule.Kernel, x *schedule.Expr, to *target) error {
+	if !to.fresh && slices.ContainsFunc(k.Inputs, to.clobbers) {
 		return e.runThroughTemporary(x, to)
 	}
 	if to.fresh {
@@ -93,28 +79,27 @@ func (e *Engine) launch(entry *prepared, x *expr, to *target) error {
 			return err
 		}
 	}
-	l := b.space.arrange(to, b.inputs)
-	l.Pool, l.Consts, l.Interruptible, l.Out.Memory = e.pool, b.consts, to.fresh, to.storage.memory
-	for i := range b.inputs {
-		if s := b.inputs[i].storage; s != nil {
+	l := e.space.arrange(to, k.Inputs)
+	l.Pool, l.Consts, l.Interruptible, l.Out.Memory = e.pool, k.Consts, to.fresh, to.storage.memory
+	for i := range k.Inputs {
+		if s := storageOf(k.Inputs[i].Node); s != nil {
 			l.Inputs[i].Memory = s.memory
 			e.sawShared = e.sawShared || s.shared()
 		}
 	}
-	if err := e.enqueue(entry, l); err != nil {
+	if err := e.enqueue(&k.Program, l); err != nil {
 		if to.fresh {
 			to.storage.deallocate()
 		}
 		return err
 	}
-	for _, in := range b.inlined {
-		in.x.inlinedBy = in.by
+	for _, in := range k.Inlined {
+		in.Expr.InlinedBy = in.By
 	}
 	return nil
 }
 
-func (e *Engine) enqueue(entry *prepared, l *device.Launch) (err error) {
-	p := &e.builder.program
+func (e *Engine) enqueue(p *kernel.Program, l *device.Launch) (err error) {
 	if len(p.Instrs) == 1 && p.Instrs[0].Code == kernel.Load && len(l.Shape) == 1 &&
 		l.Out.Strides[0] == 1 && l.Inputs[0].Strides[0] == 1 {
 		size, in := p.ValueType().Size(), &l.Inputs[0]
@@ -124,6 +109,7 @@ func (e *Engine) enqueue(entry *prepared, l *device.Launch) (err error) {
 		}
 		return err
 	}
+	entry := e.lookUp(p)
 	if entry.kernel == nil {
 		entry.kernel, err = e.backend.Prepare(&kernel.Program{Instrs: slices.Clone(p.Instrs), Reduction: p.Reduction})
 		if err != nil {
@@ -135,20 +121,20 @@ func (e *Engine) enqueue(entry *prepared, l *device.Launch) (err error) {
 
 // clobbers reports whether the kernel could overwrite an element of the input
 // before it has read it. Borrowed storages may overlap, so it goes by address.
-func (to *target) clobbers(in input) bool {
-	if in.storage == nil {
+func (to *target) clobbers(in schedule.Input) bool {
+	if in.Node == nil {
 		return false
 	}
-	shift, related := distance(&in.storage.memory, &to.storage.memory)
+	shift, related := distance(&storageOf(in.Node).memory, &to.storage.memory)
 	if !related {
 		return false
 	}
-	read := layout.Layout{Shape: to.layout.Shape, Strides: in.strides, Offset: in.offset}
-	readLow, readHigh := byteSpan(read, in.dtype)
+	read := layout.Layout{Shape: to.layout.Shape, Strides: in.Strides, Offset: in.Offset}
+	readLow, readHigh := byteSpan(read, in.Type)
 	writeLow, writeHigh := byteSpan(to.layout, to.dtype)
-	if read.Offset = to.layout.Offset; in.gathers {
-		readLow, readHigh = 0, in.storage.bytes
-	} else if shift+readLow == writeLow && in.dtype == to.dtype && read.Same(to.layout) {
+	if read.Offset = to.layout.Offset; in.Gathers {
+		readLow, readHigh = 0, in.Node.Bytes
+	} else if shift+readLow == writeLow && in.Type == to.dtype && read.Same(to.layout) {
 		return false
 	}
 	return shift+readLow < writeHigh && writeLow < shift+readHigh
@@ -168,14 +154,14 @@ func byteSpan(l layout.Layout, t dtype.DType) (low, high int) {
 	return low * t.Size(), high * t.Size()
 }
 
-func (e *Engine) runThroughTemporary(x *expr, to *target) error {
+func (e *Engine) runThroughTemporary(x *schedule.Expr, to *target) error {
 	dense := layout.Dense(to.layout.Shape, to.layout.Order())
 	temporary := e.newStorage(dense.Size()*to.dtype.Size(), device.Plain)
 	defer temporary.deallocate()
 	if err := e.run(x, target{storage: temporary, layout: dense, dtype: to.dtype, fresh: true}); err != nil {
 		return err
 	}
-	back := expr{code: kernel.Cast, dtype: to.dtype, arity: 1, layout: to.layout}
-	back.args[0] = operand{storage: temporary, layout: dense, dtype: to.dtype, as: to.dtype}
+	back := schedule.Expr{Code: kernel.Cast, Type: to.dtype, Arity: 1, Layout: to.layout}
+	back.Args[0] = schedule.Operand{View: temporary.view(to.dtype, dense), As: to.dtype}
 	return e.run(&back, *to)
 }

@@ -5,6 +5,7 @@ import (
 
 	"ndbridge/internal/device"
 	"ndbridge/internal/kernel"
+	"ndbridge/internal/schedule"
 )
 
 // space simplifies a launch's index space: axes of one element go, the others
@@ -16,13 +17,13 @@ type space struct {
 }
 
 // arrange fills in the shape, and the strides and offsets of every operand.
-func (s *space) arrange(to *target, inputs []input) *device.Launch {
+func (s *space) arrange(to *target, inputs []schedule.Input) *device.Launch {
 	l := &s.launch
 	l.Shape, l.Reduced = l.Shape[:0], 0
 	l.Out = device.Operand{Offset: to.layout.Offset, Strides: l.Out.Strides[:0]}
 	l.Inputs = slices.Grow(l.Inputs[:0], len(inputs))[:len(inputs)]
 	for i := range inputs {
-		l.Inputs[i] = device.Operand{Offset: inputs[i].offset, Strides: l.Inputs[i].Strides[:0]}
+		l.Inputs[i] = device.Operand{Offset: inputs[i].Offset, Strides: l.Inputs[i].Strides[:0]}
 	}
 
 	s.choose(to, false)
@@ -32,7 +33,7 @@ func (s *space) arrange(to *target, inputs []input) *device.Launch {
 		kept := len(l.Shape)
 		s.choose(to, true)
 		if kind != kernel.ArgMin && kind != kernel.ArgMax && len(inputs) > 0 {
-			s.sortBy(inputs[0].strides)
+			s.sortBy(inputs[0].Strides)
 		}
 		s.addAxes(to, true, inputs)
 		l.Reduced = len(l.Shape) - kept
@@ -58,7 +59,7 @@ func (s *space) sortBy(strides []int) {
 }
 
 // addAxes appends the chosen axes, or else one of a single element.
-func (s *space) addAxes(to *target, reduced bool, inputs []input) {
+func (s *space) addAxes(to *target, reduced bool, inputs []schedule.Input) {
 	l, shape, out := &s.launch, to.layout.Shape, to.layout.Strides
 	if reduced {
 		out = nil
@@ -91,14 +92,14 @@ func (s *space) addAxes(to *target, reduced bool, inputs []input) {
 			l.Out.Strides = append(l.Out.Strides, out[axis])
 		}
 		for i := range inputs {
-			l.Inputs[i].Strides = append(l.Inputs[i].Strides, inputs[i].strides[axis])
+			l.Inputs[i].Strides = append(l.Inputs[i].Strides, inputs[i].Strides[axis])
 		}
 	}
 }
 
-func continues(outer, inner, extent int, out []int, inputs []input) bool {
+func continues(outer, inner, extent int, out []int, inputs []schedule.Input) bool {
 	for i := range inputs {
-		if inputs[i].strides[outer] != extent*inputs[i].strides[inner] {
+		if inputs[i].Strides[outer] != extent*inputs[i].Strides[inner] {
 			return false
 		}
 	}

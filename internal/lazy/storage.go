@@ -4,13 +4,16 @@ import (
 	"sync/atomic"
 
 	"ndbridge/internal/device"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/layout"
+	"ndbridge/internal/schedule"
 )
 
 // storage lives while a handle or a pending expression refers to it.
 type storage struct {
-	engine *Engine
-	bytes  int
-	kind   device.Kind
+	schedule.Node // the engine's lock guards Pending
+	engine        *Engine
+	kind          device.Kind
 
 	handles atomic.Int32
 	// sharers counts the outside parties that can see the memory. While there
@@ -25,8 +28,8 @@ type storage struct {
 	// The engine's lock guards the rest.
 	held    bool // by a handle, as far as the engine has heard
 	memory  device.Memory
-	pending *expr
-	readers *operand // heads the list of pending operands that read it
+	readers *use   // heads the list of pending operands that read it
+	uses    [3]use // of its own operands, while it is pending
 	// Pending storages are listed by age, for the budget.
 	older, newer *storage
 	visit        uint64
@@ -34,10 +37,21 @@ type storage struct {
 	giveBack func()
 }
 
+// use links one operand of a pending storage into the readers of its source.
+type use struct {
+	reader, source *storage
+	previous, next *use
+}
+
 func (e *Engine) newStorage(bytes int, kind device.Kind) *storage {
-	s := &storage{engine: e, bytes: bytes, kind: kind, held: true}
+	s := &storage{engine: e, kind: kind, held: true}
+	s.Bytes, s.Owner = bytes, s
 	s.handles.Store(1)
 	return s
+}
+
+func (s *storage) view(t dtype.DType, l layout.Layout) schedule.View {
+	return schedule.View{Node: &s.Node, Type: t, Offset: l.Offset, Strides: l.Strides}
 }
 
 // addHandle fails once the last handle has gone.
@@ -59,9 +73,9 @@ func (s *storage) dropHandle() {
 func (s *storage) shared() bool { return s.sharers.Load() > 0 }
 
 func (s *storage) allocate() (err error) {
-	if s.bytes > 0 {
-		if s.memory, err = s.engine.pool.Alloc(s.bytes, s.kind); err == nil {
-			s.engine.collector.live += s.bytes
+	if s.Bytes > 0 {
+		if s.memory, err = s.engine.pool.Alloc(s.Bytes, s.kind); err == nil {
+			s.engine.collector.live += s.Bytes
 		}
 	}
 	return err
@@ -72,7 +86,7 @@ func (s *storage) deallocate() {
 		s.giveBack()
 	} else if s.memory.Bytes > 0 {
 		s.engine.pool.Free(s.memory)
-		s.engine.collector.live -= s.bytes
+		s.engine.collector.live -= s.Bytes
 	}
 	s.memory, s.giveBack = device.Memory{}, nil
 }
@@ -85,60 +99,61 @@ func (s *storage) freeIfUnused() {
 }
 
 // setExpr makes the storage pending, and a reader of its operands.
-func (s *storage) setExpr(x *expr) {
-	s.pending = x
+func (s *storage) setExpr(x *schedule.Expr) {
+	s.Pending = x
 	b := &s.engine.budget
 	b.add(s)
-	for i := range x.operands() {
-		if arg := &x.args[i]; arg.storage != nil {
-			arg.reader, arg.next = s, arg.storage.readers
-			if arg.next != nil {
-				arg.next.previous = arg
-			} else if arg.storage.pending == nil {
-				b.pinned += arg.storage.bytes
-			}
-			arg.storage.readers = arg
+	for i := range x.Operands() {
+		source := storageOf(x.Args[i].Node)
+		if source == nil {
+			continue
 		}
+		u := &s.uses[i]
+		if *u = (use{reader: s, source: source, next: source.readers}); u.next != nil {
+			u.next.previous = u
+		} else if source.Pending == nil {
+			b.pinned += source.Bytes
+		}
+		source.readers = u
 	}
 }
 
 func (s *storage) dropExpr() {
-	x := s.pending
-	if x == nil {
+	if s.Pending == nil {
 		return
 	}
-	s.pending = nil
+	s.Pending = nil
 	b := &s.engine.budget
 	if b.remove(s); s.readers != nil {
-		b.pinned += s.bytes
+		b.pinned += s.Bytes
 	}
-	for i := range x.operands() {
-		arg := &x.args[i]
-		if arg.storage == nil {
+	for i := range s.uses {
+		u := s.uses[i]
+		if u.source == nil {
 			continue
 		}
-		if arg.previous != nil {
-			arg.previous.next = arg.next
+		if s.uses[i] = (use{}); u.previous != nil {
+			u.previous.next = u.next
 		} else {
-			arg.storage.readers = arg.next
+			u.source.readers = u.next
 		}
-		if arg.next != nil {
-			arg.next.previous = arg.previous
+		if u.next != nil {
+			u.next.previous = u.previous
 		}
-		if arg.storage.readers == nil && arg.storage.pending == nil {
-			b.unpin(arg.storage.bytes)
+		if u.source.readers == nil && u.source.Pending == nil {
+			b.unpin(u.source.Bytes)
 		}
-		arg.storage.freeIfUnused()
+		u.source.freeIfUnused()
 	}
 }
 
 // store gives a storage its memory, by evaluating it if it is pending.
 func (e *Engine) store(s *storage) error {
 	e.sawShared = e.sawShared || s.shared()
-	if s.pending == nil {
+	if s.Pending == nil {
 		return nil
 	}
-	if err := e.run(s.pending, target{storage: s, layout: s.pending.layout, dtype: s.pending.dtype, fresh: true}); err != nil {
+	if err := e.run(s.Pending, target{storage: s, layout: s.Pending.Layout, dtype: s.Pending.Type, fresh: true}); err != nil {
 		return err
 	}
 	s.dropExpr()

@@ -1,4 +1,4 @@
-package lazy
+package schedule
 
 import (
 	"slices"
@@ -7,212 +7,191 @@ import (
 	"ndbridge/internal/kernel"
 )
 
-// maxRepeatedOps bounds a cheap expression that a broadcast may recompute.
-const maxRepeatedOps = 4
+const (
+	// maxRepeatedOps bounds a cheap expression that a broadcast may recompute.
+	maxRepeatedOps = 4
+	// LeastColdFusion is the fewest elements that repay compiling a new kernel,
+	// which costs as much as thousands of small launches.
+	LeastColdFusion = 1 << 15
+)
 
-// input is an operand, placed in the index space of the kernel being built.
-type input struct {
-	storage *storage
-	dtype   dtype.DType
-	offset  int
-	strides []int
-	gathers bool
+// Input is a view in a kernel's index space.
+type Input struct {
+	View
+	Gathers bool // it may read any element of its node
 }
 
-func (in *input) equal(other *input) bool {
-	return in.storage == other.storage && in.dtype == other.dtype && in.offset == other.offset &&
-		slices.Equal(in.strides, other.strides)
+// Inlining says that a kernel computes Expr for the expression with the ID By.
+type Inlining struct {
+	Expr *Expr
+	By   uint64
 }
 
-// known is an array operand that the program has already loaded or computed.
-type known struct {
-	input
-	value kernel.Value
+// Kernel is a fused expression over stored nodes.
+type Kernel struct {
+	kernel.Builder
+	Inputs  []Input // by slot
+	Inlined []Inlining
 }
 
-type inlining struct {
-	x  *expr
-	by uint64
+// Scheduler fuses expressions. It reuses its slices, so it allocates nothing,
+// and each kernel is valid until the next call.
+type Scheduler struct {
+	// Hot reports whether a program has recurred enough to be worth compiling.
+	// Until then, a small expression runs from single-operation kernels. It is
+	// nil for a device that compiles nothing.
+	Hot func(*kernel.Program) bool
+
+	kernel Kernel
+	shape  []int
+	values []value
+	ints   []int
+	first  *Node // a pending node that cannot be inlined, which stops the walk
 }
 
-// builder flattens an expression into a program. Its slices are reused, so a
-// build allocates nothing.
-type builder struct {
-	shape   []int
-	program kernel.Program
-	inputs  []input
-	consts  []dtype.Bits
-	known   []known
-	inlined []inlining
-	ints    []int
-	key     []byte
-	space   space
-
-	// A build stops at a pending storage that must not be inlined, or when the
-	// program outgrows its limits.
-	needs    *storage
-	overflow bool
+// value is a view that the kernel has already loaded or computed.
+type value struct {
+	View
+	kernel.Value
 }
 
-// build returns a storage to evaluate before trying again, or nil.
-func (b *builder) build(root *expr, to dtype.DType, reduction kernel.Reduction) *storage {
-	b.shape, b.needs, b.overflow = root.layout.Shape, nil, false
-	b.program = kernel.Program{Instrs: b.program.Instrs[:0], Reduction: reduction}
-	b.inputs, b.consts, b.known, b.inlined, b.ints = b.inputs[:0], b.consts[:0], b.known[:0], b.inlined[:0], b.ints[:0]
-	b.convert(b.compute(root, nil), to)
-	if b.needs == nil && b.overflow {
-		return root.halfwayDown()
+func (v *View) equal(other *View) bool {
+	return v.Node == other.Node && v.Type == other.Type && v.Offset == other.Offset &&
+		slices.Equal(v.Strides, other.Strides)
+}
+
+// Fuse returns the one kernel that computes root, converts it and reduces it, or
+// else a node to store before asking again.
+func (s *Scheduler) Fuse(root *Expr, to dtype.DType, reduction kernel.Reduction) (k *Kernel, first *Node) {
+	k = &s.kernel
+	k.Reset(reduction)
+	k.Inputs, k.Inlined = k.Inputs[:0], k.Inlined[:0]
+	s.shape, s.values, s.ints, s.first = root.Layout.Shape, s.values[:0], s.ints[:0], nil
+	s.convert(s.compute(root, nil), to)
+	switch {
+	case s.first != nil:
+		return nil, s.first
+	case k.Overflowed():
+		return nil, root.midpoint()
+	case s.Hot != nil && len(k.Inlined) > 0 && root.Layout.Size() < LeastColdFusion && !s.Hot(&k.Program):
+		return nil, root.largestOperand()
 	}
-	return b.needs
+	return k, nil
 }
 
-func (b *builder) stopped() bool { return b.needs != nil || b.overflow }
+func (s *Scheduler) stopped() bool { return s.first != nil || s.kernel.Overflowed() }
 
-func (b *builder) zeros(n int) []int {
-	start := len(b.ints)
-	b.ints = slices.Grow(b.ints, n)[:start+n]
-	clear(b.ints[start:])
-	return b.ints[start : start+n : start+n]
+func (s *Scheduler) zeros(n int) []int {
+	start := len(s.ints)
+	s.ints = slices.Grow(s.ints, n)[:start+n]
+	clear(s.ints[start:])
+	return s.ints[start : start+n : start+n]
 }
 
-func (b *builder) emit(in kernel.Instr) kernel.Value {
-	if b.stopped() {
+func (s *Scheduler) convert(v kernel.Value, to dtype.DType) kernel.Value {
+	if s.stopped() {
 		return 0
 	}
-	if same := slices.Index(b.program.Instrs, in); same >= 0 {
-		return kernel.Value(same)
-	}
-	b.program.Instrs = append(b.program.Instrs, in)
-	b.overflow = len(b.program.Instrs) > kernel.MaxInstrs ||
-		len(b.inputs) > kernel.MaxInputs || len(b.consts) > kernel.MaxConsts
-	return kernel.Value(len(b.program.Instrs) - 1)
+	return s.kernel.Convert(v, to)
 }
 
-func (b *builder) convert(v kernel.Value, to dtype.DType) kernel.Value {
-	if b.stopped() || b.program.Instrs[v].Type == to {
-		return v
-	}
-	return b.emit(kernel.Instr{Code: kernel.Cast, Type: to, Args: [3]kernel.Value{v}})
-}
-
-func (b *builder) read(code kernel.Code, in input, index kernel.Value) kernel.Value {
-	b.inputs = append(b.inputs, in)
-	return b.emit(kernel.Instr{Code: code, Type: in.dtype, Slot: uint8(len(b.inputs) - 1), Args: [3]kernel.Value{index}})
+func (s *Scheduler) read(code kernel.Code, from View, index kernel.Value) kernel.Value {
+	s.kernel.Inputs = append(s.kernel.Inputs, Input{from, code == kernel.Gather})
+	return s.kernel.Input(code, from.Type, index)
 }
 
 // compute emits x. axes says which axis of the index space each of x's is, and
 // is nil if they are the same.
-func (b *builder) compute(x *expr, axes []int) kernel.Value {
-	switch x.code {
+func (s *Scheduler) compute(x *Expr, axes []int) kernel.Value {
+	switch x.Code {
 	case kernel.Cast:
-		return b.operand(x, 0, axes)
+		return s.operand(x, 0, axes)
 	case kernel.Position:
-		positions := b.place(&x.args[0], axes)
-		positions.dtype = dtype.Int64
-		return b.read(kernel.Position, positions, 0)
+		return s.read(kernel.Position, s.place(x, 0, axes), 0)
 	case kernel.Gather:
-		index := b.operand(x, 1, axes)
-		source := b.place(&x.args[0], axes)
-		source.gathers = true
-		if source.storage.pending != nil && !b.stopped() {
-			b.needs = source.storage
+		index := s.operand(x, 1, axes)
+		if source := x.Args[0].Node; source.Pending != nil && !s.stopped() {
+			s.first = source
 		}
-		return b.read(kernel.Gather, source, index)
+		return s.read(kernel.Gather, s.place(x, 0, axes), index)
 	}
-	in := kernel.Instr{Code: kernel.Apply, Op: x.op}
-	computes := x.args[x.arity-1].as
-	widen := computes == dtype.Float16 && !x.op.Row().NativeHalf
-	for i := range x.operands() {
-		in.Args[i] = b.operand(x, i, axes)
-		if widen {
-			in.Args[i], computes = b.convert(in.Args[i], dtype.Float32), dtype.Float32
-		}
+	var args [3]kernel.Value
+	for i := range x.Operands() {
+		args[i] = s.operand(x, i, axes)
 	}
-	in.Type = x.op.Yields(computes)
-	return b.convert(b.emit(in), x.dtype)
+	if s.stopped() {
+		return 0
+	}
+	return s.kernel.Apply(x.Op, args)
 }
 
-func (b *builder) place(arg *operand, axes []int) input {
-	strides := b.zeros(len(b.shape))
-	for axis, extent := range arg.layout.Shape {
+// place moves an operand of x into the index space.
+func (s *Scheduler) place(x *Expr, i int, axes []int) View {
+	placed := x.Args[i].View
+	placed.Strides = s.zeros(len(s.shape))
+	for axis, extent := range x.Layout.Shape {
 		if extent > 1 {
 			to := axis
 			if axes != nil {
 				to = axes[axis]
 			}
-			strides[to] = arg.layout.Strides[axis]
+			placed.Strides[to] = x.Args[i].Strides[axis]
 		}
 	}
-	return input{storage: arg.storage, dtype: arg.dtype, offset: arg.layout.Offset, strides: strides}
+	return placed
 }
 
-func (b *builder) operand(x *expr, i int, axes []int) kernel.Value {
-	arg := &x.args[i]
-	if b.stopped() {
+func (s *Scheduler) operand(x *Expr, i int, axes []int) kernel.Value {
+	arg := &x.Args[i]
+	if s.stopped() {
 		return 0
 	}
-	if arg.storage == nil {
-		b.consts = append(b.consts, arg.bits)
-		return b.emit(kernel.Instr{Code: kernel.Const, Type: arg.as, Slot: uint8(len(b.consts) - 1)})
+	if arg.Node == nil {
+		return s.kernel.Const(arg.Bits, arg.As)
 	}
-	in := b.place(arg, axes)
-	for k := range b.known {
-		if b.known[k].equal(&in) {
-			return b.convert(b.known[k].value, arg.as)
+	view := s.place(x, i, axes)
+	for k := range s.values {
+		if s.values[k].equal(&view) {
+			return s.convert(s.values[k].Value, arg.As)
 		}
 	}
-	var value kernel.Value
+	var v kernel.Value
 	if below := arg.pending(); below == nil {
-		value = b.read(kernel.Load, in, 0)
-	} else if axes, ok := b.inlinable(below, &in, x); ok {
-		b.inlined = append(b.inlined, inlining{below, x.id})
-		value = b.compute(below, axes)
+		v = s.read(kernel.Load, view, 0)
+	} else if axes, ok := s.inlinable(below, &view, x); ok {
+		s.kernel.Inlined = append(s.kernel.Inlined, Inlining{below, x.ID})
+		v = s.compute(below, axes)
 	} else {
-		b.needs = arg.storage
+		s.first = arg.Node
 	}
-	b.known = append(b.known, known{in, value})
-	return b.convert(value, arg.as)
+	s.values = append(s.values, value{view, v})
+	return s.convert(v, arg.As)
 }
 
 // inlinable decides whether to compute x in place of loading it, and finds its
 // axes. The view must show all of x, perhaps transposed or broadcast.
-func (b *builder) inlinable(x *expr, view *input, user *expr) (axes []int, ok bool) {
-	secondUse := x.inlinedBy != 0 && x.inlinedBy != user.id && x.code != kernel.Position
-	if secondUse || view.offset != 0 || view.dtype != x.dtype {
+func (s *Scheduler) inlinable(x *Expr, view *View, user *Expr) (axes []int, ok bool) {
+	secondUse := x.InlinedBy != 0 && x.InlinedBy != user.ID && x.Code != kernel.Position
+	if secondUse || view.Offset != 0 || view.Type != x.Type {
 		return nil, false
 	}
-	axes = b.zeros(x.layout.Rank())
-	unmatched := 0
-	for _, stride := range view.strides {
+	axes = s.zeros(x.Layout.Rank())
+	unmatched, repeated := 0, false
+	for axis, stride := range view.Strides {
 		if stride != 0 {
 			unmatched++
 		}
+		repeated = repeated || stride == 0 && s.shape[axis] > 1
 	}
-	for axis, extent := range x.layout.Shape {
+	for axis, extent := range x.Layout.Shape {
 		if extent == 1 {
 			continue
 		}
-		axes[axis] = slices.Index(view.strides, x.layout.Strides[axis])
-		if axes[axis] < 0 || b.shape[axes[axis]] != extent {
+		axes[axis] = slices.Index(view.Strides, x.Layout.Strides[axis])
+		if axes[axis] < 0 || s.shape[axes[axis]] != extent {
 			return nil, false
 		}
 		unmatched--
 	}
-	repeated := false
-	for axis, stride := range view.strides {
-		repeated = repeated || stride == 0 && b.shape[axis] > 1
-	}
 	return axes, unmatched == 0 && (!repeated || x.cheap && x.ops <= maxRepeatedOps)
-}
-
-// halfwayDown returns the middle of the heaviest path of pending values. A cut
-// there leaves two fused halves, where one at the top would peel single steps.
-func (x *expr) halfwayDown() *storage {
-	middle := x.heaviestPending()
-	for end, depth := middle, 0; end != nil; end, depth = end.pending.heaviestPending(), depth+1 {
-		if depth > 0 && depth%2 == 0 {
-			middle = middle.pending.heaviestPending()
-		}
-	}
-	return middle
 }

@@ -62,9 +62,9 @@ func (a *Array) Export() (Loan, error) {
 	return loan, err
 }
 
-// Bequeath evaluates the array, and describes its block for a forked child,
+// SnapshotForFork evaluates the array, and describes its block for a forked child,
 // which gets its own copy of the memory.
-func (a *Array) Bequeath() (loan Loan, err error) {
+func (a *Array) SnapshotForFork() (loan Loan, err error) {
 	s := a.storage
 	err = s.engine.Use([]*Array{a}, nil, func(device.Backend, device.Scratch) error {
 		loan = Loan{Memory: s.memory, ReadOnly: s.giveBack != nil && s.readOnly.Load(), Private: !s.shared()}

@@ -87,7 +87,7 @@ func engineOf(block *C.nd_shared_block) (*lazy.Engine, error) {
 // element. The start is zero if the host cannot use the memory.
 func sharedPlace(a *array.Array) (start, bytes, buffer, first int, err error) {
 	view := a.Lazy()
-	lent, err := view.Bequeath()
+	lent, err := view.SnapshotForFork()
 	start = int(uintptr(lent.Memory.Host))
 	return start, lent.Memory.Bytes, int(lent.Memory.Handle), start + view.Offset*view.Type.Size(), err
 }

@@ -29,7 +29,7 @@ func bequeath() []int64 {
 			continue
 		}
 		view := a.Lazy()
-		lent, err := view.Bequeath()
+		lent, err := view.SnapshotForFork()
 		if err != nil {
 			continue
 		}

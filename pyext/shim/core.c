@@ -56,12 +56,14 @@ int core_open(void) {
   bequeath = find(library, "nd_bequeath", &whole);
   halt = find(library, "nd_halt", &whole);
   if (!whole) {
+    library_started();
     PyErr_Format(PyExc_ImportError, "%s is not ndbridge's core: reinstall ndbridge", settings.core_path);
     return -1;
   }
   memset(host.counters, 0, sizeof host.counters);
   turn_listen();
   start(&host);
+  library_started();
   drop_estate();
   if (!ancestor_opened) Py_AtExit(halt_core);
   ancestor_opened = true;

@@ -31,6 +31,7 @@ int guest_start(Guest* guest) {
   guest->collect = dlsym(library, "nd_guest_collect");
   guest->halt = dlsym(library, "nd_guest_halt");
   if (!attach || !preempt || !guest->describe || !guest->call || !guest->collect || !guest->halt) {
+    library_started();
     PyErr_SetString(PyExc_ImportError, "it lacks the symbols of a library that ndbridge built");
     return -1;
   }
@@ -40,6 +41,12 @@ int guest_start(Guest* guest) {
   table.interrupted = turn_interrupted;
   attach(&table, PyBytes_AsString(guest->cache_folder));
   guest->generation = generation;
+
+  // Any call waits for the init functions of the user's packages.
+  PyThreadState* state = PyEval_SaveThread();
+  free(guest->describe());
+  PyEval_RestoreThread(state);
+  library_started();
   return 0;
 }
 
@@ -58,10 +65,7 @@ PyObject* guest_open(PyObject* module, PyObject* args) {
   Py_INCREF(guest->image);
   Py_INCREF(guest->cache_folder);
 
-  // This waits for the init functions of the user's packages.
-  PyThreadState* state = PyEval_SaveThread();
   char* description = guest->describe();
-  PyEval_RestoreThread(state);
   guest->next = guests;
   guests = guest;
   PyObject* result = Py_BuildValue("Ny", PyCapsule_New(guest, GUEST_CAPSULE, NULL), description);

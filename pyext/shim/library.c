@@ -1,11 +1,12 @@
-// Opens Go runtimes, shares signals among them, and undoes their hold on signals
-// in a forked child.
+// Opens Go runtimes, shares signals among them, undoes their hold on signals in a
+// forked child, and keeps the process's limit on open files.
 #include "shim.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
@@ -53,7 +54,26 @@ void library_share_preemption(Handler handler) {
   if (sigaction(SIGURG, &ours, NULL) == 0) note_taken(SIGURG, &now, ours.sa_handler);
 }
 
+// Each Go runtime, on a thread of its own, raises the soft limit on open files to
+// one below the hard one. Children would inherit that, and it breaks select.
+static rlim_t open_files;
+static int runtimes_starting;
+
+static void restore_open_files(void) {
+  struct rlimit now;
+  if (getrlimit(RLIMIT_NOFILE, &now) != 0 || now.rlim_cur != now.rlim_max - 1) return;
+  now.rlim_cur = open_files;
+  setrlimit(RLIMIT_NOFILE, &now);
+}
+
+void library_started(void) {
+  restore_open_files();
+  runtimes_starting--;
+}
+
 static void* open_noting_signals(const char* path) {
+  struct rlimit files;
+  if (!runtimes_starting && getrlimit(RLIMIT_NOFILE, &files) == 0) open_files = files.rlim_cur;
   struct sigaction before[NSIG] = {0}, after;
   for (int number = 1; number < NSIG; number++) sigaction(number, NULL, &before[number]);
   void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -62,6 +82,7 @@ static void* open_noting_signals(const char* path) {
       note_taken(number, &before[number], after.sa_handler);
     }
   }
+  if (library) runtimes_starting++;
   return library;
 }
 
@@ -115,6 +136,8 @@ void* library_open_image(PyObject* bytes, bool inherited) {
 }
 
 void library_forget_all(void) {
+  if (runtimes_starting) restore_open_files();
+  runtimes_starting = 0;
   atomic_store(&preempter_count, 0);
   struct sigaction now;
   for (int number = 1; number < NSIG; number++) {

@@ -51,6 +51,8 @@ void* library_open(const char* path, bool inherited);
 void* library_open_image(PyObject* bytes, bool inherited);
 typedef void (*Handler)(int, siginfo_t*, void*);
 void library_share_preemption(Handler handler);
+// Follows each successful open, once the first call into the library has returned.
+void library_started(void);
 void library_forget_all(void);
 
 // turn.c: one thread's stay in Go, during which it may give up the GIL.

@@ -187,3 +187,26 @@ def test_the_65th_library_is_refused(run):
         assert another(0) is modules[0]
         assert [m.Sum(np.ones(2)) for m in modules] == [2] * 64
     """)
+
+
+def test_no_runtime_changes_the_limit_on_open_files(run):
+    run("""
+        import resource
+
+        limit = (256, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+        resource.setrlimit(resource.RLIMIT_NOFILE, limit)
+
+        def check(work):
+            work()
+            assert resource.getrlimit(resource.RLIMIT_NOFILE) == limit
+
+        check(lambda: nd.ones(1))
+        loaders = [threading.Thread(target=another, args=(number,)) for number in range(3)]
+        check(lambda: ([t.start() for t in loaders], [t.join() for t in loaders]))
+        m = another(0)
+        if (child := os.fork()) == 0:
+            check(lambda: nd.ones(1))
+            check(lambda: m.Sum(np.ones(2)))
+            os._exit(0)
+        assert os.waitpid(child, 0)[1] == 0
+    """)

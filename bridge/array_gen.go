@@ -247,14 +247,15 @@ func OpenCLError() error {
 }
 
 // FindDevice returns the device with an ID such as "cpu" or "opencl:0". It also
-// takes "opencl" for the first OpenCL device, and "gpu" for the first GPU.
+// takes "opencl" for the first OpenCL device, and "gpu" for the first discrete
+// GPU, or else the first integrated one.
 func FindDevice(id string) (*Device, error) {
 	r0, r1 := array.FindDevice(id)
 	return (*Device)(r0), r1
 }
 
-// DefaultDevice returns the device that NDBRIDGE_DEVICE names, or else the
-// first GPU, or else the cpu. In a function that Python calls, it is Python's.
+// DefaultDevice returns the device that NDBRIDGE_DEVICE names, or else
+// "gpu", or else the cpu. In a function that Python calls, it is Python's.
 func DefaultDevice() (*Device, error) {
 	r0, r1 := array.DefaultDevice()
 	return (*Device)(r0), r1

@@ -12,6 +12,7 @@ type Platform uintptr
 // Platforms opens the ICD loader, and lists the platforms in its order. With a
 // loader and no driver, the list is empty.
 func Platforms() ([]Platform, error) {
+	defer clapi.KeepSignals()()
 	defer clapi.KeepEnvironment()()
 	if err := clapi.Load(); err != nil {
 		return nil, err
@@ -28,6 +29,7 @@ func (p Platform) Name() (string, error) { return text(clapi.GetPlatformInfo, ui
 
 // Devices lists the platform's devices of every type.
 func (p Platform) Devices() ([]Device, error) {
+	defer clapi.KeepSignals()()
 	devices, err := list[Device](clapi.GetDeviceIDs, uintptr(p), 0xFFFFFFFF)
 	if errors.Is(err, ErrDeviceNotFound) {
 		return nil, nil
@@ -56,6 +58,7 @@ const (
 	DeviceCompilerAvailable DeviceInfo = 0x1028
 	DeviceName              DeviceInfo = 0x102B
 	DriverVersion           DeviceInfo = 0x102D
+	DeviceProfile           DeviceInfo = 0x102E
 	DeviceVersion           DeviceInfo = 0x102F
 	DeviceExtensions        DeviceInfo = 0x1030
 	DeviceHostUnifiedMemory DeviceInfo = 0x1035
@@ -65,6 +68,7 @@ const (
 
 // Bits of DeviceType, DeviceSingleFPConfig and DeviceSVMCapabilities.
 const (
+	DeviceTypeCPU                = 1 << 1
 	DeviceTypeGPU                = 1 << 2
 	FPCorrectlyRoundedDivideSqrt = 1 << 7
 	DeviceSVMFineGrainBuffer     = 1 << 1
@@ -95,6 +99,7 @@ type Context uintptr
 
 // NewContext makes a context of this device alone.
 func (d Device) NewContext() (Context, error) {
+	defer clapi.KeepSignals()()
 	platform, err := d.Platform()
 	if err != nil {
 		return 0, err

@@ -24,6 +24,7 @@ const (
 	ErrOutOfHostMemory            Status = -6
 	ErrBuildProgramFailure        Status = -11
 	ErrInvalidKernelName          Status = -46
+	ErrInvalidWorkGroupSize       Status = -54
 	ErrInvalidBufferSize          Status = -61
 	ErrPlatformNotFound           Status = -1001
 )

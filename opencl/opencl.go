@@ -5,6 +5,9 @@
 // Start from [Platforms]. Each type is the C handle of the same name, and each
 // method is one C function, or the pair of calls that fetches a list. Nothing is
 // released for you. A failure is an [*Error], which wraps a [Status].
+//
+// Calls that start a driver or its compiler also repair the signal handlers that
+// it installs, which would otherwise make a nil dereference in Go fatal.
 package opencl
 
 import (

@@ -21,6 +21,7 @@ func (c Context) NewProgram(source string) (Program, error) {
 // NewProgramFromBinary makes a program of what [Program.Binary] gave. It must
 // still be built. Drivers trust a binary: check its integrity first.
 func (c Context) NewProgramFromBinary(d Device, binary []byte) (Program, error) {
+	defer clapi.KeepSignals()()
 	f := clapi.NewFrame()
 	defer f.Close()
 	length, data := uintptr(len(binary)), first(f, binary)
@@ -30,6 +31,7 @@ func (c Context) NewProgramFromBinary(d Device, binary []byte) (Program, error) 
 
 // Build compiles and links the program, and waits.
 func (p Program) Build(options string) error {
+	defer clapi.KeepSignals()()
 	f := clapi.NewFrame()
 	defer f.Close()
 	return call(f, clapi.BuildProgram, uintptr(p), 0, 0, cString(f, options), 0, 0)
@@ -42,6 +44,7 @@ func (p Program) Log(d Device) (string, error) {
 
 // Binary is the built program, or nil if the driver offers none.
 func (p Program) Binary() ([]byte, error) {
+	defer clapi.KeepSignals()()
 	size, err := number[int](clapi.GetProgramInfo, uintptr(p), 0x1165)
 	if err != nil || size == 0 {
 		return nil, err

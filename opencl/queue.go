@@ -12,6 +12,7 @@ type Queue uintptr
 
 // NewQueue makes an in-order queue.
 func (c Context) NewQueue(d Device) (Queue, error) {
+	defer clapi.KeepSignals()()
 	f := clapi.NewFrame()
 	defer f.Close()
 	return create[Queue](f, clapi.CreateCommandQueue, uintptr(c), uintptr(d), 0)

@@ -82,14 +82,18 @@ func OpenCLError() error {
 }
 
 // FindDevice returns the device with an ID such as "cpu" or "opencl:0". It also
-// takes "opencl" for the first OpenCL device, and "gpu" for the first GPU.
+// takes "opencl" for the first OpenCL device, and "gpu" for the first discrete
+// GPU, or else the first integrated one.
 func FindDevice(id string) (*Device, error) {
 	if id == "cpu" {
 		return CPU(), nil
 	}
+	if gpu := preferredGPU(Devices()); id == "gpu" && gpu != nil {
+		return gpu, nil
+	}
 	var present []string
 	for _, d := range Devices() {
-		if id == d.id || id == "gpu" && d.IsGPU() || id == "opencl" && d.info.OpenCL {
+		if id == d.id || id == "opencl" && d.info.OpenCL {
 			return d, nil
 		}
 		present = append(present, fmt.Sprintf("%s (%s)", d.id, d.Name()))
@@ -101,8 +105,8 @@ func FindDevice(id string) (*Device, error) {
 	return nil, errs.New(ErrDevice, "%s", message)
 }
 
-// DefaultDevice returns the device that NDBRIDGE_DEVICE names, or else the
-// first GPU, or else the cpu. In a function that Python calls, it is Python's.
+// DefaultDevice returns the device that NDBRIDGE_DEVICE names, or else
+// "gpu", or else the cpu. In a function that Python calls, it is Python's.
 func DefaultDevice() (*Device, error) {
 	if Host != nil {
 		if number, chosen := Host.Default(); chosen {
@@ -113,6 +117,17 @@ func DefaultDevice() (*Device, error) {
 		d, err := FindDevice(id)
 		return d, During("NDBRIDGE_DEVICE", err)
 	}
-	gpu, _ := FindDevice("gpu")
-	return cmp.Or(gpu, CPU()), nil
+	return cmp.Or(preferredGPU(Devices()), CPU()), nil
+}
+
+// preferredGPU returns the first discrete GPU, or else the first GPU, or nil.
+func preferredGPU(devices []*Device) (first *Device) {
+	for _, d := range devices {
+		if d.info.GPU && !d.info.Unified {
+			return d
+		} else if d.info.GPU {
+			first = cmp.Or(first, d)
+		}
+	}
+	return first
 }

@@ -31,6 +31,7 @@ func LoseOpenCL(reason error) { openCLDevices = func() ([]*Device, error) { retu
 
 // HaltOpenCL waits for every OpenCL device and blocks it, before exit.
 func HaltOpenCL() {
+	device.StopIdleTrims()
 	for _, d := range Devices()[1:] {
 		if engine := d.opened.Load(); engine != nil {
 			engine.Halt()

@@ -4,6 +4,7 @@
 // Each algorithm has plain kernels, whose work-items never meet, and which run
 // on any device. Where it pays there are also tiled ones, in the *_tiles.cl
 // files, whose groups share local memory. They serve the GPUs that have room.
+// If a driver refuses to build or launch a tuned kernel, the plain ones run.
 package clalgo
 
 import (
@@ -47,16 +48,17 @@ type variant struct {
 
 // source is the text of a variant.
 type source struct {
-	defines      map[string]any
-	plain, tiled string
-	tiledKernels []string
+	defines map[string]any
+	// tiled is tuned for a GPU, and vectorized for a CPU.
+	plain, tiled, vectorized string
+	tiledKernels             []string
 }
 
 // program is a built variant.
 type program struct {
 	module  clgen.Module
 	entries map[string]clgen.Entry
-	tiled   bool // whether the tiled kernels can run
+	tuned   bool // whether the tuned kernels can run
 }
 
 func (a *Algorithms) program(v variant, write func() source) (*program, error) {
@@ -64,26 +66,40 @@ func (a *Algorithms) program(v variant, write func() source) (*program, error) {
 		return p, nil
 	}
 	src := write()
-	tiled := a.limits.GPU && a.limits.MaxGroup >= groupSize && a.limits.LocalBytes >= localBytes
-	module, err := a.target.Load(src.text(v.element, tiled))
+	tuned, tiledKernels := src.vectorized, []string(nil)
+	if a.limits.GPU {
+		tuned = ""
+		if a.limits.MaxGroup >= groupSize && a.limits.LocalBytes >= localBytes {
+			tuned, tiledKernels = src.tiled, src.tiledKernels
+		}
+	}
+	p, err := a.build(src.text(v.element), tuned, tiledKernels)
+	if tuned != "" && clgen.NeedsPlainer(err) {
+		p, err = a.build(src.text(v.element), "", nil)
+	}
+	if err == nil {
+		a.programs[v] = p
+	}
+	return p, err
+}
+
+func (a *Algorithms) build(plain, tuned string, tiledKernels []string) (*program, error) {
+	module, err := a.target.Load(plain + tuned)
 	if err != nil {
 		return nil, err
 	}
-	p := &program{module: module, entries: map[string]clgen.Entry{}, tiled: tiled}
-	if tiled {
-		for _, name := range src.tiledKernels {
-			entry, err := p.entry(name)
-			if err != nil {
-				return nil, err
-			}
-			p.tiled = p.tiled && entry.MaxGroup() >= groupSize
+	p := &program{module: module, entries: map[string]clgen.Entry{}, tuned: tuned != ""}
+	for _, name := range tiledKernels {
+		entry, err := p.entry(name)
+		if err != nil {
+			return nil, err
 		}
+		p.tuned = p.tuned && entry.MaxGroup() >= groupSize
 	}
-	a.programs[v] = p
 	return p, nil
 }
 
-func (s source) text(element dtype.DType, tiled bool) string {
+func (s source) text(element dtype.DType) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "#define GROUP %d\n#define SIZE %d\n", groupSize, element.Size())
 	// In a fixed order, since the text is the key of the disk cache.
@@ -95,9 +111,6 @@ func (s source) text(element dtype.DType, tiled bool) string {
 		fmt.Fprintf(&text, "#define %s %v\n", name, value)
 	}
 	text.WriteString(commonSource + s.plain)
-	if tiled {
-		text.WriteString(s.tiled)
-	}
 	return text.String()
 }
 

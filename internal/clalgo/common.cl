@@ -12,8 +12,11 @@
 #define ARRAY(type, name) __global type *restrict name, long name##_offset
 #define OPEN(name) name += name##_offset
 
-// This work-item's number, in 64 bits whatever the driver computes it in.
-long item(void) { return (long)get_group_id(0) * get_local_size(0) + get_local_id(0); }
+// Long work is cut into several launches, whose groups and work-items are
+// numbered through, in 64 bits. LAUNCH is every kernel's first parameter.
+#define LAUNCH long first_group
+#define group() (first_group + (long)get_group_id(0))
+#define item() (group() * (long)get_local_size(0) + (long)get_local_id(0))
 
 // Rows that lie end to end, cut into pieces: see partition.go.
 #define PARTITION long total, long length, long span, long chunks

@@ -3,15 +3,21 @@ package clalgo
 import (
 	"encoding/binary"
 
+	"ndbridge/internal/clgen"
 	"ndbridge/internal/device"
 	"ndbridge/internal/errs"
 )
 
+// lightSteps covers a work-item that touches a few dozen elements.
+const lightSteps = 64 * clgen.MemorySteps
+
 // job is the launches and scratch memory of one request. After a failure its
-// methods do nothing, and finish reports the cause.
+// methods do nothing.
 type job struct {
 	*Algorithms
-	tiled bool // whether the tiled kernels can run
+	tiled, vectorized bool // which tuned kernels may run
+	// itemSteps is the work of each work-item in the launches that follow.
+	itemSteps int
 
 	built    *program
 	pool     device.Allocator
@@ -19,17 +25,34 @@ type job struct {
 	err      error
 }
 
-func (a *Algorithms) start(pool device.Allocator, v variant, write func() source) *job {
+// run does a request's work with a variant's kernels. If the driver refuses to
+// launch a tuned one, it does the work again without them, so work that uses
+// them must leave its input alone.
+func (a *Algorithms) run(pool device.Allocator, v variant, write func() source, work func(*job)) error {
 	p, err := a.program(v, write)
-	return &job{Algorithms: a, tiled: err == nil && p.tiled, built: p, pool: pool, err: err}
+	if err != nil {
+		return err
+	}
+	attempt := func(tuned bool) error {
+		j := &job{
+			Algorithms: a, built: p, pool: pool, itemSteps: lightSteps,
+			tiled: tuned && a.limits.GPU, vectorized: tuned && !a.limits.GPU,
+		}
+		defer j.freeScratch()
+		work(j)
+		return j.err
+	}
+	if err = attempt(p.tuned); p.tuned && clgen.NeedsPlainer(err) {
+		err = attempt(false)
+		p.tuned = err != nil // then tuning was not the cause
+	}
+	return err
 }
 
-// finish, deferred, gives back the scratch memory and reports the first failure.
-func (j *job) finish(err *error) {
+func (j *job) freeScratch() {
 	for _, block := range j.borrowed {
 		j.pool.Free(block)
 	}
-	*err = j.err
 }
 
 // scratch borrows memory until the job is finished.
@@ -73,8 +96,12 @@ func (j *job) launch(kernel string, items, group int, args []any) {
 	}
 	group = min(group, j.limits.MaxGroup, entry.MaxGroup())
 	var encoded arguments
-	if j.err = encoded.add(args...); j.err == nil {
-		j.err = entry.Enqueue([]int{roundUp(items, group)}, []int{group}, encoded...)
+	j.err = encoded.add(append([]any{0}, args...)...)
+	groups := ceilDiv(items, group)
+	most := j.limits.GroupsPerLaunch(groups, group*j.itemSteps)
+	for first := 0; j.err == nil && first < groups; first += most {
+		binary.NativeEndian.PutUint64(encoded[0], uint64(first))
+		j.err = entry.Enqueue([]int{min(most, groups-first) * group}, []int{group}, encoded...)
 	}
 }
 

@@ -54,7 +54,7 @@ Block block_of(ulong number, int height, int width, ulong batch, ulong rows, ulo
 
 // A work-item sums one lane of one element. This suits vectors and tiny
 // matrices, which have little to share. `lanes` is a power of two.
-__kernel void multiply_elements(PRODUCT_PARAMETERS) {
+__kernel void multiply_elements(LAUNCH, PRODUCT_PARAMETERS) {
   int lane = item() & (lanes - 1), shift = popcount((int)lanes - 1);
   Block block = BLOCK(item() >> shift, 1, 1);
   if (block.terms == 0) return;
@@ -72,7 +72,7 @@ __kernel void multiply_elements(PRODUCT_PARAMETERS) {
 }
 
 // Folds `total` elements into `count`, by adding those that lie `count` apart.
-__kernel void add_partials(ARRAY(T, out), ARRAY(const T, in), long count, long total) {
+__kernel void add_partials(LAUNCH, ARRAY(T, out), ARRAY(const T, in), long count, long total) {
   if (item() >= count) return;
   OPEN(out), OPEN(in);
   T sum = (T)(0);

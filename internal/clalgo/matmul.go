@@ -4,6 +4,7 @@ import (
 	_ "embed" // for the kernels
 	"fmt"
 
+	"ndbridge/internal/clgen"
 	"ndbridge/internal/clmath"
 	"ndbridge/internal/device"
 	"ndbridge/internal/dtype"
@@ -29,6 +30,9 @@ const (
 	// A sum longer than accurateDepth is split to keep its rounding error small,
 	// as far as maxPartials partial results allow.
 	accurateDepth, maxPartials = 4096, 1 << 23
+	// On a GPU one work-item sums at most maxTerms, so that a launch can be short,
+	// unless the partial results would then rival the factors in size.
+	maxTerms = 1 << 15
 	// fanIn partial results are added by one work-item.
 	fanIn = 32
 	// At most maxLanes work-items share a sum, with minLaneTerms each at least.
@@ -68,18 +72,22 @@ type method struct {
 	lanes int
 	// granule divides the depth of a split.
 	granule int
+	// termSteps is a work-item's work for each term of its lane.
+	termSteps int
 }
 
 // MatMul multiplies matrices. A long K is split, and the partial results are
 // added in a fixed tree, so the result is the same from run to run.
-func (a *Algorithms) MatMul(r device.MatMul) (err error) {
+func (a *Algorithms) MatMul(r device.MatMul) error {
 	element := wrapping(r.Type)
 	if !accumulates(element) {
 		return errs.New(errs.ErrDType, "matmul: cannot multiply %s", r.Type)
 	}
-	j := a.start(r.Pool, variant{"matmul", element}, func() source { return a.matmulSource(element) })
-	defer j.finish(&err)
+	return a.run(r.Pool, variant{"matmul", element},
+		func() source { return productSource(element) }, func(j *job) { j.multiply(r, element) })
+}
 
+func (j *job) multiply(r device.MatMul, element dtype.DType) {
 	sa, sb := r.A.Strides, r.B.Strides
 	p := product{
 		element: element, batch: r.Batch, depth: r.K,
@@ -92,6 +100,9 @@ func (a *Algorithms) MatMul(r device.MatMul) (err error) {
 	m, count := j.matmulMethod(p), r.Batch*r.M*r.N
 	splits := max(m.wanted/m.units, min(ceilDiv(r.K, accurateDepth*m.lanes), maxPartials/(count*m.lanes)), 1)
 	span := min(roundUp(ceilDiv(r.K, splits), m.granule), maxSpan)
+	if j.limits.GPU && min(r.M, r.N) <= maxTerms/4 {
+		span = min(span, maxTerms*m.lanes)
+	}
 	splits = ceilDiv(r.K, span)
 
 	// partials returns the place for some partial results of every element.
@@ -103,14 +114,15 @@ func (a *Algorithms) MatMul(r device.MatMul) (err error) {
 	}
 	parts := splits * m.lanes
 	out := partials(parts)
+	j.itemSteps = max(lightSteps, ceilDiv(min(span, r.K), m.lanes)*m.termSteps)
 	m.launch(m.kernel, m.units*splits, out, p.a, p.b, r.Batch, p.a.side, p.b.side, r.K, span, m.lanes)
+	j.itemSteps = lightSteps
 	for parts > 1 {
 		in, fewer := out, ceilDiv(parts, fanIn)
 		out = partials(fewer)
 		j.items("add_partials", fewer*count, out, in, fewer*count, parts*count)
 		parts = fewer
 	}
-	return nil
 }
 
 // tileSides lists a type's tiles. Large ones of the widest type would not fit
@@ -124,7 +136,7 @@ func tileSides(t dtype.DType) []int {
 
 func tileKernel(side int) string { return fmt.Sprint("multiply_tiles_", side) }
 
-func (a *Algorithms) matmulSource(t dtype.DType) source {
+func productSource(t dtype.DType) source {
 	part := dtype.Part(t)
 	vector := func(parts int) string { return fmt.Sprint(clmath.Type(part), parts) }
 	src := source{
@@ -133,10 +145,7 @@ func (a *Algorithms) matmulSource(t dtype.DType) source {
 			"QUAD_VECTOR": vector(4 * t.Size() / part.Size()), "STRIP_VECTOR": vector(stripParts),
 			"STRIP_ROWS": stripRows, "STRIP_COLUMNS": stripColumns(t),
 		},
-		plain: matmulSource, tiled: matmulQuadsSource,
-	}
-	if !a.limits.GPU {
-		src.plain += matmulStripsSource
+		plain: matmulSource, tiled: matmulQuadsSource, vectorized: matmulStripsSource,
 	}
 	for _, side := range tileSides(t) {
 		src.tiled += fmt.Sprintf("#define SIDE %d\n#define MULTIPLY_TILES %s\n%s#undef SIDE\n#undef MULTIPLY_TILES\n",
@@ -155,9 +164,9 @@ func (j *job) matmulMethod(p product) method {
 			return m
 		}
 	}
-	if !j.limits.GPU && columns >= 4 && (rows >= 4 || !p.b.runsDeep()) {
+	if j.vectorized && columns >= 4 && (rows >= 4 || !p.b.runsDeep()) {
 		strips := p.batch * ceilDiv(rows, stripRows) * ceilDiv(columns, stripColumns(p.element))
-		return method{"multiply_strips", j.tasks, strips, j.saturation(), 1, cpuGranule}
+		return method{"multiply_strips", j.tasks, strips, j.saturation(), 1, cpuGranule, stripRows * stripParts}
 	}
 	// Neighbouring work-items should read neighbouring elements of the larger
 	// factor, but lanes must not write nearly as much as they read.
@@ -172,7 +181,7 @@ func (j *job) matmulMethod(p product) method {
 		}
 		granule = 32 * lanes
 	}
-	return method{"multiply_elements", j.items, p.batch * rows * columns * lanes, j.saturation(), lanes, granule}
+	return method{"multiply_elements", j.items, p.batch * rows * columns * lanes, j.saturation(), lanes, granule, 2 * clgen.MemorySteps}
 }
 
 // tileMethod picks a tile, unless most of even a small one would be padding.
@@ -189,5 +198,6 @@ func (j *job) tileMethod(p product) (m method, ok bool) {
 	if 3*padded(side) > 4*padded(smallTile) || tiles()*ceilDiv(p.depth, 2*granule) < computeUnits {
 		side = smallTile
 	}
-	return method{tileKernel(side), j.groups, tiles(), 2 * computeUnits * largeTile / side, 1, granule}, true
+	termSteps := side * side / groupSize * p.element.Size() / dtype.Float32.Size()
+	return method{tileKernel(side), j.groups, tiles(), 2 * computeUnits * largeTile / side, 1, granule, termSteps}, true
 }

@@ -10,7 +10,7 @@ typedef union {
   T at[STRIP_COLUMNS];
 } StripRow;
 
-__kernel void multiply_strips(PRODUCT_PARAMETERS) {
+__kernel void multiply_strips(LAUNCH, PRODUCT_PARAMETERS) {
   Block block = BLOCK(item(), STRIP_ROWS, STRIP_COLUMNS);
   if (block.terms == 0) return;
   OPEN_BLOCK(block, 0);

@@ -2,9 +2,9 @@
 // file for each SIDE. A work-item keeps REACH by REACH squares of 4 by 4 sums in
 // registers. Its share of the next panels waits in registers too while it works
 // on these, which is faster than a second pair of panels in local memory.
-TILED_KERNEL void MULTIPLY_TILES(PRODUCT_PARAMETERS) {
+TILED_KERNEL void MULTIPLY_TILES(LAUNCH, PRODUCT_PARAMETERS) {
   __local Quad panels[2][DEPTH][LINE];
-  Block block = BLOCK(get_group_id(0), SIDE, SIDE);
+  Block block = BLOCK(group(), SIDE, SIDE);
   OPEN_BLOCK(block, 0);
   int me = get_local_id(0);
 

@@ -32,14 +32,14 @@ func checkOrdered(operation string, t dtype.DType) error {
 }
 
 // Search finds where values would go among sorted ones.
-func (a *Algorithms) Search(r device.Search) (err error) {
+func (a *Algorithms) Search(r device.Search) error {
 	if err := checkOrdered("search", r.Type); err != nil {
 		return err
 	}
-	j := a.start(nil, variant{"search", r.Type}, func() source {
+	return a.run(nil, variant{"search", r.Type}, func() source {
 		return source{defines: orderDefines(r.Type), plain: orderSource + searchSource}
+	}, func(j *job) {
+		j.itemSteps = 4 * lightSteps // each probe may miss the cache
+		j.items("search", r.Count, r.Out, r.Sorted, r.Values, r.Length, r.Count, r.Right)
 	})
-	defer j.finish(&err)
-	j.items("search", r.Count, r.Out, r.Sorted, r.Values, r.Length, r.Count, r.Right)
-	return nil
 }

@@ -60,11 +60,12 @@ func (e disguisedEntry) Enqueue(global, local []int, args ...[]byte) error {
 	return e.Entry.Enqueue(global, local, args...)
 }
 
-// profiles between them reach every kernel, on whatever device there is.
+// profiles between them reach every kernel, on whatever device there is. The GPUs
+// take the fewest groups in a launch, so that small work is cut as large work is.
 var profiles = map[string]disguise{
 	"cpu":         {limits: clgen.Limits{ComputeUnits: 4, MaxGroup: 4096, LocalBytes: 32 << 10}, kernelGroup: 4096},
-	"gpu":         {limits: clgen.Limits{GPU: true, ComputeUnits: 2, MaxGroup: 256, LocalBytes: 32 << 10}, kernelGroup: 256},
-	"cramped gpu": {limits: clgen.Limits{GPU: true, ComputeUnits: 2, MaxGroup: 256, LocalBytes: 32 << 10}, kernelGroup: 48},
+	"gpu":         {limits: clgen.Limits{GPU: true, ComputeUnits: 2, MaxGroup: 256, LocalBytes: 32 << 10, LaunchSteps: 1}, kernelGroup: 256},
+	"cramped gpu": {limits: clgen.Limits{GPU: true, ComputeUnits: 2, MaxGroup: 256, LocalBytes: 32 << 10, LaunchSteps: 1}, kernelGroup: 48},
 }
 
 // rig is the algorithms of one device, for one test or benchmark.

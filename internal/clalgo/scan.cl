@@ -26,7 +26,7 @@ T combine(T a, T b) {
 #define BURST (COLUMNS > 1 && inner > 1 ? 8 : 1024)
 
 // A work-item walks down COLUMNS neighbouring columns of one piece.
-__kernel void scan_columns(SCAN_PARAMETERS) {
+__kernel void scan_columns(LAUNCH, SCAN_PARAMETERS) {
   long bands = (inner + COLUMNS - 1) / COLUMNS;
   long number = item() / bands, left = item() % bands * COLUMNS;
   Piece piece = PIECE(number);

@@ -3,6 +3,7 @@ package clalgo
 import (
 	_ "embed" // for the kernels
 
+	"ndbridge/internal/clgen"
 	"ndbridge/internal/clmath"
 	"ndbridge/internal/device"
 	"ndbridge/internal/dtype"
@@ -23,18 +24,20 @@ const (
 	coalescedInner = 32
 	// A work-item of the plain scan takes at least minScanSpan steps.
 	minScanSpan = 64
+	// On a GPU it takes at most maxScanSpan, so that a launch can be short.
+	maxScanSpan = 1 << 13
 	// maxSpan keeps positions in a piece within 32 bits.
 	maxSpan = 1 << 24
 )
 
 // Scan computes running totals. Rows too few to fill the device are cut into
 // chunks: it totals each, scans the totals, and scans each chunk from there.
-func (a *Algorithms) Scan(r device.Scan) (err error) {
+func (a *Algorithms) Scan(r device.Scan) error {
 	name, known := map[kernel.Reduction]string{kernel.Sum: "sum", kernel.Prod: "product"}[r.Reduction]
 	if r.Type = wrapping(r.Type); !known || !accumulates(r.Type) {
 		return errs.New(errs.ErrDType, "scan: cannot run reduction %d on %s", r.Reduction, r.Type)
 	}
-	j := a.start(r.Pool, variant{name, r.Type}, func() source {
+	return a.run(r.Pool, variant{name, r.Type}, func() source {
 		return source{
 			defines: map[string]any{
 				"T": clmath.Type(r.Type), "COMPLEX": r.Type.Is(dtype.Complex), "PRODUCT": r.Reduction == kernel.Prod,
@@ -42,10 +45,7 @@ func (a *Algorithms) Scan(r device.Scan) (err error) {
 			},
 			plain: scanSource, tiled: scanTilesSource, tiledKernels: []string{"scan_tiles"},
 		}
-	})
-	defer j.finish(&err)
-	j.scan(r)
-	return nil
+	}, func(j *job) { j.scan(r) })
 }
 
 // scanColumns is how many columns one work-item of the plain scan takes.
@@ -64,15 +64,21 @@ func (j *job) scan(r device.Scan) {
 	name, launch := "scan_columns", j.tasks
 	perPiece := ceilDiv(r.Inner, j.scanColumns())
 	wanted, granule := ceilDiv(j.saturation(), perPiece), minScanSpan
+	sharers := 1 // work-items that share a column of a piece
 	if j.tiled && r.Inner < coalescedInner {
 		name, launch, perPiece = "scan_tiles", j.groups, 1
 		wanted, granule = j.saturation()/groupSize, groupSize/r.Inner*scanRun(r.Type)
+		sharers = groupSize / r.Inner
 	}
 	span := roundUp(ceilDiv(r.Outer*r.Length, wanted), granule)
 	if 2*span >= r.Length { // a second pass would cost more than the idle units do
 		span = max(span, r.Length)
 	}
+	if j.limits.GPU {
+		span = min(span, maxScanSpan*sharers)
+	}
 	p := cut(r.Outer, r.Length, min(span, maxSpan))
+	j.itemSteps = ceilDiv(p.span, sharers) * 2 * clgen.MemorySteps
 
 	carries := r.In // not read unless there are chunks
 	if p.chunks > 1 {
@@ -80,7 +86,9 @@ func (j *job) scan(r device.Scan) {
 		totals := r
 		totals.In, totals.Out, totals.Length = j.scratch(bytes), j.scratch(bytes), p.chunks
 		launch(name, p.pieces()*perPiece, totals.In, r.In, carries, p, r.Inner, true)
+		steps := j.itemSteps
 		j.scan(totals)
+		j.itemSteps = steps
 		carries = totals.Out
 	}
 	launch(name, p.pieces()*perPiece, r.Out, r.In, carries, p, r.Inner, false)

@@ -2,9 +2,9 @@
 // work-item scans a run of RUN steps in one column; then the group scans the
 // runs' totals. A step's phase is how many steps of its row lie before it in
 // the piece, and so how far back its total reaches.
-TILED_KERNEL void scan_tiles(SCAN_PARAMETERS) {
+TILED_KERNEL void scan_tiles(LAUNCH, SCAN_PARAMETERS) {
   __local T tile[GROUP * RUN], sums[2][GROUP];
-  long number = get_group_id(0);
+  long number = group();
   Piece piece = PIECE(number);
   OPEN(out), OPEN(in), OPEN(carries);
   int me = get_local_id(0), width = inner, period = min(length, span);

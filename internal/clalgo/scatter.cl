@@ -1,6 +1,6 @@
 // A work-item stores one value. Any others for that element are the same.
-__kernel void scatter(ARRAY(T, out), ARRAY(const long, positions), ARRAY(const T, values),
-                      long count, long broadcast) {
+__kernel void scatter(LAUNCH, ARRAY(T, out), ARRAY(const long, positions),
+                      ARRAY(const T, values), long count, long broadcast) {
   if (item() >= count) return;
   OPEN(out), OPEN(positions), OPEN(values);
   long position = positions[item()];
@@ -12,14 +12,14 @@ __kernel void scatter(ARRAY(T, out), ARRAY(const long, positions), ARRAY(const T
 // from run to run; which value wins it does not.
 #define VACANT (-1)
 
-__kernel void clear_claims(ARRAY(int, claims), long slots) {
+__kernel void clear_claims(LAUNCH, ARRAY(int, claims), long slots) {
   OPEN(claims);
   if (item() < slots) claims[item()] = VACANT;
 }
 
 // A work-item claims its value's element. Each element has a slot of its own,
 // or else the table is `hashed`, and never more than half full.
-__kernel void claim(__global int *claims, long claims_offset, ARRAY(const long, positions),
+__kernel void claim(LAUNCH, __global int *claims, long claims_offset, ARRAY(const long, positions),
                     long count, long slots, long hashed) {
   if (item() >= count) return;
   OPEN(claims), OPEN(positions);
@@ -41,7 +41,7 @@ __kernel void claim(__global int *claims, long claims_offset, ARRAY(const long, 
 }
 
 // A work-item stores the winner of one slot, and vacates it for the next batch.
-__kernel void scatter_claims(ARRAY(T, out), ARRAY(int, claims), ARRAY(const long, positions),
+__kernel void scatter_claims(LAUNCH, ARRAY(T, out), ARRAY(int, claims), ARRAY(const long, positions),
                              ARRAY(const T, values), long slots) {
   if (item() >= slots) return;
   OPEN(out), OPEN(claims), OPEN(positions), OPEN(values);

@@ -19,7 +19,7 @@ const scatterBatch = 1 << 22
 // Scatter stores values at positions. Where two may name one element, they
 // first compete for it in a table, whose size follows the values' count and not
 // the output's.
-func (a *Algorithms) Scatter(r device.Scatter) (err error) {
+func (a *Algorithms) Scatter(r device.Scatter) error {
 	if !r.Type.Is(dtype.Any) {
 		return errs.New(errs.ErrDType, "scatter: invalid dtype")
 	}
@@ -30,17 +30,18 @@ func (a *Algorithms) Scatter(r device.Scatter) (err error) {
 		element = dtype.Of(dtype.Unsigned, size)
 		spelling = clmath.Type(element)
 	}
-	j := a.start(r.Pool, variant{"scatter", element}, func() source {
+	return a.run(r.Pool, variant{"scatter", element}, func() source {
 		return source{defines: map[string]any{"T": spelling}, plain: scatterSource}
-	})
-	defer j.finish(&err)
+	}, func(j *job) { j.scatter(r) })
+}
 
+func (j *job) scatter(r device.Scatter) {
 	out := device.Dense{Memory: r.Out}
 	if r.Distinct || r.Broadcast || r.Count == 1 {
 		j.items("scatter", r.Count, out, r.Positions, r.Values, r.Count, r.Broadcast)
-		return nil
+		return
 	}
-	elements := r.Out.Bytes / size
+	elements := r.Out.Bytes / r.Type.Size()
 	slots := max(min(2*min(r.Count, scatterBatch), elements), 1)
 	table := j.scratch(slots * dtype.Uint32.Size())
 	j.items("clear_claims", slots, table, slots)
@@ -51,5 +52,4 @@ func (a *Algorithms) Scatter(r device.Scatter) (err error) {
 		r.Positions.Offset += count
 		r.Values.Offset += count
 	}
-	return nil
 }

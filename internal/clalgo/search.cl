@@ -1,6 +1,6 @@
 // A work-item bisects for one value.
-__kernel void search(ARRAY(long, out), ARRAY(const T, sorted), ARRAY(const T, values), long length,
-                     long count, long right) {
+__kernel void search(LAUNCH, ARRAY(long, out), ARRAY(const T, sorted), ARRAY(const T, values),
+                     long length, long count, long right) {
   if (item() >= count) return;
   OPEN(out), OPEN(sorted), OPEN(values);
   T sought = key_of(values[item()], false);

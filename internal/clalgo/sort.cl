@@ -11,7 +11,7 @@
 
 // A work-item sorts one piece, of at most RUN elements of one row, by
 // counting the elements that belong before each.
-__kernel void sort_runs(SORT_PARAMETERS) {
+__kernel void sort_runs(LAUNCH, SORT_PARAMETERS) {
   Piece piece = PIECE(item());
   if (piece.count == 0) return;
   OPEN(out), OPEN(out_positions), OPEN(in);
@@ -54,7 +54,7 @@ long split_of(__global const T *in, Pair pair, long at, bool descending) {
 }
 
 // A work-item merges one piece.
-__kernel void merge_runs(MERGE_PARAMETERS) {
+__kernel void merge_runs(LAUNCH, MERGE_PARAMETERS) {
   Piece piece = PIECE(item());
   if (piece.count == 0) return;
   OPEN(out), OPEN(out_positions), OPEN(in), OPEN(in_positions);

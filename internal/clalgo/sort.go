@@ -31,21 +31,22 @@ func sortRun(t dtype.DType) int {
 // Sort is a merge sort: it sorts short runs, then merges neighbouring runs
 // until each row is one. Every merge is cut into equal pieces of output, so the
 // work is even whatever the data and the shape.
-func (a *Algorithms) Sort(r device.Sort) (err error) {
+func (a *Algorithms) Sort(r device.Sort) error {
 	if err := checkOrdered("sort", r.Type); err != nil {
 		return err
 	}
 	run := sortRun(r.Type)
-	j := a.start(r.Pool, variant{"sort", r.Type}, func() source {
+	return a.run(r.Pool, variant{"sort", r.Type}, func() source {
 		defines := orderDefines(r.Type)
 		defines["RUN"] = run
 		return source{
 			defines: defines, plain: orderSource + sortSource,
 			tiled: sortTilesSource, tiledKernels: []string{"sort_tiles", "merge_tiles"},
 		}
-	})
-	defer j.finish(&err)
+	}, func(j *job) { j.sort(r, run) })
+}
 
+func (j *job) sort(r device.Sort, run int) {
 	// first is the pieces that are sorted at the start.
 	first, name, launch := cut(r.Rows, r.Length, min(r.Length, run)), "sort_runs", j.items
 	if j.tiled {
@@ -83,7 +84,6 @@ func (a *Algorithms) Sort(r device.Sort) (err error) {
 		p := cut(r.Rows, r.Length, min(span, r.Length))
 		j.tasks("merge_runs", p.pieces(), merge(p)...)
 	}
-	return nil
 }
 
 // stage is where the rows lie between two steps of a sort.

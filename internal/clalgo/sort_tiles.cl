@@ -46,10 +46,10 @@ void merge_run(T keys[RUN], int places[RUN], __local const T *tile, int start, i
 }
 
 // A group sorts one piece: a chunk of a row, or several rows.
-TILED_KERNEL void sort_tiles(SORT_PARAMETERS) {
+TILED_KERNEL void sort_tiles(LAUNCH, SORT_PARAMETERS) {
   __local T tile[TILE];
   __local ushort tile_origins[TILE];
-  Piece piece = PIECE(get_group_id(0));
+  Piece piece = PIECE(group());
   OPEN(out), OPEN(out_positions), OPEN(in);
   in += piece.first;
   int me = get_local_id(0);
@@ -90,7 +90,7 @@ TILED_KERNEL void sort_tiles(SORT_PARAMETERS) {
 }
 
 // A work-item finds the split at which one piece's merge begins.
-__kernel void find_splits(ARRAY(long, splits), ARRAY(const T, in), PARTITION, long width,
+__kernel void find_splits(LAUNCH, ARRAY(long, splits), ARRAY(const T, in), PARTITION, long width,
                           long descending) {
   Piece piece = PIECE(item());
   if (piece.count == 0) return;
@@ -99,10 +99,10 @@ __kernel void find_splits(ARRAY(long, splits), ARRAY(const T, in), PARTITION, lo
 }
 
 // A group merges one piece.
-TILED_KERNEL void merge_tiles(MERGE_PARAMETERS, ARRAY(const long, splits)) {
+TILED_KERNEL void merge_tiles(LAUNCH, MERGE_PARAMETERS, ARRAY(const long, splits)) {
   __local T tile[TILE];
   __local ushort tile_places[TILE];
-  long number = get_group_id(0);
+  long number = group();
   Piece piece = PIECE(number);
   OPEN(out), OPEN(out_positions), OPEN(in), OPEN(in_positions), OPEN(splits);
   Pair pair = pair_of(piece, length, span, width);

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"ndbridge/internal/clalgo"
 	"ndbridge/internal/clgen"
@@ -34,11 +35,12 @@ type Device struct {
 	// plainOnHost holds the handles of Plain blocks whose flags say Pinned.
 	plainOnHost sync.Map
 
-	backlog backlog
-	mapped  mappedBlocks
-	mailbox mailbox
-	ring    device.Memory
-	modules map[moduleKey]*module
+	backlog   backlog
+	lastFlush time.Time
+	mapped    mappedBlocks
+	mailbox   mailbox
+	ring      device.Memory
+	modules   map[moduleKey]*module
 }
 
 var (
@@ -49,7 +51,6 @@ var (
 // Open makes a context and a queue.
 func (a *Adapter) Open() (*Device, error) {
 	host.Yield()
-	defer saveSignals().restore()
 	context, err := a.id.NewContext()
 	if err != nil {
 		return nil, a.failure(err)

@@ -2,10 +2,12 @@ package cldevice_test
 
 import (
 	"testing"
+	"unsafe"
 
 	"ndbridge/internal/clapi"
 	"ndbridge/internal/cldevice"
 	"ndbridge/internal/cldevice/cltest"
+	"ndbridge/internal/clgen"
 	"ndbridge/internal/device"
 	"ndbridge/internal/errs"
 	"ndbridge/opencl"
@@ -80,5 +82,55 @@ func TestOclgrindIsGivenARace(t *testing.T) {
 		must(t, err)
 		must(t, entry.Enqueue([]int{2}, one, handle(alloc(t, d, 4, device.Plain))))
 		must(t, d.Finish())
+	})
+}
+
+// answer makes every device give a text for a property.
+func answer(texts map[opencl.DeviceInfo]string) (restore func()) {
+	return clapi.Intercept(func(fn clapi.Func, f *clapi.Frame) (uintptr, int32) {
+		if fn != clapi.GetDeviceInfo || texts[opencl.DeviceInfo(f.Args()[1])] == "" {
+			return f.Forward(fn)
+		}
+		text := texts[opencl.DeviceInfo(f.Args()[1])]
+		f.Words[0] = uintptr(len(text))
+		copy(unsafe.Slice((*byte)(clapi.Pointer(f.Args()[3])), f.Args()[2]), text)
+		return 0, 0
+	})
+}
+
+func TestAnEmbeddedDeviceNeeds64BitIntegers(t *testing.T) {
+	cltest.Adapters(t)
+	for extension, usable := range map[string]bool{"cl_khr_fp16": false, "cles_khr_int64": true} {
+		restore := answer(map[opencl.DeviceInfo]string{opencl.DeviceProfile: "EMBEDDED_PROFILE", opencl.DeviceExtensions: extension})
+		found, err := cldevice.Discover()
+		restore()
+		if len(found) > 0 != usable {
+			t.Errorf("with %s: found %d devices, and %v", extension, len(found), err)
+		} else if !usable {
+			wantError(t, err, errs.ErrDriver, "has no 64-bit integers")
+		}
+	}
+}
+
+func TestARefusedLaunchAsksForAPlainerKernel(t *testing.T) {
+	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
+		m, entry, driver := alloc(t, d, 1, device.Plain), incrementer(t, d), watch(t)
+		for _, c := range []struct {
+			fn      clapi.Func
+			status  opencl.Status
+			plainer bool
+		}{
+			{clapi.EnqueueNDRangeKernel, opencl.ErrOutOfResources, true},
+			{clapi.EnqueueNDRangeKernel, opencl.ErrInvalidWorkGroupSize, true},
+			{clapi.EnqueueNDRangeKernel, opencl.ErrMemObjectAllocationFailure, false},
+			{clapi.Flush, opencl.ErrOutOfResources, false}, // the kernel may have run
+		} {
+			cldevice.ClaimNVIDIA(d, false)
+			driver.fail = func(fn clapi.Func) int32 { return map[clapi.Func]int32{c.fn: int32(c.status)}[fn] }
+			if err := entry.Enqueue(one, one, handle(m)); err == nil || clgen.NeedsPlainer(err) != c.plainer {
+				t.Errorf("%v from %v gave %v", c.status, c.fn, err)
+			}
+		}
+		driver.fail = nil
 	})
 }

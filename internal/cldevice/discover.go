@@ -19,8 +19,11 @@ import (
 const remedy = "install your GPU's OpenCL driver, or PoCL for the CPU " +
 	"(on Debian and Ubuntu: apt-get install ocl-icd-libopencl1 pocl-opencl-icd)"
 
-// oclgrind names the platform of a simulator that is not safe for threads.
-const oclgrind = "Oclgrind"
+// The platforms that need special care.
+const (
+	oclgrind = "Oclgrind" // a simulator that is not safe for threads
+	nvidia   = "NVIDIA CUDA"
+)
 
 // Adapter is a device that has been found, and has no context yet.
 type Adapter struct {
@@ -30,8 +33,6 @@ type Adapter struct {
 	version string // of OpenCL, with the vendor's details
 	// maxItems bounds each dimension of a work-group.
 	maxItems [3]int
-	// unified says that the device works in the host's memory.
-	unified bool
 	// exactDivide says that divide and square root can be correctly rounded.
 	exactDivide bool
 }
@@ -44,7 +45,6 @@ func (a *Adapter) Info() device.Info { return a.info }
 // name, because some loaders give them in the order of a directory's entries.
 func Discover() ([]*Adapter, error) {
 	host.Yield()
-	defer saveSignals().restore()
 	platforms, err := opencl.Platforms()
 	if err != nil {
 		return nil, errs.New(errs.ErrDevice, "%w; %s", err, remedy)
@@ -100,6 +100,7 @@ func describe(id opencl.Device) (*Adapter, error) {
 			OpenCL:      true,
 			GPU:         gpu,
 			FP64:        slices.Contains(extensions, "cl_khr_fp64"),
+			Unified:     number(opencl.DeviceHostUnifiedMemory) != 0 || number(opencl.DeviceType)&opencl.DeviceTypeCPU != 0,
 			MemoryBytes: number(opencl.DeviceGlobalMemSize),
 			MaxAlloc:    number(opencl.DeviceMaxMemAllocSize),
 		},
@@ -111,8 +112,10 @@ func describe(id opencl.Device) (*Adapter, error) {
 			ArgBytes:     number(opencl.DeviceMaxParameterSize),
 		},
 		version:     text(opencl.DeviceVersion),
-		unified:     number(opencl.DeviceHostUnifiedMemory) != 0,
 		exactDivide: number(opencl.DeviceSingleFPConfig)&opencl.FPCorrectlyRoundedDivideSqrt != 0,
+	}
+	if gpu {
+		a.limits.LaunchSteps = clgen.WatchdogSteps
 	}
 	sizes := raw(opencl.DeviceMaxWorkItemSizes, 8*len(a.maxItems))
 	for i := range a.maxItems {
@@ -120,6 +123,7 @@ func describe(id opencl.Device) (*Adapter, error) {
 	}
 	a.limits.MaxGroup = min(a.limits.MaxGroup, a.maxItems[0]) // our groups have one dimension
 	littleEndian, compiles := number(opencl.DeviceEndianLittle) != 0, number(opencl.DeviceCompilerAvailable) != 0
+	hasInt64 := text(opencl.DeviceProfile) != "EMBEDDED_PROFILE" || slices.Contains(extensions, "cles_khr_int64")
 	if slices.Contains(extensions, "cl_khr_device_uuid") {
 		u := raw(opencl.DeviceUUID, 16)
 		a.info.UUID = fmt.Sprintf("%x-%x-%x-%x-%x", u[:4], u[4:6], u[6:8], u[8:10], u[10:])
@@ -141,6 +145,8 @@ func describe(id opencl.Device) (*Adapter, error) {
 		return nil, fmt.Errorf("%s is big-endian, and the host is not", a.info.Name)
 	case !compiles:
 		return nil, fmt.Errorf("%s has no compiler", a.info.Name)
+	case !hasInt64:
+		return nil, fmt.Errorf("%s has no 64-bit integers", a.info.Name)
 	case a.info.Platform == oclgrind:
 		clapi.Serialize()
 	}

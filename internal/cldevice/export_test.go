@@ -1,20 +1,16 @@
 package cldevice
 
 // SeparateMemory makes a device transfer as one behind a bus does.
-func SeparateMemory(d *Device) { d.adapter.unified = false }
+func SeparateMemory(d *Device) { d.adapter.info.Unified = false }
 
 // HasRing reports whether a transfer has needed the ring.
 func HasRing(d *Device) bool { return d.ring.Host != nil }
 
-// SignalHandlers lists the address of each signal's handler, where they are guarded.
-func SignalHandlers() (handlers []uintptr) {
-	if saved := saveSignals(); saved != nil {
-		for _, action := range saved {
-			handlers = append(handlers, action.handler)
-		}
-	}
-	return handlers
-}
+// ClaimNVIDIA makes a device flush as NVIDIA's do, or as others do.
+func ClaimNVIDIA(d *Device, is bool) { d.adapter.info.Platform = map[bool]string{true: nvidia}[is] }
+
+// NVIDIAFlushGap is the least time between two flushes there.
+const NVIDIAFlushGap = nvidiaFlushGap
 
 // MaxCacheBytes bounds the kernel cache.
 const MaxCacheBytes = maxCacheBytes

@@ -112,6 +112,9 @@ func (d *Device) Free(m device.Memory) {
 		_ = d.queue.Finish()
 		d.context.FreeSVM(m.Host)
 	}
+	if m.Host != nil {
+		_ = d.queue.Flush() // or the memory may wait for the next command
+	}
 }
 
 // Adopt describes a cl_mem of this device's context. It takes no reference: the

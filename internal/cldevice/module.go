@@ -2,6 +2,7 @@ package cldevice
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"ndbridge/internal/clgen"
@@ -42,7 +43,6 @@ func (d *Device) load(key moduleKey, useDisk bool) (*module, error) {
 		return m, nil
 	}
 	host.Yield()
-	defer saveSignals().restore()
 	var file cacheFile
 	if useDisk {
 		info := d.adapter.info
@@ -85,7 +85,7 @@ func (d *Device) compile(key moduleKey) (opencl.Program, error) {
 	}
 	defer func() { _ = program.Release() }()
 	if !errors.Is(err, opencl.ErrBuildProgramFailure) {
-		return 0, d.adapter.failure(err)
+		return 0, d.adapter.refusal(err)
 	}
 	log, err := program.Log(d.adapter.id)
 	if err != nil {
@@ -119,7 +119,7 @@ func (m *module) entry(name string) (*entry, error) {
 	if errors.Is(err, opencl.ErrInvalidKernelName) {
 		return nil, m.missing(name)
 	} else if err != nil {
-		return nil, adapter.failure(err)
+		return nil, adapter.refusal(err)
 	}
 	maxGroup, groupErr := kernel.MaxGroup(adapter.id)
 	count, countErr := kernel.NumArgs()
@@ -177,11 +177,18 @@ func (e *entry) checkCount(args int) error {
 
 func (e *entry) launch(global, local []int) error {
 	d := e.device
-	err := d.queue.Launch(e.kernel, global, local)
-	if err == nil {
-		device.KernelsLaunched.Add(1)
-		d.backlog.kernels = true
-		err = d.accepted()
+	if err := d.queue.Launch(e.kernel, global, local); err != nil {
+		return d.adapter.refusal(err)
 	}
-	return d.adapter.failure(err)
+	device.KernelsLaunched.Add(1)
+	d.backlog.kernels = true
+	return d.accepted()
+}
+
+// refusal is failure for a call that builds or launches a kernel.
+func (a *Adapter) refusal(err error) error {
+	if errors.Is(err, opencl.ErrOutOfResources) || errors.Is(err, opencl.ErrInvalidWorkGroupSize) {
+		return fmt.Errorf("%w: %w", a.failure(err), clgen.ErrResources)
+	}
+	return a.failure(err)
 }

@@ -16,7 +16,8 @@ const (
 	hugePage = 2 << 20
 	// minParallel is the least that unified memory copies faster on many cores.
 	minParallel = 4 * hugePage
-	// directChunk is what the driver moves between two looks at Ctrl-C.
+	// directChunk is the most that one command moves, so that Ctrl-C is heard and
+	// a display's watchdog is not roused.
 	directChunk = 256 << 20
 )
 
@@ -56,9 +57,11 @@ func (d *Device) Copy(dst device.Memory, dstAt int, src device.Memory, srcAt, by
 	if dst.Kind == device.Mapped {
 		return d.Download(dst.HostBytes()[dstAt:][:bytes], src, srcAt)
 	}
-	err := d.queue.Copy(buffer(dst), dstAt, buffer(src), srcAt, bytes)
-	if err == nil {
-		err = d.accepted()
+	var err error
+	for done := 0; err == nil && done < bytes; done += directChunk {
+		if err = d.queue.Copy(buffer(dst), dstAt+done, buffer(src), srcAt+done, min(bytes-done, directChunk)); err == nil {
+			err = d.accepted()
+		}
 	}
 	return d.adapter.failure(err)
 }
@@ -85,9 +88,9 @@ func (d *Device) move(t transfer) error {
 	switch {
 	case t.block.Host != nil:
 		return t.copyWith(t.block.HostBytes()[t.at:][:len(t.host)])
-	case d.adapter.unified && len(t.host) >= minParallel:
+	case d.adapter.info.Unified && len(t.host) >= minParallel:
 		return d.moveByMapping(t)
-	case d.adapter.unified || len(t.host) <= maxLetter || d.mapped.contain(t.host):
+	case d.adapter.info.Unified || len(t.host) <= maxLetter || d.mapped.contain(t.host):
 		return d.moveDirectly(t)
 	}
 	if ready, err := d.stage(&d.ring, ringBytes()); err != nil {

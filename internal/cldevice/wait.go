@@ -13,6 +13,9 @@ const (
 	// fenceEvery commands, we wait for those before the last such batch.
 	fenceEvery  = 128
 	fewCommands = 4
+	// NVIDIA's driver starts a command without being asked, so there a flush only
+	// adds to the cost of a small launch, and a stream of them shares one.
+	nvidiaFlushGap = time.Millisecond
 	// pollEvery is how often a long wait listens for Ctrl-C.
 	pollEvery = 10 * time.Millisecond
 	// A wait spins for this long before it sleeps, since waking costs tens of
@@ -31,11 +34,23 @@ type backlog struct {
 	fence opencl.Event
 }
 
-// enqueued counts a command, and bounds the queue's depth.
+// flushPromptly sends the commands to the device. A driver may otherwise hold
+// them until the next wait, and then submit them as one long job.
+func (d *Device) flushPromptly() error {
+	if d.adapter.info.Platform == nvidia {
+		if time.Since(d.lastFlush) < nvidiaFlushGap {
+			return nil
+		}
+		d.lastFlush = time.Now()
+	}
+	return d.queue.Flush()
+}
+
+// enqueued counts and flushes a command, and bounds the queue's depth.
 func (d *Device) enqueued() error {
 	d.backlog.commands++
 	if d.backlog.commands%fenceEvery != 0 {
-		return nil
+		return d.flushPromptly()
 	}
 	fence, err := d.queue.Marker()
 	if err != nil {

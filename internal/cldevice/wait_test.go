@@ -104,3 +104,40 @@ func TestBacklogIsBounded(t *testing.T) {
 		driver.before = nil
 	})
 }
+
+func TestCommandsAreFlushedPromptly(t *testing.T) {
+	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
+		m, entry := alloc(t, d, 2, device.Plain), incrementer(t, d)
+		commands := map[string]func() error{
+			"launch": func() error { return entry.Enqueue(one, one, handle(m)) },
+			"upload": func() error { return d.Upload(m, 0, []byte{0}) },
+			"copy":   func() error { return d.Copy(m, 1, m, 0, 1) },
+		}
+		driver, flushes, last := watch(t), 0, clapi.FuncCount
+		driver.before = func(fn clapi.Func) {
+			if last = fn; fn == clapi.Flush {
+				flushes++
+			}
+		}
+		for _, onNVIDIA := range []bool{false, true} {
+			cldevice.ClaimNVIDIA(d, onNVIDIA)
+			for name, command := range commands {
+				if onNVIDIA {
+					time.Sleep(cldevice.NVIDIAFlushGap)
+				}
+				if must(t, command()); last != clapi.Flush {
+					t.Errorf("a %s ended with %v, and no flush", name, last)
+				}
+			}
+		}
+		must(t, d.Finish())
+		flushes = 0
+		start := time.Now()
+		for range 100 {
+			must(t, commands["launch"]())
+		}
+		if most := 1 + int(time.Since(start)/cldevice.NVIDIAFlushGap); flushes > most {
+			t.Errorf("small launches on NVIDIA took %d flushes, want at most %d", flushes, most)
+		}
+	})
+}

@@ -33,7 +33,10 @@ func (d disguised) Prepare(p *kernel.Program) (device.Kernel, error) { return cl
 
 func eachDisguise(t *testing.T, test func(*testing.T, disguised)) {
 	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
-		eachLimits(t, func(t *testing.T, limits clgen.Limits) { test(t, disguised{d, limits}) })
+		eachLimits(t, func(t *testing.T, limits clgen.Limits) {
+			limits.LaunchSteps = 1 << 20 // so that small work is cut as large work is
+			test(t, disguised{d, limits})
+		})
 	})
 }
 

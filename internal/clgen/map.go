@@ -8,8 +8,8 @@ import (
 
 // The words of Params that come before the offsets.
 const (
-	flatPlanWords    = 3
-	stridedPlanWords = 5 + divisorWords
+	flatPlanWords    = 4
+	stridedPlanWords = 6 + divisorWords
 )
 
 // isFlat reports whether every operand's elements lie one after another.
@@ -38,7 +38,7 @@ func (k *prepared) runFlat(l *device.Launch) error {
 	}
 	k.setPlan(l.Shape[0], span, flag(aligned))
 	k.addOperands(l)
-	return k.enqueue(v, l, ceilDiv(l.Shape[0], span))
+	return k.enqueue(v, l, ceilDiv(l.Shape[0], span), span)
 }
 
 // startsPack reports whether an operand is aligned for vectors of its elements.
@@ -78,7 +78,7 @@ func (k *prepared) runStrided(l *device.Launch) error {
 	k.addOperands(l)
 	k.addStrides(l, across)
 	k.addAxes(v, l, down)
-	return k.enqueue(v, l, tilesAcross*ceilDiv(rows, tileRows))
+	return k.enqueue(v, l, tilesAcross*ceilDiv(rows, tileRows), tileRows*tileColumns)
 }
 
 // leadWithNearest looks for an input whose elements lie closer along another

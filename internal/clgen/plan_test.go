@@ -1,6 +1,7 @@
 package clgen_test
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"ndbridge/internal/device"
 	"ndbridge/internal/device/backendtest"
 	"ndbridge/internal/dtype"
+	"ndbridge/internal/errs"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/kernel/kerneltest"
 )
@@ -25,10 +27,12 @@ type recorder struct {
 	maxGroup                               int
 	sources                                []string
 	blocks, launches, argBytes, groupItems int
+	// refuse gives the error of a build or a launch.
+	refuse func(stage string) error
 }
 
 func newRecorder(limits clgen.Limits) *recorder {
-	return &recorder{limits: limits, maxGroup: limits.MaxGroup}
+	return &recorder{limits: limits, maxGroup: limits.MaxGroup, refuse: func(string) error { return nil }}
 }
 
 func (r *recorder) Limits() clgen.Limits                    { return r.limits }
@@ -44,10 +48,13 @@ func (r *recorder) Alloc(bytes int, _ device.Kind) (device.Memory, error) {
 
 func (r *recorder) Load(source string) (clgen.Module, error) {
 	r.sources = append(r.sources, source)
-	return r, nil
+	return r, r.refuse("build")
 }
 
 func (r *recorder) Enqueue(_, local []int, args ...[]byte) error {
+	if err := r.refuse("launch"); err != nil {
+		return err
+	}
 	bytes := 0
 	for _, arg := range args {
 		bytes += len(arg)
@@ -155,6 +162,51 @@ func TestLaunchesKeepWithinLimits(t *testing.T) {
 			t.Fatalf("%d bytes of arguments and groups of %d, with limits %d and %d",
 				r.argBytes, r.groupItems, argBytes, r.maxGroup)
 		}
+	}
+}
+
+func TestLongWorkIsCutIntoLaunches(t *testing.T) {
+	const n = 1 << 32
+	limits := gpuLimits
+	limits.LaunchSteps = clgen.WatchdogSteps
+	least := n * clgen.MemorySteps / (limits.ComputeUnits * limits.LaunchSteps)
+	for reduction, shapes := range map[kernel.Reduction][][]int{
+		kernel.NoReduction: {{n}, {n >> 8, 1 << 8}},
+		kernel.Sum:         {{1, n}, {n >> 2, 4}},
+	} {
+		for _, shape := range shapes {
+			r := newRecorder(limits)
+			if r.run(t, program(dtype.Float32, reduction, kerneltest.Copy), shape); r.launches < least {
+				t.Errorf("shape %v took %d launches, want at least %d", shape, r.launches, least)
+			}
+		}
+	}
+}
+
+func TestARefusedKernelGivesWayToAPlainerOne(t *testing.T) {
+	for stage, refusal := range map[string]error{"build": errs.ErrBuild, "launch": clgen.ErrResources} {
+		for tries, group := range map[int]int{2: 32, 3: 1} {
+			r := newRecorder(gpuLimits)
+			r.refuse = func(at string) error {
+				return map[bool]error{true: refusal}[at == stage && len(r.sources) < tries]
+			}
+			r.run(t, program(dtype.Float32, kernel.Sum, kerneltest.Copy), []int{1, 100}, []int{1, 100_000})
+			if len(r.sources) != tries || r.groupItems != group {
+				t.Errorf("%s: %d builds and groups of %d, want %d and %d", stage, len(r.sources), r.groupItems, tries, group)
+			}
+		}
+	}
+}
+
+func TestWorkThatHasStartedIsNotRepeated(t *testing.T) {
+	limits := gpuLimits
+	limits.LaunchSteps = 1
+	r, p := newRecorder(limits), program(dtype.Float32, kernel.NoReduction, kerneltest.Add)
+	r.refuse = func(string) error { return map[bool]error{true: clgen.ErrResources}[r.launches == 1] }
+	k, err := clgen.Prepare(r, p)
+	must(t, err)
+	if err := k.Run(launchOf(p, r, []int{1 << 20})); !errors.Is(err, clgen.ErrResources) || len(r.sources) != 1 {
+		t.Errorf("got %v after %d builds, want the refusal after one", err, len(r.sources))
 	}
 }
 

@@ -58,6 +58,10 @@ type prepared struct {
 	operands      int
 	constantWords int
 	variants      [formCount][2]*variant
+	// steps is the work of one value.
+	steps int
+	// started says that a launch of the current Run has been accepted.
+	started bool
 
 	// Launches come one at a time, and reuse these to allocate nothing.
 	axes          []axis
@@ -73,7 +77,9 @@ func Prepare(target Target, p *kernel.Program) (device.Kernel, error) {
 	k := &prepared{target: target, limits: target.Limits()}
 	k.group = groupSize(k.limits)
 	k.program = kernel.Program{Instrs: slices.Clone(p.Instrs), Reduction: p.Reduction}
+	k.steps = MemorySteps
 	for _, in := range p.Instrs {
+		k.steps += stepsOf(in)
 		switch in.Code {
 		case kernel.Load, kernel.Position, kernel.Gather:
 			k.inputs = append(k.inputs, in)
@@ -90,8 +96,24 @@ func Prepare(target Target, p *kernel.Program) (device.Kernel, error) {
 	return k, nil
 }
 
-// Run enqueues the program over an index space.
+// Run enqueues the program over an index space. If the driver refuses a kernel,
+// this and later runs take the first plainer one that works.
 func (k *prepared) Run(l *device.Launch) error {
+	k.started = false
+	err := k.run(l)
+	// Work that has started may have overwritten its own input.
+	if err == nil || k.started || k.serial() || !NeedsPlainer(err) {
+		return err
+	}
+	group, variants := k.group, k.variants
+	k.group, k.variants = plainerGroup(group), [formCount][2]*variant{}
+	if err = k.Run(l); err != nil {
+		k.group, k.variants = group, variants
+	}
+	return err
+}
+
+func (k *prepared) run(l *device.Launch) error {
 	switch {
 	case k.program.Reduction != kernel.NoReduction:
 		return k.runReduction(l)
@@ -145,9 +167,9 @@ func (k *prepared) inlineBytes(f form) int {
 	return words * wordBytes
 }
 
-// setPlan starts Params with a form's own fields.
+// setPlan starts Params with a form's own fields, after firstGroup.
 func (k *prepared) setPlan(fields ...int) {
-	k.params = k.params[:0]
+	k.params = append(k.params[:0], 0)
 	for _, field := range fields {
 		k.params = append(k.params, int64(field))
 	}
@@ -172,8 +194,22 @@ func (k *prepared) addOperands(l *device.Launch) {
 	}
 }
 
-// enqueue launches a variant on the operands, any more buffers, and Params.
-func (k *prepared) enqueue(v *variant, l *device.Launch, groups int, more ...device.Memory) error {
+// enqueue runs groups of a variant, of so many values each, in bounded launches.
+func (k *prepared) enqueue(v *variant, l *device.Launch, groups, values int, more ...device.Memory) error {
+	// A group narrower than the hardware takes as long as a full one.
+	most := k.limits.GroupsPerLaunch(groups, values*k.steps*ceilDiv(lineItems, v.group))
+	for first := 0; first < groups; first += most {
+		k.params[0] = int64(first)
+		if err := k.launch(v, l, min(most, groups-first), more); err != nil {
+			return err
+		}
+		k.started = true
+	}
+	return nil
+}
+
+// launch passes a variant the operands, any more buffers, and Params.
+func (k *prepared) launch(v *variant, l *device.Launch, groups int, more []device.Memory) error {
 	k.handles = k.handles[:0]
 	for _, in := range k.inputs {
 		if in.Code != kernel.Position {

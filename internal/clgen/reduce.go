@@ -6,7 +6,7 @@ import (
 )
 
 // reducePlanWords counts the words of Params that come before the offsets.
-const reducePlanWords = 12 + 2*divisorWords
+const reducePlanWords = 13 + 2*divisorWords
 
 // pass is the plan of one launch of cl/reduce.cl.
 type pass struct {
@@ -73,7 +73,7 @@ func (k *prepared) runReduction(l *device.Launch) error {
 		k.addStrides(l, run)
 		k.addAxes(v, l, kept)
 		k.addAxes(v, l, runs)
-		if err := k.enqueue(v, l, p.tiles()*p.parts(), earlier, partial); err != nil || last {
+		if err := k.enqueue(v, l, p.tiles()*p.parts(), p.tileRows*p.span*v.lanes, earlier, partial); err != nil || last {
 			return err
 		}
 		release(l.Pool, earlier)

@@ -2,7 +2,12 @@
 // It reaches a device only through Target.
 package clgen
 
-import "ndbridge/internal/device"
+import (
+	"errors"
+
+	"ndbridge/internal/device"
+	"ndbridge/internal/errs"
+)
 
 // Limits are the facts about a device that shape its kernels.
 type Limits struct {
@@ -11,6 +16,36 @@ type Limits struct {
 	MaxGroup     int // work-items in a group
 	LocalBytes   int
 	ArgBytes     int // of all of a kernel's arguments
+	// LaunchSteps bounds one launch's work for each compute unit, or is zero.
+	LaunchSteps int
+}
+
+// Work is counted in steps, each about as costly as a multiply-add.
+const (
+	// MemorySteps is the cost of reading or writing an element.
+	MemorySteps = 16
+	// WatchdogSteps is the LaunchSteps of a GPU, which may drive a display. A unit
+	// that does only 10⁹ steps a second then ends a launch in about half a second.
+	WatchdogSteps = 1 << 29
+)
+
+// GroupsPerLaunch is how many of some groups, of so many steps each, one launch
+// may take. It keeps every compute unit equally busy.
+func (l Limits) GroupsPerLaunch(groups, steps int) int {
+	if l.LaunchSteps == 0 {
+		return groups
+	}
+	const resident = 2 // groups that a unit needs at once, to hide their waits
+	return resident * max(l.ComputeUnits, 1) * max(l.LaunchSteps/resident/steps, 1)
+}
+
+// ErrResources marks a kernel that a driver has refused to load or to launch,
+// for needing too much of the device. Nothing has run.
+var ErrResources = errors.New("the kernel needs too much of the device")
+
+// NeedsPlainer reports whether a plainer kernel may work where one gave err.
+func NeedsPlainer(err error) bool {
+	return errors.Is(err, errs.ErrBuild) || errors.Is(err, ErrResources)
 }
 
 // Target is a device's compiler and in-order queue.

@@ -47,6 +47,29 @@ func groupSize(limits Limits) int {
 	return floorPow2(min(gpuGroup, limits.MaxGroup, limits.LocalBytes/(2*maxTotalBytes)))
 }
 
+// plainerGroup is the next size to try if a driver refuses a kernel. The last is
+// a CPU's form, which has no local memory, barriers or vectors.
+func plainerGroup(group int) int {
+	if group > lineItems {
+		return lineItems
+	}
+	return 1
+}
+
+// stepsOf estimates an instruction's work.
+func stepsOf(in kernel.Instr) int {
+	const costlySteps = 8 // for each byte of the result
+	switch {
+	case in.Code == kernel.Load:
+		return MemorySteps
+	case in.Code == kernel.Gather:
+		return sectorItems * MemorySteps
+	case in.Code == kernel.Apply && !in.Op.Row().Cheap:
+		return costlySteps * in.Type.Size()
+	}
+	return 1
+}
+
 // serial reports whether a group is one work-item that loops.
 func (k *prepared) serial() bool { return k.group == 1 }
 

@@ -37,7 +37,7 @@ func New() *Device { return &Device{heap: sharedHeap()} }
 func (*Device) Info() device.Info {
 	return device.Info{
 		Platform: "ndbridge", Name: "cpu", Driver: runtime.Version(),
-		FP64: true, SharesMemory: true,
+		FP64: true, Unified: true, SharesMemory: true,
 		MemoryBytes: machineBytes(), MaxAlloc: machineBytes(),
 	}
 }

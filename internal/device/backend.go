@@ -16,6 +16,9 @@ type Info struct {
 	OpenCL               bool // false for the built-in cpu device
 	GPU                  bool
 	FP64                 bool
+	// Unified reports that the device works in the host's memory, as a CPU and
+	// an integrated GPU do.
+	Unified bool
 	// SharesMemory reports that blocks of kind Shared have a Host address.
 	SharesMemory bool
 	MemoryBytes  int

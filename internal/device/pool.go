@@ -16,7 +16,7 @@ const (
 	classBits  = 3
 	classCount = 64 << classBits
 	// Host memory is wanted by the rest of the process too, so less of it is
-	// cached, and the cpu device returns it when it has lain idle.
+	// cached, and a device with unified memory returns it when it has lain idle.
 	hostCacheBytes = 1 << 30
 	idleTime       = time.Second
 )
@@ -28,6 +28,19 @@ var hostCacheWithheld atomic.Int64
 // for a process whose size is being watched.
 func LimitHostCache(bytes int) {
 	hostCacheWithheld.Store(int64(hostCacheBytes - min(max(bytes, 0), hostCacheBytes)))
+}
+
+var idleTrims struct {
+	sync.Mutex
+	stopped bool
+}
+
+// StopIdleTrims waits for any pool that is returning idle memory, and lets none
+// start. A driver must not be called once its exit handlers run.
+func StopIdleTrims() {
+	idleTrims.Lock()
+	defer idleTrims.Unlock()
+	idleTrims.stopped = true
 }
 
 // Pool caches a backend's freed blocks, and counts the live ones. Reuse needs
@@ -54,7 +67,7 @@ func NewPool(source Allocator, info Info) *Pool {
 	for kind := range p.shelves {
 		p.shelves[kind].limit = min(hostCacheBytes, info.MemoryBytes/4)
 	}
-	if info.GPU {
+	if !info.Unified {
 		p.shelves[Plain].limit = info.MemoryBytes / 4
 	}
 	return p
@@ -127,7 +140,7 @@ func (p *Pool) Free(block Memory) {
 	defer p.mu.Unlock()
 	s := &p.shelves[block.Kind]
 	limit := s.limit
-	if !p.info.GPU || block.Kind != Plain {
+	if p.info.Unified || block.Kind != Plain {
 		limit = min(limit, hostCacheBytes-int(hostCacheWithheld.Load()))
 	}
 	if rounded > limit {
@@ -139,7 +152,7 @@ func (p *Pool) Free(block Memory) {
 	}
 	s.blocks[class] = append(s.blocks[class], block)
 	s.bytes += rounded
-	if !p.timerSet && !p.info.OpenCL {
+	if !p.timerSet && p.info.Unified {
 		p.timerSet, p.busy = true, false
 		time.AfterFunc(idleTime, p.trimIfIdle)
 	}
@@ -157,6 +170,11 @@ func (p *Pool) Trim() {
 func (p *Pool) trimIfIdle() {
 	var ignored error // a timer has nobody to report to
 	defer errs.Recover(&ignored)
+	idleTrims.Lock()
+	defer idleTrims.Unlock()
+	if idleTrims.stopped {
+		return
+	}
 	p.mu.Lock()
 	busy := p.busy
 	p.timerSet, p.busy = busy, false

@@ -156,8 +156,25 @@ func TestAccountsForEveryByte(t *testing.T) {
 }
 
 func TestHostMemoryGoesBackWhenIdle(t *testing.T) {
+	integrated := gpu
+	integrated.Unified = true
+	t.Run("cpu", func(t *testing.T) { goesBackWhenIdle(t, Info{Unified: true, MemoryBytes: 1 << 20, MaxAlloc: 1 << 20}) })
+	t.Run("integrated gpu", func(t *testing.T) { goesBackWhenIdle(t, integrated) })
+}
+
+func TestOnlyADiscreteGPUCachesBeyondTheHostLimit(t *testing.T) {
+	const size = 2 * hostCacheBytes
+	for unified, want := range map[bool]int{false: size, true: 0} {
+		p, source := newPool(size, Info{GPU: true, Unified: unified, MemoryBytes: 8 * size, MaxAlloc: size})
+		if p.Free(alloc(t, p, size, Plain)); source.held() != want {
+			t.Errorf("unified %v: %d bytes are cached, want %d", unified, source.held(), want)
+		}
+	}
+}
+
+func goesBackWhenIdle(t *testing.T, info Info) {
 	synctest.Test(t, func(t *testing.T) {
-		p, source := newPool(1<<20, Info{MemoryBytes: 1 << 20, MaxAlloc: 1 << 20})
+		p, source := newPool(1<<20, info)
 		for range 10 {
 			p.Free(alloc(t, p, 64, Plain))
 			time.Sleep(idleTime * 2 / 5)

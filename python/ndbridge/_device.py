@@ -141,7 +141,7 @@ def _initial_default() -> Device:
         known_gpu = any(device.is_gpu for device in _by_number.values())
         return _give_way() if name or known_gpu else Device("cpu")
     if not name:
-        return next((device for device in devices() if device.is_gpu), Device("cpu"))
+        return Device("gpu" if any(device.is_gpu for device in devices()) else "cpu")
     try:
         return Device(name)
     except ValueError as error:
@@ -162,8 +162,8 @@ def _give_way(fp64: bool = True) -> Device:
 def get_default_device() -> Device:
     """Return the device for new and unpickled arrays.
 
-    Unless one was set, it is the one that ``NDBRIDGE_DEVICE`` names, or else the
-    first GPU, or else ``cpu``.
+    Unless one was set, it is the one that ``NDBRIDGE_DEVICE`` names, or else
+    ``"gpu"``, which prefers a discrete GPU, or else ``cpu``.
     """
     device = _chosen.get() or _Process.default
     if device is None:

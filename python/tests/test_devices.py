@@ -43,7 +43,7 @@ def test_each_device_has_one_object_that_cannot_change(device):
 def test_gpu_is_chosen_by_type():
     gpus = [device for device in nd.devices() if device.is_gpu]
     if gpus:
-        assert nd.Device("gpu") is gpus[0]
+        assert nd.Device("gpu") in gpus  # Which of several is tested in Go.
     else:
         with pytest.raises(ValueError, match='no device "gpu"'):
             nd.Device("gpu")
@@ -187,7 +187,7 @@ def test_the_setting_is_read_when_the_default_is_first_needed(device, monkeypatc
             return pool.submit(nd.get_default_device).result()
 
     assert chosen(device.id) is device
-    assert chosen("") is next((d for d in nd.devices() if d.is_gpu), CPU)
+    assert chosen("") is (nd.Device("gpu") if any(d.is_gpu for d in nd.devices()) else CPU)
     with pytest.raises(ValueError, match=r"NDBRIDGE_DEVICE.*opencl:99.*present: cpu"):
         chosen("opencl:99")
 

@@ -54,3 +54,24 @@ def test_transfers_make_no_second_copy(device, run_python):
     except OSError:
         pytest.skip("this system cannot reset the peak of resident memory")
     run_python(PROGRAM, NDBRIDGE_DEVICE=device.id)
+
+
+def test_idle_memory_goes_back_to_the_system(device, run_python):
+    if device.is_gpu:
+        pytest.skip("a GPU's memory may not be the host's")
+    program = """
+        import time, ndbridge as nd
+
+        def resident():
+            with open("/proc/self/statm") as pages:
+                return int(pages.read().split()[1]) << 12
+
+        a = nd.ones(128 << 20, dtype="u1")
+        nd.evaluate(a)
+        goal, deadline = resident() - (100 << 20), time.monotonic() + 60
+        del a
+        while resident() > goal:
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+    """
+    run_python(program, NDBRIDGE_DEVICE=device.id)

@@ -16,6 +16,9 @@
 #define PARAMS Params p
 #endif
 
+// Long work is cut into several launches, whose groups are numbered through.
+#define GROUP_NUMBER (p.firstGroup + (long)get_group_id(0))
+
 // These are hints, which a compiler is free to ignore. The last two keep code
 // small, and so quick to compile.
 #define UNROLL _Pragma("unroll")

@@ -1,7 +1,7 @@
 // A map over operands whose elements lie one after another.
 
 typedef struct {
-  long count, span, aligned;
+  long firstGroup, count, span, aligned;
   long offset[OPERANDS];
   ulong constants[CONSTANTS];
 } Params;
@@ -11,7 +11,7 @@ typedef struct {
 kernel void run(BUFFERS global Result *out, PARAMS) {
 #if GROUP > 1
   int gap = get_local_size(0);
-  long first = (long)get_group_id(0) * gap * LANES;
+  long first = GROUP_NUMBER * gap * LANES;
   bool packed = p.aligned && first + gap * LANES <= p.count;
   first += get_local_id(0) * (packed ? LANES : 1);
   long left = p.count - first;
@@ -33,7 +33,7 @@ kernel void run(BUFFERS global Result *out, PARAMS) {
     EACH_LANE(k) if (k * gap < left) out[AT(OUT, k)] = result.lane[k];
   }
 #else
-  long first = get_group_id(0) * p.span, count = min(p.span, p.count - first), gap = 1;
+  long first = GROUP_NUMBER * p.span, count = min(p.span, p.count - first), gap = 1;
   VECTORIZED for (long k = 0; k < count; k++) {
     DECLARE_LANES
     FETCH(0, k)

@@ -7,7 +7,7 @@
 // from run to run. Each program defines Total, identity, combine, TERM and RESULT.
 
 typedef struct {
-  long rows, chunks, span, tileRows, merging, last;
+  long firstGroup, rows, chunks, span, tileRows, merging, last;
   long widthShift, xShift, yShift, gapShift, runLength, packed;
   Divisor tiles, runChunks;
   long offset[OPERANDS];
@@ -29,7 +29,7 @@ typedef struct {
 
 kernel void run(BUFFERS global Result *out, global const Total *earlier, global Total *partial,
                 PARAMS) {
-  long tile = get_group_id(0), part = QUOTIENT(tile, p.tiles);
+  long tile = GROUP_NUMBER, part = QUOTIENT(tile, p.tiles);
   long row = (tile - part * p.tiles.value) * p.tileRows;
   long first = part * p.span;
   int chunks = min(p.span, p.chunks - first);

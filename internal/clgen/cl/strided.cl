@@ -2,7 +2,7 @@
 // others. Each group computes one tile.
 
 typedef struct {
-  long rows, columns, tileRows, tileColumns, widthShift;
+  long firstGroup, rows, columns, tileRows, tileColumns, widthShift;
   Divisor tilesAcross;
   long offset[OPERANDS];
   ulong constants[CONSTANTS];
@@ -11,7 +11,7 @@ typedef struct {
 } Params;
 
 kernel void run(BUFFERS global Result *out, PARAMS) {
-  long tile = get_group_id(0), band = QUOTIENT(tile, p.tilesAcross);
+  long tile = GROUP_NUMBER, band = QUOTIENT(tile, p.tilesAcross);
   long top = band * p.tileRows, left = (tile - band * p.tilesAcross.value) * p.tileColumns;
   int rows = min(p.tileRows, p.rows - top), columns = min(p.tileColumns, p.columns - left);
 #if GROUP > 1

@@ -4,9 +4,14 @@ import (
 	"bytes"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 	"testing"
+	"unsafe"
 
+	"golang.org/x/sys/unix"
+
+	"ndbridge/internal/clapi"
 	"ndbridge/internal/cldevice"
 	"ndbridge/internal/cldevice/cltest"
 	"ndbridge/internal/device"
@@ -42,7 +47,7 @@ func TestDriversLeaveSignalsAndStderrAlone(t *testing.T) {
 }
 
 func useDevicesInChild(t *testing.T, mode string) {
-	before := cldevice.SignalHandlers()
+	before := signalHandlers()
 	cldevice.SetCacheDir(os.Getenv("NDBRIDGE_CACHE_DIR"))
 	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
 		m := alloc(t, d, 64, device.Plain)
@@ -57,9 +62,56 @@ func useDevicesInChild(t *testing.T, mode string) {
 		must(t, entry.Enqueue(one, one, handle(m)))
 		must(t, d.Finish())
 	})
-	for signal, handler := range cldevice.SignalHandlers() {
+	for signal, handler := range signalHandlers() {
 		if handler != before[signal] && syscall.Signal(signal) != syscall.SIGFPE {
 			t.Errorf("the handler of %q changed", syscall.Signal(signal))
 		}
 	}
+}
+
+// action is the kernel's struct sigaction.
+type action struct{ handler, flags, restorer, mask uintptr }
+
+const onStack = 0x08000000
+
+func swapAction(signal syscall.Signal, to *action) (old action) {
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal),
+		uintptr(unsafe.Pointer(to)), uintptr(unsafe.Pointer(&old)), unsafe.Sizeof(old.mask), 0, 0)
+	return old
+}
+
+func signalHandlers() (handlers [32]uintptr) {
+	for signal := range handlers {
+		handlers[signal] = swapAction(syscall.Signal(signal), nil).handler
+	}
+	return handlers
+}
+
+// Intel's GPU driver installs a handler of SIGSEGV that passes faults on to the
+// one before it, and leaves SA_ONSTACK out. To Go that is its own without the flag.
+func TestHandlersAreMovedToTheSignalStack(t *testing.T) {
+	adapter := cltest.Adapters(t)[0]
+	signals := []syscall.Signal{syscall.SIGSEGV, syscall.SIGBUS, 40}
+	for _, culprit := range []clapi.Func{clapi.GetPlatformIDs, clapi.GetDeviceIDs, clapi.CreateContext, clapi.BuildProgram} {
+		restore := clapi.Intercept(func(fn clapi.Func, f *clapi.Frame) (uintptr, int32) {
+			for _, signal := range signals {
+				if now := swapAction(signal, nil); fn == culprit {
+					now.flags &^= onStack
+					swapAction(signal, &now)
+				}
+			}
+			return f.Forward(fn)
+		})
+		cltest.Adapters(t)
+		if d := cltest.Open(t, adapter); culprit == clapi.BuildProgram {
+			incrementer(t, d)
+		}
+		restore()
+		if slices.ContainsFunc(signals, func(s syscall.Signal) bool { return swapAction(s, nil).flags&onStack == 0 }) {
+			t.Fatalf("%v left a handler off the signal stack", culprit)
+		}
+	}
+	defer func() { _ = recover() }()
+	var nowhere *int
+	t.Error("a nil dereference gave", *nowhere)
 }

@@ -18,7 +18,7 @@ import ndbridge as nd
 from .chart import draw
 from .harness import Report
 
-_SUPPORT = {"__main__", "chart", "harness", "peers"}
+_SUPPORT = {"__main__", "chart", "harness", "npbench", "peers"}
 
 
 def main() -> None:

@@ -24,7 +24,7 @@ func FromMatrix(m mat.Matrix, d *Device) *Array {
 	}
 	if err != nil {
 		a.Release()
-		return (*Array)(array.Failed(array.During("from matrix", err)))
+		return (*Array)(array.Failed(array.WithOpName("from matrix", err)))
 	}
 	return a
 }
@@ -71,7 +71,7 @@ func ToDense(a *Array) (*mat.Dense, error) {
 	}
 	data, err := ToSlice[float64](wide)
 	if err != nil {
-		return nil, array.During("to dense", err)
+		return nil, array.WithOpName("to dense", err)
 	}
 	return mat.NewDense(a.Shape()[0], a.Shape()[1], data), nil
 }

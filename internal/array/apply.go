@@ -49,7 +49,7 @@ func (c *call) gather(operands []any) (err error) {
 		if c.scope == nil {
 			c.scope = a.scope.Load()
 		}
-		if err := c.lead.device.holds(a); err != nil {
+		if err := c.lead.device.checkSameDevice(a); err != nil {
 			return err
 		}
 		if c.shape, err = layout.BroadcastShapes(c.shape, a.view.Shape); err != nil {
@@ -65,8 +65,8 @@ func (c *call) gather(operands []any) (err error) {
 	return nil
 }
 
-// express types the call.
-func (c *call) express(x *lazy.Expr) (err error) {
+// buildExpr types the call.
+func (c *call) buildExpr(x *lazy.Expr) (err error) {
 	if mirrored(c.op) != c.op || c.op == op.Equal || c.op == op.NotEqual {
 		if err := c.compareIntegersExactly(); err != nil {
 			return err
@@ -157,19 +157,19 @@ func Apply(o op.Op, operands ...any) *Array {
 	}
 	c := call{op: o}
 	if err := c.gather(operands); err != nil {
-		return Failed(During(o.String(), err))
+		return Failed(WithOpName(o.String(), err))
 	}
 	var x lazy.Expr
 	defer c.releaseTemporaries()
-	if err := c.express(&x); err != nil {
-		return Failed(During(o.String(), err))
+	if err := c.buildExpr(&x); err != nil {
+		return Failed(WithOpName(o.String(), err))
 	}
 	out := &Array{device: c.lead.device}
 	dense, kind, err := c.result(x.Type())
 	if err == nil {
 		err = out.engine().Defer(&out.view, &x, dense, kind)
 	}
-	return out.made(o.String(), c.scope, err)
+	return out.finish(o.String(), c.scope, err)
 }
 
 // ApplyInto is Apply with NumPy's out=.
@@ -182,7 +182,7 @@ func ApplyInto(out *Array, o op.Op, operands []any) error {
 	}
 	c := call{op: o, lead: out}
 	defer c.releaseTemporaries()
-	return During(o.String(), c.writeTo(out, operands))
+	return WithOpName(o.String(), c.writeTo(out, operands))
 }
 
 func (c *call) writeTo(out *Array, operands []any) error {
@@ -193,7 +193,7 @@ func (c *call) writeTo(out *Array, operands []any) error {
 		return err
 	}
 	var x lazy.Expr
-	if err := c.express(&x); err != nil {
+	if err := c.buildExpr(&x); err != nil {
 		return err
 	}
 	if !dtype.SameKind(x.Type(), out.DType()) {

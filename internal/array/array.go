@@ -47,10 +47,10 @@ func (k MemoryKind) String() string {
 
 var releasedByHand bool
 
-// made completes an array whose view a step has just filled in, or failed to.
-func (a *Array) made(name string, scope *Scope, err error) *Array {
+// finish completes an array whose view a step has just filled in, or failed to.
+func (a *Array) finish(name string, scope *Scope, err error) *Array {
 	if err != nil {
-		return Failed(During(name, err))
+		return Failed(WithOpName(name, err))
 	}
 	if !releasedByHand {
 		a.cleanup = lazy.ReleaseWhenUnreachable(a, &a.view)
@@ -174,7 +174,7 @@ func Evaluate(arrays ...*Array) error {
 	return nil
 }
 
-func (d *Device) holds(a *Array) error {
+func (d *Device) checkSameDevice(a *Array) error {
 	if a.device != d {
 		return errs.New(ErrDevice, "the arrays are on different devices, %s and %s: move one first", d, a.device)
 	}

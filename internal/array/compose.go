@@ -24,8 +24,8 @@ func ComposeMany(name string, operands []*Array, steps func(operands []*Array) [
 	var home *Scope
 	views := make([]*Array, len(operands))
 	for i, a := range operands {
-		if err := operands[0].device.holds(a); err != nil {
-			return []*Array{Failed(During(name, err))}
+		if err := operands[0].device.checkSameDevice(a); err != nil {
+			return []*Array{Failed(WithOpName(name, err))}
 		}
 		if views[i] = temporaries.Use(a); views[i].err != nil {
 			return views[i : i+1]
@@ -36,7 +36,7 @@ func ComposeMany(name string, operands []*Array, steps func(operands []*Array) [
 	}
 	results := steps(views)
 	if err := FirstError(results...); err != nil {
-		return []*Array{Failed(During(name, err))}
+		return []*Array{Failed(WithOpName(name, err))}
 	}
 	for _, result := range results {
 		home.Own(result)
@@ -68,8 +68,8 @@ func Checked(results []*Array) ([]*Array, error) {
 	return results, nil
 }
 
-// Unless returns the array, or the failure of the step that wrote to it.
-func (a *Array) Unless(err error) *Array {
+// OrFail returns the array, or the failure of the step that wrote to it.
+func (a *Array) OrFail(err error) *Array {
 	if err != nil {
 		return Failed(err)
 	}
@@ -81,7 +81,7 @@ func Failed(err error) *Array { return &Array{err: err} }
 
 // Failf fails the named operation.
 func Failf(name string, kind error, format string, args ...any) *Array {
-	return Failed(During(name, errs.New(kind, format, args...)))
+	return Failed(WithOpName(name, errs.New(kind, format, args...)))
 }
 
 // Invalid fails a step of a composed operation, which adds its own name.
@@ -110,9 +110,9 @@ type opError struct {
 func (e *opError) Error() string { return e.name + ": " + e.cause.Error() }
 func (e *opError) Unwrap() error { return e.cause }
 
-// During puts an operation's name on an error, in place of that of any
+// WithOpName puts an operation's name on an error, in place of that of any
 // operation that it was made from.
-func During(name string, err error) error {
+func WithOpName(name string, err error) error {
 	if err == nil {
 		return nil
 	}

@@ -16,7 +16,7 @@ func (a *Array) AsType(t DType) *Array {
 		return Failed(err)
 	}
 	out := &Array{device: a.device}
-	err := a.device.admit(t)
+	err := a.device.checkDType(t)
 	if err == nil {
 		_, err = layout.Bytes(a.view.Shape, t.Size())
 	}
@@ -24,7 +24,7 @@ func (a *Array) AsType(t DType) *Array {
 		x := lazy.Identity(&a.view, t)
 		err = a.engine().Defer(&out.view, &x, layout.Dense(a.view.Shape, a.view.Order()), a.view.Kind())
 	}
-	return out.made("astype", a.scope.Load(), err)
+	return out.finish("astype", a.scope.Load(), err)
 }
 
 // Copy returns a row-major copy on the same device.
@@ -54,14 +54,14 @@ func (a *Array) CopyAs(spec Spec) *Array {
 	spec.Shape = a.view.Shape
 	engine, dense, err := spec.open()
 	if err == nil && engine != a.engine() {
-		return a.Compose("copy", func(a *Array) *Array { return a.carry(spec) })
+		return a.Compose("copy", func(a *Array) *Array { return a.transferTo(spec) })
 	}
 	out := &Array{device: spec.Device}
 	if err == nil {
 		x := lazy.Identity(&a.view, spec.DType)
 		err = engine.Compute(&out.view, &x, dense, device.Kind(spec.Memory))
 	}
-	return out.made("copy", a.scope.Load(), err)
+	return out.finish("copy", a.scope.Load(), err)
 }
 
 // Assign writes a number, or an array that broadcasts, into every element. It
@@ -70,7 +70,7 @@ func (a *Array) Assign(value any) error {
 	if err := FirstError[any](a, value); err != nil {
 		return err
 	}
-	return During("assign", a.assign(value))
+	return WithOpName("assign", a.assign(value))
 }
 
 func (a *Array) assign(value any) error {
@@ -89,7 +89,7 @@ func (a *Array) assign(value any) error {
 		}
 		return a.engine().Assign(&a.view, &x)
 	}
-	if err := a.device.holds(source); err != nil {
+	if err := a.device.checkSameDevice(source); err != nil {
 		return err
 	}
 	if source.Rank() > a.Rank() {

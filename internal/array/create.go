@@ -24,7 +24,7 @@ func (s *Spec) open() (*lazy.Engine, layout.Layout, error) {
 	if s.Device, err = s.Device.orDefault(); err != nil {
 		return nil, layout.Layout{}, err
 	}
-	if err := s.Device.admit(s.DType); err != nil {
+	if err := s.Device.checkDType(s.DType); err != nil {
 		return nil, layout.Layout{}, err
 	}
 	if s.Memory > HostMemory {
@@ -49,7 +49,7 @@ func (s Spec) Empty() *Array {
 	if err == nil {
 		err = engine.Empty(&a.view, s.DType, dense, device.Kind(s.Memory))
 	}
-	return a.made("empty", nil, err)
+	return a.finish("empty", nil, err)
 }
 
 // Full makes the array and assigns it a number, or an array that broadcasts.
@@ -60,7 +60,7 @@ func (s Spec) Full(value any) *Array {
 	a := s.Empty()
 	if err := a.Assign(value); err != nil {
 		a.Release()
-		return Failed(During("full", err))
+		return Failed(WithOpName("full", err))
 	}
 	return a
 }

@@ -113,7 +113,7 @@ func (d *Device) narrow(t DType) DType {
 	return dtype.Of(t.Kind(), t.Size()/2)
 }
 
-func (d *Device) admit(t DType) error {
+func (d *Device) checkDType(t DType) error {
 	if !t.Is(dtype.Any) {
 		return errs.New(ErrDType, "%d is not a dtype", uint8(t))
 	}

@@ -115,7 +115,7 @@ func DefaultDevice() (*Device, error) {
 	}
 	if id := os.Getenv("NDBRIDGE_DEVICE"); id != "" {
 		d, err := FindDevice(id)
-		return d, During("NDBRIDGE_DEVICE", err)
+		return d, WithOpName("NDBRIDGE_DEVICE", err)
 	}
 	return cmp.Or(preferredGPU(Devices()), CPU()), nil
 }

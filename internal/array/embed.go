@@ -80,12 +80,12 @@ func (d *Device) NewArray(t DType, fill func(*lazy.Engine, *lazy.Array) error) *
 	a := &Array{device: d}
 	engine, err := d.engine()
 	if err == nil {
-		err = d.admit(t)
+		err = d.checkDType(t)
 	}
 	if err == nil {
 		err = fill(engine, &a.view)
 	}
-	return a.made("wrap", nil, err)
+	return a.finish("wrap", nil, err)
 }
 
 // EndView takes back what View lent. Call it after releasing the handle.

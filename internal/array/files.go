@@ -19,7 +19,7 @@ func LoadFile(path string, d *Device) (a *Array, err error) {
 		a, err = readArray(file, size, d)
 		return err
 	})
-	return a, During("load "+path, err)
+	return a, WithOpName("load "+path, err)
 }
 
 // SaveFile is [Save] to a .npy file. The file is replaced in one step, so a
@@ -28,7 +28,7 @@ func SaveFile(path string, a *Array) error {
 	if err := a.Err(); err != nil {
 		return err
 	}
-	return During("save "+path, replaceFile(path, a.writeTo))
+	return WithOpName("save "+path, replaceFile(path, a.writeTo))
 }
 
 // LoadArchive reads every array of a .npz file, compressed or not, as [Load]
@@ -51,7 +51,7 @@ func LoadArchive(path string, d *Device) (map[string]*Array, error) {
 		for _, a := range arrays {
 			a.Release()
 		}
-		return nil, During("load "+path, err)
+		return nil, WithOpName("load "+path, err)
 	}
 	return arrays, nil
 }
@@ -78,7 +78,7 @@ func SaveArchive(path string, arrays map[string]*Array) error {
 			return err
 		}
 	}
-	return During("save "+path, replaceFile(path, func(w io.Writer) error {
+	return WithOpName("save "+path, replaceFile(path, func(w io.Writer) error {
 		archive := npy.NewArchiveWriter(w, false)
 		for _, name := range names {
 			member, err := archive.Create(name)

@@ -14,15 +14,15 @@ import (
 // The functions here are steps of composed operations: they leave their
 // temporaries to the receiver's scope.
 
-// located names elements of a storage: each lies its offset past where the base
+// elementOffsets names elements of a storage: each lies its offset past where the base
 // layout puts it. The offsets broadcast to the base's shape.
-type located struct {
+type elementOffsets struct {
 	base     layout.Layout
 	offsets  *Array
 	distinct bool
 }
 
-func (a *Array) locate(s selection) located {
+func (a *Array) locate(s selection) elementOffsets {
 	var offsets *Array
 	distinct := true
 	for _, p := range s.picks {
@@ -47,7 +47,7 @@ func (a *Array) locate(s selection) located {
 			offsets = offsets.Add(more)
 		}
 		if offsets.Err() != nil {
-			return located{offsets: offsets}
+			return elementOffsets{offsets: offsets}
 		}
 	}
 	base, shape := s.layout, offsets.Shape()
@@ -55,7 +55,7 @@ func (a *Array) locate(s selection) located {
 		base = withAxis(base, s.place+i, extent)
 	}
 	shape = append(shape, slices.Repeat([]int{1}, s.layout.Rank()-s.place)...)
-	return located{base, offsets.Reshape(shape...), distinct}
+	return elementOffsets{base, offsets.Reshape(shape...), distinct}
 }
 
 func (a *Array) maskOffsets(mask *Array, axis int) *Array {
@@ -111,11 +111,11 @@ func (a *Array) value() (any, error) {
 	return bits.Value(a.DType()), err
 }
 
-func (a *Array) gather(at located) *Array {
+func (a *Array) gather(at elementOffsets) *Array {
 	if err := at.offsets.Err(); err != nil {
 		return at.offsets
 	}
-	source := a.LaidOut(at.base)
+	source := a.WithLayout(at.base)
 	if err := source.Err(); err != nil {
 		return source
 	}
@@ -123,11 +123,11 @@ func (a *Array) gather(at located) *Array {
 	x := lazy.Expr{Code: kernel.Gather, Args: [3]lazy.Arg{
 		{Array: &source.view, As: a.DType()}, {Array: &at.offsets.view, As: Int64},
 	}}
-	return out.made("gather", a.scope.Load(),
+	return out.finish("gather", a.scope.Load(),
 		a.engine().Defer(&out.view, &x, layout.Dense(at.base.Shape, nil), a.view.Kind()))
 }
 
-func (a *Array) scatter(at located, values *Array) error {
+func (a *Array) scatter(at elementOffsets, values *Array) error {
 	if err := FirstError(at.offsets, values); err != nil {
 		return err
 	}
@@ -166,16 +166,16 @@ func (a *Array) compress(mask *Array) *Array {
 		return Failed(err)
 	}
 	if mask.Size() == 0 {
-		return a.Sibling(a.DType(), 0)
+		return a.NewEmpty(a.DType(), 0)
 	}
 	flags := mask.Ravel().AsType(Bool)
 	ranks := flags.CumSum(0)
-	count, err := Item[int](ranks.Along(0, mask.Size()-1, 1))
+	count, err := Item[int](ranks.SliceAxis(0, mask.Size()-1, 1))
 	if err != nil {
 		return Failed(err)
 	}
-	out := a.Sibling(a.DType(), count)
-	return out.Unless(out.storeAt(Where(flags, ranks, 0).Subtract(1), a, true))
+	out := a.NewEmpty(a.DType(), count)
+	return out.OrFail(out.storeAt(Where(flags, ranks, 0).Subtract(1), a, true))
 }
 
 // Take selects by integer indices along an axis, which their shape replaces.
@@ -212,6 +212,6 @@ func (a *Array) TakeAlongAxis(indices *Array, axis int) *Array {
 		if err != nil {
 			return Failed(errs.New(ErrIndex, "%v", err))
 		}
-		return in[0].gather(located{base: base, offsets: in[0].indexOffsets(in[1], axis)})
+		return in[0].gather(elementOffsets{base: base, offsets: in[0].indexOffsets(in[1], axis)})
 	})
 }

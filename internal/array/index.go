@@ -13,15 +13,15 @@ type selection struct {
 	// layout is the view that the integers, slices and markers make. It lacks
 	// the axes that arrays index.
 	layout layout.Layout
-	picks  []pick
+	picks  []advancedIndex
 	// place is where the picks' common shape goes among the layout's axes.
 	place int
 	// element says that an integer indexed every axis.
 	element bool
 }
 
-// pick is an array or a bool in an index.
-type pick struct {
+// advancedIndex is an array or a bool in an index.
+type advancedIndex struct {
 	array *Array
 	flag  bool // if array is nil
 	axis  int  // the first that it indexes
@@ -115,9 +115,9 @@ func (a *Array) resolve(index []any) (selection, error) {
 			s.layout.Offset, picks = s.layout.Offset+part.Offset, false
 			axis++
 		case bool:
-			s.picks = append(s.picks, pick{flag: v})
+			s.picks = append(s.picks, advancedIndex{flag: v})
 		case *Array:
-			s.picks = append(s.picks, pick{array: v, axis: axis})
+			s.picks = append(s.picks, advancedIndex{array: v, axis: axis})
 			n, _ := axesTaken(v)
 			axis += n
 		default:
@@ -158,13 +158,13 @@ func (a *Array) Index(index ...any) *Array {
 	s, err := a.resolve(index)
 	switch {
 	case err != nil:
-		return Failed(During("index", err))
+		return Failed(WithOpName("index", err))
 	case s.picks != nil:
 		return a.Compose("index", func(a *Array) *Array { return a.gather(a.locate(s)) })
 	case s.element:
-		return a.Compose("index", func(a *Array) *Array { return a.LaidOut(s.layout).Copy() })
+		return a.Compose("index", func(a *Array) *Array { return a.WithLayout(s.layout).Copy() })
 	}
-	return a.LaidOut(s.layout)
+	return a.WithLayout(s.layout)
 }
 
 // SetIndex writes a number, or an array that broadcasts, to the elements that
@@ -175,16 +175,16 @@ func (a *Array) SetIndex(value any, index ...any) error {
 	}
 	s, err := a.resolve(index)
 	if err != nil {
-		return During("index", err)
+		return WithOpName("index", err)
 	}
 	var temporaries Scope
 	defer temporaries.Release()
 	a = temporaries.Use(a)
 	if s.picks == nil {
-		return a.LaidOut(s.layout).Assign(value)
+		return a.WithLayout(s.layout).Assign(value)
 	}
 	if err := a.checkWritable(); err != nil {
-		return During("assign", err)
+		return WithOpName("assign", err)
 	}
 	values := a.asValues(value)
 	if mask := s.picks[0].array; len(index) == 1 && values.Size() == 1 && values.Rank() <= 1 &&
@@ -192,7 +192,7 @@ func (a *Array) SetIndex(value any, index ...any) error {
 		// One value under a whole mask needs no list of positions.
 		return a.Assign(Where(temporaries.Use(mask), values.Reshape(), a))
 	}
-	return During("assign", a.scatter(a.locate(s), values))
+	return WithOpName("assign", a.scatter(a.locate(s), values))
 }
 
 // asValues turns what is assigned to a into an array of its type, in its scope.
@@ -200,8 +200,8 @@ func (a *Array) asValues(value any) *Array {
 	if values, isArray := value.(*Array); isArray {
 		return a.borrow(values).As(a.DType())
 	}
-	values := a.Sibling(a.DType())
-	return values.Unless(values.Assign(value))
+	values := a.NewEmpty(a.DType())
+	return values.OrFail(values.Assign(value))
 }
 
 // borrow views another array of the same device in a's scope.
@@ -209,5 +209,5 @@ func (a *Array) borrow(other *Array) *Array {
 	if err := FirstError(a, other); err != nil {
 		return Failed(err)
 	}
-	return a.scope.Load().Use(other).Unless(a.device.holds(other))
+	return a.scope.Load().Use(other).OrFail(a.device.checkSameDevice(other))
 }

@@ -31,9 +31,9 @@ func Concat(axis int, arrays ...*Array) *Array {
 			}
 		}
 		shape[axis] = total
-		out, at := in[0].Sibling(CommonType(in...), shape...), 0
+		out, at := in[0].NewEmpty(CommonType(in...), shape...), 0
 		for _, part := range in {
-			if err := out.Along(axis, at, part.view.Shape[axis]).Assign(part); err != nil {
+			if err := out.SliceAxis(axis, at, part.view.Shape[axis]).Assign(part); err != nil {
 				return Failed(err)
 			}
 			at += part.view.Shape[axis]
@@ -69,7 +69,7 @@ func (a *Array) Roll(shift, axis int) *Array {
 		} else {
 			shift = 0
 		}
-		return Concat(axis, a.Along(axis, n-shift, shift), a.Along(axis, 0, n-shift))
+		return Concat(axis, a.SliceAxis(axis, n-shift, shift), a.SliceAxis(axis, 0, n-shift))
 	})
 }
 
@@ -82,7 +82,7 @@ func (a *Array) repeatBlocks(axis, place, count int) *Array {
 	if a.Err() != nil {
 		return a
 	}
-	spread := a.LaidOut(withAxis(a.view.Layout, place, count))
+	spread := a.WithLayout(withAxis(a.view.Layout, place, count))
 	shape := a.Shape()
 	shape[axis] *= count
 	return spread.Copy().Reshape(shape...)
@@ -125,7 +125,7 @@ func (a *Array) RepeatEach(counts *Array, axis int) *Array {
 		n := a.view.Shape[axis]
 		counts := in[1].As(Int64).BroadcastTo(n)
 		if n == 0 {
-			return in[0].Copy().Unless(counts.Err())
+			return in[0].Copy().OrFail(counts.Err())
 		}
 		ends := counts.CumSum(0)
 		// A sum that overflows goes negative on the way.
@@ -146,9 +146,9 @@ func (a *Array) Diff(axis int) *Array {
 	return a.ComposeAlong("diff", axis, func(a *Array, axis int) *Array {
 		n := max(a.view.Shape[axis]-1, 0)
 		if a.DType() == Bool {
-			return a.Along(axis, 1, n).NotEqual(a.Along(axis, 0, n))
+			return a.SliceAxis(axis, 1, n).NotEqual(a.SliceAxis(axis, 0, n))
 		}
-		return a.Along(axis, 1, n).Subtract(a.Along(axis, 0, n))
+		return a.SliceAxis(axis, 1, n).Subtract(a.SliceAxis(axis, 0, n))
 	})
 }
 

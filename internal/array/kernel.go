@@ -64,7 +64,7 @@ func (k *Kernel) RunInGroups(global, local []int, args ...any) error {
 	if err := FirstError(args...); err != nil {
 		return err
 	}
-	return During("kernel "+k.name, k.run(global, local, args))
+	return WithOpName("kernel "+k.name, k.run(global, local, args))
 }
 
 func (k *Kernel) run(global, local []int, given []any) error {
@@ -161,7 +161,7 @@ func (k *Kernel) arrayArg(param device.Param, given any) (*Array, error) {
 	if !isArray {
 		return nil, errs.New(ErrDType, "expected an array")
 	}
-	if err := k.device.holds(a); err != nil {
+	if err := k.device.checkSameDevice(a); err != nil {
 		return nil, err
 	}
 	t := a.DType()

@@ -27,7 +27,7 @@ func View[T Element](a *Array) ([]T, error) {
 	}
 	start, err := a.lend()
 	if err != nil {
-		return nil, During("view", err)
+		return nil, WithOpName("view", err)
 	}
 	return unsafe.Slice((*T)(start), a.Size()), nil
 }

@@ -46,11 +46,11 @@ func (a *Array) reduce(name string, how kernel.Reduction, t DType, empty any, ax
 	}
 	axes, err := a.AxesOrAll(axes)
 	if err != nil {
-		return Failed(During(name, err))
+		return Failed(WithOpName(name, err))
 	}
 	shape := a.view.Permute(otherAxes(axes, a.Rank())).Shape
 	if _, err := layout.Bytes(shape, Complex128.Size()); err != nil {
-		return Failed(During(name, err))
+		return Failed(WithOpName(name, err))
 	}
 	if a.Size() > 0 {
 		if t.Is(dtype.Complex) && empty == nil {
@@ -58,7 +58,7 @@ func (a *Array) reduce(name string, how kernel.Reduction, t DType, empty any, ax
 		}
 		out, x := &Array{device: a.device}, lazy.Identity(&a.view, t)
 		err := a.engine().Reduce(&out.view, &x, a.view.Shape, lazy.Reduction{Kind: how, Axes: axes}, shape)
-		return out.made(name, a.scope.Load(), err)
+		return out.finish(name, a.scope.Load(), err)
 	}
 	if empty == nil {
 		if slices.Contains(a.view.Permute(axes).Shape, 0) {
@@ -75,7 +75,7 @@ func (a *Array) reduce(name string, how kernel.Reduction, t DType, empty any, ax
 // do only for real numbers. The first NaN wins, then the real part decides.
 func (a *Array) complexExtreme(how kernel.Reduction, axes, shape []int) *Array {
 	order := slices.Concat(otherAxes(axes, a.Rank()), slices.Sorted(slices.Values(axes)))
-	rows := a.LaidOut(a.view.Permute(order)).Reshape(layout.Size(shape), -1)
+	rows := a.WithLayout(a.view.Permute(order)).Reshape(layout.Size(shape), -1)
 	keys := rows
 	if how == kernel.Max || how == kernel.ArgMax {
 		keys = rows.Negative()
@@ -205,7 +205,7 @@ func (a *Array) scan(name string, how kernel.Reduction, axis int) *Array {
 	return a.ComposeAlong(name, axis, func(a *Array, axis int) *Array {
 		t, shape := accumulator(a.DType()), a.view.Shape
 		in := a.As(t).Dense()
-		return a.Produce(t, shape, []*Array{in}, func(b device.Backend, s device.Scratch, out device.Dense) error {
+		return a.RunPrimitive(t, shape, []*Array{in}, func(b device.Backend, s device.Scratch, out device.Dense) error {
 			return b.Scan(device.Scan{
 				Scratch: s, Reduction: how, Type: t, Out: out, In: in.view.Dense(),
 				Outer: layout.Size(shape[:axis]), Length: shape[axis], Inner: layout.Size(shape[axis+1:]),

@@ -16,7 +16,7 @@ func (s *Scope) Use(a *Array) *Array {
 		return Failed(err)
 	}
 	view := &Array{device: a.device}
-	return view.made("use", s, a.view.View(&view.view, a.view.Type, a.view.Layout))
+	return view.finish("use", s, a.view.View(&view.view, a.view.Type, a.view.Layout))
 }
 
 // Own moves an array into the scope, and returns it.

@@ -20,7 +20,7 @@ func (s Spec) generate(name string, values func(out *Array) *Array) *Array {
 	}
 	if err != nil {
 		out.Release()
-		return Failed(During(name, err))
+		return Failed(WithOpName(name, err))
 	}
 	return out
 }
@@ -33,7 +33,7 @@ func (d *Device) Arange(start, stop, step any, t DType) *Array {
 		err = errs.New(ErrDType, "a range of bool has at most 2 elements")
 	}
 	if err != nil {
-		return Failed(During("arange", err))
+		return Failed(WithOpName("arange", err))
 	}
 	return Spec{Device: d, DType: t, Shape: []int{length}}.generate("arange", func(out *Array) *Array {
 		if length == 1 {
@@ -124,7 +124,7 @@ func (d *Device) Linspace(start, stop complex128, count int, endpoint bool, t DT
 			if err := out.ImagView().Assign(line(imag(start), imag(stop))); err != nil {
 				return Failed(err)
 			}
-			return out.Unless(out.RealView().Assign(line(real(start), real(stop))))
+			return out.OrFail(out.RealView().Assign(line(real(start), real(stop))))
 		case t.Is(dtype.Integer):
 			return line(real(start), real(stop)).Floor()
 		}

@@ -27,14 +27,14 @@ func (a *Array) Nonzero() ([]*Array, error) {
 // runStarts marks the elements of a vector that differ from the one before.
 func (a *Array) runStarts() *Array {
 	n := a.Size()
-	starts := a.Sibling(Bool, n)
+	starts := a.NewEmpty(Bool, n)
 	if n == 0 {
 		return starts
 	}
-	if err := starts.Along(0, 0, 1).Assign(true); err != nil {
+	if err := starts.SliceAxis(0, 0, 1).Assign(true); err != nil {
 		return Failed(err)
 	}
-	return starts.Unless(starts.Along(0, 1, n-1).Assign(a.Along(0, 1, n-1).NotEqual(a.Along(0, 0, n-1))))
+	return starts.OrFail(starts.SliceAxis(0, 1, n-1).Assign(a.SliceAxis(0, 1, n-1).NotEqual(a.SliceAxis(0, 0, n-1))))
 }
 
 // Unique returns the distinct elements in ascending order. Every NaN is distinct.
@@ -62,8 +62,8 @@ func (a *Array) UniqueAll() (Uniques, error) {
 		starts := sorted.runStarts()
 		firsts := flat.Iota(a.Size()).compress(starts)
 		bounds := Concat(0, firsts, flat.Positions(layout.Layout{Shape: []int{1}, Strides: []int{1}, Offset: a.Size()}))
-		inverse := flat.Sibling(Int64, a.view.Shape...)
-		inverse = inverse.Unless(inverse.storeAt(order, starts.CumSum(0).Subtract(1), true))
+		inverse := flat.NewEmpty(Int64, a.view.Shape...)
+		inverse = inverse.OrFail(inverse.storeAt(order, starts.CumSum(0).Subtract(1), true))
 		return []*Array{sorted.Take(firsts, 0), order.Take(firsts, 0), inverse, bounds.Diff(0)}
 	}))
 	if err != nil {
@@ -101,7 +101,7 @@ func (a *Array) isInByRank(members *Array) *Array {
 		return Failed(err)
 	}
 	ranks := all.Inverse
-	return ranks.Along(0, 0, a.Size()).IsIn(ranks.Along(0, a.Size(), members.Size())).Reshape(a.view.Shape...)
+	return ranks.SliceAxis(0, 0, a.Size()).IsIn(ranks.SliceAxis(0, a.Size(), members.Size())).Reshape(a.view.Shape...)
 }
 
 // Bincount counts how often each integer from 0 occurs in a vector. The result

@@ -5,9 +5,9 @@ import (
 	"ndbridge/internal/layout"
 )
 
-// tidyBools makes every bool 0 or 1, as Go requires. Arrays, like NumPy's, take
+// normalizeBools makes every bool 0 or 1, as Go requires. Arrays, like NumPy's, take
 // any other byte as true.
-func tidyBools(t DType, elements []byte) {
+func normalizeBools(t DType, elements []byte) {
 	if t == Bool {
 		for i, b := range elements {
 			elements[i] = min(b, 1)
@@ -37,12 +37,12 @@ func FromSliceOn[T Element](d *Device, data []T, shape ...int) *Array {
 	t := DTypeOf[T]()
 	shape, err := layout.InferShape(shape, len(data), t.Size())
 	if err != nil {
-		return Failed(During("from slice", err))
+		return Failed(WithOpName("from slice", err))
 	}
 	a := d.Empty(t, shape...)
 	if err := a.Upload(0, BytesOf(data)); err != nil {
 		a.Release()
-		return Failed(During("from slice", err))
+		return Failed(WithOpName("from slice", err))
 	}
 	return a
 }
@@ -61,7 +61,7 @@ func ToSlice[T Element](a *Array) ([]T, error) {
 	if err := a.ReadInto(BytesOf(data)); err != nil {
 		return nil, err
 	}
-	tidyBools(a.DType(), BytesOf(data))
+	normalizeBools(a.DType(), BytesOf(data))
 	return data, nil
 }
 
@@ -85,7 +85,7 @@ func Item[T Element](a *Array) (T, error) {
 	}
 	if err == nil {
 		err = a.ReadInto(BytesOf(item[:]))
-		tidyBools(a.DType(), BytesOf(item[:]))
+		normalizeBools(a.DType(), BytesOf(item[:]))
 	}
 	return item[0], err
 }

@@ -46,7 +46,7 @@ func (a *Array) sortRows(axis int, direction Direction, positions bool) *Array {
 	if positions {
 		t = Int64
 	}
-	return a.Produce(t, rows.view.Shape, []*Array{rows}, func(b device.Backend, s device.Scratch, out device.Dense) error {
+	return a.RunPrimitive(t, rows.view.Shape, []*Array{rows}, func(b device.Backend, s device.Scratch, out device.Dense) error {
 		return b.Sort(device.Sort{
 			Scratch: s, Type: keys, Out: out, In: rows.view.Dense(),
 			Rows: rows.Size() / length, Length: length, Descending: bool(direction), Positions: positions,
@@ -76,7 +76,7 @@ func (a *Array) SearchSorted(values *Array, side Side) *Array {
 			return in[0].scope.Load().Own(a.device.Zeros(Int64, values.view.Shape...))
 		}
 		sorted, wanted := in[0].As(t).Dense(), in[1].As(t).Dense()
-		return in[0].Produce(Int64, values.view.Shape, []*Array{sorted, wanted},
+		return in[0].RunPrimitive(Int64, values.view.Shape, []*Array{sorted, wanted},
 			func(b device.Backend, _ device.Scratch, out device.Dense) error {
 				return b.Search(device.Search{
 					Type: t, Out: out, Sorted: sorted.view.Dense(), Values: wanted.view.Dense(),

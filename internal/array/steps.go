@@ -37,13 +37,13 @@ func (a *Array) Dense() *Array {
 	return a.Copy()
 }
 
-// LaidOut views the array's storage through a layout that is known to be valid.
-func (a *Array) LaidOut(l layout.Layout) *Array {
+// WithLayout views the array's storage through a layout that is known to be valid.
+func (a *Array) WithLayout(l layout.Layout) *Array {
 	return a.viewAs("view", func() (DType, layout.Layout, error) { return a.DType(), l, nil })
 }
 
-// Along views count elements of an axis, from start.
-func (a *Array) Along(axis, start, count int) *Array {
+// SliceAxis views count elements of an axis, from start.
+func (a *Array) SliceAxis(axis, start, count int) *Array {
 	return a.viewBy("slice", func(l layout.Layout) (layout.Layout, error) { return l.Slice(axis, start, count, 1), nil })
 }
 
@@ -58,28 +58,28 @@ func (a *Array) Positions(l layout.Layout) *Array {
 		x := lazy.Expr{Code: kernel.Position, Positions: &l}
 		err = a.engine().Defer(&out.view, &x, layout.Dense(l.Shape, nil), device.Plain)
 	}
-	return out.made("positions", a.scope.Load(), err)
+	return out.finish("positions", a.scope.Load(), err)
 }
 
 // Iota returns 0, 1, ..., n-1, pending.
 func (a *Array) Iota(n int) *Array { return a.Positions(layout.Dense([]int{n}, nil)) }
 
-// Sibling makes an empty array on a's device and in its scope.
-func (a *Array) Sibling(t DType, shape ...int) *Array {
+// NewEmpty makes an empty array on a's device and in its scope.
+func (a *Array) NewEmpty(t DType, shape ...int) *Array {
 	if err := a.Err(); err != nil {
 		return Failed(err)
 	}
 	return a.scope.Load().Own(a.device.Empty(t, shape...))
 }
 
-// Produce makes a sibling and has a backend fill it from some inputs.
-func (a *Array) Produce(t DType, shape []int, inputs []*Array,
+// RunPrimitive makes an array as NewEmpty does, and has a backend fill it from some inputs.
+func (a *Array) RunPrimitive(t DType, shape []int, inputs []*Array,
 	fill func(b device.Backend, s device.Scratch, out device.Dense) error,
 ) *Array {
 	if err := FirstError(inputs...); err != nil {
 		return Failed(err)
 	}
-	out := a.Sibling(t, shape...)
+	out := a.NewEmpty(t, shape...)
 	if out.Size() == 0 {
 		return out
 	}
@@ -87,7 +87,7 @@ func (a *Array) Produce(t DType, shape []int, inputs []*Array,
 	for i, input := range inputs {
 		reads[i] = &input.view
 	}
-	return out.Unless(a.engine().Use(reads, []*lazy.Array{&out.view}, func(b device.Backend, s device.Scratch) error {
+	return out.OrFail(a.engine().Use(reads, []*lazy.Array{&out.view}, func(b device.Backend, s device.Scratch) error {
 		return fill(b, s, out.view.Dense())
 	}))
 }

@@ -12,9 +12,9 @@ import (
 
 const (
 	streamChunkBytes = 4 << 20
-	// A header's size is believed once one part in this many has arrived.
-	earnestParts = 16
-	unknownSize  = math.MaxInt64
+	// A header's size is trusted once the size over this has arrived.
+	readAheadDivisor = 16
+	unknownSize      = math.MaxInt64
 )
 
 // Load reads one array in NumPy's .npy format onto a device, or onto the default
@@ -35,7 +35,7 @@ func Load(r io.Reader, d *Device) (*Array, error) {
 	if err == nil {
 		a, err = readData(r, header, unknownSize, d)
 	}
-	return a, During("load", err)
+	return a, WithOpName("load", err)
 }
 
 // readArray is Load for a source that must hold an array, in at most size bytes.
@@ -67,7 +67,7 @@ func readData(r io.Reader, header npy.Header, size int64, d *Device) (*Array, er
 	}
 
 	var early [][]byte
-	for at := 0; at == 0 || at < total/earnestParts; at += streamChunkBytes {
+	for at := 0; at == 0 || at < total/readAheadDivisor; at += streamChunkBytes {
 		chunk := make([]byte, min(streamChunkBytes, total-at))
 		if err := readElements(r, header, chunk); err != nil {
 			return nil, err
@@ -104,7 +104,7 @@ func readElements(r io.Reader, header npy.Header, chunk []byte) error {
 		return truncated(header)
 	}
 	header.ToNative(chunk)
-	tidyBools(header.DType, chunk)
+	normalizeBools(header.DType, chunk)
 	return err
 }
 
@@ -122,7 +122,7 @@ func Save(w io.Writer, a *Array) error {
 	if w == nil {
 		return errs.New(ErrValue, "save: the writer is nil")
 	}
-	return During("save", a.writeTo(w))
+	return WithOpName("save", a.writeTo(w))
 }
 
 func (a *Array) writeTo(w io.Writer) error {

@@ -84,22 +84,22 @@ func (a *Array) ReadInto(dst []byte) error {
 	return nil
 }
 
-// carry copies the array to other hardware, as a step of a composed operation.
-func (a *Array) carry(to Spec) *Array {
+// transferTo copies the array to other hardware, as a step of a composed operation.
+func (a *Array) transferTo(to Spec) *Array {
 	if a.device.info.OpenCL && to.Device.info.OpenCL {
-		return a.carry(Spec{Device: CPU(), DType: a.DType(), Shape: to.Shape, Order: to.Order}).CopyAs(to)
+		return a.transferTo(Spec{Device: CPU(), DType: a.DType(), Shape: to.Shape, Order: to.Order}).CopyAs(to)
 	}
-	if a.Err() == nil && a.device.admit(to.DType) != nil {
+	if a.Err() == nil && a.device.checkDType(to.DType) != nil {
 		final := to
 		to.DType = a.DType()
-		return a.carry(to).CopyAs(final)
+		return a.transferTo(to).CopyAs(final)
 	}
 	out := a.scope.Load().Own(to.Empty())
 	src, dst := a.As(to.DType).inOrder(to.Order), out.inOrder(to.Order)
 	if a.device.info.OpenCL {
-		return out.Unless(dst.withHostBytes(src.ReadInto))
+		return out.OrFail(dst.withHostBytes(src.ReadInto))
 	}
-	return out.Unless(src.Dense().withHostBytes(func(data []byte) error { return dst.Upload(0, data) }))
+	return out.OrFail(src.Dense().withHostBytes(func(data []byte) error { return dst.Upload(0, data) }))
 }
 
 func (a *Array) inOrder(order []int) *Array {

@@ -21,7 +21,7 @@ func (a *Array) viewAs(name string, arrange func() (DType, layout.Layout, error)
 	if err == nil {
 		err = a.view.View(&out.view, t, l)
 	}
-	return out.made(name, a.scope.Load(), err)
+	return out.finish(name, a.scope.Load(), err)
 }
 
 func (a *Array) viewBy(name string, arrange func(l layout.Layout) (layout.Layout, error)) *Array {
@@ -39,10 +39,10 @@ func (a *Array) Reshape(shape ...int) *Array {
 	}
 	shape, err := layout.InferShape(shape, a.Size(), a.DType().Size())
 	if err != nil {
-		return Failed(During("reshape", err))
+		return Failed(WithOpName("reshape", err))
 	}
 	if l, ok := a.view.Reshape(shape); ok {
-		return a.LaidOut(l)
+		return a.WithLayout(l)
 	}
 	return a.Compose("reshape", func(a *Array) *Array { return a.Copy().Reshape(shape...) })
 }
@@ -170,7 +170,7 @@ func (a *Array) BroadcastTo(shape ...int) *Array {
 	}).readOnly()
 }
 
-func (a *Array) readOnly() *Array { return a.Unless(a.SetWritable(false)) }
+func (a *Array) readOnly() *Array { return a.OrFail(a.SetWritable(false)) }
 
 // Diagonal returns a read-only view of diagonal k of the last two axes.
 func (a *Array) Diagonal(k int) *Array {
@@ -238,7 +238,7 @@ func rescaled(l layout.Layout, numerator, denominator int) layout.Layout {
 func (a *Array) Reinterpret(t DType) *Array {
 	return a.viewAs("view", func() (DType, layout.Layout, error) {
 		l, from, to := a.view.Layout, a.DType().Size(), t.Size()
-		if err := a.device.admit(t); err != nil || from == to {
+		if err := a.device.checkDType(t); err != nil || from == to {
 			return t, l, err
 		}
 		last := l.Rank() - 1

@@ -14,7 +14,7 @@ import (
 	"ndbridge/internal/lazy"
 )
 
-func init() { offer(allocatorFunctions) }
+func init() { register(allocatorFunctions) }
 
 // allocatorFunctions serve ndbridge.shared, whose arrays are NumPy's own.
 var allocatorFunctions = map[string]any{
@@ -35,7 +35,7 @@ var forcePinned atomic.Bool
 
 //export nd_shared_allocate
 func nd_shared_allocate(block *C.nd_shared_block) {
-	defer survive()
+	defer ignorePanic()
 	engine, err := engineOf(block)
 	if errors.Is(err, errs.ErrForked) {
 		// Results from an array that a forked child inherited go where they can.
@@ -63,7 +63,7 @@ func nd_shared_allocate(block *C.nd_shared_block) {
 
 //export nd_shared_free
 func nd_shared_free(block *C.nd_shared_block) {
-	defer survive()
+	defer ignorePanic()
 	memory := device.Memory{
 		Handle: uintptr(block.buffer), Host: unsafe.Pointer(block.start), Bytes: int(block.bytes), Kind: device.Shared,
 	}
@@ -113,11 +113,11 @@ func borrowShared(d *array.Device, t array.DType, shape, byteStrides []int, star
 			_, end := l.Span()
 			memory.Host, memory.Bytes = pointer(start), end*t.Size()
 		}
-		engine.Borrow(out, t, l, lazy.Loan{Memory: memory, ReadOnly: readOnly, Return: func() { giveBack(owner) }})
+		engine.Borrow(out, t, l, lazy.Loan{Memory: memory, ReadOnly: readOnly, Return: func() { releaseOwner(owner) }})
 		return nil
 	})
 	if a.Err() != nil {
-		giveBack(owner)
+		releaseOwner(owner)
 	}
 	return a
 }

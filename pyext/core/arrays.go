@@ -12,7 +12,7 @@ import (
 	"ndbridge/npy"
 )
 
-func init() { offer(arrayFunctions) }
+func init() { register(arrayFunctions) }
 
 // arrayFunctions make, describe, copy and move arrays.
 var arrayFunctions = map[string]any{

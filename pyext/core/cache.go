@@ -2,4 +2,4 @@ package main
 
 import "ndbridge/internal/device"
 
-func init() { offer(map[string]any{"limit_host_cache": device.LimitHostCache}) }
+func init() { register(map[string]any{"limit_host_cache": device.LimitHostCache}) }

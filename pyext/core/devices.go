@@ -7,15 +7,15 @@ import (
 	"ndbridge/internal/lazy"
 )
 
-func init() { offer(deviceFunctions) }
+func init() { register(deviceFunctions) }
 
 var deviceFunctions = map[string]any{
 	"device_count": func() int {
-		noteOpenCL()
+		markOpenCLStarted()
 		return len(array.Devices())
 	},
 	"opencl_error": func() any {
-		noteOpenCL()
+		markOpenCLStarted()
 		if err := array.OpenCLError(); err != nil {
 			return err.Error()
 		}
@@ -23,7 +23,7 @@ var deviceFunctions = map[string]any{
 	},
 	"find_device": func(id string) (int, error) {
 		if id != "cpu" {
-			noteOpenCL()
+			markOpenCLStarted()
 		}
 		d, err := array.FindDevice(id)
 		if err != nil {

@@ -12,7 +12,7 @@ package main
 
 static void host_yield(nd_host *host) { host->yield(); }
 static int host_interrupted(nd_host *host) { return host->interrupted(); }
-static void host_give_back(nd_host *host, uintptr_t owner) { host->give_back(owner); }
+static void host_release_owner(nd_host *host, uintptr_t owner) { host->release_owner(owner); }
 
 // C.malloc ends the process if it fails.
 static int64_t *try_words(size_t count) { return malloc(count * sizeof(int64_t)); }
@@ -48,19 +48,19 @@ func copyToC(stream []int64) *C.int64_t {
 	return block
 }
 
-// survive, deferred, keeps a panic from ending Python where there is no way to
+// ignorePanic, deferred, keeps a panic from ending Python where there is no way to
 // report it.
-func survive() { _ = recover() }
+func ignorePanic() { _ = recover() }
 
-func giveBack(owner int) { C.host_give_back(shim, C.uintptr_t(owner)) }
+func releaseOwner(owner int) { C.host_release_owner(shim, C.uintptr_t(owner)) }
 
-// noteOpenCL tells the shim that a forked child must not use OpenCL.
-func noteOpenCL() { shim.opencl_started = 1 }
+// markOpenCLStarted tells the shim that a forked child must not use OpenCL.
+func markOpenCLStarted() { shim.opencl_started = 1 }
 
 //export nd_start
-func nd_start(offered *C.nd_host) {
-	defer survive()
-	shim = offered
+func nd_start(given *C.nd_host) {
+	defer ignorePanic()
+	shim = given
 	device.CountInto((*device.Counters)(unsafe.Pointer(&shim.counters)))
 	host.Install(host.Hooks{
 		Yield:       func() { C.host_yield(shim) },
@@ -71,7 +71,7 @@ func nd_start(offered *C.nd_host) {
 		array.LoseOpenCL(errOpenCLLost)
 	}
 	if shim.inherited.words != nil {
-		inherit(words(shim.inherited.words, shim.inherited.count))
+		restoreAfterFork(words(shim.inherited.words, shim.inherited.count))
 	}
 }
 
@@ -83,7 +83,7 @@ func nd_find(name *C.char) C.int64_t {
 //export nd_call
 func nd_call(frame *C.nd_call_frame) {
 	room := words(frame.reply, frame.reply_words)
-	reply, err := answer(int(frame.function), words(frame.request, frame.request_words), room[:0])
+	reply, err := dispatch(int(frame.function), words(frame.request, frame.request_words), room[:0])
 	if err != nil {
 		reply = appendError(room[:0], err)
 	}
@@ -94,7 +94,7 @@ func nd_call(frame *C.nd_call_frame) {
 	}
 }
 
-func answer(function int, request, reply []int64) (_ []int64, err error) {
+func dispatch(function int, request, reply []int64) (_ []int64, err error) {
 	defer errs.Recover(&err)
 	result, err := callFunction(function, request)
 	if err != nil {
@@ -105,20 +105,20 @@ func answer(function int, request, reply []int64) (_ []int64, err error) {
 
 //export nd_release
 func nd_release(handle C.uint64_t) {
-	defer survive()
+	defer ignorePanic()
 	handles.release(int(handle))
 }
 
-//export nd_bequeath
-func nd_bequeath(estate *C.nd_estate) {
-	defer survive()
-	stream := bequeath()
-	estate.words, estate.count = copyToC(stream), C.int64_t(len(stream))
+//export nd_snapshot
+func nd_snapshot(snapshot *C.nd_fork_snapshot) {
+	defer ignorePanic()
+	stream := snapshotForFork()
+	snapshot.words, snapshot.count = copyToC(stream), C.int64_t(len(stream))
 }
 
 //export nd_halt
 func nd_halt() {
-	defer survive()
+	defer ignorePanic()
 	if shim.opencl_started != 0 {
 		array.HaltOpenCL()
 	}

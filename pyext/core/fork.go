@@ -19,10 +19,10 @@ var (
 		"the array did not survive a fork, as only cpu arrays do: pass it by pickle, or "+useSpawn)
 )
 
-// bequeath evaluates the cpu arrays and lists them, for a child's inherit.
-func bequeath() []int64 {
+// snapshotForFork evaluates the cpu arrays and lists them, for a child's restoreAfterFork.
+func snapshotForFork() []int64 {
 	objects := handles.snapshot()
-	estate := appendInts(nil, len(objects))
+	snapshot := appendInts(nil, len(objects))
 	for handle, object := range objects {
 		a, _ := object.(*array.Array)
 		if a.Err() != nil || a.Device().ID() != "cpu" {
@@ -34,12 +34,12 @@ func bequeath() []int64 {
 			continue
 		}
 		flags := view.Flags()
-		estate = appendInts(estate, handle, a.Device().Number(),
+		snapshot = appendInts(snapshot, handle, a.Device().Number(),
 			int(uintptr(lent.Memory.Host)), lent.Memory.Bytes, int(lent.Memory.Kind), wordOf(flags.Frozen), wordOf(lent.Private),
 			int(view.Type), wordOf(flags.IsView), wordOf(flags.ReadOnly), view.Offset, view.Rank())
-		estate = appendInts(appendInts(estate, view.Shape...), view.Strides...)
+		snapshot = appendInts(appendInts(snapshot, view.Shape...), view.Strides...)
 	}
-	return estate
+	return snapshot
 }
 
 func (r *reader) ints(count int) []int {
@@ -50,10 +50,10 @@ func (r *reader) ints(count int) []int {
 	return ints
 }
 
-// inherit puts the parent's cpu arrays under their old handles, and an error
+// restoreAfterFork puts the parent's cpu arrays under their old handles, and an error
 // under every other. The memory is never freed: its allocator is gone.
-func inherit(estate []int64) {
-	r := reader{words: estate}
+func restoreAfterFork(snapshot []int64) {
+	r := reader{words: snapshot}
 	handles.objects = slices.Repeat([]releaser{array.Failed(errArrayLost)}, r.word())
 	type block struct {
 		memory            device.Memory

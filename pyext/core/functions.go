@@ -16,20 +16,20 @@ import (
 // are written in it. Any other Go function is adapted by reflection.
 type function = func(args []any) (any, error)
 
-var offered = map[string]any{}
+var registered = map[string]any{}
 
-// offer adds a table of functions, from an init function.
-func offer(table map[string]any) { maps.Copy(offered, table) }
+// register adds a table of functions, from an init function.
+func register(table map[string]any) { maps.Copy(registered, table) }
 
 // functions lists every function, sorted by name, so that a forked child's core
 // numbers them alike.
 var functions = sync.OnceValues(func() ([]string, []function) {
-	names := slices.Sorted(maps.Keys(offered))
+	names := slices.Sorted(maps.Keys(registered))
 	adapted := make([]function, len(names))
 	for i, name := range names {
 		var native bool
-		if adapted[i], native = offered[name].(function); !native {
-			adapted[i] = adapt(name, reflect.ValueOf(offered[name]))
+		if adapted[i], native = registered[name].(function); !native {
+			adapted[i] = adapt(name, reflect.ValueOf(registered[name]))
 		}
 	}
 	return names, adapted
@@ -133,7 +133,7 @@ func convert(arg any, to reflect.Type) (reflect.Value, error) {
 		}
 		return items, nil
 	}
-	return v, errs.New(errs.ErrDType, "expected %s, not %s", spell(to), spell(reflect.TypeOf(arg)))
+	return v, errs.New(errs.ErrDType, "expected %s, not %s", pythonName(to), pythonName(reflect.TypeOf(arg)))
 }
 
 // integerOf reads a 0-d array that stands for an extent or an axis.
@@ -146,8 +146,8 @@ func integerOf(a *array.Array) (int64, error) {
 	return array.Item[int64](wide)
 }
 
-// spell names a type as a Python user knows it.
-func spell(t reflect.Type) string {
+// pythonName names a type as a Python user knows it.
+func pythonName(t reflect.Type) string {
 	switch t {
 	case nil:
 		return "None"

@@ -21,7 +21,7 @@ import (
 	"ndbridge/pyext/crossing"
 )
 
-func init() { offer(guestFunctions) }
+func init() { register(guestFunctions) }
 
 var guestFunctions = map[string]any{
 	"write_glue": func(importPath string, paths []readable) (string, error) {
@@ -77,7 +77,7 @@ func sameBits(a, b *array.Array) (bool, error) {
 //
 //export nd_can_lend
 func nd_can_lend(handle C.uint64_t, asSlice C.int) (can C.int) {
-	defer survive()
+	defer ignorePanic()
 	a := handles.array(int(handle))
 	return C.int(wordOf(a.Err() == nil && a.Writable() && (asSlice == 0 || a.IsContiguous())))
 }
@@ -98,7 +98,7 @@ func nd_lend(handle C.uint64_t, tensor **C.nd_tensor, failure *C.nd_error) {
 //export nd_list_opencl
 func nd_list_opencl(failure *C.nd_error) (listing *C.char) {
 	crossing.Report(unsafe.Pointer(failure), func() error {
-		noteOpenCL()
+		markOpenCLStarted()
 		var infos []device.Info
 		for _, d := range array.Devices()[1:] {
 			infos = append(infos, d.Info())

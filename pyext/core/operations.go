@@ -9,7 +9,7 @@ import (
 	"ndbridge/internal/op"
 )
 
-func init() { offer(operationFunctions) }
+func init() { register(operationFunctions) }
 
 // operationFunctions compute, index and rearrange.
 var operationFunctions = map[string]any{

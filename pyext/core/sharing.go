@@ -11,7 +11,7 @@ import (
 	"ndbridge/internal/lazy"
 )
 
-func init() { offer(sharingFunctions) }
+func init() { register(sharingFunctions) }
 
 // sharingFunctions lend memory to outside code, and borrow it.
 var sharingFunctions = map[string]any{
@@ -56,11 +56,11 @@ func borrow(d *array.Device, t array.DType, shape, byteStrides []int, data, byte
 				return err
 			}
 		}
-		engine.Borrow(out, t, l, lazy.Loan{Memory: memory, ReadOnly: readOnly, Return: func() { giveBack(owner) }})
+		engine.Borrow(out, t, l, lazy.Loan{Memory: memory, ReadOnly: readOnly, Return: func() { releaseOwner(owner) }})
 		return nil
 	})
 	if a.Err() != nil {
-		giveBack(owner)
+		releaseOwner(owner)
 	}
 	return a
 }

@@ -32,10 +32,10 @@ type Tensor struct{ c *C.nd_tensor }
 func TensorAt(address unsafe.Pointer) Tensor { return Tensor{(*C.nd_tensor)(address)} }
 
 // Lend settles what is pending on an array, and describes it. The memory stays
-// alive until the tensor is deleted. parting says that the array is about to be
+// alive until the tensor is deleted. releasing says that the array is about to be
 // released, which may leave the receiver as the only user of the memory.
-func Lend(a *lazy.Array, deviceNumber int, parting bool) (Tensor, error) {
-	exclusive := parting && a.Alone()
+func Lend(a *lazy.Array, deviceNumber int, releasing bool) (Tensor, error) {
+	exclusive := releasing && a.Alone()
 	loan, err := a.Export()
 	if err != nil {
 		return Tensor{}, err

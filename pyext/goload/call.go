@@ -102,13 +102,13 @@ func (s *slot) decode(from *C.nd_value) reflect.Value {
 	return v
 }
 
-func (s *slot) encode(v reflect.Value, to *C.nd_value, parting bool) error {
+func (s *slot) encode(v reflect.Value, to *C.nd_value, releasing bool) error {
 	switch {
 	case s.Form == C.ND_ANY_ARRAY:
 		if v.IsNil() {
 			return nil
 		}
-		return handOver((*array.Array)(v.Interface().(*bridge.Array)), to, parting)
+		return handOver((*array.Array)(v.Interface().(*bridge.Array)), to, releasing)
 	case s.Form == C.ND_SLICE_OF:
 		a := array.CPU().Empty(s.DType, v.Len())
 		defer a.Release()
@@ -135,12 +135,12 @@ func (s *slot) encode(v reflect.Value, to *C.nd_value, parting bool) error {
 	return nil
 }
 
-func handOver(a *array.Array, to *C.nd_value, parting bool) error {
+func handOver(a *array.Array, to *C.nd_value, releasing bool) error {
 	if err := a.Err(); err != nil {
 		return err
 	}
 	a.EndView()
-	tensor, err := crossing.Lend(a.Lazy(), a.Device().Number(), parting)
+	tensor, err := crossing.Lend(a.Lazy(), a.Device().Number(), releasing)
 	to.tensor = (*C.nd_tensor)(tensor.Address())
 	return err
 }

@@ -29,10 +29,10 @@ static PyObject* send(Binding* binding, Request* request, PyObject* parent) {
     if (!core.call && core_open() < 0) return NULL;
     if (binding->number < 0) binding->number = core.find(binding->name);
     frame = (nd_call_frame){binding->number, request->words, request->count, inline_reply, INLINE_WORDS};
-    Turn turn;
-    turn_begin(&turn);
+    GoCall gocall;
+    gocall_begin(&gocall);
     core.call(&frame);
-    turn_end(&turn);
+    gocall_end(&gocall);
     if (!frame.reply) return PyErr_NoMemory();
     // As under PEP 475, the call starts again if the signal's handler returns.
     if (frame.reply[0] == ND_INTERRUPTED && PyErr_CheckSignals() < 0) return NULL;

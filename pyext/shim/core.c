@@ -1,7 +1,7 @@
 // Opens the Go core, and replaces it after a fork.
 //
-// Before Python forks, the core evaluates its cpu arrays and lists them in an
-// estate. The child's new core takes them over under the same handles, so the
+// Before Python forks, the core evaluates its cpu arrays and lists them in a
+// snapshot. The child's new core takes them over under the same handles, so the
 // Python objects need no change.
 #include "shim.h"
 
@@ -12,8 +12,8 @@ Core core;
 int64_t generation;
 int64_t oldest_generation;
 
-static nd_host host = {.yield = turn_yield, .interrupted = turn_interrupted, .give_back = owners_give_back};
-static void (*bequeath)(nd_estate*);
+static nd_host host = {.yield = gocall_release_gil, .interrupted = gocall_interrupted, .release_owner = owners_queue_release};
+static void (*take_snapshot)(nd_fork_snapshot*);
 static void (*halt)(void);
 static bool ancestor_opened;
 // Other code forks too (PoCL, to run its linker), at moments when the core
@@ -25,9 +25,9 @@ static void halt_core(void) {
   if (core.call) halt();
 }
 
-static void drop_estate(void) {
+static void free_snapshot(void) {
   free(host.inherited.words);
-  host.inherited = (nd_estate){0};
+  host.inherited = (nd_fork_snapshot){0};
 }
 
 static void* find(void* library, const char* name, bool* whole) {
@@ -53,7 +53,7 @@ int core_open(void) {
       .table.allocate = find(library, "nd_allocate", &whole),
       .table.free = find(library, "nd_free", &whole),
   };
-  bequeath = find(library, "nd_bequeath", &whole);
+  take_snapshot = find(library, "nd_snapshot", &whole);
   halt = find(library, "nd_halt", &whole);
   if (!whole) {
     library_started();
@@ -61,10 +61,10 @@ int core_open(void) {
     return -1;
   }
   memset(host.counters, 0, sizeof host.counters);
-  turn_listen();
+  gocall_watch_sigint();
   start(&host);
   library_started();
-  drop_estate();
+  free_snapshot();
   if (!ancestor_opened) Py_AtExit(halt_core);
   ancestor_opened = true;
   core = opened;
@@ -79,11 +79,11 @@ PyObject* core_expect_fork(PyObject* module, PyObject* unused) {
 // This runs inside fork, after the last moment at which another Python thread
 // could make an array.
 static void before_fork(void) {
-  if (python_forks && core.call) bequeath(&host.inherited);
+  if (python_forks && core.call) take_snapshot(&host.inherited);
 }
 
 static void in_parent(void) {
-  if (python_forks && core.call) drop_estate();
+  if (python_forks && core.call) free_snapshot();
   python_forks = false;
 }
 
@@ -91,12 +91,12 @@ static void in_child(void) {
   generation++;
   if (core.call && !(python_forks && host.inherited.words)) {
     oldest_generation = generation;
-    host.inherited = (nd_estate){0};
+    host.inherited = (nd_fork_snapshot){0};
   }
   core = (Core){0};
   host.opencl_lost |= host.opencl_started;
   python_forks = false;
-  turn_set_main_thread((unsigned long)pthread_self());
+  gocall_set_main_thread((unsigned long)pthread_self());
   library_forget_all();
 }
 

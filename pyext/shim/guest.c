@@ -38,7 +38,7 @@ int guest_start(Guest* guest) {
   library_share_preemption(*preempt);
   nd_table table = core.table;
   table.default_device = default_device;
-  table.interrupted = turn_interrupted;
+  table.interrupted = gocall_interrupted;
   attach(&table, PyBytes_AsString(guest->cache_folder));
   guest->generation = generation;
 

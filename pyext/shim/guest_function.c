@@ -55,9 +55,9 @@ static PyObject* run(Function* self, nd_value* values) {
   if (PyErr_Occurred() || guest_start(self->guest) < 0) return NULL;
 
   nd_error error = {0};
-  Turn turn;
-  turn_begin(&turn);
-  turn_yield();
+  GoCall gocall;
+  gocall_begin(&gocall);
+  gocall_release_gil();
   for (Py_ssize_t i = 0; i < self->parameter_count && !error.status; i++) {
     if (self->slots[i].form >= ND_SLICE_OF && values[i].integer && !values[i].tensor) {
       core.lend((uint64_t)values[i].integer, &values[i].tensor, &error);
@@ -69,7 +69,7 @@ static PyObject* run(Function* self, nd_value* values) {
     self->guest->call(self->number, values, &error);
     guest_set_default(NULL);
   }
-  turn_end(&turn);
+  gocall_end(&gocall);
   if (!error.status) return decode_results(self, values + self->parameter_count);
   // Nothing has run yet, so as under PEP 475 the call starts again.
   if (!lent && error.status == ND_STOPPED) {

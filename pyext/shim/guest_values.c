@@ -16,7 +16,7 @@ static int type_code_of(const char* format) {
 
 static void delete_ndarray(dl_versioned* managed) {
   nd_tensor* tensor = managed->manager;
-  owners_give_back(tensor->owner);
+  owners_queue_release(tensor->owner);
   free(tensor);
 }
 

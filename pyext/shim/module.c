@@ -18,7 +18,7 @@ static PyObject* configure(PyObject* module, PyObject* args) {
   }
   settings.array_class = (PyTypeObject*)Py_NewRef(array_class);
   settings.make_error = Py_NewRef(make_error);
-  turn_set_main_thread(main_thread);
+  gocall_set_main_thread(main_thread);
   Py_RETURN_NONE;
 }
 

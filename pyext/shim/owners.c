@@ -22,7 +22,7 @@ PyObject* owners_keep(PyObject* module, PyObject* object) {
   return token ? PyLong_FromSize_t(token) : PyErr_NoMemory();
 }
 
-void owners_give_back(uintptr_t token) {
+void owners_queue_release(uintptr_t token) {
   Owner* owner = (Owner*)token;
   owner->next = atomic_load(&returned);
   while (!atomic_compare_exchange_weak(&returned, &owner->next, owner)) {

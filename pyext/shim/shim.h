@@ -55,17 +55,17 @@ void library_share_preemption(Handler handler);
 void library_started(void);
 void library_forget_all(void);
 
-// turn.c: one thread's stay in Go, during which it may give up the GIL.
-typedef struct Turn {
+// gocall.c: one thread's call into Go, during which it may give up the GIL.
+typedef struct GoCall {
   PyThreadState* released;
   bool listens, wraps_handler;  // for SIGINT
-} Turn;
-void turn_begin(Turn* turn);
-void turn_end(Turn* turn);
-void turn_yield(void);
-int turn_interrupted(void);
-void turn_listen(void);
-void turn_set_main_thread(unsigned long thread);
+} GoCall;
+void gocall_begin(GoCall* gocall);
+void gocall_end(GoCall* gocall);
+void gocall_release_gil(void);
+int gocall_interrupted(void);
+void gocall_watch_sigint(void);
+void gocall_set_main_thread(unsigned long thread);
 
 // array.c: the base of ndbridge.Array.
 typedef struct {
@@ -84,7 +84,7 @@ PyObject* array_retype(PyObject* module, PyObject* args);
 // owners.c: Python objects that keep borrowed memory alive.
 PyObject* owners_keep(PyObject* module, PyObject* owner);
 uintptr_t owners_hold(PyObject* owner);  // zero if there is no memory
-void owners_give_back(uintptr_t token);
+void owners_queue_release(uintptr_t token);
 void owners_release(void);
 void owners_release_soon(void);
 

@@ -45,7 +45,7 @@ typedef struct {
 typedef struct {
   int64_t* words;
   int64_t count;
-} nd_estate;
+} nd_fork_snapshot;
 
 #define ND_COUNTER_ROOM 16
 
@@ -53,9 +53,9 @@ typedef struct {
 typedef struct {
   void (*yield)(void);
   int (*interrupted)(void);
-  void (*give_back)(uintptr_t owner);
+  void (*release_owner)(uintptr_t owner);
   int64_t counters[ND_COUNTER_ROOM];  // here, so that guests can add to them
-  nd_estate inherited;
+  nd_fork_snapshot inherited;
   int opencl_lost;     // an ancestor started OpenCL
   int opencl_started;  // set by the core
 } nd_host;

@@ -2,13 +2,13 @@ package bridge
 
 import (
 	"ndbridge/internal/array"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/lazy"
 )
 
 // DeviceOver makes a device of any backend.
-func DeviceOver(backend device.Backend) *Device {
-	return (*Device)(array.NewDevice(0, "rigged", backend.Info(), func() (*lazy.Engine, error) {
-		return lazy.NewEngine(backend, device.NewPool(backend, backend.Info())), nil
+func DeviceOver(b backend.Backend) *Device {
+	return (*Device)(array.NewDevice(0, "rigged", b.Info(), func() (*lazy.Engine, error) {
+		return lazy.NewEngine(b, backend.NewPool(b, b.Info())), nil
 	}))
 }

@@ -7,14 +7,14 @@ import (
 	"testing"
 
 	"ndbridge/bridge"
-	"ndbridge/internal/clapi"
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/cldevice/cltest"
-	cpubackend "ndbridge/internal/cpu"
-	"ndbridge/internal/device"
-	"ndbridge/internal/device/devicetest"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/backendtest"
+	cpubackend "ndbridge/internal/backend/cpu"
+	"ndbridge/internal/backend/opencl"
+	"ndbridge/internal/backend/opencl/clapi"
+	"ndbridge/internal/backend/opencl/cltest"
 	"ndbridge/internal/errs"
-	"ndbridge/opencl"
+	cl "ndbridge/opencl"
 )
 
 type array = *bridge.Array
@@ -46,19 +46,19 @@ func TestDriverFailures(t *testing.T) {
 	for name, operation := range operationsToBreak {
 		t.Run(name, func(t *testing.T) {
 			noLeaks(t)
-			backend := devicetest.Rig(cpubackend.New(), 1<<30)
-			backend.Claims.MemoryBytes = 0 // no cache, so that every allocation is a step
-			d := bridge.DeviceOver(backend)
+			hardware := backendtest.Rig(cpubackend.New(), 1<<30)
+			hardware.Claims.MemoryBytes = 0 // no cache, so that every allocation is a step
+			d := bridge.DeviceOver(hardware)
 			try := func(failing int) error {
 				var s bridge.Scope
 				defer s.Release()
 				m, v := s.Own(bridge.FromSliceOn(d, []int{2, 0, 3, 0, 4, 8}, 2, 3)).Add(1), s.Own(bridge.FromSliceOn(d, []int{2, 0, 1}))
-				backend.FailStep(failing)
+				hardware.FailStep(failing)
 				a, err := operation(m, v)
 				if err == nil {
 					_, err = bridge.ToSlice[int](a.AsType(bridge.Int64))
 				}
-				if backend.FailStep(0); err != nil {
+				if hardware.FailStep(0); err != nil {
 					want(t, m.Sum(), []int{23})
 				}
 				return err
@@ -66,9 +66,9 @@ func TestDriverFailures(t *testing.T) {
 			err := try(0)
 			must(t, err)
 			const setUp = 4 // an allocation and an upload for each operand
-			steps := int(backend.Steps.Load()) - setUp
+			steps := int(hardware.Steps.Load()) - setUp
 			for step := 1; step <= steps; step++ {
-				if leaked := counted(device.LiveBuffers, func() { err = try(step) }); leaked != 0 {
+				if leaked := counted(backend.LiveBuffers, func() { err = try(step) }); leaked != 0 {
 					t.Errorf("step %d leaked %d buffers", step, leaked)
 				}
 				wantError(t, err, bridge.ErrDriver, "rigged")
@@ -79,7 +79,7 @@ func TestDriverFailures(t *testing.T) {
 
 // failCall makes the nth call of an OpenCL function fail. The result stops that,
 // and reports whether the call came.
-func failCall(victim clapi.Func, nth int, status opencl.Status) (stop func() bool) {
+func failCall(victim clapi.Func, nth int, status cl.Status) (stop func() bool) {
 	var calls atomic.Int64
 	restore := clapi.Intercept(func(fn clapi.Func, f *clapi.Frame) (uintptr, int32) {
 		if fn == victim && calls.Add(1) == int64(nth) {
@@ -96,8 +96,8 @@ func failCall(victim clapi.Func, nth int, status opencl.Status) (stop func() boo
 // The same for each call of a real driver. A retry or a fallback may absorb the
 // fault, but then the result must be right.
 func TestOpenCLFailures(t *testing.T) {
-	cltest.Each(t, func(t *testing.T, backend *cldevice.Device) {
-		uncached := devicetest.Rig(backend, 1<<30)
+	cltest.Each(t, func(t *testing.T, hardware *opencl.Device) {
+		uncached := backendtest.Rig(hardware, 1<<30)
 		uncached.Claims.MemoryBytes = 0
 		d := bridge.DeviceOver(uncached)
 		for name, operation := range operationsToBreak {
@@ -117,7 +117,7 @@ func failEachCall(t *testing.T, d *bridge.Device, operation func(m, v array) (ar
 		var s bridge.Scope
 		defer s.Release()
 		m, v := s.Own(bridge.FromSliceOn(d, before, 2, 3)), s.Own(bridge.FromSliceOn(d, []int{2, 0, 1}))
-		stop := failCall(victim, nth, opencl.ErrOutOfResources)
+		stop := failCall(victim, nth, cl.ErrOutOfResources)
 		a, err := operation(m, v)
 		if err == nil {
 			result, err = bridge.ToSlice[int](a.AsType(bridge.Int64))
@@ -161,7 +161,7 @@ func TestAFaultAfterALaunchDoesNotRepeatIt(t *testing.T) {
 	a := scoped(t).Own(bridge.FromSliceOn(openCL(t), []int{0}))
 	kernel, err := a.Device().Compile(increment, "increment")
 	must(t, err)
-	stop := failCall(clapi.EnqueueMarkerWithWaitList, 1, opencl.ErrOutOfHostMemory)
+	stop := failCall(clapi.EnqueueMarkerWithWaitList, 1, cl.ErrOutOfHostMemory)
 	const launches = 300 // enough for the queue to be fenced
 	for range launches {
 		err = errors.Join(err, kernel.Run([]int{1}, a))
@@ -173,11 +173,11 @@ func TestAFaultAfterALaunchDoesNotRepeatIt(t *testing.T) {
 
 // interruptedCopy is a device on which Ctrl-C stops the second copy.
 type interruptedCopy struct {
-	*cldevice.Device
+	*opencl.Device
 	copies int
 }
 
-func (d *interruptedCopy) Copy(dst device.Memory, dstAt int, src device.Memory, srcAt, bytes int) error {
+func (d *interruptedCopy) Copy(dst backend.Memory, dstAt int, src backend.Memory, srcAt, bytes int) error {
 	if d.copies++; d.copies == 2 {
 		return errs.ErrInterrupted
 	}
@@ -186,8 +186,8 @@ func (d *interruptedCopy) Copy(dst device.Memory, dstAt int, src device.Memory, 
 
 // Python may repeat a call that was interrupted, and with it the kernel.
 func TestCtrlCDoesNotStopAKernelThatHasRun(t *testing.T) {
-	cltest.Each(t, func(t *testing.T, backend *cldevice.Device) {
-		rigged := &interruptedCopy{Device: backend}
+	cltest.Each(t, func(t *testing.T, hardware *opencl.Device) {
+		rigged := &interruptedCopy{Device: hardware}
 		d := bridge.DeviceOver(rigged)
 		kernel, err := d.Compile(increment, "increment")
 		must(t, err)

@@ -9,9 +9,9 @@ import (
 	"pgregory.net/rapid"
 
 	"ndbridge/bridge"
-	cpubackend "ndbridge/internal/cpu"
-	"ndbridge/internal/device"
-	"ndbridge/internal/device/devicetest"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/backendtest"
+	cpubackend "ndbridge/internal/backend/cpu"
 	"ndbridge/internal/lazy"
 	"ndbridge/internal/seeded"
 )
@@ -124,7 +124,7 @@ func play(t tester, d *bridge.Device, program []statement) (outcome []string) {
 
 func TestFusionNeverShowsInAResult(t *testing.T) {
 	// The same cpu device, but with the policy for one that compiles its kernels.
-	compiling := devicetest.Rig(cpubackend.New(), 1<<30)
+	compiling := backendtest.Rig(cpubackend.New(), 1<<30)
 	compiling.Claims.OpenCL = true
 	for name, d := range map[string]*bridge.Device{"eager": cpu, "reluctant": bridge.DeviceOver(compiling)} {
 		t.Run(name, func(t *testing.T) {
@@ -148,7 +148,7 @@ func TestAnExpressionIsOneKernel(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, d *bridge.Device) {
 		const n = 1 << 16
 		x := scoped(t).Own(bridge.FromSliceOn(d, counting[int32](n), 256, -1))
-		launches := counted(device.KernelsLaunched, func() {
+		launches := counted(backend.KernelsLaunched, func() {
 			want(t, x.Transpose().Multiply(2).Subtract(x.Index(0)).Add(1).Max(), []int32{2*(n-1) - 255 + 1})
 		})
 		if launches > 2 || launches > 1 && d == cpu {

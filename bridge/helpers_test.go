@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"ndbridge/bridge"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 )
 
 var (
@@ -88,7 +88,7 @@ func counting[T int32 | int64 | float32 | float64](n int) []T {
 }
 
 // counted returns how far work moves a counter.
-func counted(counter device.Counter, work func()) int {
+func counted(counter backend.Counter, work func()) int {
 	before := counter.Value()
 	work()
 	return counter.Value() - before
@@ -106,9 +106,9 @@ func collect() {
 // noLeaks fails the test if it leaves a buffer for the collector to free.
 func noLeaks(t *testing.T) {
 	collect()
-	before := device.LiveBuffers.Value()
+	before := backend.LiveBuffers.Value()
 	t.Cleanup(func() {
-		if leaked := device.LiveBuffers.Value() - before; leaked != 0 {
+		if leaked := backend.LiveBuffers.Value() - before; leaked != 0 {
 			t.Errorf("%d buffers leaked", leaked)
 		}
 	})

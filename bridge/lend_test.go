@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"ndbridge/bridge"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 )
 
 func TestViewSharesMemory(t *testing.T) {
@@ -17,7 +17,7 @@ func TestViewSharesMemory(t *testing.T) {
 		earlier := a.Add(0)
 		var row []int64
 		var err error
-		downloads := counted(device.Downloads, func() { row, err = bridge.View[int64](a.Index(1)) })
+		downloads := counted(backend.Downloads, func() { row, err = bridge.View[int64](a.Index(1)) })
 		if d != cpu && errors.Is(err, bridge.ErrSharing) {
 			t.Skip(err)
 		}
@@ -64,7 +64,7 @@ func TestReleaseEndsEveryView(t *testing.T) {
 		must(t, second(bridge.View[int](alias)))
 	}
 	alias.Release()
-	if launches := counted(device.KernelsLaunched, func() { a.Add(1) }); launches != 0 {
+	if launches := counted(backend.KernelsLaunched, func() { a.Add(1) }); launches != 0 {
 		t.Error("the memory still counts as shared")
 	}
 }

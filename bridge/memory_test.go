@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"ndbridge/bridge"
-	cpubackend "ndbridge/internal/cpu"
-	"ndbridge/internal/device"
-	"ndbridge/internal/device/devicetest"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/backendtest"
+	cpubackend "ndbridge/internal/backend/cpu"
 )
 
 func TestScope(t *testing.T) {
@@ -57,20 +57,20 @@ func heapInUse() int {
 
 func TestAChainWithNoReleaseKeepsMemoryFlat(t *testing.T) {
 	const steps, length = 100_000, 64
-	heap, bytes, peak := heapInUse(), device.LiveBytes.Value(), 0
+	heap, bytes, peak := heapInUse(), backend.LiveBytes.Value(), 0
 	a := cpu.Zeros(bridge.Float32, length)
 	// Each kernel fills one buffer.
-	allocated := 4 * length * counted(device.KernelsLaunched, func() {
+	allocated := 4 * length * counted(backend.KernelsLaunched, func() {
 		for range steps {
 			a = a.Add(1)
-			peak = max(peak, device.LiveBytes.Value()-bytes)
+			peak = max(peak, backend.LiveBytes.Value()-bytes)
 		}
 	})
 	want(t, a, slices.Repeat([]float32{steps}, length))
 	if grown := heapInUse() - heap; grown > 1<<20 || peak > allocated/2 {
 		t.Errorf("the Go heap grew by %d bytes, and array memory peaked at %d of %d", grown, peak, allocated)
 	}
-	if left := device.LiveBytes.Value() - bytes; left != 4*length {
+	if left := backend.LiveBytes.Value() - bytes; left != 4*length {
 		t.Errorf("%d bytes are left, want those of one array", left)
 	}
 	runtime.KeepAlive(a)
@@ -80,10 +80,10 @@ func TestAChainWithNoReleaseKeepsMemoryFlat(t *testing.T) {
 // garbage after each.
 func litter(t *testing.T, d *bridge.Device, arrays int) (garbage []int) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	before := device.LiveBytes.Value()
+	before := backend.LiveBytes.Value()
 	for range arrays {
 		must(t, d.Empty(bridge.Uint8, 8<<20).Err())
-		garbage = append(garbage, device.LiveBytes.Value()-before)
+		garbage = append(garbage, backend.LiveBytes.Value()-before)
 	}
 	return garbage
 }
@@ -151,7 +151,7 @@ func TestALoopThatReleasesItsArraysStopsCollecting(t *testing.T) {
 func TestGarbageIsCollectedBeforeMemoryRunsOut(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	const block = 1 << 16
-	d := bridge.DeviceOver(devicetest.Rig(cpubackend.New(), 4*block))
+	d := bridge.DeviceOver(backendtest.Rig(cpubackend.New(), 4*block))
 	input := d.Ones(bridge.Uint8, block)
 	for range 8 {
 		must(t, bridge.Evaluate(input.Add(1)))

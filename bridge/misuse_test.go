@@ -23,7 +23,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"ndbridge/bridge"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
 )
 
@@ -287,10 +287,10 @@ func TestMisuse(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		for range trials * f.Type().NumIn() {
 			c := trial{Rand: random, devices: map[*bridge.Device]bool{}}
-			before := device.LiveBuffers.Value()
+			before := backend.LiveBuffers.Value()
 			fault := c.run(name, f)
 			c.release()
-			if fault == nil && device.LiveBuffers.Value() > before {
+			if fault == nil && backend.LiveBuffers.Value() > before {
 				fault = errors.New("a buffer leaked")
 			}
 			if fault != nil {

@@ -12,7 +12,7 @@ import (
 	npyio "codeberg.org/sbinet/npyio/npy"
 
 	"ndbridge/bridge"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/npy"
 )
 
@@ -70,7 +70,7 @@ func TestAStreamOfManyChunks(t *testing.T) {
 		header := npy.Header{DType: bridge.Int64, Shape: []int{1100, 1000}, Fortran: true}
 		file := saved(t, s.Own(bridge.FromSliceOn(d, data, 1000, 1100)).Transpose())
 		var back *bridge.Array
-		uploads := counted(device.Uploads, func() { back = load(t, s, bytes.NewReader(file), d) })
+		uploads := counted(backend.Uploads, func() { back = load(t, s, bytes.NewReader(file), d) })
 		if !bytes.HasPrefix(file, header.Encode()) || back.Device() != d || uploads != 1 ||
 			!slices.Equal(elements[int64](t, back.Transpose()), data) {
 			t.Errorf("got %v after %d uploads, or other elements", back, uploads)
@@ -109,7 +109,7 @@ type spy struct {
 }
 
 func (s *spy) Read(p []byte) (int, error) {
-	s.peak = max(s.peak, device.LiveBytes.Value())
+	s.peak = max(s.peak, backend.LiveBytes.Value())
 	return s.Reader.Read(p)
 }
 
@@ -121,7 +121,7 @@ func TestAForgedSizeCostsNothing(t *testing.T) {
 	}
 	wantError(t, second(bridge.Load(forged(1<<60), nil)), bridge.ErrOutOfMemory, "limit")
 
-	stream, live := forged(512<<20), device.LiveBytes.Value()
+	stream, live := forged(512<<20), backend.LiveBytes.Value()
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	wantError(t, second(bridge.Load(stream, nil)), bridge.ErrFormat, "truncated")

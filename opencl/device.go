@@ -3,7 +3,7 @@ package opencl
 import (
 	"errors"
 
-	"ndbridge/internal/clapi"
+	"ndbridge/internal/backend/opencl/clapi"
 )
 
 // Platform is a cl_platform_id: one installed driver.

@@ -3,7 +3,7 @@ package opencl
 import (
 	"unsafe"
 
-	"ndbridge/internal/clapi"
+	"ndbridge/internal/backend/opencl/clapi"
 )
 
 // Buffer is a cl_mem.

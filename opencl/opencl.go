@@ -14,7 +14,7 @@ import (
 	"bytes"
 	"unsafe"
 
-	"ndbridge/internal/clapi"
+	"ndbridge/internal/backend/opencl/clapi"
 )
 
 // call makes a call that returns no object.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"ndbridge/internal/clapi"
+	"ndbridge/internal/backend/opencl/clapi"
 )
 
 // Program is a cl_program, in a context of one device.

@@ -3,7 +3,7 @@ package opencl
 import (
 	"unsafe"
 
-	"ndbridge/internal/clapi"
+	"ndbridge/internal/backend/opencl/clapi"
 )
 
 // Queue is a cl_command_queue. Its methods enqueue a command and return, unless

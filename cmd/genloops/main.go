@@ -41,7 +41,7 @@ func generate(name string) ([]byte, error) {
 
 func writeOperations(out *bytes.Buffer) {
 	out.WriteString(`import ("math"; "unsafe"` + "\n\n" +
-		`"ndbridge/internal/cpu/scalar"; "ndbridge/internal/dtype"; "ndbridge/internal/op")` + "\n")
+		`"ndbridge/internal/backend/cpu/scalar"; "ndbridge/internal/dtype"; "ndbridge/internal/op")` + "\n")
 	out.WriteString("var operations = [op.Count][dtype.Count]Loop{\n")
 	var loops bytes.Buffer
 	for o := range op.Count {
@@ -69,7 +69,7 @@ func writeOperations(out *bytes.Buffer) {
 }
 
 func writeCasts(out *bytes.Buffer) {
-	out.WriteString(`import ("unsafe"` + "\n\n" + `"ndbridge/internal/cpu/scalar"; "ndbridge/internal/dtype")` + "\n")
+	out.WriteString(`import ("unsafe"` + "\n\n" + `"ndbridge/internal/backend/cpu/scalar"; "ndbridge/internal/dtype")` + "\n")
 	out.WriteString("var casts = [dtype.Count][dtype.Count]Loop{\n")
 	var loops bytes.Buffer
 	for _, from := range dtype.All {

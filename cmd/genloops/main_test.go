@@ -13,7 +13,7 @@ func TestGeneratedFilesAreFresh(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := os.ReadFile(filepath.Join("../../internal/cpu/loops", name))
+		got, err := os.ReadFile(filepath.Join("../../internal/backend/cpu/loops", name))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -3,7 +3,7 @@ package array
 import (
 	"slices"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/kernel"
@@ -121,7 +121,7 @@ func (c *call) checkExponent(computes DType) error {
 
 // result lays the result out as the operands are, if they agree, and likewise
 // chooses its kind of memory.
-func (c *call) result(t DType) (layout.Layout, device.Kind, error) {
+func (c *call) result(t DType) (layout.Layout, backend.Kind, error) {
 	kind := c.lead.view.Kind()
 	var order []int
 	var model *Array
@@ -130,7 +130,7 @@ func (c *call) result(t DType) (layout.Layout, device.Kind, error) {
 			continue
 		}
 		if a.view.Kind() != kind {
-			kind = device.Plain
+			kind = backend.Plain
 		}
 		if !slices.Equal(a.view.Shape, c.shape) {
 			continue

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/layout"
 	"ndbridge/internal/lazy"
@@ -32,9 +32,9 @@ type MemoryKind uint8
 
 // The kinds of memory, after SYCL's unified shared memory.
 const (
-	DeviceMemory = MemoryKind(device.Plain)  // a plain device buffer
-	SharedMemory = MemoryKind(device.Shared) // fine-grained SVM where there is any, else pinned
-	HostMemory   = MemoryKind(device.Pinned) // pinned host memory
+	DeviceMemory = MemoryKind(backend.Plain)  // a plain device buffer
+	SharedMemory = MemoryKind(backend.Shared) // fine-grained SVM where there is any, else pinned
+	HostMemory   = MemoryKind(backend.Pinned) // pinned host memory
 )
 
 // String returns "device", "shared" or "host".

@@ -3,7 +3,7 @@ package array //bridge:export
 import (
 	"slices"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/layout"
@@ -59,7 +59,7 @@ func (a *Array) CopyAs(spec Spec) *Array {
 	out := &Array{device: spec.Device}
 	if err == nil {
 		x := lazy.Identity(&a.view, spec.DType)
-		err = engine.Compute(&out.view, &x, dense, device.Kind(spec.Memory))
+		err = engine.Compute(&out.view, &x, dense, backend.Kind(spec.Memory))
 	}
 	return out.finish("copy", a.scope.Load(), err)
 }

@@ -1,7 +1,7 @@
 package array //bridge:export
 
 import (
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/layout"
 	"ndbridge/internal/lazy"
@@ -47,7 +47,7 @@ func (s Spec) Empty() *Array {
 	engine, dense, err := s.open()
 	a := &Array{device: s.Device}
 	if err == nil {
-		err = engine.Empty(&a.view, s.DType, dense, device.Kind(s.Memory))
+		err = engine.Empty(&a.view, s.DType, dense, backend.Kind(s.Memory))
 	}
 	return a.finish("empty", nil, err)
 }

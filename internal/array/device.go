@@ -4,7 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
@@ -25,7 +25,7 @@ type Device struct {
 type hardware struct {
 	position int // in Devices
 	id       string
-	info     device.Info
+	info     backend.Info
 	single   *Device
 
 	open    func() (*lazy.Engine, error)

@@ -7,31 +7,31 @@ import (
 	"strings"
 	"sync"
 
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/cpu"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cpu"
+	"ndbridge/internal/backend/opencl"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
 	"ndbridge/internal/lazy"
 )
 
-func pooled(position int, backend device.Backend) *lazy.Engine {
+func pooled(position int, b backend.Backend) *lazy.Engine {
 	if Host != nil {
-		return lazy.NewEngine(backend, Host.Pool(position))
+		return lazy.NewEngine(b, Host.Pool(position))
 	}
-	return lazy.NewEngine(backend, device.NewPool(backend, backend.Info()))
+	return lazy.NewEngine(b, backend.NewPool(b, b.Info()))
 }
 
 var cpuDevice = sync.OnceValue(func() *Device {
-	backend := cpu.New()
-	return NewDevice(0, "cpu", backend.Info(), func() (*lazy.Engine, error) { return pooled(0, backend), nil })
+	b := cpu.New()
+	return NewDevice(0, "cpu", b.Info(), func() (*lazy.Engine, error) { return pooled(0, b), nil })
 })
 
 var openCLDevices = sync.OnceValues(func() ([]*Device, error) {
 	if Host != nil {
 		return borrowedDevices()
 	}
-	adapters, err := cldevice.Discover()
+	adapters, err := opencl.Discover()
 	devices := make([]*Device, len(adapters))
 	for i, adapter := range adapters {
 		devices[i] = openCLDevice(i, adapter.Info(), adapter.Open)
@@ -43,24 +43,24 @@ func borrowedDevices() ([]*Device, error) {
 	infos, err := Host.OpenCL()
 	devices := make([]*Device, len(infos))
 	for i, info := range infos {
-		devices[i] = openCLDevice(i, info, func() (*cldevice.Device, error) {
+		devices[i] = openCLDevice(i, info, func() (*opencl.Device, error) {
 			context, queue, err := Host.Queue(i + 1)
 			if err != nil {
 				return nil, err
 			}
-			return cldevice.Borrow(context, queue)
+			return opencl.Borrow(context, queue)
 		})
 	}
 	return devices, err
 }
 
-func openCLDevice(index int, info device.Info, open func() (*cldevice.Device, error)) *Device {
+func openCLDevice(index int, info backend.Info, open func() (*opencl.Device, error)) *Device {
 	return NewDevice(index+1, fmt.Sprintf("opencl:%d", index), info, func() (*lazy.Engine, error) {
-		backend, err := open()
+		b, err := open()
 		if err != nil {
 			return nil, err
 		}
-		return pooled(index+1, backend), nil
+		return pooled(index+1, b), nil
 	})
 }
 

@@ -3,11 +3,13 @@ package array
 import (
 	"testing"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 )
 
 func TestADiscreteGPUIsPreferred(t *testing.T) {
-	of := func(gpu, unified bool) *Device { return NewDevice(0, "", device.Info{GPU: gpu, Unified: unified}, nil) }
+	of := func(gpu, unified bool) *Device {
+		return NewDevice(0, "", backend.Info{GPU: gpu, Unified: unified}, nil)
+	}
 	processor, integrated, discrete := of(false, true), of(true, true), of(true, false)
 	for want, devices := range map[*Device][]*Device{
 		discrete:   {processor, integrated, discrete, of(true, false)},

@@ -1,7 +1,7 @@
 package array
 
 import (
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/lazy"
 )
@@ -15,9 +15,9 @@ var Host Lender
 // Lender offers the devices of another Go runtime in the process. A position is
 // a place in [Devices].
 type Lender interface {
-	OpenCL() ([]device.Info, error)
+	OpenCL() ([]backend.Info, error)
 	Queue(position int) (context, queue uintptr, err error)
-	Pool(position int) device.Allocator
+	Pool(position int) backend.Allocator
 	// Default gives the Number of the default device, if one has been chosen.
 	Default() (number int, chosen bool)
 }
@@ -31,7 +31,7 @@ func LoseOpenCL(reason error) { openCLDevices = func() ([]*Device, error) { retu
 
 // HaltOpenCL waits for every OpenCL device and blocks it, before exit.
 func HaltOpenCL() {
-	device.StopIdleTrims()
+	backend.StopIdleTrims()
 	for _, d := range Devices()[1:] {
 		if engine := d.opened.Load(); engine != nil {
 			engine.Halt()
@@ -67,7 +67,7 @@ func DeviceByNumber(number int) (*Device, error) {
 }
 
 // Info describes the hardware.
-func (d *Device) Info() device.Info { return d.info }
+func (d *Device) Info() backend.Info { return d.info }
 
 // Engine opens the device on first use.
 func (d *Device) Engine() (*lazy.Engine, error) { return d.engine() }
@@ -96,7 +96,7 @@ func (a *Array) EndView() {
 }
 
 // NewDevice makes a device, which open readies on first use.
-func NewDevice(position int, id string, info device.Info, open func() (*lazy.Engine, error)) *Device {
+func NewDevice(position int, id string, info backend.Info, open func() (*lazy.Engine, error)) *Device {
 	h := &hardware{position: position, id: id, info: info, open: open}
 	h.single = &Device{h, false}
 	if !info.FP64 {

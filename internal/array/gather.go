@@ -3,7 +3,7 @@ package array //bridge:export
 import (
 	"slices"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/kernel"
@@ -150,8 +150,8 @@ func (a *Array) storeAt(positions, values *Array, distinct bool) error {
 		return err
 	}
 	reads := []*lazy.Array{&positions.view, &values.view}
-	return a.engine().Use(reads, []*lazy.Array{&a.view}, func(b device.Backend, scratch device.Scratch) error {
-		return b.Scatter(device.Scatter{
+	return a.engine().Use(reads, []*lazy.Array{&a.view}, func(b backend.Backend, scratch backend.Scratch) error {
+		return b.Scatter(backend.Scatter{
 			Scratch: scratch, Type: a.DType(), Out: a.view.Memory(),
 			Positions: positions.view.Dense(), Values: values.view.Dense(),
 			Count: positions.Size(), Broadcast: values.Size() == 1, Distinct: distinct,

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/lazy"
@@ -16,7 +16,7 @@ type Kernel struct {
 	name   string
 	device *Device
 	engine *lazy.Engine
-	custom device.Custom
+	custom backend.Custom
 }
 
 // Compile builds the named __kernel function of some OpenCL C. An [ErrBuild]
@@ -31,8 +31,8 @@ func (d *Device) Compile(source, name string) (*Kernel, error) {
 		return nil, err
 	}
 	k := &Kernel{name: name, device: d, engine: engine}
-	err = engine.Use(nil, nil, func(b device.Backend, _ device.Scratch) (err error) {
-		compiler, ok := b.(device.Compiler)
+	err = engine.Use(nil, nil, func(b backend.Backend, _ backend.Scratch) (err error) {
+		compiler, ok := b.(backend.Compiler)
 		if !ok {
 			return errs.New(ErrUnsupported, "kernel %s: device %s cannot run OpenCL C: use an OpenCL device", name, d)
 		}
@@ -72,10 +72,10 @@ func (k *Kernel) run(global, local []int, given []any) error {
 	if len(given) != len(params) {
 		return errs.New(ErrDType, "takes %d arguments, not %d", len(params), len(given))
 	}
-	args, arrays := make([]device.Arg, len(params)), make([]*Array, len(params))
+	args, arrays := make([]backend.Arg, len(params)), make([]*Array, len(params))
 	for i, param := range params {
 		var err error
-		if param.Space == device.Global {
+		if param.Space == backend.Global {
 			arrays[i], err = k.arrayArg(param, given[i])
 		} else {
 			args[i], err = numberArg(param, given[i])
@@ -136,7 +136,7 @@ func wholeBuffers(arrays []*Array, temporaries *Scope) []*Array {
 }
 
 // launch counts every array as written, since OpenCL C can cast const away.
-func (k *Kernel) launch(global, local []int, args []device.Arg, arrays []*Array) error {
+func (k *Kernel) launch(global, local []int, args []backend.Arg, arrays []*Array) error {
 	var written []*lazy.Array
 	for _, a := range arrays {
 		if a != nil {
@@ -146,7 +146,7 @@ func (k *Kernel) launch(global, local []int, args []device.Arg, arrays []*Array)
 			written = append(written, &a.view)
 		}
 	}
-	return k.engine.Use(nil, written, func(device.Backend, device.Scratch) error {
+	return k.engine.Use(nil, written, func(backend.Backend, backend.Scratch) error {
 		for i, a := range arrays {
 			if a != nil {
 				args[i].Memory = a.view.Memory()
@@ -156,7 +156,7 @@ func (k *Kernel) launch(global, local []int, args []device.Arg, arrays []*Array)
 	})
 }
 
-func (k *Kernel) arrayArg(param device.Param, given any) (*Array, error) {
+func (k *Kernel) arrayArg(param backend.Param, given any) (*Array, error) {
 	a, isArray := given.(*Array)
 	if !isArray {
 		return nil, errs.New(ErrDType, "expected an array")
@@ -174,10 +174,10 @@ func (k *Kernel) arrayArg(param device.Param, given any) (*Array, error) {
 	return a, nil
 }
 
-func numberArg(param device.Param, given any) (arg device.Arg, err error) {
+func numberArg(param backend.Param, given any) (arg backend.Arg, err error) {
 	s, err := scalarOf(given)
 	t := param.Type
-	if param.Space == device.Local {
+	if param.Space == backend.Local {
 		t = Int64
 	} else if param.Lanes == 2 && (t == Float32 || t == Float64) {
 		t = dtype.Of(dtype.Complex, 2*t.Size())

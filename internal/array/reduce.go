@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/layout"
@@ -205,8 +205,8 @@ func (a *Array) scan(name string, how kernel.Reduction, axis int) *Array {
 	return a.ComposeAlong(name, axis, func(a *Array, axis int) *Array {
 		t, shape := accumulator(a.DType()), a.view.Shape
 		in := a.As(t).Dense()
-		return a.RunPrimitive(t, shape, []*Array{in}, func(b device.Backend, s device.Scratch, out device.Dense) error {
-			return b.Scan(device.Scan{
+		return a.RunPrimitive(t, shape, []*Array{in}, func(b backend.Backend, s backend.Scratch, out backend.Dense) error {
+			return b.Scan(backend.Scan{
 				Scratch: s, Reduction: how, Type: t, Out: out, In: in.view.Dense(),
 				Outer: layout.Size(shape[:axis]), Length: shape[axis], Inner: layout.Size(shape[axis+1:]),
 			})

@@ -1,7 +1,7 @@
 package array //bridge:export
 
 import (
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 )
 
@@ -46,8 +46,8 @@ func (a *Array) sortRows(axis int, direction Direction, positions bool) *Array {
 	if positions {
 		t = Int64
 	}
-	return a.RunPrimitive(t, rows.view.Shape, []*Array{rows}, func(b device.Backend, s device.Scratch, out device.Dense) error {
-		return b.Sort(device.Sort{
+	return a.RunPrimitive(t, rows.view.Shape, []*Array{rows}, func(b backend.Backend, s backend.Scratch, out backend.Dense) error {
+		return b.Sort(backend.Sort{
 			Scratch: s, Type: keys, Out: out, In: rows.view.Dense(),
 			Rows: rows.Size() / length, Length: length, Descending: bool(direction), Positions: positions,
 		})
@@ -77,8 +77,8 @@ func (a *Array) SearchSorted(values *Array, side Side) *Array {
 		}
 		sorted, wanted := in[0].As(t).Dense(), in[1].As(t).Dense()
 		return in[0].RunPrimitive(Int64, values.view.Shape, []*Array{sorted, wanted},
-			func(b device.Backend, _ device.Scratch, out device.Dense) error {
-				return b.Search(device.Search{
+			func(b backend.Backend, _ backend.Scratch, out backend.Dense) error {
+				return b.Search(backend.Search{
 					Type: t, Out: out, Sorted: sorted.view.Dense(), Values: wanted.view.Dense(),
 					Length: a.Size(), Count: values.Size(), Right: bool(side),
 				})

@@ -1,7 +1,7 @@
 package array
 
 import (
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/layout"
 	"ndbridge/internal/lazy"
@@ -56,7 +56,7 @@ func (a *Array) Positions(l layout.Layout) *Array {
 	_, err := layout.Bytes(l.Shape, Int64.Size())
 	if err == nil {
 		x := lazy.Expr{Code: kernel.Position, Positions: &l}
-		err = a.engine().Defer(&out.view, &x, layout.Dense(l.Shape, nil), device.Plain)
+		err = a.engine().Defer(&out.view, &x, layout.Dense(l.Shape, nil), backend.Plain)
 	}
 	return out.finish("positions", a.scope.Load(), err)
 }
@@ -74,7 +74,7 @@ func (a *Array) NewEmpty(t DType, shape ...int) *Array {
 
 // RunPrimitive makes an array as NewEmpty does, and has a backend fill it from some inputs.
 func (a *Array) RunPrimitive(t DType, shape []int, inputs []*Array,
-	fill func(b device.Backend, s device.Scratch, out device.Dense) error,
+	fill func(b backend.Backend, s backend.Scratch, out backend.Dense) error,
 ) *Array {
 	if err := FirstError(inputs...); err != nil {
 		return Failed(err)
@@ -87,7 +87,7 @@ func (a *Array) RunPrimitive(t DType, shape []int, inputs []*Array,
 	for i, input := range inputs {
 		reads[i] = &input.view
 	}
-	return out.OrFail(a.engine().Use(reads, []*lazy.Array{&out.view}, func(b device.Backend, s device.Scratch) error {
+	return out.OrFail(a.engine().Use(reads, []*lazy.Array{&out.view}, func(b backend.Backend, s backend.Scratch) error {
 		return fill(b, s, out.view.Dense())
 	}))
 }

@@ -3,7 +3,7 @@ package array
 import (
 	"unsafe"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/layout"
 	"ndbridge/internal/lazy"
@@ -21,7 +21,7 @@ func (a *Array) checkRange(at, length int) error {
 	return nil
 }
 
-func countTransfer(transfers, total device.Counter, at, length int) {
+func countTransfer(transfers, total backend.Counter, at, length int) {
 	if at == 0 {
 		transfers.Add(1)
 	}
@@ -33,12 +33,12 @@ func countTransfer(transfers, total device.Counter, at, length int) {
 func (a *Array) Upload(at int, src []byte) error {
 	err := a.checkRange(at, len(src))
 	if err == nil && len(src) > 0 {
-		err = a.engine().Use(nil, []*lazy.Array{&a.view}, func(b device.Backend, _ device.Scratch) error {
+		err = a.engine().Use(nil, []*lazy.Array{&a.view}, func(b backend.Backend, _ backend.Scratch) error {
 			return b.Upload(a.view.Memory(), a.view.Offset*a.DType().Size()+at, src)
 		})
 	}
 	if err == nil {
-		countTransfer(device.Uploads, device.BytesUploaded, at, len(src))
+		countTransfer(backend.Uploads, backend.BytesUploaded, at, len(src))
 	}
 	return err
 }
@@ -47,12 +47,12 @@ func (a *Array) Upload(at int, src []byte) error {
 func (a *Array) Download(at int, dst []byte) error {
 	err := a.checkRange(at, len(dst))
 	if err == nil && len(dst) > 0 {
-		err = a.engine().Use([]*lazy.Array{&a.view}, nil, func(b device.Backend, _ device.Scratch) error {
+		err = a.engine().Use([]*lazy.Array{&a.view}, nil, func(b backend.Backend, _ backend.Scratch) error {
 			return b.Download(dst, a.view.Memory(), a.view.Offset*a.DType().Size()+at)
 		})
 	}
 	if err == nil {
-		countTransfer(device.Downloads, device.BytesDownloaded, at, len(dst))
+		countTransfer(backend.Downloads, backend.BytesDownloaded, at, len(dst))
 	}
 	return err
 }
@@ -73,14 +73,14 @@ func (a *Array) ReadInto(dst []byte) error {
 	}
 	// The cpu device packs straight into dst, so that there is no second copy.
 	var window lazy.Array
-	memory := device.Memory{Host: unsafe.Pointer(unsafe.SliceData(dst)), Bytes: len(dst)}
+	memory := backend.Memory{Host: unsafe.Pointer(unsafe.SliceData(dst)), Bytes: len(dst)}
 	a.engine().Borrow(&window, a.DType(), layout.Dense(a.view.Shape, nil), lazy.Loan{Memory: memory})
 	defer window.Release()
 	x := lazy.Identity(&a.view, a.DType())
 	if err := a.engine().Assign(&window, &x); err != nil {
 		return err
 	}
-	countTransfer(device.Downloads, device.BytesDownloaded, 0, len(dst))
+	countTransfer(backend.Downloads, backend.BytesDownloaded, 0, len(dst))
 	return nil
 }
 

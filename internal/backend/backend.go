@@ -1,6 +1,6 @@
-// Package device is the contract between arrays and the hardware: the backend
+// Package backend is the contract between arrays and the hardware: the backend
 // interface, the memory pool, and the process's counters.
-package device
+package backend
 
 import (
 	"ndbridge/internal/dtype"

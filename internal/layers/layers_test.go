@@ -15,32 +15,34 @@ import (
 // beneath gives what each layer stands on. A package may import those, what
 // they stand on in turn, and the other packages of its own layer.
 var beneath = map[string][]string{
-	"pyext":    {"bridge", "glue"},
-	"bridge":   {"array"},
-	"array":    {"lazy", "npy", "cpu", "cldevice"},
-	"glue":     {},
-	"lazy":     {"device", "schedule"},
-	"schedule": {"kernel"},
-	"cpu":      {"device", "parallel"},
-	"cldevice": {"clalgo", "opencl", "parallel"},
-	"clalgo":   {"clgen"},
-	"clgen":    {"clmath", "device"},
-	"clmath":   {"op"},
-	"opencl":   {"clapi"},
-	"npy":      {"dtype", "layout"},
-	"device":   {"kernel", "host"},
-	"kernel":   {"op", "layout"},
-	"op":       {"dtype"},
-	"parallel": {"host"},
-	"dtype":    {"errs"},
-	"layout":   {"errs"},
-	"host":     {"errs"},
-	"clapi":    {},
-	"errs":     {},
+	"pyext":                {"bridge", "glue"},
+	"bridge":               {"array"},
+	"array":                {"lazy", "npy", "backend/cpu", "backend/opencl"},
+	"glue":                 {},
+	"lazy":                 {"backend", "schedule"},
+	"schedule":             {"kernel"},
+	"backend/cpu":          {"backend", "parallel"},
+	"backend/opencl":       {"backend/gpu", "opencl"},
+	"backend/gpu":          {"backend", "parallel"},
+	"opencl":               {"backend/opencl/clapi"},
+	"backend/opencl/clapi": {},
+	"npy":                  {"dtype", "layout"},
+	"backend":              {"kernel", "host"},
+	"kernel":               {"op", "layout"},
+	"op":                   {"dtype"},
+	"parallel":             {"host"},
+	"dtype":                {"errs"},
+	"layout":               {"errs"},
+	"host":                 {"errs"},
+	"errs":                 {},
 }
 
+// layerOf finds the innermost folder that has a row.
 func layerOf(dir string) string {
-	layer, _, _ := strings.Cut(strings.TrimPrefix(dir, "internal/"), "/")
+	layer := strings.TrimPrefix(dir, "internal/")
+	for beneath[layer] == nil && strings.Contains(layer, "/") {
+		layer = path.Dir(layer)
+	}
 	return layer
 }
 

@@ -3,7 +3,7 @@ package lazy
 import (
 	"sync/atomic"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/layout"
@@ -42,7 +42,7 @@ func (a *Array) Release() {
 }
 
 // Empty makes an array with a dense layout and any contents.
-func (e *Engine) Empty(out *Array, t dtype.DType, dense layout.Layout, kind device.Kind) error {
+func (e *Engine) Empty(out *Array, t dtype.DType, dense layout.Layout, kind backend.Kind) error {
 	s := e.newStorage(dense.Size()*t.Size(), kind)
 	if err := e.do(s.allocate); err != nil {
 		return err
@@ -62,7 +62,7 @@ func (a *Array) View(out *Array, t dtype.DType, l layout.Layout) error {
 }
 
 // Kind is the kind of the array's memory.
-func (a *Array) Kind() device.Kind { return a.storage.kind }
+func (a *Array) Kind() backend.Kind { return a.storage.kind }
 
 // IsView reports whether the array was made by View.
 func (a *Array) IsView() bool { return a.isView }
@@ -101,12 +101,12 @@ func (a *Array) SetWritable(writable bool) error {
 }
 
 // Memory is the storage's whole block. Call it inside Use.
-func (a *Array) Memory() device.Memory { return a.storage.memory }
+func (a *Array) Memory() backend.Memory { return a.storage.memory }
 
 // Dense describes a C-contiguous array to a backend. Call it inside Use.
-func (a *Array) Dense() device.Dense { return device.Dense{Memory: a.Memory(), Offset: a.Offset} }
+func (a *Array) Dense() backend.Dense { return backend.Dense{Memory: a.Memory(), Offset: a.Offset} }
 
 // Operand describes the array to a backend. Call it inside Use.
-func (a *Array) Operand() device.Operand {
-	return device.Operand{Memory: a.Memory(), Offset: a.Offset, Strides: a.Strides}
+func (a *Array) Operand() backend.Operand {
+	return backend.Operand{Memory: a.Memory(), Offset: a.Offset, Strides: a.Strides}
 }

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"unsafe"
 
-	"ndbridge/internal/device"
-	"ndbridge/internal/device/devicetest"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/backendtest"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/layout"
@@ -155,7 +155,7 @@ func TestAReleasedArrayIsRefused(t *testing.T) {
 	_, exported := gone.Export()
 	for name, err := range map[string]error{
 		"view":        gone.View(new(Array), gone.Type, line(1)),
-		"defer":       r.Defer(new(Array), applied(op.Negative, gone), line(1), device.Plain),
+		"defer":       r.Defer(new(Array), applied(op.Negative, gone), line(1), backend.Plain),
 		"assign to":   r.Assign(gone, applied(op.Negative, live)),
 		"assign from": r.Assign(live, applied(op.Negative, gone)),
 		"evaluate":    r.Evaluate(gone),
@@ -187,7 +187,7 @@ func TestABufferIsNotCopiedOntoItself(t *testing.T) {
 	r := newRig(t)
 	over := func(host unsafe.Pointer) *Array {
 		return r.made(func(out *Array) error {
-			r.Borrow(out, dtype.Int64, line(2), Loan{Memory: device.Memory{Handle: 1, Host: host, Bytes: 16}})
+			r.Borrow(out, dtype.Int64, line(2), Loan{Memory: backend.Memory{Handle: 1, Host: host, Bytes: 16}})
 			return nil
 		})
 	}
@@ -199,7 +199,7 @@ func TestABufferIsNotCopiedOntoItself(t *testing.T) {
 
 // secondFinishFails is a backend whose second wait fails.
 type secondFinishFails struct {
-	device.Backend
+	backend.Backend
 	waits int
 }
 
@@ -211,7 +211,7 @@ func (b *secondFinishFails) Finish() error {
 }
 
 func TestAFailedExportLendsNothing(t *testing.T) {
-	r := newRig(t, func(b *devicetest.Rigged) { b.Backend = &secondFinishFails{Backend: b.Backend} })
+	r := newRig(t, func(b *backendtest.Rigged) { b.Backend = &secondFinishFails{Backend: b.Backend} })
 	returned := false
 	a := r.borrow([]int64{1}, Loan{Return: func() { returned = true }})
 	_, err := a.Export()

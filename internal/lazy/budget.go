@@ -6,7 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/schedule"
 )
@@ -159,7 +159,7 @@ func (e *Engine) storeWhatFits(results []*storage) (stored bool, err error) {
 
 // Alloc takes a block for outside code from the device's pool. It waits for the
 // engine only if memory is short, to free what pending work keeps alive.
-func (e *Engine) Alloc(bytes int, kind device.Kind) (block device.Memory, err error) {
+func (e *Engine) Alloc(bytes int, kind backend.Kind) (block backend.Memory, err error) {
 	alloc := func() (err error) {
 		block, err = e.pool.Alloc(bytes, kind)
 		return err
@@ -171,4 +171,4 @@ func (e *Engine) Alloc(bytes int, kind device.Kind) (block device.Memory, err er
 }
 
 // Free takes back a block that Alloc returned.
-func (e *Engine) Free(block device.Memory) { e.pool.Free(block) }
+func (e *Engine) Free(block backend.Memory) { e.pool.Free(block) }

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"testing"
 
-	"ndbridge/internal/device"
-	"ndbridge/internal/device/devicetest"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/backendtest"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/op"
@@ -30,12 +30,12 @@ func TestASmallResultDoesNotKeepALargeInputAlive(t *testing.T) {
 
 func TestSmallResultsShareOneBudget(t *testing.T) {
 	for name, c := range map[string]struct {
-		kind         device.Kind
+		kind         backend.Kind
 		chain, later bool
 	}{
 		"temporaries":    {},
-		"shared memory":  {kind: device.Shared},
-		"pinned memory":  {kind: device.Pinned},
+		"shared memory":  {kind: backend.Shared},
+		"pinned memory":  {kind: backend.Pinned},
 		"chains":         {chain: true},
 		"released later": {later: true},
 	} {
@@ -120,12 +120,12 @@ func TestPendingWorkIsEvaluatedBeforeMemoryRunsOut(t *testing.T) {
 			return r.Evaluate(r.apply(op.Add, r.view(r.vector(1), repeated), 1))
 		},
 		"scratch": func(r *rig) error {
-			return r.Use(nil, nil, func(_ device.Backend, s device.Scratch) error { return borrowFrom(s.Pool, 16*small) })
+			return r.Use(nil, nil, func(_ backend.Backend, s backend.Scratch) error { return borrowFrom(s.Pool, 16*small) })
 		},
 		"outside code": func(r *rig) error { return borrowFrom(r.Engine, 16*small) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, func(b *devicetest.Rigged) { b.Room.Store(8*4*small + 4096) })
+			r := newRig(t, func(b *backendtest.Rigged) { b.Room.Store(8*4*small + 4096) })
 			var results []*Array
 			for i := range int64(4) {
 				input := r.empty(small)
@@ -143,8 +143,8 @@ func TestPendingWorkIsEvaluatedBeforeMemoryRunsOut(t *testing.T) {
 	}
 }
 
-func borrowFrom(pool device.Allocator, bytes int) error {
-	block, err := pool.Alloc(bytes, device.Plain)
+func borrowFrom(pool backend.Allocator, bytes int) error {
+	block, err := pool.Alloc(bytes, backend.Plain)
 	if err == nil {
 		pool.Free(block)
 	}

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
 	"ndbridge/internal/schedule"
@@ -22,9 +22,9 @@ import (
 
 // Engine orders all work on one device. It is safe for concurrent use.
 type Engine struct {
-	backend device.Backend
-	pool    device.Allocator
-	info    device.Info
+	backend backend.Backend
+	pool    backend.Allocator
+	info    backend.Info
 
 	// retired lists the storages whose last handle has gone. Releasing only
 	// pushes here, so it never waits for a kernel, and no storage disappears in
@@ -45,8 +45,8 @@ type Engine struct {
 }
 
 // NewEngine returns an engine that takes its memory from pool.
-func NewEngine(backend device.Backend, pool device.Allocator) *Engine {
-	e := &Engine{backend: backend, pool: pool, info: backend.Info(), kernels: map[string]*prepared{}}
+func NewEngine(b backend.Backend, pool backend.Allocator) *Engine {
+	e := &Engine{backend: b, pool: pool, info: b.Info(), kernels: map[string]*prepared{}}
 	if e.info.OpenCL {
 		e.scheduler.Hot = e.isHot
 	}
@@ -54,7 +54,7 @@ func NewEngine(backend device.Backend, pool device.Allocator) *Engine {
 }
 
 // Backend returns the device. Work on it belongs inside Use.
-func (e *Engine) Backend() device.Backend { return e.backend }
+func (e *Engine) Backend() backend.Backend { return e.backend }
 
 // do runs one operation under the lock. If memory runs out it runs it again
 // after reclaiming some, so an operation allocates before it writes.
@@ -128,7 +128,7 @@ func (e *Engine) freeRetired() {
 
 // Use runs work with the memory of some arrays: values that are pending are
 // stored first, and the written arrays pass the write barrier.
-func (e *Engine) Use(reads, writes []*Array, work func(device.Backend, device.Scratch) error) error {
+func (e *Engine) Use(reads, writes []*Array, work func(backend.Backend, backend.Scratch) error) error {
 	return e.do(func() error {
 		for _, a := range reads {
 			if err := a.check(); err != nil {
@@ -146,13 +146,13 @@ func (e *Engine) Use(reads, writes []*Array, work func(device.Backend, device.Sc
 				return err
 			}
 		}
-		return work(e.backend, device.Scratch{Pool: e.pool})
+		return work(e.backend, backend.Scratch{Pool: e.pool})
 	})
 }
 
 // Evaluate runs what is pending for the arrays, and waits for the device.
 func (e *Engine) Evaluate(arrays ...*Array) error {
-	return e.Use(arrays, nil, func(b device.Backend, _ device.Scratch) error { return b.Finish() })
+	return e.Use(arrays, nil, func(b backend.Backend, _ backend.Scratch) error { return b.Finish() })
 }
 
 // Halt waits for the device and blocks all later work, because a driver may

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/layout"
@@ -97,16 +97,16 @@ func readsShared(x *schedule.Expr) bool {
 
 // Defer makes an array of x with a dense layout, and leaves it pending where
 // that is safe and within the budget.
-func (e *Engine) Defer(out *Array, x *Expr, dense layout.Layout, kind device.Kind) error {
+func (e *Engine) Defer(out *Array, x *Expr, dense layout.Layout, kind backend.Kind) error {
 	return e.derive(out, x, dense, kind, fusionOff.Load())
 }
 
 // Compute is like Defer, but starts the work now.
-func (e *Engine) Compute(out *Array, x *Expr, dense layout.Layout, kind device.Kind) error {
+func (e *Engine) Compute(out *Array, x *Expr, dense layout.Layout, kind backend.Kind) error {
 	return e.derive(out, x, dense, kind, true)
 }
 
-func (e *Engine) derive(out *Array, given *Expr, dense layout.Layout, kind device.Kind, now bool) error {
+func (e *Engine) derive(out *Array, given *Expr, dense layout.Layout, kind backend.Kind, now bool) error {
 	t := given.Type()
 	s := e.newStorage(dense.Size()*t.Size(), kind)
 	if err := e.info.CheckSize(s.Bytes); err != nil {
@@ -155,7 +155,7 @@ func (e *Engine) Reduce(out *Array, x *Expr, shape []int, how Reduction, result 
 		kept[axis] = 1
 	}
 	spread := layout.Dense(kept, nil)
-	s := e.newStorage(spread.Size()*t.Size(), device.Plain)
+	s := e.newStorage(spread.Size()*t.Size(), backend.Plain)
 	if err := e.info.CheckSize(s.Bytes); err != nil {
 		return err
 	}

@@ -3,8 +3,8 @@ package lazy
 import (
 	"testing"
 
-	"ndbridge/internal/device"
-	"ndbridge/internal/device/devicetest"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/backendtest"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/layout"
@@ -104,7 +104,7 @@ func TestALongChainIsCutByItsBudget(t *testing.T) {
 func TestKernelsStayWithinTheirLimits(t *testing.T) {
 	r := newRig(t)
 	manyInputs, manyConstants, doubled := r.vector(0), r.vector(0), r.vector(1)
-	before := device.KernelsLaunched.Value()
+	before := backend.KernelsLaunched.Value()
 	for i := range 200 {
 		manyInputs = r.then(op.Add, manyInputs, r.vector(int64(i)))
 		manyConstants = r.then(op.Add, manyConstants, i)
@@ -115,13 +115,13 @@ func TestKernelsStayWithinTheirLimits(t *testing.T) {
 	r.want(manyInputs, 199*200/2)
 	r.want(manyConstants, 199*200/2)
 	r.want(doubled, 1<<60)
-	if kernels := device.KernelsLaunched.Value() - before; kernels > 460/8 {
+	if kernels := backend.KernelsLaunched.Value() - before; kernels > 460/8 {
 		t.Errorf("460 steps took %d kernels: the parts of a cut should still fuse", kernels)
 	}
 }
 
 func TestACompilingDeviceFusesOnlyWhatIsHotOrLarge(t *testing.T) {
-	r := newRig(t, func(b *devicetest.Rigged) { b.Claims.OpenCL = true })
+	r := newRig(t, func(b *backendtest.Rigged) { b.Claims.OpenCL = true })
 	small, large := r.vector(1, 2), r.empty(schedule.LeastColdFusion)
 	chain := func() { r.want(r.then(op.Square, r.apply(op.Add, small, 1)), 4, 9) }
 	for range hotAfter - 1 {
@@ -143,7 +143,7 @@ func TestScalarsAndExtentsShareAKernel(t *testing.T) {
 func TestAnEmptyResultNeedsNoDevice(t *testing.T) {
 	r := newRig(t)
 	r.must(r.Evaluate(r.made(func(out *Array) error {
-		return r.Compute(out, applied(op.Add, r.empty(0), 1), line(0), device.Plain)
+		return r.Compute(out, applied(op.Add, r.empty(0), 1), line(0), backend.Plain)
 	})))
 	if steps := r.backend.Steps.Load(); steps != 0 {
 		t.Errorf("the device took %d steps", steps)

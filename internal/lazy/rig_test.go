@@ -5,9 +5,9 @@ import (
 	"testing"
 	"unsafe"
 
-	"ndbridge/internal/cpu"
-	"ndbridge/internal/device"
-	"ndbridge/internal/device/devicetest"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/backendtest"
+	"ndbridge/internal/backend/cpu"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/layout"
@@ -19,23 +19,23 @@ import (
 type rig struct {
 	*testing.T
 	*Engine
-	backend *devicetest.Rigged
+	backend *backendtest.Rigged
 	arrays  []*Array
 }
 
-func newRig(t *testing.T, adjust ...func(*devicetest.Rigged)) *rig {
-	backend := devicetest.Rig(cpu.New(), 1<<30)
+func newRig(t *testing.T, adjust ...func(*backendtest.Rigged)) *rig {
+	rigged := backendtest.Rig(cpu.New(), 1<<30)
 	for _, f := range adjust {
-		f(backend)
+		f(rigged)
 	}
-	room, pool := backend.Room.Load(), device.NewPool(backend, backend.Info())
-	r := &rig{T: t, Engine: NewEngine(backend, pool), backend: backend}
+	room, pool := rigged.Room.Load(), backend.NewPool(rigged, rigged.Info())
+	r := &rig{T: t, Engine: NewEngine(rigged, pool), backend: rigged}
 	t.Cleanup(func() {
 		for _, a := range r.arrays {
 			a.Release()
 		}
-		if pool.Trim(); backend.Room.Load() != room || r.collector.live != 0 {
-			t.Errorf("%d bytes leaked, and %d count as live", room-backend.Room.Load(), r.collector.live)
+		if pool.Trim(); rigged.Room.Load() != room || r.collector.live != 0 {
+			t.Errorf("%d bytes leaked, and %d count as live", room-rigged.Room.Load(), r.collector.live)
 		}
 		if r.budget.pinned != 0 || r.budget.newest != nil {
 			t.Errorf("%d bytes count as pinned by pending work", r.budget.pinned)
@@ -66,19 +66,19 @@ func bytesOf(values []int64) []byte {
 }
 
 func (r *rig) empty(n int) *Array {
-	return r.made(func(out *Array) error { return r.Empty(out, dtype.Int64, line(n), device.Plain) })
+	return r.made(func(out *Array) error { return r.Empty(out, dtype.Int64, line(n), backend.Plain) })
 }
 
 func (r *rig) vector(values ...int64) *Array {
 	a := r.empty(len(values))
-	r.must(r.Use(nil, []*Array{a}, func(b device.Backend, _ device.Scratch) error {
+	r.must(r.Use(nil, []*Array{a}, func(b backend.Backend, _ backend.Scratch) error {
 		return b.Upload(a.Memory(), 0, bytesOf(values))
 	}))
 	return a
 }
 
 func (r *rig) borrow(values []int64, loan Loan) *Array {
-	loan.Memory = device.Memory{Host: unsafe.Pointer(&values[0]), Bytes: 8 * len(values)}
+	loan.Memory = backend.Memory{Host: unsafe.Pointer(&values[0]), Bytes: 8 * len(values)}
 	return r.made(func(out *Array) error {
 		r.Borrow(out, dtype.Int64, line(len(values)), loan)
 		return nil
@@ -105,7 +105,7 @@ func applied(o op.Op, operands ...any) *Expr {
 func (r *rig) apply(o op.Op, a *Array, others ...any) *Array {
 	r.Helper()
 	x := applied(o, append([]any{a}, others...)...)
-	return r.made(func(out *Array) error { return r.Defer(out, x, layout.Dense(a.Shape, nil), device.Plain) })
+	return r.made(func(out *Array) error { return r.Defer(out, x, layout.Dense(a.Shape, nil), backend.Plain) })
 }
 
 // then is apply for a temporary, which it releases.
@@ -124,7 +124,7 @@ func (r *rig) assign(dst, src *Array) {
 func (r *rig) want(a *Array, values ...int64) {
 	r.Helper()
 	got := make([]int64, a.Size())
-	r.must(r.Use([]*Array{a}, nil, func(b device.Backend, _ device.Scratch) error {
+	r.must(r.Use([]*Array{a}, nil, func(b backend.Backend, _ backend.Scratch) error {
 		return b.Download(bytesOf(got), a.Memory(), 8*a.Offset)
 	}))
 	if !slices.Equal(got, values) {
@@ -135,9 +135,9 @@ func (r *rig) want(a *Array, values ...int64) {
 // launches checks how many kernels some work runs.
 func (r *rig) launches(want int, work func()) {
 	r.Helper()
-	before := device.KernelsLaunched.Value()
+	before := backend.KernelsLaunched.Value()
 	work()
-	if got := device.KernelsLaunched.Value() - before; got != want {
+	if got := backend.KernelsLaunched.Value() - before; got != want {
 		r.Errorf("%d kernels ran, want %d", got, want)
 	}
 }

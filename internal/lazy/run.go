@@ -3,7 +3,7 @@ package lazy
 import (
 	"slices"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/layout"
@@ -33,7 +33,7 @@ type target struct {
 }
 
 type prepared struct {
-	kernel device.Kernel // nil until the program is worth compiling
+	kernel backend.Kernel // nil until the program is worth compiling
 	uses   int
 }
 
@@ -99,7 +99,7 @@ func (e *Engine) launch(k *schedule.Kernel, x *schedule.Expr, to *target) error 
 	return nil
 }
 
-func (e *Engine) enqueue(p *kernel.Program, l *device.Launch) (err error) {
+func (e *Engine) enqueue(p *kernel.Program, l *backend.Launch) (err error) {
 	if len(p.Instrs) == 1 && p.Instrs[0].Code == kernel.Load && len(l.Shape) == 1 &&
 		l.Out.Strides[0] == 1 && l.Inputs[0].Strides[0] == 1 {
 		size, in := p.ValueType().Size(), &l.Inputs[0]
@@ -142,7 +142,7 @@ func (to *target) clobbers(in schedule.Input) bool {
 
 // distance is how far one block starts past another, if they may overlap. Only
 // one of two descriptions of a buffer may know its host address.
-func distance(block, origin *device.Memory) (bytes int, related bool) {
+func distance(block, origin *backend.Memory) (bytes int, related bool) {
 	if block.Host != nil && origin.Host != nil {
 		return int(uintptr(block.Host) - uintptr(origin.Host)), true
 	}
@@ -156,7 +156,7 @@ func byteSpan(l layout.Layout, t dtype.DType) (low, high int) {
 
 func (e *Engine) runThroughTemporary(x *schedule.Expr, to *target) error {
 	dense := layout.Dense(to.layout.Shape, to.layout.Order())
-	temporary := e.newStorage(dense.Size()*to.dtype.Size(), device.Plain)
+	temporary := e.newStorage(dense.Size()*to.dtype.Size(), backend.Plain)
 	defer temporary.deallocate()
 	if err := e.run(x, target{storage: temporary, layout: dense, dtype: to.dtype, fresh: true}); err != nil {
 		return err

@@ -3,14 +3,14 @@ package lazy
 import (
 	"sync"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/layout"
 )
 
 // Loan is memory that belongs to somebody else.
 type Loan struct {
-	Memory   device.Memory
+	Memory   backend.Memory
 	ReadOnly bool
 	// Private promises that nobody else reads or writes it during the loan,
 	// which lets work on it stay pending.
@@ -41,7 +41,7 @@ func (e *Engine) Borrow(out *Array, t dtype.DType, l layout.Layout, loan Loan) {
 func (a *Array) Export() (Loan, error) {
 	s := a.storage
 	loan := Loan{ReadOnly: !a.Writable()}
-	err := s.engine.Use(nil, []*Array{a}, func(b device.Backend, _ device.Scratch) error {
+	err := s.engine.Use(nil, []*Array{a}, func(b backend.Backend, _ backend.Scratch) error {
 		if err := b.Finish(); err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func (a *Array) Export() (Loan, error) {
 // which gets its own copy of the memory.
 func (a *Array) SnapshotForFork() (loan Loan, err error) {
 	s := a.storage
-	err = s.engine.Use([]*Array{a}, nil, func(device.Backend, device.Scratch) error {
+	err = s.engine.Use([]*Array{a}, nil, func(backend.Backend, backend.Scratch) error {
 		loan = Loan{Memory: s.memory, ReadOnly: s.giveBack != nil && s.readOnly.Load(), Private: !s.shared()}
 		loan.Memory.Kind = s.kind
 		return nil

@@ -3,7 +3,7 @@ package lazy
 import (
 	"slices"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/schedule"
 )
@@ -12,18 +12,18 @@ import (
 // are sorted for locality, and neighbours that every operand steps through
 // evenly become one.
 type space struct {
-	launch device.Launch
+	launch backend.Launch
 	order  []int
 }
 
 // arrange fills in the shape, and the strides and offsets of every operand.
-func (s *space) arrange(to *target, inputs []schedule.Input) *device.Launch {
+func (s *space) arrange(to *target, inputs []schedule.Input) *backend.Launch {
 	l := &s.launch
 	l.Shape, l.Reduced = l.Shape[:0], 0
-	l.Out = device.Operand{Offset: to.layout.Offset, Strides: l.Out.Strides[:0]}
+	l.Out = backend.Operand{Offset: to.layout.Offset, Strides: l.Out.Strides[:0]}
 	l.Inputs = slices.Grow(l.Inputs[:0], len(inputs))[:len(inputs)]
 	for i := range inputs {
-		l.Inputs[i] = device.Operand{Offset: inputs[i].Offset, Strides: l.Inputs[i].Strides[:0]}
+		l.Inputs[i] = backend.Operand{Offset: inputs[i].Offset, Strides: l.Inputs[i].Strides[:0]}
 	}
 
 	s.choose(to, false)

@@ -3,7 +3,7 @@ package lazy
 import (
 	"sync/atomic"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/layout"
 	"ndbridge/internal/schedule"
@@ -13,7 +13,7 @@ import (
 type storage struct {
 	schedule.Node // the engine's lock guards Pending
 	engine        *Engine
-	kind          device.Kind
+	kind          backend.Kind
 
 	handles atomic.Int32
 	// sharers counts the outside parties that can see the memory. While there
@@ -27,7 +27,7 @@ type storage struct {
 
 	// The engine's lock guards the rest.
 	held    bool // by a handle, as far as the engine has heard
-	memory  device.Memory
+	memory  backend.Memory
 	readers *use   // heads the list of pending operands that read it
 	uses    [3]use // of its own operands, while it is pending
 	// Pending storages are listed by age, for the budget.
@@ -43,7 +43,7 @@ type use struct {
 	previous, next *use
 }
 
-func (e *Engine) newStorage(bytes int, kind device.Kind) *storage {
+func (e *Engine) newStorage(bytes int, kind backend.Kind) *storage {
 	s := &storage{engine: e, kind: kind, held: true}
 	s.Bytes, s.Owner = bytes, s
 	s.handles.Store(1)
@@ -88,7 +88,7 @@ func (s *storage) deallocate() {
 		s.engine.pool.Free(s.memory)
 		s.engine.collector.live -= s.Bytes
 	}
-	s.memory, s.giveBack = device.Memory{}, nil
+	s.memory, s.giveBack = backend.Memory{}, nil
 }
 
 func (s *storage) freeIfUnused() {

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"unsafe"
 
-	"ndbridge/internal/cpu/loops"
+	"ndbridge/internal/backend/cpu/loops"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/op"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/op"
@@ -14,7 +14,7 @@ import (
 // run computes jobs in one launch, and returns the results of each. Their
 // operands lie end to end, beside an input that says whose each element is. If
 // there are several, their results pass through type common.
-func run(t *testing.T, backend device.Backend, common dtype.DType, jobs []*job) [][]dtype.Bits {
+func run(t *testing.T, hardware backend.Backend, common dtype.DType, jobs []*job) [][]dtype.Bits {
 	t.Helper()
 	var owners []byte
 	for i, j := range jobs {
@@ -44,7 +44,7 @@ func run(t *testing.T, backend device.Backend, common dtype.DType, jobs []*job) 
 	}
 
 	// Bool and the parts of a complex type survive the way there, and this way back.
-	all := unpack(common, b.launch(t, backend, len(owners)))
+	all := unpack(common, b.launch(t, hardware, len(owners)))
 	var each [][]dtype.Bits
 	for _, j := range jobs {
 		own := all[:len(j.want)]
@@ -113,28 +113,28 @@ func (b *builder) choose(index kernel.Value, values []kernel.Value) {
 	}
 }
 
-func (b *builder) launch(t *testing.T, backend device.Backend, n int) []byte {
+func (b *builder) launch(t *testing.T, hardware backend.Backend, n int) []byte {
 	t.Helper()
 	check := func(err error) {
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	upload := func(data []byte) device.Operand {
-		memory, err := backend.Alloc(len(data), device.Plain)
+	upload := func(data []byte) backend.Operand {
+		memory, err := hardware.Alloc(len(data), backend.Plain)
 		check(err)
-		t.Cleanup(func() { backend.Free(memory) })
-		check(backend.Upload(memory, 0, data))
-		return device.Operand{Memory: memory, Strides: []int{1}}
+		t.Cleanup(func() { hardware.Free(memory) })
+		check(hardware.Upload(memory, 0, data))
+		return backend.Operand{Memory: memory, Strides: []int{1}}
 	}
 	out := make([]byte, n*b.program.OutputType().Size())
-	launch := device.Launch{Scratch: device.Scratch{Pool: backend}, Shape: []int{n}, Out: upload(out), Consts: b.consts}
+	launch := backend.Launch{Scratch: backend.Scratch{Pool: hardware}, Shape: []int{n}, Out: upload(out), Consts: b.consts}
 	for _, in := range b.inputs {
 		launch.Inputs = append(launch.Inputs, upload(in.data))
 	}
-	prepared, err := backend.Prepare(&b.program)
+	prepared, err := hardware.Prepare(&b.program)
 	check(err)
 	check(prepared.Run(&launch))
-	check(backend.Download(out, launch.Out.Memory, 0))
+	check(hardware.Download(out, launch.Out.Memory, 0))
 	return out
 }

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/cldevice/cltest"
-	"ndbridge/internal/cpu"
-	"ndbridge/internal/cpu/loops"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cpu"
+	"ndbridge/internal/backend/cpu/loops"
+	"ndbridge/internal/backend/opencl"
+	"ndbridge/internal/backend/opencl/cltest"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/op"
@@ -56,11 +56,11 @@ func TestCPU(t *testing.T) { testBackend(t, cpu.New(), false) }
 // Compiling is slow, so all the operations of a type share a kernel, and get one
 // each only under stress.
 func TestOpenCL(t *testing.T) {
-	cltest.Each(t, func(t *testing.T, d *cldevice.Device) { testBackend(t, d, !stress) })
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) { testBackend(t, d, !stress) })
 }
 
-func testBackend(t *testing.T, backend device.Backend, batched bool) {
-	lacks := func(typ dtype.DType) bool { return dtype.NeedsFP64(typ) && !backend.Info().FP64 }
+func testBackend(t *testing.T, hardware backend.Backend, batched bool) {
+	lacks := func(typ dtype.DType) bool { return dtype.NeedsFP64(typ) && !hardware.Info().FP64 }
 	for _, typ := range slices.DeleteFunc(slices.Clone(dtype.All), lacks) {
 		t.Run(typ.String(), func(t *testing.T) {
 			for _, jobs := range [][]*job{operationJobs(typ), castJobs(typ)} {
@@ -70,8 +70,8 @@ func testBackend(t *testing.T, backend device.Backend, batched bool) {
 					size = len(jobs)
 				}
 				for batch := range slices.Chunk(jobs, size) {
-					for i, results := range run(t, backend, typ, batch) {
-						if backend.Info().Platform != "Oclgrind" || !oclgrindErrs(batch[i]) {
+					for i, results := range run(t, hardware, typ, batch) {
+						if hardware.Info().Platform != "Oclgrind" || !oclgrindErrs(batch[i]) {
 							batch[i].check(t, results)
 						}
 					}

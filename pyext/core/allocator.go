@@ -9,7 +9,7 @@ import (
 	"unsafe"
 
 	"ndbridge/internal/array"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/lazy"
 )
@@ -45,16 +45,16 @@ func nd_shared_allocate(block *C.nd_shared_block) {
 	if err != nil {
 		return
 	}
-	info, kind := engine.Backend().Info(), device.Shared
+	info, kind := engine.Backend().Info(), backend.Shared
 	if info.OpenCL && (!info.SharesMemory || forcePinned.Load()) {
-		block.pinned, kind = 1, device.Mapped
+		block.pinned, kind = 1, backend.Mapped
 	}
 	memory, err := engine.Alloc(int(block.bytes), kind)
 	if err != nil {
 		return
 	}
 	// Kernels may still be using a block that the pool has taken back.
-	if info.OpenCL && kind == device.Shared && engine.Evaluate() != nil {
+	if info.OpenCL && kind == backend.Shared && engine.Evaluate() != nil {
 		engine.Free(memory)
 		return
 	}
@@ -64,11 +64,11 @@ func nd_shared_allocate(block *C.nd_shared_block) {
 //export nd_shared_free
 func nd_shared_free(block *C.nd_shared_block) {
 	defer ignorePanic()
-	memory := device.Memory{
-		Handle: uintptr(block.buffer), Host: unsafe.Pointer(block.start), Bytes: int(block.bytes), Kind: device.Shared,
+	memory := backend.Memory{
+		Handle: uintptr(block.buffer), Host: unsafe.Pointer(block.start), Bytes: int(block.bytes), Kind: backend.Shared,
 	}
 	if block.pinned != 0 {
-		memory.Kind = device.Mapped
+		memory.Kind = backend.Mapped
 	}
 	if engine, err := engineOf(block); err == nil {
 		engine.Free(memory)
@@ -101,14 +101,14 @@ func borrowShared(d *array.Device, t array.DType, shape, byteStrides []int, star
 	}
 	a := d.NewArray(t, func(engine *lazy.Engine, out *lazy.Array) error {
 		l, span, err := spanOf(t, shape, byteStrides)
-		var memory device.Memory
+		var memory backend.Memory
 		if err == nil && span > 0 {
 			memory, err = locate(engine.Backend(), t, &l, span, data, byteOffset)
 		}
 		if err != nil {
 			return err
 		}
-		if memory.Kind = device.Shared; memory.Handle != 0 {
+		if memory.Kind = backend.Shared; memory.Handle != 0 {
 			// The pool's buffer may reach beyond the block that it gave out.
 			_, end := l.Span()
 			memory.Host, memory.Bytes = pointer(start), end*t.Size()

@@ -1,5 +1,5 @@
 package main
 
-import "ndbridge/internal/device"
+import "ndbridge/internal/backend"
 
-func init() { register(map[string]any{"limit_host_cache": device.LimitHostCache}) }
+func init() { register(map[string]any{"limit_host_cache": backend.LimitHostCache}) }

@@ -2,8 +2,8 @@ package main
 
 import (
 	"ndbridge/internal/array"
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/opencl"
 	"ndbridge/internal/lazy"
 )
 
@@ -34,11 +34,11 @@ var deviceFunctions = map[string]any{
 	"describe_device": func(d *array.Device) []any {
 		return []any{d.ID(), d.Platform(), d.Name(), d.UUID(), d.IsGPU(), d.FP64(), d.MemoryBytes()}
 	},
-	"set_cache_dir": func(path readable) { cldevice.SetCacheDir(string(path)) },
+	"set_cache_dir": func(path readable) { opencl.SetCacheDir(string(path)) },
 	"set_fusion":    lazy.SetFusion,
 	"stats": func() []int {
-		totals := make([]int, device.CounterCount)
-		for counter := range device.CounterCount {
+		totals := make([]int, backend.CounterCount)
+		for counter := range backend.CounterCount {
 			totals[counter] = counter.Value()
 		}
 		return totals

@@ -23,7 +23,7 @@ import (
 	"unsafe"
 
 	"ndbridge/internal/array"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
 )
@@ -31,7 +31,7 @@ import (
 var shim *C.nd_host
 
 // This does not compile if the counters outgrow their room.
-const _ = uint(C.ND_COUNTER_ROOM - device.CounterCount)
+const _ = uint(C.ND_COUNTER_ROOM - backend.CounterCount)
 
 func main() {}
 
@@ -61,7 +61,7 @@ func markOpenCLStarted() { shim.opencl_started = 1 }
 func nd_start(given *C.nd_host) {
 	defer ignorePanic()
 	shim = given
-	device.CountInto((*device.Counters)(unsafe.Pointer(&shim.counters)))
+	backend.CountInto((*backend.Counters)(unsafe.Pointer(&shim.counters)))
 	host.Install(host.Hooks{
 		Yield:       func() { C.host_yield(shim) },
 		Interrupted: func() bool { return C.host_interrupted(shim) != 0 },

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"ndbridge/internal/array"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/layout"
@@ -56,7 +56,7 @@ func restoreAfterFork(snapshot []int64) {
 	r := reader{words: snapshot}
 	handles.objects = slices.Repeat([]releaser{array.Failed(errArrayLost)}, r.word())
 	type block struct {
-		memory            device.Memory
+		memory            backend.Memory
 		frozen, isPrivate bool
 	}
 	blocks := map[block]*lazy.Array{}
@@ -64,7 +64,7 @@ func restoreAfterFork(snapshot []int64) {
 		handle := r.word()
 		d, _ := array.DeviceByNumber(r.word())
 		b := block{
-			memory: device.Memory{Host: pointer(r.word()), Bytes: r.word(), Kind: device.Kind(r.word())},
+			memory: backend.Memory{Host: pointer(r.word()), Bytes: r.word(), Kind: backend.Kind(r.word())},
 			frozen: r.word() != 0, isPrivate: r.word() != 0,
 		}
 		t := dtype.DType(r.word())

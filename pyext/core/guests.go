@@ -12,8 +12,8 @@ import (
 	"unsafe"
 
 	"ndbridge/internal/array"
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/opencl"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/glue"
 	"ndbridge/internal/layout"
@@ -99,7 +99,7 @@ func nd_lend(handle C.uint64_t, tensor **C.nd_tensor, failure *C.nd_error) {
 func nd_list_opencl(failure *C.nd_error) (listing *C.char) {
 	crossing.Report(unsafe.Pointer(failure), func() error {
 		markOpenCLStarted()
-		var infos []device.Info
+		var infos []backend.Info
 		for _, d := range array.Devices()[1:] {
 			infos = append(infos, d.Info())
 		}
@@ -130,7 +130,7 @@ func withEngine(position C.int64_t, failure *C.nd_error, use func(*lazy.Engine) 
 //export nd_open_opencl
 func nd_open_opencl(position C.int64_t, context, queue *C.uintptr_t, failure *C.nd_error) {
 	withEngine(position, failure, func(engine *lazy.Engine) error {
-		c, q := engine.Backend().(*cldevice.Device).Handles()
+		c, q := engine.Backend().(*opencl.Device).Handles()
 		*context, *queue = C.uintptr_t(c), C.uintptr_t(q)
 		return nil
 	})
@@ -139,7 +139,7 @@ func nd_open_opencl(position C.int64_t, context, queue *C.uintptr_t, failure *C.
 //export nd_allocate
 func nd_allocate(position C.int64_t, block *C.nd_block, failure *C.nd_error) {
 	withEngine(position, failure, func(engine *lazy.Engine) error {
-		memory, err := engine.Alloc(int(block.bytes), device.Kind(block.kind))
+		memory, err := engine.Alloc(int(block.bytes), backend.Kind(block.kind))
 		crossing.WriteBlock(unsafe.Pointer(block), memory)
 		return err
 	})

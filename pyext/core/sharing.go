@@ -4,7 +4,7 @@ import (
 	"math/bits"
 
 	"ndbridge/internal/array"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/layout"
@@ -50,7 +50,7 @@ func borrow(d *array.Device, t array.DType, shape, byteStrides []int, data, byte
 		if err != nil {
 			return err
 		}
-		var memory device.Memory
+		var memory backend.Memory
 		if span > 0 {
 			if memory, err = locate(engine.Backend(), t, &l, span, data, byteOffset); err != nil {
 				return err
@@ -97,20 +97,20 @@ func spanOf(t dtype.DType, shape, byteStrides []int) (l layout.Layout, span int,
 }
 
 // locate finds the block that holds a span, and moves the layout into it.
-func locate(backend device.Backend, t dtype.DType, l *layout.Layout, span, data, byteOffset int) (device.Memory, error) {
+func locate(b backend.Backend, t dtype.DType, l *layout.Layout, span, data, byteOffset int) (backend.Memory, error) {
 	start := byteOffset - l.Offset*t.Size()
-	adopter, isOpenCL := backend.(interface {
-		Adopt(handle uintptr) (device.Memory, error)
+	adopter, isOpenCL := b.(interface {
+		Adopt(handle uintptr) (backend.Memory, error)
 	})
 	switch {
 	case data == 0 || !isOpenCL && data+start <= 0:
-		return device.Memory{}, errs.New(errs.ErrSharing, "the memory has no valid address")
+		return backend.Memory{}, errs.New(errs.ErrSharing, "the memory has no valid address")
 	case span > addressable:
-		return device.Memory{}, errs.New(errs.ErrSharing, "a span of %d bytes reaches beyond any memory", span)
+		return backend.Memory{}, errs.New(errs.ErrSharing, "a span of %d bytes reaches beyond any memory", span)
 	case !isOpenCL && (data+start)%dtype.Part(t).Size() != 0, isOpenCL && start%t.Size() != 0:
-		return device.Memory{}, errs.New(errs.ErrSharing, "the memory is not aligned for %s", t)
+		return backend.Memory{}, errs.New(errs.ErrSharing, "the memory is not aligned for %s", t)
 	case !isOpenCL:
-		return device.Memory{Host: pointer(data + start), Bytes: span}, nil
+		return backend.Memory{Host: pointer(data + start), Bytes: span}, nil
 	}
 	memory, err := adopter.Adopt(uintptr(data))
 	if err == nil && (start < 0 || start > memory.Bytes-span) {

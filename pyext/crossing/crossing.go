@@ -16,7 +16,7 @@ import (
 	"strings"
 	"unsafe"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
 )
 
@@ -71,12 +71,12 @@ func Receive(from unsafe.Pointer) error {
 }
 
 // ReadBlock reads an nd_block.
-func ReadBlock(from unsafe.Pointer) device.Memory {
+func ReadBlock(from unsafe.Pointer) backend.Memory {
 	b := (*C.nd_block)(from)
-	return device.Memory{Handle: uintptr(b.handle), Host: b.host, Bytes: int(b.bytes), Kind: device.Kind(b.kind)}
+	return backend.Memory{Handle: uintptr(b.handle), Host: b.host, Bytes: int(b.bytes), Kind: backend.Kind(b.kind)}
 }
 
 // WriteBlock writes an nd_block.
-func WriteBlock(to unsafe.Pointer, m device.Memory) {
+func WriteBlock(to unsafe.Pointer, m backend.Memory) {
 	*(*C.nd_block)(to) = C.nd_block{handle: C.uintptr_t(m.Handle), host: m.Host, bytes: C.int64_t(m.Bytes), kind: C.int64_t(m.Kind)}
 }

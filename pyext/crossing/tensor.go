@@ -13,7 +13,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/layout"
@@ -103,7 +103,7 @@ func (t Tensor) DType() dtype.DType {
 }
 
 // Block is the memory that the elements lie in.
-func (t Tensor) Block() device.Memory { return ReadBlock(unsafe.Pointer(&t.c.block)) }
+func (t Tensor) Block() backend.Memory { return ReadBlock(unsafe.Pointer(&t.c.block)) }
 
 // Elements locates those of a C-contiguous tensor in host memory.
 func (t Tensor) Elements() (first unsafe.Pointer, count int) {

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 
 	"ndbridge/internal/array"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/lazy"
 	"ndbridge/pyext/crossing"
 	"ndbridge/pyext/goload/link"
@@ -15,7 +15,7 @@ import (
 // returns, but a view of it keeps the memory for as long as it lives.
 type loan struct {
 	array    *array.Array
-	block    device.Memory
+	block    backend.Memory
 	returned atomic.Bool
 }
 
@@ -52,15 +52,15 @@ const mostLeftoverBytes = 64 << 20
 // cannot see what such a view holds.
 type blockSet struct {
 	mu     sync.Mutex
-	blocks map[device.Memory]bool
+	blocks map[backend.Memory]bool
 	bytes  int
 }
 
-var leftovers = blockSet{blocks: map[device.Memory]bool{}}
+var leftovers = blockSet{blocks: map[backend.Memory]bool{}}
 
 // add counts a block once, so that passing one large array again and again never
 // costs a collection.
-func (s *blockSet) add(block device.Memory) {
+func (s *blockSet) add(block backend.Memory) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.blocks[block] {

@@ -18,7 +18,7 @@ from ._guard import implicit_transfer
 HostArray: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
 MemoryKind: TypeAlias = Literal["device", "shared", "host"]
 
-# In the order of internal/device.
+# In the order of internal/backend.
 MEMORY_KINDS: tuple[MemoryKind, ...] = ("device", "shared", "host")
 
 #: How much passes through host memory at a time, where it has to.

@@ -7,29 +7,29 @@ import (
 	"sync"
 	"testing"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 )
 
 // CheckedAllocator fails a test that leaks a block or frees one that is not
 // live. It poisons the blocks of the cpu device, which would often be zero.
 type CheckedAllocator struct {
 	t     testing.TB
-	inner device.Allocator
+	inner backend.Allocator
 
 	mu      sync.Mutex
-	origins map[device.Memory][]uintptr
+	origins map[backend.Memory][]uintptr
 }
 
 // NewCheckedAllocator wraps an allocator. When the test ends, it reports where
 // each block that is still live was allocated.
-func NewCheckedAllocator(t testing.TB, inner device.Allocator) *CheckedAllocator {
-	a := &CheckedAllocator{t: t, inner: inner, origins: map[device.Memory][]uintptr{}}
+func NewCheckedAllocator(t testing.TB, inner backend.Allocator) *CheckedAllocator {
+	a := &CheckedAllocator{t: t, inner: inner, origins: map[backend.Memory][]uintptr{}}
 	t.Cleanup(a.reportLeaks)
 	return a
 }
 
-// Alloc implements device.Allocator.
-func (a *CheckedAllocator) Alloc(bytes int, kind device.Kind) (device.Memory, error) {
+// Alloc implements backend.Allocator.
+func (a *CheckedAllocator) Alloc(bytes int, kind backend.Kind) (backend.Memory, error) {
 	if bytes < 1 {
 		a.t.Errorf("allocation of %d bytes at%s", bytes, describe(callers()))
 	}
@@ -46,8 +46,8 @@ func (a *CheckedAllocator) Alloc(bytes int, kind device.Kind) (device.Memory, er
 	return block, nil
 }
 
-// Free implements device.Allocator.
-func (a *CheckedAllocator) Free(block device.Memory) {
+// Free implements backend.Allocator.
+func (a *CheckedAllocator) Free(block backend.Memory) {
 	a.mu.Lock()
 	_, live := a.origins[block]
 	delete(a.origins, block)

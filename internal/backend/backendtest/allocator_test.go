@@ -6,7 +6,7 @@ import (
 	"testing"
 	"unsafe"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 )
 
 // recorder keeps the failures and the cleanup of a test.
@@ -24,17 +24,17 @@ func (r *recorder) Errorf(format string, args ...any) {
 
 type goHeap struct{}
 
-func (goHeap) Alloc(bytes int, kind device.Kind) (device.Memory, error) {
-	return device.Memory{Host: unsafe.Pointer(&make([]byte, bytes)[0]), Bytes: bytes, Kind: kind}, nil
+func (goHeap) Alloc(bytes int, kind backend.Kind) (backend.Memory, error) {
+	return backend.Memory{Host: unsafe.Pointer(&make([]byte, bytes)[0]), Bytes: bytes, Kind: kind}, nil
 }
 
-func (goHeap) Free(device.Memory) {}
+func (goHeap) Free(backend.Memory) {}
 
 func TestCheckedAllocatorSaysWhatWentWrongAndWhere(t *testing.T) {
 	var test recorder
 	pool := NewCheckedAllocator(&test, goHeap{})
-	freed, _ := pool.Alloc(3, device.Plain)
-	leaked, _ := pool.Alloc(5, device.Plain)
+	freed, _ := pool.Alloc(3, backend.Plain)
+	leaked, _ := pool.Alloc(5, backend.Plain)
 	if got := string(leaked.HostBytes()); got != strings.Repeat("\xa5", 5) {
 		t.Errorf("a new block holds %q, not poison", got)
 	}

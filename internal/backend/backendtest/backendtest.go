@@ -12,13 +12,13 @@ import (
 	"slices"
 	"testing"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 )
 
 // Run tests a backend, in subtests that can each be run alone. It replaces the
 // hooks of package host, so it must not run in parallel with other tests.
-func Run(t *testing.T, b device.Backend) {
+func Run(t *testing.T, b backend.Backend) {
 	r := &rig{T: t, backend: b}
 	r.run("Memory", testMemory)
 	r.run("Transfer", testTransfer)
@@ -28,14 +28,14 @@ func Run(t *testing.T, b device.Backend) {
 }
 
 // RunPrograms is the part of Run that tests kernel programs.
-func RunPrograms(t *testing.T, b device.Backend) {
+func RunPrograms(t *testing.T, b backend.Backend) {
 	r := &rig{T: t, backend: b}
 	r.run("Map", testMap)
 	r.run("Reduce", testReduce)
 }
 
 // RunPrimitives is the part of Run that tests what a program cannot express.
-func RunPrimitives(t *testing.T, b device.Backend) {
+func RunPrimitives(t *testing.T, b backend.Backend) {
 	r := &rig{T: t, backend: b}
 	r.run("Scan", testScan)
 	r.run("Sort", testSort)
@@ -69,9 +69,9 @@ func lengths() []int {
 // rig is one subtest, with its seeded randomness and its scratch pool.
 type rig struct {
 	*testing.T
-	backend device.Backend
+	backend backend.Backend
 	random  *rand.Rand
-	scratch device.Scratch
+	scratch backend.Scratch
 }
 
 func (r *rig) run(name string, test func(*rig)) {
@@ -80,7 +80,7 @@ func (r *rig) run(name string, test func(*rig)) {
 			T:       t,
 			backend: r.backend,
 			random:  rand.New(rand.NewPCG(1, 2)),
-			scratch: device.Scratch{Pool: NewCheckedAllocator(t, r.backend)},
+			scratch: backend.Scratch{Pool: NewCheckedAllocator(t, r.backend)},
 		})
 	})
 }

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 )
 
@@ -16,7 +16,7 @@ const guard = 3
 // buffer is device memory, with a mirror of what it ought to hold.
 type buffer struct {
 	dtype  dtype.DType
-	memory device.Memory
+	memory backend.Memory
 	mirror []byte
 }
 
@@ -55,10 +55,10 @@ func (b *buffer) set(i int, x dtype.Bits) {
 }
 
 // dense names the elements that follow the guard.
-func (b *buffer) dense() device.Dense { return device.Dense{Memory: b.memory, Offset: guard} }
+func (b *buffer) dense() backend.Dense { return backend.Dense{Memory: b.memory, Offset: guard} }
 
 // alloc returns a block that is freed when the subtest ends.
-func (r *rig) alloc(bytes int, kind device.Kind) device.Memory {
+func (r *rig) alloc(bytes int, kind backend.Kind) backend.Memory {
 	r.Helper()
 	r.skipIfShort(bytes, 1<<20+1)
 	block, err := r.backend.Alloc(bytes, kind)
@@ -77,7 +77,7 @@ func (r *rig) newBuffer(t dtype.DType, start, count int, source source) *buffer 
 	for i := 0; source != nil && i < count; i++ {
 		b.set(start+i, source())
 	}
-	b.memory = r.alloc(len(b.mirror), device.Plain)
+	b.memory = r.alloc(len(b.mirror), backend.Plain)
 	r.must(r.backend.Upload(b.memory, 0, b.mirror))
 	return b
 }
@@ -92,7 +92,7 @@ func (r *rig) denseOutput(t dtype.DType, count int) *buffer {
 	return r.newBuffer(t, guard, count, nil)
 }
 
-func (r *rig) download(block device.Memory, bytes int) []byte {
+func (r *rig) download(block backend.Memory, bytes int) []byte {
 	r.Helper()
 	data := make([]byte, bytes)
 	r.must(r.backend.Download(data, block, 0))
@@ -146,9 +146,9 @@ func (r *rig) repeatable(out *buffer, work func()) {
 // launches runs work, and checks that the backend counted it.
 func (r *rig) launches(work func() error) {
 	r.Helper()
-	before := device.KernelsLaunched.Value()
+	before := backend.KernelsLaunched.Value()
 	r.must(work())
-	if device.KernelsLaunched.Value() == before {
+	if backend.KernelsLaunched.Value() == before {
 		r.Error("no kernel launch was counted")
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"sync/atomic"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
@@ -22,11 +22,11 @@ func (e *embedder) pressing(work func() error) error {
 
 // unstoppable is a backend whose every Scatter meets a Ctrl-C.
 type unstoppable struct {
-	device.Backend
+	backend.Backend
 	*embedder
 }
 
-func (u unstoppable) Scatter(request device.Scatter) error {
+func (u unstoppable) Scatter(request backend.Scatter) error {
 	return u.pressing(func() error { return u.Backend.Scatter(request) })
 }
 
@@ -37,7 +37,7 @@ func testInterrupt(r *rig) {
 
 	r.run("a long wait yields", func(r *rig) {
 		const size = 32 << 20
-		block := r.alloc(size, device.Plain)
+		block := r.alloc(size, backend.Plain)
 		e.yielded.Store(false)
 		r.download(block, size)
 		if !e.yielded.Load() {
@@ -59,6 +59,6 @@ func testInterrupt(r *rig) {
 	})
 	r.run("a scatter does not stop", func(r *rig) {
 		r.backend = unstoppable{r.backend, e}
-		testStores(r, 100_003, device.Scatter{Type: dtype.Float32, Count: 300_007})
+		testStores(r, 100_003, backend.Scatter{Type: dtype.Float32, Count: 300_007})
 	})
 }

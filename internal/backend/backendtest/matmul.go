@@ -3,7 +3,7 @@ package backendtest
 import (
 	"math"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 )
@@ -59,7 +59,7 @@ func testProduct(r *rig, t dtype.DType, c productCase, values source) {
 	b := r.newView(t, c.b([]int{c.batch, c.k, c.n}), values)
 	out := r.denseOutput(t, c.batch*c.m*c.n)
 	r.launches(func() error {
-		return r.backend.MatMul(device.MatMul{
+		return r.backend.MatMul(backend.MatMul{
 			Scratch: r.scratch, Type: t, Out: out.dense(), A: a.operand(), B: b.operand(),
 			Batch: c.batch, M: c.m, N: c.n, K: c.k,
 		})

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"sync"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 )
@@ -12,8 +12,8 @@ import (
 // kernelKinds are the kinds of memory that kernels may use.
 var kernelKinds = []struct {
 	name string
-	kind device.Kind
-}{{"plain", device.Plain}, {"shared", device.Shared}, {"pinned", device.Pinned}}
+	kind backend.Kind
+}{{"plain", backend.Plain}, {"shared", backend.Shared}, {"pinned", backend.Pinned}}
 
 func testMemory(r *rig) {
 	r.run("info", testInfo)
@@ -35,14 +35,14 @@ func testInfo(r *rig) {
 
 func testBlocks(r *rig) {
 	info := r.backend.Info()
-	for _, kind := range []device.Kind{device.Plain, device.Shared, device.Pinned, device.Mapped} {
-		needsHost := !info.OpenCL || kind == device.Mapped || kind == device.Shared && info.SharesMemory
+	for _, kind := range []backend.Kind{backend.Plain, backend.Shared, backend.Pinned, backend.Mapped} {
+		needsHost := !info.OpenCL || kind == backend.Mapped || kind == backend.Shared && info.SharesMemory
 		for _, size := range []int{1, 63, 4097, 1<<20 + 1} {
 			block := r.alloc(size, kind)
 			switch {
 			case block.Bytes < size:
 				r.Errorf("asked for %d bytes, and got %+v", size, block)
-			case block.Kind != kind && (kind != device.Shared || block.Kind != device.Pinned):
+			case block.Kind != kind && (kind != backend.Shared || block.Kind != backend.Pinned):
 				r.Errorf("asked for kind %d, and got %+v", kind, block)
 			case (block.Handle != 0) != info.OpenCL:
 				r.Errorf("OpenCL blocks alone have a handle, but got %+v", block)
@@ -65,7 +65,7 @@ func testExhaustion(r *rig) {
 }
 
 // testKernelOn also checks that the host and kernels see each other's writes.
-func testKernelOn(r *rig, kind device.Kind) {
+func testKernelOn(r *rig, kind backend.Kind) {
 	j := r.multiplyAdd([]int{1000}, contiguous, contiguous)
 	out := r.output(j, contiguous)
 	r.must(r.backend.Finish())
@@ -89,7 +89,7 @@ func testKernelOn(r *rig, kind device.Kind) {
 func testFreeUnderWork(r *rig) {
 	for _, k := range kernelKinds {
 		want := r.noise(4 << 20)
-		dst := r.alloc(len(want), device.Plain)
+		dst := r.alloc(len(want), backend.Plain)
 		src, err := r.backend.Alloc(len(want), k.kind)
 		r.must(err)
 		r.must(r.backend.Upload(src, 0, want))

@@ -3,7 +3,7 @@ package backendtest
 import (
 	"slices"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/layout"
@@ -22,8 +22,8 @@ func (r *rig) newView(t dtype.DType, l layout.Layout, source source) view {
 	return view{r.newBuffer(t, low, high-low, source), l}
 }
 
-func (v view) operand() device.Operand {
-	operand := device.Operand{Offset: v.layout.Offset, Strides: slices.Clone(v.layout.Strides)}
+func (v view) operand() backend.Operand {
+	operand := backend.Operand{Offset: v.layout.Offset, Strides: slices.Clone(v.layout.Strides)}
 	if v.buffer != nil {
 		operand.Memory = v.memory
 	}
@@ -87,15 +87,15 @@ func (r *rig) output(j *job, arrange arrangement) view {
 
 // launch runs a job, then spoils the launch, which the backend may not keep.
 func (r *rig) launch(j *job, out view) error {
-	compiled := device.KernelsCompiled.Value()
+	compiled := backend.KernelsCompiled.Value()
 	prepared, err := r.backend.Prepare(&j.Program)
 	if err != nil {
 		return err
 	}
-	if device.KernelsCompiled.Value() != compiled {
+	if backend.KernelsCompiled.Value() != compiled {
 		r.Error("Prepare compiled a kernel before any launch")
 	}
-	launch := &device.Launch{
+	launch := &backend.Launch{
 		Scratch: r.scratch, Shape: slices.Clone(j.shape), Reduced: j.reduced,
 		Out: out.operand(), Consts: slices.Clone(j.consts), Interruptible: j.interruptible,
 	}

@@ -3,7 +3,7 @@ package backendtest
 import (
 	"fmt"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 )
@@ -29,7 +29,7 @@ func testScan(r *rig) {
 func (r *rig) scan(how kernel.Reduction, out, in *buffer, shape [3]int) {
 	r.Helper()
 	r.launches(func() error {
-		return r.backend.Scan(device.Scan{
+		return r.backend.Scan(backend.Scan{
 			Scratch: r.scratch, Reduction: how, Type: in.dtype, Out: out.dense(), In: in.dense(),
 			Outer: shape[0], Length: shape[1], Inner: shape[2],
 		})

@@ -3,7 +3,7 @@ package backendtest
 import (
 	"fmt"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 )
 
@@ -16,10 +16,10 @@ func testScatter(r *rig) {
 		for _, size := range sizes {
 			length, count := size[0], size[1]
 			r.run(fmt.Sprint(size), func(r *rig) {
-				testStores(r, length, device.Scatter{Type: t, Count: count})
-				testStores(r, length, device.Scatter{Type: t, Count: count, Broadcast: true})
-				testStores(r, length, device.Scatter{Type: t, Count: min(count, length), Distinct: true})
-				testStores(r, length, device.Scatter{Type: t, Count: min(count, length), Distinct: true, Broadcast: true})
+				testStores(r, length, backend.Scatter{Type: t, Count: count})
+				testStores(r, length, backend.Scatter{Type: t, Count: count, Broadcast: true})
+				testStores(r, length, backend.Scatter{Type: t, Count: min(count, length), Distinct: true})
+				testStores(r, length, backend.Scatter{Type: t, Count: min(count, length), Distinct: true, Broadcast: true})
 			})
 		}
 	})
@@ -27,7 +27,7 @@ func testScatter(r *rig) {
 
 // testStores completes a request with operands, and checks what it stores in an
 // output of the given length.
-func testStores(r *rig, length int, request device.Scatter) {
+func testStores(r *rig, length int, request backend.Scatter) {
 	r.Helper()
 	r.skipIfShort(request.Count, 5000)
 	targets := r.between(dtype.Int64, 0, length-1)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sort"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 )
 
@@ -33,7 +33,7 @@ func testRows(r *rig, t dtype.DType, rows, length int, source source) {
 		values, positions := r.denseOutput(t, rows*length), r.denseOutput(dtype.Int64, rows*length)
 		for _, out := range []*buffer{values, positions} {
 			r.launches(func() error {
-				return r.backend.Sort(device.Sort{
+				return r.backend.Sort(backend.Sort{
 					Scratch: r.scratch, Type: t, Out: out.dense(), In: in.dense(),
 					Rows: rows, Length: length, Descending: direction < 0, Positions: out == positions,
 				})
@@ -88,7 +88,7 @@ func testPlaces(r *rig, t dtype.DType, length, count int) {
 	for _, right := range []bool{false, true} {
 		out := r.denseOutput(dtype.Int64, count)
 		r.launches(func() error {
-			return r.backend.Search(device.Search{
+			return r.backend.Search(backend.Search{
 				Type: t, Out: out.dense(), Sorted: sorted.dense(), Values: values.dense(),
 				Length: length, Count: count, Right: right,
 			})

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 )
 
 func testTransfer(r *rig) {
@@ -43,11 +43,11 @@ func (r *rig) sameBytes(got, want []byte) {
 
 // testRoundTrip uploads, copies within a block and between two, and downloads,
 // all at odd offsets.
-func testRoundTrip(r *rig, kind device.Kind, data []byte) {
+func testRoundTrip(r *rig, kind backend.Kind, data []byte) {
 	size := len(data)
 	want := make([]byte, 2*size+20)
 	poison(want)
-	block, other := r.alloc(len(want), kind), r.alloc(size+1, device.Plain)
+	block, other := r.alloc(len(want), kind), r.alloc(size+1, backend.Plain)
 	r.must(r.backend.Upload(block, 0, want))
 
 	src := append([]byte{0}, data...)[1:]
@@ -66,8 +66,8 @@ func testRoundTrip(r *rig, kind device.Kind, data []byte) {
 }
 
 func testMapped(r *rig, want []byte) {
-	block := r.alloc(len(want)+7, device.Plain)
-	staging := r.alloc(len(want)+1, device.Mapped).HostBytes()[1 : 1+len(want)]
+	block := r.alloc(len(want)+7, backend.Plain)
+	staging := r.alloc(len(want)+1, backend.Mapped).HostBytes()[1 : 1+len(want)]
 	copy(staging, want)
 	r.must(r.backend.Upload(block, 7, staging))
 	clear(staging)

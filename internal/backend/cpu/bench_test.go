@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"ndbridge/internal/cpu"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cpu"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/kernel/kerneltest"
@@ -82,7 +82,7 @@ func BenchmarkCopy(b *testing.B) {
 	})
 	b.Run("fresh", func(b *testing.B) {
 		measure(b, func() error {
-			fresh, err := d.Alloc(src.Bytes, device.Plain)
+			fresh, err := d.Alloc(src.Bytes, backend.Plain)
 			if err != nil {
 				return err
 			}
@@ -95,16 +95,16 @@ func BenchmarkCopy(b *testing.B) {
 func BenchmarkSort(b *testing.B) {
 	const n = large / 4
 	d := cpu.New()
-	out := device.Dense{Memory: alloc(b, d, 8*n)}
+	out := backend.Dense{Memory: alloc(b, d, 8*n)}
 	for _, in := range []struct {
 		dtype.DType
-		device.Memory
+		backend.Memory
 	}{{dtype.Float32, random[float32](b, d, n)}, {dtype.Float64, random[float64](b, d, n)}} {
 		for _, length := range []int{16, 1024, n} {
 			for _, positions := range []bool{false, true} {
 				b.Run(fmt.Sprintf("%s/length=%d/positions=%t", in.DType, length, positions), func(b *testing.B) {
-					request := device.Sort{
-						Scratch: device.Scratch{Pool: d}, Type: in.DType, Out: out, In: device.Dense{Memory: in.Memory},
+					request := backend.Sort{
+						Scratch: backend.Scratch{Pool: d}, Type: in.DType, Out: out, In: backend.Dense{Memory: in.Memory},
 						Rows: n / length, Length: length, Positions: positions,
 					}
 					measure(b, func() error { return d.Sort(request) })
@@ -116,10 +116,10 @@ func BenchmarkSort(b *testing.B) {
 
 func BenchmarkScan(b *testing.B) {
 	d := cpu.New()
-	out, in := device.Dense{Memory: alloc(b, d, 4*large)}, device.Dense{Memory: random[float32](b, d, large)}
+	out, in := backend.Dense{Memory: alloc(b, d, 4*large)}, backend.Dense{Memory: random[float32](b, d, large)}
 	for _, s := range [][3]int{{1, large, 1}, {side, side, 1}, {1, side, side}, {large / 4, 4, 1}} {
 		b.Run(fmt.Sprintf("%dx%dx%d", s[0], s[1], s[2]), func(b *testing.B) {
-			request := device.Scan{Reduction: kernel.Sum, Type: dtype.Float32, Out: out, In: in, Outer: s[0], Length: s[1], Inner: s[2]}
+			request := backend.Scan{Reduction: kernel.Sum, Type: dtype.Float32, Out: out, In: in, Outer: s[0], Length: s[1], Inner: s[2]}
 			measure(b, func() error { return d.Scan(request) })
 		})
 	}
@@ -131,11 +131,11 @@ func BenchmarkMatMul(b *testing.B) {
 		for _, s := range [][4]int{{1, 512, 512, 512}, {1, 2048, 1, 2048}, {1, 1, 2048, 2048}, {100_000, 3, 3, 3}} {
 			batch, m, n, k := s[0], s[1], s[2], s[3]
 			b.Run(fmt.Sprintf("%s/%dx%dx%dx%d", t, batch, m, n, k), func(b *testing.B) {
-				request := device.MatMul{
-					Scratch: device.Scratch{Pool: d}, Type: t, Batch: batch, M: m, N: n, K: k,
-					Out: device.Dense{Memory: alloc(b, d, 4*batch*m*n)},
-					A:   device.Operand{Memory: random[float32](b, d, batch*m*k), Strides: []int{m * k, k, 1}},
-					B:   device.Operand{Memory: random[float32](b, d, batch*k*n), Strides: []int{k * n, n, 1}},
+				request := backend.MatMul{
+					Scratch: backend.Scratch{Pool: d}, Type: t, Batch: batch, M: m, N: n, K: k,
+					Out: backend.Dense{Memory: alloc(b, d, 4*batch*m*n)},
+					A:   backend.Operand{Memory: random[float32](b, d, batch*m*k), Strides: []int{m * k, k, 1}},
+					B:   backend.Operand{Memory: random[float32](b, d, batch*k*n), Strides: []int{k * n, n, 1}},
 				}
 				measure(b, func() error { return d.MatMul(request) })
 			})

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"unsafe"
 
-	"ndbridge/internal/cpu"
-	"ndbridge/internal/cpu/strided"
-	"ndbridge/internal/device"
-	"ndbridge/internal/device/backendtest"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/backendtest"
+	"ndbridge/internal/backend/cpu"
+	"ndbridge/internal/backend/cpu/strided"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
@@ -109,11 +109,11 @@ func TestWideTranspose(t *testing.T) {
 func TestScanContinuesAcrossBands(t *testing.T) {
 	const length, inner = 4100, 1025
 	d := cpu.New()
-	in, out := device.Dense{Memory: alloc(t, d, 4*length*inner)}, device.Dense{Memory: alloc(t, d, 4*length*inner)}
+	in, out := backend.Dense{Memory: alloc(t, d, 4*length*inner)}, backend.Dense{Memory: alloc(t, d, 4*length*inner)}
 	one := float32(1)
 	strided.Fill(4, in.Memory.Host, unsafe.Pointer(&one), length*inner)
 	for _, s := range [][2]int{{length, inner}, {length * inner, 1}} {
-		must(t, d.Scan(device.Scan{Reduction: kernel.Sum, Type: dtype.Float32, Out: out, In: in, Outer: 1, Length: s[0], Inner: s[1]}))
+		must(t, d.Scan(backend.Scan{Reduction: kernel.Sum, Type: dtype.Float32, Out: out, In: in, Outer: 1, Length: s[0], Inner: s[1]}))
 		if got := strided.Elements[float32](out, length*inner)[length*inner-2:]; got[1] != float32(s[0]) || got[0] != float32(s[0]-1/s[1]) {
 			t.Errorf("a scan of %v ones ends in %v", s, got)
 		}

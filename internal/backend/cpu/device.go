@@ -9,16 +9,16 @@ import (
 	"runtime"
 	"sync"
 
-	"ndbridge/internal/cpu/heap"
-	"ndbridge/internal/cpu/interp"
-	"ndbridge/internal/cpu/order"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cpu/heap"
+	"ndbridge/internal/backend/cpu/interp"
+	"ndbridge/internal/backend/cpu/order"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/kernel"
 )
 
-// Device implements device.Backend on the host's cores.
+// Device implements backend.Backend on the host's cores.
 type Device struct {
 	heap   *heap.Heap
 	engine interp.Engine
@@ -34,8 +34,8 @@ var (
 func New() *Device { return &Device{heap: sharedHeap()} }
 
 // Info describes the device.
-func (*Device) Info() device.Info {
-	return device.Info{
+func (*Device) Info() backend.Info {
+	return backend.Info{
 		Platform: "ndbridge", Name: "cpu", Driver: runtime.Version(),
 		FP64: true, Unified: true, SharesMemory: true,
 		MemoryBytes: machineBytes(), MaxAlloc: machineBytes(),
@@ -43,32 +43,32 @@ func (*Device) Info() device.Info {
 }
 
 // Alloc returns ordinary memory, whatever the kind.
-func (d *Device) Alloc(bytes int, kind device.Kind) (device.Memory, error) {
+func (d *Device) Alloc(bytes int, kind backend.Kind) (backend.Memory, error) {
 	block, err := d.heap.Alloc(bytes)
 	if err != nil {
-		return device.Memory{}, err
+		return backend.Memory{}, err
 	}
-	return device.Memory{Host: block, Bytes: bytes, Kind: kind}, nil
+	return backend.Memory{Host: block, Bytes: bytes, Kind: kind}, nil
 }
 
 // Free takes back a block as Alloc returned it.
-func (d *Device) Free(m device.Memory) { d.heap.Free(m.Host, m.Bytes) }
+func (d *Device) Free(m backend.Memory) { d.heap.Free(m.Host, m.Bytes) }
 
 // Prepare returns the kernel of a program.
-func (d *Device) Prepare(p *kernel.Program) (device.Kernel, error) { return d.engine.Prepare(p) }
+func (d *Device) Prepare(p *kernel.Program) (backend.Kernel, error) { return d.engine.Prepare(p) }
 
 // Finish has nothing to wait for.
 func (*Device) Finish() error { return nil }
 
 // Sort orders each row, stably.
-func (*Device) Sort(s device.Sort) error {
-	device.KernelsLaunched.Add(1)
+func (*Device) Sort(s backend.Sort) error {
+	backend.KernelsLaunched.Add(1)
 	return order.Sort(s)
 }
 
 // Search finds where values would go among sorted ones.
-func (*Device) Search(s device.Search) error {
-	device.KernelsLaunched.Add(1)
+func (*Device) Search(s backend.Search) error {
+	backend.KernelsLaunched.Add(1)
 	return order.Search(s)
 }
 

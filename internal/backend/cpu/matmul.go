@@ -6,9 +6,9 @@ import (
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/gonum"
 
-	"ndbridge/internal/cpu/split"
-	"ndbridge/internal/cpu/strided"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cpu/split"
+	"ndbridge/internal/backend/cpu/strided"
 	"ndbridge/internal/dtype"
 )
 
@@ -32,8 +32,8 @@ const (
 type gemm[T number] func(tA, tB blas.Transpose, m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int)
 
 // MatMul multiplies a batch of matrices.
-func (*Device) MatMul(r device.MatMul) error {
-	device.KernelsLaunched.Add(1)
+func (*Device) MatMul(r backend.MatMul) error {
+	backend.KernelsLaunched.Add(1)
 	var library gonum.Implementation
 	switch r.Type {
 	case dtype.Int32:
@@ -52,7 +52,7 @@ func (*Device) MatMul(r device.MatMul) error {
 	return unsupported("multiply matrices of", r.Type)
 }
 
-func matMul[T number](r device.MatMul, multiply gemm[T]) error {
+func matMul[T number](r backend.MatMul, multiply gemm[T]) error {
 	if r.K < leastDepth || r.M*r.N < leastProducts/r.K {
 		job := split.Job{Items: r.Batch * r.M, Time: 2 * matMulTime(r, r.K), Interruptible: true}
 		return job.Run(func(_, from, to int) { multiplyRows[T](&r, from, to) })
@@ -64,12 +64,12 @@ func matMul[T number](r device.MatMul, multiply gemm[T]) error {
 	return t.run()
 }
 
-func matMulTime(r device.MatMul, depth int) split.Nanos {
+func matMulTime(r backend.MatMul, depth int) split.Nanos {
 	return productTime * split.Nanos(r.Type.Size()*depth) * split.Nanos(r.Batch*r.M*r.N)
 }
 
 // multiplyRows computes a range of the rows of all the products, in place.
-func multiplyRows[T number](r *device.MatMul, from, to int) {
+func multiplyRows[T number](r *backend.MatMul, from, to int) {
 	out, a, b := strided.Elements[T](r.Out, r.Batch*r.M*r.N), r.A.Strides[:3], r.B.Strides[:3]
 	batch, i := from/r.M, from%r.M
 	for row := from; row < to; row++ {
@@ -94,7 +94,7 @@ func dot[T number](x, y *T, n, xStride, yStride int) (sum T) {
 // That form of gonum's product is made of dot products; its others skip the
 // zeros of A, and so lose the NaN of zero times infinity.
 type tiledProduct[T number] struct {
-	device.MatMul
+	backend.MatMul
 	multiply             gemm[T]
 	rows, columns, depth int // of a whole tile
 }
@@ -104,14 +104,14 @@ func (t *tiledProduct[T]) run() error {
 	band := tileProducts / (t.rows * t.columns)
 	job := split.Job{Items: t.Batch * down * across, Time: matMulTime(t.MatMul, min(band, t.K)), Interruptible: true}
 	room := (t.rows + t.columns) * (t.depth + padding)
-	scratch, err := t.Pool.Alloc(job.Width()*room*t.Type.Size(), device.Plain)
+	scratch, err := t.Pool.Alloc(job.Width()*room*t.Type.Size(), backend.Plain)
 	if err != nil {
 		return err
 	}
 	defer t.Pool.Free(scratch)
 	for first := 0; first < t.K && err == nil; first += band {
 		err = job.Run(func(worker, from, to int) {
-			buffer := strided.Elements[T](device.Dense{Memory: scratch, Offset: worker * room}, room)
+			buffer := strided.Elements[T](backend.Dense{Memory: scratch, Offset: worker * room}, room)
 			for tile := from; tile < to; tile++ {
 				t.addTile(tile/across/down, tile/across%down*t.rows, tile%across*t.columns, first, min(first+band, t.K), buffer)
 			}
@@ -139,7 +139,7 @@ func (t *tiledProduct[T]) addTile(batch, i, j, from, to int, buffer []T) {
 
 // rowMajor returns part of an operand as BLAS takes it: in place if it can be,
 // and otherwise packed into the buffer.
-func rowMajor[T any](buffer []T, o device.Operand, offset, rows, columns, rowStride, columnStride int) (matrix []T, stride int) {
+func rowMajor[T any](buffer []T, o backend.Operand, offset, rows, columns, rowStride, columnStride int) (matrix []T, stride int) {
 	corner := strided.At[T](o.Memory.Host, o.Offset+offset)
 	if rows == 1 {
 		rowStride = columns

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"unsafe"
 
-	"ndbridge/internal/cpu"
-	"ndbridge/internal/cpu/strided"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cpu"
+	"ndbridge/internal/backend/cpu/strided"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/kernel/kerneltest"
@@ -26,13 +26,13 @@ type launch struct {
 	strides   [][]int // by input; those left out are dense
 }
 
-func (l launch) prepare(t testing.TB, d *cpu.Device) (device.Kernel, *device.Launch) {
+func (l launch) prepare(t testing.TB, d *cpu.Device) (backend.Kernel, *backend.Launch) {
 	p := kerneltest.Build(dtype.Float32, l.reduction, l.build)
 	k, err := d.Prepare(&p.Program)
 	if err != nil {
 		t.Fatal(err)
 	}
-	request := &device.Launch{Shape: l.shape}
+	request := &backend.Launch{Shape: l.shape}
 	if l.reduction != kernel.NoReduction {
 		request.Reduced = 1
 	}
@@ -45,15 +45,15 @@ func (l launch) prepare(t testing.TB, d *cpu.Device) (device.Kernel, *device.Lau
 			in.Strides = l.strides[slot]
 		}
 		_, size := in.Span()
-		request.Inputs = append(request.Inputs, device.Operand{Memory: random[float32](t, d, size), Strides: in.Strides})
+		request.Inputs = append(request.Inputs, backend.Operand{Memory: random[float32](t, d, size), Strides: in.Strides})
 	}
 	out := layout.Dense(l.shape[:len(l.shape)-request.Reduced], nil)
-	request.Out = device.Operand{Memory: alloc(t, d, out.Size()*p.OutputType().Size()), Strides: out.Strides}
+	request.Out = backend.Operand{Memory: alloc(t, d, out.Size()*p.OutputType().Size()), Strides: out.Strides}
 	return k, request
 }
 
-func alloc(t testing.TB, d *cpu.Device, bytes int) device.Memory {
-	m, err := d.Alloc(bytes, device.Plain)
+func alloc(t testing.TB, d *cpu.Device, bytes int) backend.Memory {
+	m, err := d.Alloc(bytes, backend.Plain)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,7 +62,7 @@ func alloc(t testing.TB, d *cpu.Device, bytes int) device.Memory {
 }
 
 // random returns n normal deviates, the same ones every time.
-func random[T float32 | float64](t testing.TB, d *cpu.Device, n int) device.Memory {
+func random[T float32 | float64](t testing.TB, d *cpu.Device, n int) backend.Memory {
 	m := alloc(t, d, n*int(unsafe.Sizeof(T(0))))
 	source, values := rand.New(rand.NewPCG(1, 2)), strided.Slice[T](m.Host, n)
 	for i := range values {

@@ -1,9 +1,9 @@
 package cpu
 
 import (
-	"ndbridge/internal/cpu/split"
-	"ndbridge/internal/cpu/strided"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cpu/split"
+	"ndbridge/internal/backend/cpu/strided"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 )
@@ -18,8 +18,8 @@ const (
 
 // Scan computes running totals. It adds in NumPy's order, one element after
 // another, so only separate rows and columns go to separate cores.
-func (*Device) Scan(s device.Scan) error {
-	device.KernelsLaunched.Add(1)
+func (*Device) Scan(s backend.Scan) error {
+	backend.KernelsLaunched.Add(1)
 	switch s.Type {
 	case dtype.Int64, dtype.Uint64:
 		return scan[uint64](s)
@@ -35,7 +35,7 @@ func (*Device) Scan(s device.Scan) error {
 	return unsupported("scan", s.Type)
 }
 
-func scan[T number](s device.Scan) error {
+func scan[T number](s backend.Scan) error {
 	plane := s.Length * s.Inner
 	out, in := strided.Elements[T](s.Out, s.Outer*plane), strided.Elements[T](s.In, s.Outer*plane)
 	strips, band := split.Count(s.Inner, scanColumns), scanElements/min(s.Inner, scanColumns)

@@ -1,16 +1,16 @@
 package cpu
 
 import (
-	"ndbridge/internal/cpu/split"
-	"ndbridge/internal/cpu/strided"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cpu/split"
+	"ndbridge/internal/backend/cpu/strided"
 )
 
 const scatterTime split.Nanos = 2 // for one element
 
 // Scatter stores values at their positions.
-func (*Device) Scatter(s device.Scatter) error {
-	device.KernelsLaunched.Add(1)
+func (*Device) Scatter(s backend.Scatter) error {
+	backend.KernelsLaunched.Add(1)
 	switch s.Type.Size() {
 	case 1:
 		return scatter[uint8](s)
@@ -26,7 +26,7 @@ func (*Device) Scatter(s device.Scatter) error {
 	return unsupported("scatter", s.Type)
 }
 
-func scatter[T any](s device.Scatter) error {
+func scatter[T any](s backend.Scatter) error {
 	out, positions := strided.Slice[T](s.Out.Host, s.Out.Bytes/s.Type.Size()), strided.Elements[int64](s.Positions, s.Count)
 	step := 1
 	if s.Broadcast {

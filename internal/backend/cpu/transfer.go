@@ -3,26 +3,26 @@ package cpu
 import (
 	"unsafe"
 
-	"ndbridge/internal/cpu/heap"
-	"ndbridge/internal/cpu/split"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cpu/heap"
+	"ndbridge/internal/backend/cpu/split"
 )
 
 const copyTime split.Nanos = 0.05 // for one byte
 
 // Upload copies src to a byte offset.
-func (*Device) Upload(dst device.Memory, at int, src []byte) error {
+func (*Device) Upload(dst backend.Memory, at int, src []byte) error {
 	return copyBytes(dst.HostBytes()[at:at+len(src)], src, true)
 }
 
 // Download fills dst from a byte offset.
-func (*Device) Download(dst []byte, src device.Memory, at int) error {
+func (*Device) Download(dst []byte, src backend.Memory, at int) error {
 	heap.AdviseHuge(dst)
 	return copyBytes(dst, src.HostBytes()[at:at+len(dst)], true)
 }
 
 // Copy moves bytes between ranges that do not overlap.
-func (*Device) Copy(dst device.Memory, dstAt int, src device.Memory, srcAt, bytes int) error {
+func (*Device) Copy(dst backend.Memory, dstAt int, src backend.Memory, srcAt, bytes int) error {
 	return copyBytes(dst.HostBytes()[dstAt:dstAt+bytes], src.HostBytes()[srcAt:srcAt+bytes], false)
 }
 

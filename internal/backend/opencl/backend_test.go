@@ -1,14 +1,14 @@
-package cldevice_test
+package opencl_test
 
 import (
 	"testing"
 
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/cldevice/cltest"
-	"ndbridge/internal/device/backendtest"
+	"ndbridge/internal/backend/backendtest"
+	"ndbridge/internal/backend/opencl"
+	"ndbridge/internal/backend/opencl/cltest"
 )
 
 func TestBackend(t *testing.T) {
 	defer installHooks()
-	cltest.Each(t, func(t *testing.T, d *cldevice.Device) { backendtest.Run(t, d) })
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) { backendtest.Run(t, d) })
 }

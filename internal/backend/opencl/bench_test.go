@@ -1,4 +1,4 @@
-package cldevice_test
+package opencl_test
 
 import (
 	"errors"
@@ -6,9 +6,9 @@ import (
 	"syscall"
 	"testing"
 
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/cldevice/cltest"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/opencl"
+	"ndbridge/internal/backend/opencl/cltest"
 )
 
 func measure(b *testing.B, name string, bytes int, work func() error) {
@@ -26,16 +26,16 @@ func measure(b *testing.B, name string, bytes int, work func() error) {
 
 // The pinned rows are the limit of the bus.
 func BenchmarkTransfer(b *testing.B) {
-	cltest.Each(b, func(b *testing.B, d *cldevice.Device) {
+	cltest.Each(b, func(b *testing.B, d *opencl.Device) {
 		for _, size := range []int{32, 64 << 10, 4 << 20, 256 << 20} {
 			b.Run(fmt.Sprint(size), func(b *testing.B) { benchmarkTransfers(b, d, size) })
 		}
 	})
 }
 
-func benchmarkTransfers(b *testing.B, d *cldevice.Device, size int) {
-	m, other := alloc(b, d, size, device.Plain), alloc(b, d, size, device.Plain)
-	pageable, pinned := noise(size), alloc(b, d, size, device.Mapped).HostBytes()
+func benchmarkTransfers(b *testing.B, d *opencl.Device, size int) {
+	m, other := alloc(b, d, size, backend.Plain), alloc(b, d, size, backend.Plain)
+	pageable, pinned := noise(size), alloc(b, d, size, backend.Mapped).HostBytes()
 	measure(b, "upload", size, func() error { return errors.Join(d.Upload(m, 0, pageable), d.Finish()) })
 	measure(b, "upload pinned", size, func() error { return errors.Join(d.Upload(m, 0, pinned), d.Finish()) })
 	measure(b, "download", size, func() error { return d.Download(pageable, m, 0) })
@@ -52,8 +52,8 @@ func benchmarkTransfers(b *testing.B, d *cldevice.Device, size int) {
 }
 
 func BenchmarkLatency(b *testing.B) {
-	cltest.Each(b, func(b *testing.B, d *cldevice.Device) {
-		m, entry := alloc(b, d, 32, device.Plain), incrementer(b, d)
+	cltest.Each(b, func(b *testing.B, d *opencl.Device) {
+		m, entry := alloc(b, d, 32, backend.Plain), incrementer(b, d)
 		data, args := make([]byte, m.Bytes), [][]byte{handle(m)}
 		measure(b, "idle finish", 0, d.Finish)
 		measure(b, "launch", 0, func() error { return entry.Enqueue(one, one, args...) })

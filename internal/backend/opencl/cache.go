@@ -1,4 +1,4 @@
-package cldevice
+package opencl
 
 import (
 	"bytes"

@@ -1,4 +1,4 @@
-package cldevice_test
+package opencl_test
 
 import (
 	"os"
@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/cldevice/cltest"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/opencl"
+	"ndbridge/internal/backend/opencl/cltest"
 )
 
 func TestKernelCache(t *testing.T) {
@@ -16,13 +16,13 @@ func TestKernelCache(t *testing.T) {
 		// expect loads a kernel twice on a new device, and runs it.
 		expect := func(cache string, compiles int) {
 			t.Helper()
-			d, before := cltest.Open(t, adapter), device.KernelsCompiled.Value()
-			m := alloc(t, d, 1, device.Plain)
+			d, before := cltest.Open(t, adapter), backend.KernelsCompiled.Value()
+			m := alloc(t, d, 1, backend.Plain)
 			must(t, d.Upload(m, 0, []byte{7}))
 			for range 2 {
 				must(t, incrementer(t, d).Enqueue(one, one, handle(m)))
 			}
-			got, compiled := download(t, d, m, 0, 1)[0], device.KernelsCompiled.Value()-before
+			got, compiled := download(t, d, m, 0, 1)[0], backend.KernelsCompiled.Value()-before
 			if got != 9 || compiled != compiles {
 				t.Errorf("%s cache: got %d after %d compiles, want 9 after %d", cache, got, compiled, compiles)
 			}
@@ -45,9 +45,9 @@ func TestKernelCache(t *testing.T) {
 			expect("repaired", 0)
 		}
 
-		cldevice.SetCacheDir(files[0])
+		opencl.SetCacheDir(files[0])
 		expect("unwritable", 1)
-		cldevice.SetCacheDir("")
+		opencl.SetCacheDir("")
 		expect("disabled", 1)
 	}
 }
@@ -62,12 +62,12 @@ func TestCacheKeepsWhatWasUsedLast(t *testing.T) {
 	for age, name := range []string{"new.bin", "old.bin", "older.tmp", "foreign.txt"} {
 		path := filepath.Join(cache, "kernels", name)
 		must(t, os.WriteFile(path, nil, 0o600))
-		must(t, os.Truncate(path, cldevice.MaxCacheBytes/2)) // sparse
+		must(t, os.Truncate(path, opencl.MaxCacheBytes/2)) // sparse
 		must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Duration(1+age)*time.Hour)))
 		stays[path] = name == "new.bin" || name == "foreign.txt"
 	}
 
-	cldevice.SetCacheDir(cache) // as in a new process
+	opencl.SetCacheDir(cache) // as in a new process
 	d := cltest.Open(t, adapter)
 	incrementer(t, d)
 	_, err := d.Load(increment + " // another")

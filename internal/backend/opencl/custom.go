@@ -1,14 +1,14 @@
-package cldevice
+package opencl
 
 import (
 	"strconv"
 	"strings"
 	"unsafe"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
-	"ndbridge/opencl"
+	cl "ndbridge/opencl"
 )
 
 // maxGroups bounds a launch's work-groups, which drivers count in 32 bits.
@@ -17,14 +17,14 @@ const maxGroups = 1<<31 - 1
 // custom is a kernel of the user's.
 type custom struct {
 	*entry
-	params []device.Param
+	params []backend.Param
 }
 
-var _ device.Compiler = (*Device)(nil)
+var _ backend.Compiler = (*Device)(nil)
 
 // Build compiles a kernel of the user's. It passes the disk cache by, because
 // only a program built from source describes its parameters.
-func (d *Device) Build(source, name string) (device.Custom, error) {
+func (d *Device) Build(source, name string) (backend.Custom, error) {
 	if strings.ContainsRune(source+name, 0) {
 		return nil, errs.New(errs.ErrBuild, "a kernel's source and name may not hold a NUL character")
 	}
@@ -39,7 +39,7 @@ func (d *Device) Build(source, name string) (device.Custom, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &custom{e, make([]device.Param, e.args)}
+	c := &custom{e, make([]backend.Param, e.args)}
 	for i := range c.params {
 		info, err := e.kernel.ArgInfo(i)
 		if err != nil {
@@ -47,7 +47,7 @@ func (d *Device) Build(source, name string) (device.Custom, error) {
 		}
 		c.params[i] = parseParam(info)
 		// An image or a pipe is global too, but a driver would misread a buffer.
-		if c.params[i].Space != device.ByValue && !strings.HasSuffix(info.Type, "*") {
+		if c.params[i].Space != backend.ByValue && !strings.HasSuffix(info.Type, "*") {
 			return nil, c.unsupported(c.params[i])
 		}
 	}
@@ -60,13 +60,13 @@ var scalarTypes = map[string]dtype.DType{
 	"half": dtype.Float16, "float": dtype.Float32, "double": dtype.Float64, "bool": dtype.Bool,
 }
 
-func parseParam(info opencl.ArgInfo) device.Param {
-	p := device.Param{Name: info.Name, Spelling: info.Type, Lanes: 1}
+func parseParam(info cl.ArgInfo) backend.Param {
+	p := backend.Param{Name: info.Name, Spelling: info.Type, Lanes: 1}
 	switch info.Space {
-	case opencl.AddressGlobal, opencl.AddressConstant:
-		p.Space, p.Const = device.Global, info.Const || info.Space == opencl.AddressConstant
-	case opencl.AddressLocal:
-		p.Space = device.Local
+	case cl.AddressGlobal, cl.AddressConstant:
+		p.Space, p.Const = backend.Global, info.Const || info.Space == cl.AddressConstant
+	case cl.AddressLocal:
+		p.Space = backend.Local
 	}
 	element := strings.NewReplacer("unsigned ", "u", "signed ", "").Replace(strings.TrimRight(info.Type, "* "))
 	scalar := strings.TrimRight(element, "0123456789")
@@ -82,10 +82,10 @@ func parseParam(info opencl.ArgInfo) device.Param {
 }
 
 // Params describes the kernel's parameters.
-func (c *custom) Params() []device.Param { return c.params }
+func (c *custom) Params() []backend.Param { return c.params }
 
 // Run checks what a driver would crash on or report obscurely, and launches.
-func (c *custom) Run(global, local []int, args []device.Arg) error {
+func (c *custom) Run(global, local []int, args []backend.Arg) error {
 	if err := c.checkCount(len(args)); err != nil {
 		return err
 	}
@@ -108,15 +108,15 @@ func (c *custom) Run(global, local []int, args []device.Arg) error {
 	return c.launch(global, local)
 }
 
-func (c *custom) set(index int, arg *device.Arg) error {
+func (c *custom) set(index int, arg *backend.Arg) error {
 	p := c.params[index]
 	switch p.Space {
-	case device.Global:
-		if arg.Memory.Kind == device.Mapped {
+	case backend.Global:
+		if arg.Memory.Kind == backend.Mapped {
 			return errs.New(errs.ErrSharing, "kernel %s: argument %s is memory that is mapped to the host", c.name, p.Name)
 		}
 		return c.kernel.SetArg(index, unsafe.Slice((*byte)(unsafe.Pointer(&arg.Memory.Handle)), unsafe.Sizeof(uintptr(0))))
-	case device.Local:
+	case backend.Local:
 		if arg.LocalBytes < 1 {
 			return errs.New(errs.ErrValue, "kernel %s: argument %s needs at least one byte of local memory", c.name, p.Name)
 		}
@@ -135,7 +135,7 @@ func (c *custom) set(index int, arg *device.Arg) error {
 	return c.kernel.SetArg(index, unsafe.Slice((*byte)(unsafe.Pointer(&arg.Value)), size))
 }
 
-func (c *custom) unsupported(p device.Param) error {
+func (c *custom) unsupported(p backend.Param) error {
 	return errs.New(errs.ErrUnsupported, "kernel %s: parameter %s is of type %s, which cannot be passed", c.name, p.Name, p.Spelling)
 }
 

@@ -1,13 +1,13 @@
-package cldevice_test
+package opencl_test
 
 import (
 	"bytes"
 	"slices"
 	"testing"
 
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/cldevice/cltest"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/opencl"
+	"ndbridge/internal/backend/opencl/cltest"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 )
@@ -24,26 +24,26 @@ kernel void by_struct(pair p) {}
 `
 
 func TestCustomKernel(t *testing.T) {
-	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
 		mirror, err := d.Build(userSource, "mirror")
 		must(t, err)
-		want := []device.Param{
-			{Name: "a", Spelling: "uchar*", Type: dtype.Uint8, Lanes: 1, Space: device.Global},
-			{Name: "unused", Spelling: "float4*", Type: dtype.Float32, Lanes: 4, Space: device.Global, Const: true},
-			{Name: "tile", Spelling: "uchar*", Type: dtype.Uint8, Lanes: 1, Space: device.Local},
+		want := []backend.Param{
+			{Name: "a", Spelling: "uchar*", Type: dtype.Uint8, Lanes: 1, Space: backend.Global},
+			{Name: "unused", Spelling: "float4*", Type: dtype.Float32, Lanes: 4, Space: backend.Global, Const: true},
+			{Name: "tile", Spelling: "uchar*", Type: dtype.Uint8, Lanes: 1, Space: backend.Local},
 			{Name: "add", Spelling: "short", Type: dtype.Int16, Lanes: 1},
 		}
 		if !slices.Equal(mirror.Params(), want) {
 			t.Errorf("got parameters %+v, want %+v", mirror.Params(), want)
 		}
 
-		m := alloc(t, d, 4, device.Plain)
-		args := func(localBytes int) []device.Arg {
-			return []device.Arg{{Memory: m}, {}, {LocalBytes: localBytes}, {Value: dtype.FromInt(dtype.Int16, 10)}}
+		m := alloc(t, d, 4, backend.Plain)
+		args := func(localBytes int) []backend.Arg {
+			return []backend.Arg{{Memory: m}, {}, {LocalBytes: localBytes}, {Value: dtype.FromInt(dtype.Int16, 10)}}
 		}
 		for _, bad := range []struct {
 			global, local []int
-			args          []device.Arg
+			args          []backend.Arg
 			text          string
 		}{
 			{one, nil, nil, "takes 4 arguments, not 0"},
@@ -69,12 +69,12 @@ func TestCustomKernel(t *testing.T) {
 
 		byStruct, err := d.Build(userSource, "by_struct")
 		must(t, err)
-		wantError(t, byStruct.Run(one, nil, []device.Arg{{}}), errs.ErrUnsupported, "pair")
+		wantError(t, byStruct.Run(one, nil, []backend.Arg{{}}), errs.ErrUnsupported, "pair")
 	})
 }
 
 func TestCustomKernelThatDoesNotBuild(t *testing.T) {
-	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
 		for _, bad := range []struct{ source, name, text string }{
 			{userSource, "absent", "by_struct"},
 			{userSource, "", "mirror"},

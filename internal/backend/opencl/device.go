@@ -1,7 +1,7 @@
-// Package cldevice is the OpenCL backend: it finds devices, and owns their
-// memory, transfers, compiler and queue. Packages clgen and clalgo write the
-// kernels, and reach the device as a clgen.Target.
-package cldevice
+// Package opencl is the OpenCL backend: it finds devices, and owns their
+// memory, transfers, compiler and queue. Packages codegen and algorithms write the
+// kernels, and reach the device as a codegen.Target.
+package opencl
 
 import (
 	"errors"
@@ -9,24 +9,24 @@ import (
 	"sync/atomic"
 	"time"
 
-	"ndbridge/internal/clalgo"
-	"ndbridge/internal/clgen"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/gpu/algorithms"
+	"ndbridge/internal/backend/gpu/codegen"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
 	"ndbridge/internal/kernel"
-	"ndbridge/opencl"
+	cl "ndbridge/opencl"
 )
 
-// Device is a context with one in-order queue. As device.Backend says, it takes
+// Device is a context with one in-order queue. As backend.Backend says, it takes
 // one call at a time, except for Alloc and Free.
 type Device struct {
 	// Algorithms supplies Scan, Sort, Search, Scatter and MatMul.
-	*clalgo.Algorithms
+	*algorithms.Algorithms
 
 	adapter Adapter
-	context opencl.Context
-	queue   opencl.Queue
+	context cl.Context
+	queue   cl.Queue
 	// borrowed says that another Go runtime owns the context and the queue.
 	borrowed bool
 	// lent says that another Go runtime may enqueue work that we do not see.
@@ -39,13 +39,13 @@ type Device struct {
 	lastFlush time.Time
 	mapped    mappedBlocks
 	mailbox   mailbox
-	ring      device.Memory
+	ring      backend.Memory
 	modules   map[moduleKey]*module
 }
 
 var (
-	_ device.Backend = (*Device)(nil)
-	_ clgen.Target   = (*Device)(nil)
+	_ backend.Backend = (*Device)(nil)
+	_ codegen.Target  = (*Device)(nil)
 )
 
 // Open makes a context and a queue.
@@ -66,7 +66,7 @@ func (a *Adapter) Open() (*Device, error) {
 // Borrow builds a device over the Handles of one in another Go runtime of this
 // process. Every call but Free takes the other device's blocks.
 func Borrow(context, queue uintptr) (*Device, error) {
-	id, err := opencl.Queue(queue).Device()
+	id, err := cl.Queue(queue).Device()
 	var adapter *Adapter
 	if err == nil {
 		adapter, err = describe(id)
@@ -74,14 +74,14 @@ func Borrow(context, queue uintptr) (*Device, error) {
 	if err != nil {
 		return nil, errs.New(errs.ErrDriver, "cannot borrow an OpenCL queue: %w", err)
 	}
-	d := newDevice(adapter, opencl.Context(context), opencl.Queue(queue))
+	d := newDevice(adapter, cl.Context(context), cl.Queue(queue))
 	d.borrowed = true
 	return d, nil
 }
 
-func newDevice(a *Adapter, context opencl.Context, queue opencl.Queue) *Device {
+func newDevice(a *Adapter, context cl.Context, queue cl.Queue) *Device {
 	d := &Device{adapter: *a, context: context, queue: queue, modules: map[moduleKey]*module{}}
-	d.Algorithms = clalgo.New(d)
+	d.Algorithms = algorithms.New(d)
 	return d
 }
 
@@ -92,13 +92,13 @@ func (d *Device) Handles() (context, queue uintptr) {
 }
 
 // Info describes the device.
-func (d *Device) Info() device.Info { return d.adapter.info }
+func (d *Device) Info() backend.Info { return d.adapter.info }
 
 // Limits are the facts that shape the device's kernels.
-func (d *Device) Limits() clgen.Limits { return d.adapter.limits }
+func (d *Device) Limits() codegen.Limits { return d.adapter.limits }
 
 // Prepare returns the kernel of a program.
-func (d *Device) Prepare(p *kernel.Program) (device.Kernel, error) { return clgen.Prepare(d, p) }
+func (d *Device) Prepare(p *kernel.Program) (backend.Kernel, error) { return codegen.Prepare(d, p) }
 
 // Close waits for all work, and releases what the device holds. Free its blocks
 // first, and use neither it nor its kernels again.
@@ -128,14 +128,14 @@ func (d *Device) accepted() error {
 // failure gives a driver's error its kind and the device's name. It passes nil
 // and errors of our own through.
 func (a *Adapter) failure(err error) error {
-	if _, fromDriver := errors.AsType[*opencl.Error](err); !fromDriver {
+	if _, fromDriver := errors.AsType[*cl.Error](err); !fromDriver {
 		return err
 	}
 	if errors.Is(err, errs.ErrDriver) || errors.Is(err, errs.ErrOutOfMemory) {
 		return err
 	}
 	kind := errs.ErrDriver
-	if errors.Is(err, opencl.ErrMemObjectAllocationFailure) || errors.Is(err, opencl.ErrOutOfHostMemory) {
+	if errors.Is(err, cl.ErrMemObjectAllocationFailure) || errors.Is(err, cl.ErrOutOfHostMemory) {
 		kind = errs.ErrOutOfMemory
 	}
 	return errs.New(kind, "%s: %w", a.info.Name, err)

@@ -1,4 +1,4 @@
-package cldevice
+package opencl
 
 import (
 	"cmp"
@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"ndbridge/internal/clapi"
-	"ndbridge/internal/clgen"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/gpu/codegen"
+	"ndbridge/internal/backend/opencl/clapi"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
-	"ndbridge/opencl"
+	cl "ndbridge/opencl"
 )
 
 const remedy = "install your GPU's OpenCL driver, or PoCL for the CPU " +
@@ -27,9 +27,9 @@ const (
 
 // Adapter is a device that has been found, and has no context yet.
 type Adapter struct {
-	id      opencl.Device
-	info    device.Info
-	limits  clgen.Limits
+	id      cl.Device
+	info    backend.Info
+	limits  codegen.Limits
 	version string // of OpenCL, with the vendor's details
 	// maxItems bounds each dimension of a work-group.
 	maxItems [3]int
@@ -38,14 +38,14 @@ type Adapter struct {
 }
 
 // Info describes the device.
-func (a *Adapter) Info() device.Info { return a.info }
+func (a *Adapter) Info() backend.Info { return a.info }
 
 // Discover lists every device of every platform. An error says why some or all
 // are missing, and comes with those that were found. Platforms are in order of
 // name, because some loaders give them in the order of a directory's entries.
 func Discover() ([]*Adapter, error) {
 	host.Yield()
-	platforms, err := opencl.Platforms()
+	platforms, err := cl.Platforms()
 	if err != nil {
 		return nil, errs.New(errs.ErrDevice, "%w; %s", err, remedy)
 	}
@@ -72,64 +72,64 @@ func Discover() ([]*Adapter, error) {
 	return adapters, errors.Join(failures...)
 }
 
-func describe(id opencl.Device) (*Adapter, error) {
+func describe(id cl.Device) (*Adapter, error) {
 	var failure error
-	number := func(property opencl.DeviceInfo) int {
+	number := func(property cl.DeviceInfo) int {
 		value, err := id.Int(property)
 		failure = cmp.Or(failure, err)
 		return value
 	}
-	text := func(property opencl.DeviceInfo) string {
+	text := func(property cl.DeviceInfo) string {
 		value, err := id.Text(property)
 		failure = cmp.Or(failure, err)
 		return value
 	}
-	raw := func(property opencl.DeviceInfo, length int) []byte {
+	raw := func(property cl.DeviceInfo, length int) []byte {
 		value, err := id.Bytes(property)
 		failure = cmp.Or(failure, err)
 		return append(value, make([]byte, length)...)[:length]
 	}
 
-	extensions := strings.Fields(text(opencl.DeviceExtensions))
-	gpu := number(opencl.DeviceType)&opencl.DeviceTypeGPU != 0
+	extensions := strings.Fields(text(cl.DeviceExtensions))
+	gpu := number(cl.DeviceType)&cl.DeviceTypeGPU != 0
 	a := &Adapter{
 		id: id,
-		info: device.Info{
-			Name:        text(opencl.DeviceName),
-			Driver:      text(opencl.DriverVersion),
+		info: backend.Info{
+			Name:        text(cl.DeviceName),
+			Driver:      text(cl.DriverVersion),
 			OpenCL:      true,
 			GPU:         gpu,
 			FP64:        slices.Contains(extensions, "cl_khr_fp64"),
-			Unified:     number(opencl.DeviceHostUnifiedMemory) != 0 || number(opencl.DeviceType)&opencl.DeviceTypeCPU != 0,
-			MemoryBytes: number(opencl.DeviceGlobalMemSize),
-			MaxAlloc:    number(opencl.DeviceMaxMemAllocSize),
+			Unified:     number(cl.DeviceHostUnifiedMemory) != 0 || number(cl.DeviceType)&cl.DeviceTypeCPU != 0,
+			MemoryBytes: number(cl.DeviceGlobalMemSize),
+			MaxAlloc:    number(cl.DeviceMaxMemAllocSize),
 		},
-		limits: clgen.Limits{
+		limits: codegen.Limits{
 			GPU:          gpu,
-			ComputeUnits: number(opencl.DeviceMaxComputeUnits),
-			MaxGroup:     number(opencl.DeviceMaxWorkGroupSize),
-			LocalBytes:   number(opencl.DeviceLocalMemSize),
-			ArgBytes:     number(opencl.DeviceMaxParameterSize),
+			ComputeUnits: number(cl.DeviceMaxComputeUnits),
+			MaxGroup:     number(cl.DeviceMaxWorkGroupSize),
+			LocalBytes:   number(cl.DeviceLocalMemSize),
+			ArgBytes:     number(cl.DeviceMaxParameterSize),
 		},
-		version:     text(opencl.DeviceVersion),
-		exactDivide: number(opencl.DeviceSingleFPConfig)&opencl.FPCorrectlyRoundedDivideSqrt != 0,
+		version:     text(cl.DeviceVersion),
+		exactDivide: number(cl.DeviceSingleFPConfig)&cl.FPCorrectlyRoundedDivideSqrt != 0,
 	}
 	if gpu {
-		a.limits.LaunchSteps = clgen.WatchdogSteps
+		a.limits.LaunchSteps = codegen.WatchdogSteps
 	}
-	sizes := raw(opencl.DeviceMaxWorkItemSizes, 8*len(a.maxItems))
+	sizes := raw(cl.DeviceMaxWorkItemSizes, 8*len(a.maxItems))
 	for i := range a.maxItems {
 		a.maxItems[i] = int(binary.NativeEndian.Uint64(sizes[8*i:]))
 	}
 	a.limits.MaxGroup = min(a.limits.MaxGroup, a.maxItems[0]) // our groups have one dimension
-	littleEndian, compiles := number(opencl.DeviceEndianLittle) != 0, number(opencl.DeviceCompilerAvailable) != 0
-	hasInt64 := text(opencl.DeviceProfile) != "EMBEDDED_PROFILE" || slices.Contains(extensions, "cles_khr_int64")
+	littleEndian, compiles := number(cl.DeviceEndianLittle) != 0, number(cl.DeviceCompilerAvailable) != 0
+	hasInt64 := text(cl.DeviceProfile) != "EMBEDDED_PROFILE" || slices.Contains(extensions, "cles_khr_int64")
 	if slices.Contains(extensions, "cl_khr_device_uuid") {
-		u := raw(opencl.DeviceUUID, 16)
+		u := raw(cl.DeviceUUID, 16)
 		a.info.UUID = fmt.Sprintf("%x-%x-%x-%x-%x", u[:4], u[4:6], u[6:8], u[8:10], u[10:])
 	}
 	if !strings.HasPrefix(a.version, "OpenCL 1.") {
-		a.info.SharesMemory = number(opencl.DeviceSVMCapabilities)&opencl.DeviceSVMFineGrainBuffer != 0
+		a.info.SharesMemory = number(cl.DeviceSVMCapabilities)&cl.DeviceSVMFineGrainBuffer != 0
 	}
 	platform, err := id.Platform()
 	if err == nil {

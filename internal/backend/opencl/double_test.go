@@ -1,11 +1,11 @@
-package cldevice_test
+package opencl_test
 
 import (
 	"strings"
 	"sync"
 	"testing"
 
-	"ndbridge/internal/clapi"
+	"ndbridge/internal/backend/opencl/clapi"
 )
 
 // double stands between the binding and the driver. It keeps the set of live

@@ -1,4 +1,4 @@
-package cldevice
+package opencl
 
 // SeparateMemory makes a device transfer as one behind a bus does.
 func SeparateMemory(d *Device) { d.adapter.info.Unified = false }

@@ -1,4 +1,4 @@
-package cldevice_test
+package opencl_test
 
 import (
 	"bytes"
@@ -9,20 +9,20 @@ import (
 	"strings"
 	"testing"
 
-	"ndbridge/internal/clapi"
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/cldevice/cltest"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/opencl"
+	"ndbridge/internal/backend/opencl/clapi"
+	"ndbridge/internal/backend/opencl/cltest"
 	"ndbridge/internal/errs"
-	"ndbridge/opencl"
+	cl "ndbridge/opencl"
 )
 
 var errWrongValues = errors.New("wrong values")
 
 // trip sends data to a new block, through a copy to another, and back.
-func trip(kind device.Kind, size int) func(*cldevice.Device) error {
+func trip(kind backend.Kind, size int) func(*opencl.Device) error {
 	want, got := noise(size), make([]byte, size)
-	return func(d *cldevice.Device) error {
+	return func(d *opencl.Device) error {
 		m, err := d.Alloc(2*size, kind)
 		if err != nil {
 			return err
@@ -43,9 +43,9 @@ func trip(kind device.Kind, size int) func(*cldevice.Device) error {
 }
 
 // onBlock runs work on a new block, and waits.
-func onBlock(work func(*cldevice.Device, device.Memory) error) func(*cldevice.Device) error {
-	return func(d *cldevice.Device) error {
-		m, err := d.Alloc(1, device.Plain)
+func onBlock(work func(*opencl.Device, backend.Memory) error) func(*opencl.Device) error {
+	return func(d *opencl.Device) error {
+		m, err := d.Alloc(1, backend.Plain)
 		if err != nil {
 			return err
 		}
@@ -57,27 +57,27 @@ func onBlock(work func(*cldevice.Device, device.Memory) error) func(*cldevice.De
 	}
 }
 
-func launchMany(d *cldevice.Device, m device.Memory) error {
+func launchMany(d *opencl.Device, m backend.Memory) error {
 	entry, err := load(d, increment, "increment")
-	for n := 0; err == nil && n <= cldevice.MaxBacklog; n++ {
+	for n := 0; err == nil && n <= opencl.MaxBacklog; n++ {
 		err = entry.Enqueue(one, one, handle(m))
 	}
 	return err
 }
 
-func faultScenarios(cache string) map[string]func(*cldevice.Device) error {
-	throughRing := trip(device.Plain, 3<<20)
-	return map[string]func(*cldevice.Device) error{
-		"small":  trip(device.Plain, 100),
-		"medium": trip(device.Pinned, 1<<20),
-		"large":  trip(device.Plain, 8<<20),
-		"shared": trip(device.Shared, 100),
-		"ring": func(d *cldevice.Device) error {
-			cldevice.SeparateMemory(d)
+func faultScenarios(cache string) map[string]func(*opencl.Device) error {
+	throughRing := trip(backend.Plain, 3<<20)
+	return map[string]func(*opencl.Device) error{
+		"small":  trip(backend.Plain, 100),
+		"medium": trip(backend.Pinned, 1<<20),
+		"large":  trip(backend.Plain, 8<<20),
+		"shared": trip(backend.Shared, 100),
+		"ring": func(d *opencl.Device) error {
+			opencl.SeparateMemory(d)
 			return throughRing(d)
 		},
 		"cached": onBlock(launchMany),
-		"compiled": func(d *cldevice.Device) error {
+		"compiled": func(d *opencl.Device) error {
 			files, _ := filepath.Glob(filepath.Join(cache, "kernels", "*"))
 			for _, file := range files {
 				_ = os.Truncate(file, 0)
@@ -85,15 +85,15 @@ func faultScenarios(cache string) map[string]func(*cldevice.Device) error {
 			_, err := d.Load(increment)
 			return err
 		},
-		"custom": onBlock(func(d *cldevice.Device, m device.Memory) error {
+		"custom": onBlock(func(d *opencl.Device, m backend.Memory) error {
 			custom, err := d.Build(increment, "increment")
 			if err != nil {
 				return err
 			}
-			return custom.Run(one, one, []device.Arg{{Memory: m}})
+			return custom.Run(one, one, []backend.Arg{{Memory: m}})
 		}),
-		"borrowed": onBlock(func(d *cldevice.Device, m device.Memory) error {
-			other, err := cldevice.Borrow(d.Handles())
+		"borrowed": onBlock(func(d *opencl.Device, m backend.Memory) error {
+			other, err := opencl.Borrow(d.Handles())
 			if err != nil {
 				return err
 			}
@@ -107,14 +107,14 @@ func faultScenarios(cache string) map[string]func(*cldevice.Device) error {
 // TestEachCallFailsInTurn fails the first few calls of each function in each
 // scenario, one to a run, from opening the device to closing it.
 func TestEachCallFailsInTurn(t *testing.T) {
-	const outOfResources = int32(opencl.ErrOutOfResources)
+	const outOfResources = int32(cl.ErrOutOfResources)
 	for _, adapter := range cltest.Adapters(t) {
 		for name, scenario := range faultScenarios(useCache(t)) {
 			t.Run(adapter.Info().Name+"/"+name, func(t *testing.T) {
 				// A GPU takes a tenth of a second to open, so runs share one context.
 				open := adapter.Open
 				if owner := cltest.Open(t, adapter); adapter.Info().GPU {
-					open = func() (*cldevice.Device, error) { return cldevice.Borrow(owner.Handles()) }
+					open = func() (*opencl.Device, error) { return opencl.Borrow(owner.Handles()) }
 				}
 				driver := watch(t)
 				run := func(victim clapi.Func, nth int) (calls [clapi.FuncCount]int) {
@@ -174,7 +174,7 @@ func checkFault(t *testing.T, victim clapi.Func, err error) {
 
 func TestDiscoverSurvivesFaults(t *testing.T) {
 	cltest.Adapters(t)
-	all, _ := cldevice.Discover()
+	all, _ := opencl.Discover()
 	driver := watch(t)
 	for nth := 1; ; nth++ {
 		calls, victim := 0, clapi.FuncCount
@@ -183,39 +183,39 @@ func TestDiscoverSurvivesFaults(t *testing.T) {
 				return 0
 			}
 			victim = fn
-			return int32(opencl.ErrOutOfHostMemory)
+			return int32(cl.ErrOutOfHostMemory)
 		}
-		found, err := cldevice.Discover()
+		found, err := opencl.Discover()
 		if victim == clapi.FuncCount {
 			break
 		}
-		wantError(t, err, opencl.ErrOutOfHostMemory, victim.String())
+		wantError(t, err, cl.ErrOutOfHostMemory, victim.String())
 		if victim == clapi.GetDeviceInfo && len(found) != len(all)-1 {
 			t.Errorf("one broken device left %d of %d", len(found), len(all))
 		}
 	}
 
-	driver.fail = func(clapi.Func) int32 { return int32(opencl.ErrPlatformNotFound) }
-	_, err := cldevice.Discover()
+	driver.fail = func(clapi.Func) int32 { return int32(cl.ErrPlatformNotFound) }
+	_, err := opencl.Discover()
 	wantError(t, err, errs.ErrDevice, "pocl-opencl-icd")
 }
 
 func TestExhaustedMemory(t *testing.T) {
-	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
-		_, err := d.Alloc(d.Info().MaxAlloc+1, device.Plain)
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
+		_, err := d.Alloc(d.Info().MaxAlloc+1, backend.Plain)
 		wantError(t, err, errs.ErrOutOfMemory, "limit for one allocation")
 
-		cldevice.SeparateMemory(d)
+		opencl.SeparateMemory(d)
 		want := noise(1 << 20)
-		m := alloc(t, d, len(want), device.Plain)
+		m := alloc(t, d, len(want), backend.Plain)
 		driver := watch(t)
 		driver.fail = func(fn clapi.Func) int32 {
 			if fn == clapi.EnqueueMigrateMemObjects || fn == clapi.EnqueueMapBuffer {
-				return int32(opencl.ErrMemObjectAllocationFailure)
+				return int32(cl.ErrMemObjectAllocationFailure)
 			}
 			return 0
 		}
-		_, err = d.Alloc(4096, device.Plain)
+		_, err = d.Alloc(4096, backend.Plain)
 		wantError(t, err, errs.ErrOutOfMemory, "cannot allocate 4096 bytes")
 
 		// Data must still come off a device that has no room for staging.

@@ -1,4 +1,4 @@
-package cldevice_test
+package opencl_test
 
 import (
 	"errors"
@@ -9,9 +9,9 @@ import (
 	"testing"
 	"unsafe"
 
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/clgen"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/gpu/codegen"
+	"ndbridge/internal/backend/opencl"
 	"ndbridge/internal/host"
 )
 
@@ -28,8 +28,8 @@ func TestMain(m *testing.M) {
 // useCache gives a test a kernel cache of its own.
 func useCache(t *testing.T) string {
 	dir := t.TempDir()
-	cldevice.SetCacheDir(dir)
-	t.Cleanup(func() { cldevice.SetCacheDir("") })
+	opencl.SetCacheDir(dir)
+	t.Cleanup(func() { opencl.SetCacheDir("") })
 	return dir
 }
 
@@ -52,7 +52,7 @@ func wantError(t *testing.T, err, kind error, text string) {
 	}
 }
 
-func alloc(t testing.TB, d *cldevice.Device, bytes int, kind device.Kind) device.Memory {
+func alloc(t testing.TB, d *opencl.Device, bytes int, kind backend.Kind) backend.Memory {
 	t.Helper()
 	m, err := d.Alloc(bytes, kind)
 	must(t, err)
@@ -60,7 +60,7 @@ func alloc(t testing.TB, d *cldevice.Device, bytes int, kind device.Kind) device
 	return m
 }
 
-func load(d *cldevice.Device, source, name string) (clgen.Entry, error) {
+func load(d *opencl.Device, source, name string) (codegen.Entry, error) {
 	module, err := d.Load(source)
 	if err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func load(d *cldevice.Device, source, name string) (clgen.Entry, error) {
 	return module.Entry(name)
 }
 
-func incrementer(t testing.TB, d *cldevice.Device) clgen.Entry {
+func incrementer(t testing.TB, d *opencl.Device) codegen.Entry {
 	t.Helper()
 	entry, err := load(d, increment, "increment")
 	must(t, err)
@@ -76,7 +76,7 @@ func incrementer(t testing.TB, d *cldevice.Device) clgen.Entry {
 }
 
 // handle is a block as a kernel's argument.
-func handle(m device.Memory) []byte {
+func handle(m backend.Memory) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(&m.Handle)), unsafe.Sizeof(m.Handle))
 }
 
@@ -86,7 +86,7 @@ func noise(bytes int) []byte {
 	return data
 }
 
-func download(t testing.TB, d *cldevice.Device, m device.Memory, at, bytes int) []byte {
+func download(t testing.TB, d *opencl.Device, m backend.Memory, at, bytes int) []byte {
 	t.Helper()
 	data := make([]byte, bytes)
 	must(t, d.Download(data, m, at))

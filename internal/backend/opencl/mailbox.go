@@ -1,8 +1,8 @@
-package cldevice
+package opencl
 
 import (
-	"ndbridge/internal/device"
-	"ndbridge/opencl"
+	"ndbridge/internal/backend"
+	cl "ndbridge/opencl"
 )
 
 const (
@@ -16,7 +16,7 @@ const (
 // driver never sees the caller's memory, so an upload need not wait for the
 // device, and a download can be abandoned at Ctrl-C.
 type mailbox struct {
-	block device.Memory
+	block backend.Memory
 	// used counts the bytes of the outbox that the device may yet read.
 	used int
 }
@@ -41,7 +41,7 @@ func (d *Device) post(t transfer) error {
 // collect downloads a few bytes.
 func (d *Device) collect(t transfer) error {
 	letter := d.mailbox.block.HostBytes()[:len(t.host)]
-	var done opencl.Event
+	var done cl.Event
 	if err := d.queue.StartRead(letter, buffer(t.block), t.at, &done); err != nil {
 		return err
 	}

@@ -1,27 +1,27 @@
-package cldevice
+package opencl
 
 import (
 	"errors"
 	"sync"
 	"unsafe"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
-	"ndbridge/opencl"
+	cl "ndbridge/opencl"
 )
 
-// alignment is what device.Allocator promises.
+// alignment is what backend.Allocator promises.
 const alignment = 64
 
-func buffer(m device.Memory) opencl.Buffer { return opencl.Buffer(m.Handle) }
+func buffer(m backend.Memory) cl.Buffer { return cl.Buffer(m.Handle) }
 
 // Alloc returns a block whose memory the driver has committed. Ctrl-C may stop
 // it only if the kind is Mapped or memory is short.
-func (d *Device) Alloc(bytes int, kind device.Kind) (device.Memory, error) {
+func (d *Device) Alloc(bytes int, kind backend.Kind) (backend.Memory, error) {
 	info := &d.adapter.info
 	if bytes > info.MaxAlloc {
-		return device.Memory{}, errs.New(errs.ErrOutOfMemory,
+		return backend.Memory{}, errs.New(errs.ErrOutOfMemory,
 			"cannot allocate %d bytes: the limit for one allocation on %s is %d", bytes, info.Name, info.MaxAlloc)
 	}
 	host.Yield()
@@ -39,26 +39,26 @@ func (d *Device) Alloc(bytes int, kind device.Kind) (device.Memory, error) {
 }
 
 func exhausted(err error) bool {
-	return errors.Is(err, opencl.ErrMemObjectAllocationFailure) || errors.Is(err, opencl.ErrOutOfResources) ||
-		errors.Is(err, opencl.ErrOutOfHostMemory)
+	return errors.Is(err, cl.ErrMemObjectAllocationFailure) || errors.Is(err, cl.ErrOutOfResources) ||
+		errors.Is(err, cl.ErrOutOfHostMemory)
 }
 
-func (d *Device) alloc(bytes int, kind device.Kind) (_ device.Memory, err error) {
-	m := device.Memory{Bytes: bytes, Kind: kind}
-	flags := opencl.MemReadWrite
+func (d *Device) alloc(bytes int, kind backend.Kind) (_ backend.Memory, err error) {
+	m := backend.Memory{Bytes: bytes, Kind: kind}
+	flags := cl.MemReadWrite
 	switch {
-	case kind == device.Shared && d.adapter.info.SharesMemory:
+	case kind == backend.Shared && d.adapter.info.SharesMemory:
 		// A buffer over the memory lets kernels take every block as a cl_mem.
-		if m.Host, err = d.context.AllocSVM(flags|opencl.MemSVMFineGrainBuffer, bytes); err != nil {
-			return device.Memory{}, err
+		if m.Host, err = d.context.AllocSVM(flags|cl.MemSVMFineGrainBuffer, bytes); err != nil {
+			return backend.Memory{}, err
 		}
-		flags |= opencl.MemUseHostPtr
-	case kind != device.Plain || !d.adapter.info.GPU:
+		flags |= cl.MemUseHostPtr
+	case kind != backend.Plain || !d.adapter.info.GPU:
 		// PoCL aborts if a plain buffer cannot be had at first use; this one fails cleanly.
-		flags |= opencl.MemAllocHostPtr
+		flags |= cl.MemAllocHostPtr
 	}
 	room := bytes
-	if kind == device.Mapped {
+	if kind == backend.Mapped {
 		room = min(bytes+alignment, d.adapter.info.MaxAlloc) // a driver may map to any address
 	}
 	b, err := d.context.NewBuffer(flags, room, m.Host)
@@ -68,23 +68,23 @@ func (d *Device) alloc(bytes int, kind device.Kind) (_ device.Memory, err error)
 	}
 	if err != nil {
 		d.Free(m)
-		return device.Memory{}, err
+		return backend.Memory{}, err
 	}
-	if kind == device.Plain && flags&opencl.MemAllocHostPtr != 0 {
+	if kind == backend.Plain && flags&cl.MemAllocHostPtr != 0 {
 		d.plainOnHost.Store(m.Handle, nil)
 	}
 	return m, nil
 }
 
 // commit uses a new block, since drivers allocate on first use.
-func (d *Device) commit(m *device.Memory, room int) error {
+func (d *Device) commit(m *backend.Memory, room int) error {
 	switch {
-	case m.Kind == device.Mapped:
+	case m.Kind == backend.Mapped:
 		// Mapping would wait for the queue too, but deaf to Ctrl-C.
 		if err := d.drain(); err != nil {
 			return err
 		}
-		mapping, err := d.queue.Map(buffer(*m), opencl.MapRead|opencl.MapWrite, 0, room)
+		mapping, err := d.queue.Map(buffer(*m), cl.MapRead|cl.MapWrite, 0, room)
 		if err != nil {
 			return err
 		}
@@ -99,16 +99,16 @@ func (d *Device) commit(m *device.Memory, room int) error {
 
 // Free releases a block once the work enqueued on it is done. It has nobody to
 // report to, and a failed release leaves nothing else to try.
-func (d *Device) Free(m device.Memory) {
+func (d *Device) Free(m backend.Memory) {
 	host.Yield()
-	if m.Kind == device.Mapped && m.Host != nil {
+	if m.Kind == backend.Mapped && m.Host != nil {
 		_ = d.queue.Unmap(buffer(m), d.mapped.remove(m))
 	}
 	if m.Handle != 0 {
 		d.plainOnHost.Delete(m.Handle)
 		_ = buffer(m).Release()
 	}
-	if m.Kind == device.Shared && m.Host != nil && d.queue.FreeSVM(m.Host) != nil {
+	if m.Kind == backend.Shared && m.Host != nil && d.queue.FreeSVM(m.Host) != nil {
 		_ = d.queue.Finish()
 		d.context.FreeSVM(m.Host)
 	}
@@ -119,27 +119,27 @@ func (d *Device) Free(m device.Memory) {
 
 // Adopt describes a cl_mem of this device's context. It takes no reference: the
 // owner keeps the buffer alive, and the block is not for Free.
-func (d *Device) Adopt(handle uintptr) (device.Memory, error) {
-	b := opencl.Buffer(handle)
+func (d *Device) Adopt(handle uintptr) (backend.Memory, error) {
+	b := cl.Buffer(handle)
 	if b == 0 {
-		return device.Memory{}, errs.New(errs.ErrSharing, "the OpenCL buffer is NULL")
+		return backend.Memory{}, errs.New(errs.ErrSharing, "the OpenCL buffer is NULL")
 	}
 	context, err := b.Context()
 	if err != nil {
-		return device.Memory{}, errs.New(errs.ErrSharing, "the OpenCL buffer is not valid: %w", err)
+		return backend.Memory{}, errs.New(errs.ErrSharing, "the OpenCL buffer is not valid: %w", err)
 	}
 	if context != d.context {
-		return device.Memory{}, errs.New(errs.ErrSharing,
+		return backend.Memory{}, errs.New(errs.ErrSharing,
 			"the OpenCL buffer belongs to another context than that of %s", d.adapter.info.Name)
 	}
 	size, sizeErr := b.Size()
 	flags, flagsErr := b.Flags()
 	if err := errors.Join(sizeErr, flagsErr); err != nil {
-		return device.Memory{}, d.adapter.failure(err)
+		return backend.Memory{}, d.adapter.failure(err)
 	}
-	m := device.Memory{Handle: handle, Bytes: size}
-	if _, plain := d.plainOnHost.Load(handle); !plain && flags&(opencl.MemAllocHostPtr|opencl.MemUseHostPtr) != 0 {
-		m.Kind = device.Pinned
+	m := backend.Memory{Handle: handle, Bytes: size}
+	if _, plain := d.plainOnHost.Load(handle); !plain && flags&(cl.MemAllocHostPtr|cl.MemUseHostPtr) != 0 {
+		m.Kind = backend.Pinned
 	}
 	return m, nil
 }
@@ -150,7 +150,7 @@ type mappedBlocks struct {
 	mappings map[uintptr][]byte // by handle
 }
 
-func (s *mappedBlocks) add(m device.Memory, mapping []byte) {
+func (s *mappedBlocks) add(m backend.Memory, mapping []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.mappings == nil {
@@ -159,7 +159,7 @@ func (s *mappedBlocks) add(m device.Memory, mapping []byte) {
 	s.mappings[m.Handle] = mapping
 }
 
-func (s *mappedBlocks) remove(m device.Memory) (mapping []byte) {
+func (s *mappedBlocks) remove(m backend.Memory) (mapping []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	mapping = s.mappings[m.Handle]

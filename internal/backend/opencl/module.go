@@ -1,15 +1,15 @@
-package cldevice
+package opencl
 
 import (
 	"errors"
 	"fmt"
 	"strings"
 
-	"ndbridge/internal/clgen"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/gpu/codegen"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
-	"ndbridge/opencl"
+	cl "ndbridge/opencl"
 )
 
 type moduleKey struct{ source, options string }
@@ -17,12 +17,12 @@ type moduleKey struct{ source, options string }
 // module is a built program. It lives as long as its device.
 type module struct {
 	device  *Device
-	program opencl.Program
+	program cl.Program
 	entries map[string]*entry
 }
 
 // Load builds OpenCL C 1.2, or finds it in memory or on disk.
-func (d *Device) Load(source string) (clgen.Module, error) {
+func (d *Device) Load(source string) (codegen.Module, error) {
 	m, err := d.load(moduleKey{source, d.options("-cl-std=CL1.2")}, true)
 	if err != nil {
 		return nil, err
@@ -62,7 +62,7 @@ func (d *Device) load(key moduleKey, useDisk bool) (*module, error) {
 }
 
 // revive builds a cached binary, and returns zero if there is none that works.
-func (d *Device) revive(binary []byte, options string) opencl.Program {
+func (d *Device) revive(binary []byte, options string) cl.Program {
 	if len(binary) == 0 {
 		return 0
 	}
@@ -74,17 +74,17 @@ func (d *Device) revive(binary []byte, options string) opencl.Program {
 	return program
 }
 
-func (d *Device) compile(key moduleKey) (opencl.Program, error) {
+func (d *Device) compile(key moduleKey) (cl.Program, error) {
 	program, err := d.context.NewProgram(key.source)
 	if err != nil {
 		return 0, d.adapter.failure(err)
 	}
 	if err = program.Build(key.options); err == nil {
-		device.KernelsCompiled.Add(1)
+		backend.KernelsCompiled.Add(1)
 		return program, nil
 	}
 	defer func() { _ = program.Release() }()
-	if !errors.Is(err, opencl.ErrBuildProgramFailure) {
+	if !errors.Is(err, cl.ErrBuildProgramFailure) {
 		return 0, d.adapter.refusal(err)
 	}
 	log, err := program.Log(d.adapter.id)
@@ -102,7 +102,7 @@ func (m *module) release() {
 }
 
 // Entry finds a kernel function.
-func (m *module) Entry(name string) (clgen.Entry, error) {
+func (m *module) Entry(name string) (codegen.Entry, error) {
 	e, err := m.entry(name)
 	if err != nil {
 		return nil, err
@@ -116,7 +116,7 @@ func (m *module) entry(name string) (*entry, error) {
 	}
 	adapter := &m.device.adapter
 	kernel, err := m.program.NewKernel(name)
-	if errors.Is(err, opencl.ErrInvalidKernelName) {
+	if errors.Is(err, cl.ErrInvalidKernelName) {
 		return nil, m.missing(name)
 	} else if err != nil {
 		return nil, adapter.refusal(err)
@@ -147,7 +147,7 @@ func (m *module) missing(name string) error {
 type entry struct {
 	device   *Device
 	name     string
-	kernel   opencl.Kernel
+	kernel   cl.Kernel
 	maxGroup int
 	args     int
 }
@@ -180,15 +180,15 @@ func (e *entry) launch(global, local []int) error {
 	if err := d.queue.Launch(e.kernel, global, local); err != nil {
 		return d.adapter.refusal(err)
 	}
-	device.KernelsLaunched.Add(1)
+	backend.KernelsLaunched.Add(1)
 	d.backlog.kernels = true
 	return d.accepted()
 }
 
 // refusal is failure for a call that builds or launches a kernel.
 func (a *Adapter) refusal(err error) error {
-	if errors.Is(err, opencl.ErrOutOfResources) || errors.Is(err, opencl.ErrInvalidWorkGroupSize) {
-		return fmt.Errorf("%w: %w", a.failure(err), clgen.ErrResources)
+	if errors.Is(err, cl.ErrOutOfResources) || errors.Is(err, cl.ErrInvalidWorkGroupSize) {
+		return fmt.Errorf("%w: %w", a.failure(err), codegen.ErrResources)
 	}
 	return a.failure(err)
 }

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package cldevice
+package opencl
 
 func adviseHugePages([]byte) {}
 

@@ -1,4 +1,4 @@
-package cldevice
+package opencl
 
 import (
 	"cmp"
@@ -8,7 +8,7 @@ import (
 
 	"ndbridge/internal/host"
 	"ndbridge/internal/parallel"
-	"ndbridge/opencl"
+	cl "ndbridge/opencl"
 )
 
 const (
@@ -51,7 +51,7 @@ func (d *Device) moveThroughRing(t transfer) error {
 
 // pipeline is a transfer in progress, whose lanes take chunks in turn.
 type pipeline struct {
-	queue    opencl.Queue
+	queue    cl.Queue
 	transfer transfer
 	chunk    int
 	// lead shortens the first chunk, so that the others start on a huge page of
@@ -73,7 +73,7 @@ func (p *pipeline) take() transfer {
 type slot struct {
 	staging []byte
 	// done is the event of the chunk on the bus, or zero.
-	done opencl.Event
+	done cl.Event
 	// dst is where a downloaded chunk belongs.
 	dst []byte
 }
@@ -99,7 +99,7 @@ func (p *pipeline) runLane(staging []byte, listens bool) (err error) {
 	return cmp.Or(err, other.finish())
 }
 
-func (s *slot) start(queue opencl.Queue, t transfer) (err error) {
+func (s *slot) start(queue cl.Queue, t transfer) (err error) {
 	staging := s.staging[:len(t.host)]
 	if t.upload {
 		stream(staging, t.host)

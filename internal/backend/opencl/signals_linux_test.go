@@ -1,4 +1,4 @@
-package cldevice_test
+package opencl_test
 
 import (
 	"bytes"
@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"ndbridge/internal/clapi"
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/cldevice/cltest"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/opencl"
+	"ndbridge/internal/backend/opencl/clapi"
+	"ndbridge/internal/backend/opencl/cltest"
 )
 
 const childVariable = "NDBRIDGE_TEST_SIGNALS"
@@ -48,9 +48,9 @@ func TestDriversLeaveSignalsAndStderrAlone(t *testing.T) {
 
 func useDevicesInChild(t *testing.T, mode string) {
 	before := signalHandlers()
-	cldevice.SetCacheDir(os.Getenv("NDBRIDGE_CACHE_DIR"))
-	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
-		m := alloc(t, d, 64, device.Plain)
+	opencl.SetCacheDir(os.Getenv("NDBRIDGE_CACHE_DIR"))
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
+		m := alloc(t, d, 64, backend.Plain)
 		// Only PoCL's handler of SIGFPE lets a kernel divide by zero.
 		values := bytes.Repeat([]byte{1}, m.Bytes)
 		if mode == "start-up" {

@@ -1,5 +1,5 @@
 //go:build !amd64
 
-package cldevice
+package opencl
 
 func stream(dst, src []byte) { copy(dst, src) }

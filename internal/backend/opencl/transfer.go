@@ -1,13 +1,13 @@
-package cldevice
+package opencl
 
 import (
 	"errors"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
 	"ndbridge/internal/parallel"
-	"ndbridge/opencl"
+	cl "ndbridge/opencl"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 
 // transfer is a move between a range of a block and host memory.
 type transfer struct {
-	block  device.Memory
+	block  backend.Memory
 	at     int
 	host   []byte
 	upload bool
@@ -39,22 +39,22 @@ func (t transfer) part(n, size int) transfer {
 func (t transfer) parts(size int) int { return (len(t.host) + size - 1) / size }
 
 // Upload copies src to byte offset at.
-func (d *Device) Upload(dst device.Memory, at int, src []byte) error {
+func (d *Device) Upload(dst backend.Memory, at int, src []byte) error {
 	return d.adapter.failure(d.move(transfer{dst, at, src, true}))
 }
 
 // Download fills dst from byte offset at, and waits.
-func (d *Device) Download(dst []byte, src device.Memory, at int) error {
+func (d *Device) Download(dst []byte, src backend.Memory, at int) error {
 	return d.adapter.failure(d.move(transfer{src, at, dst, false}))
 }
 
 // Copy moves bytes between ranges that do not overlap.
-func (d *Device) Copy(dst device.Memory, dstAt int, src device.Memory, srcAt, bytes int) error {
+func (d *Device) Copy(dst backend.Memory, dstAt int, src backend.Memory, srcAt, bytes int) error {
 	// The device may not use a buffer while it is mapped.
-	if src.Kind == device.Mapped {
+	if src.Kind == backend.Mapped {
 		return d.Upload(dst, dstAt, src.HostBytes()[srcAt:][:bytes])
 	}
-	if dst.Kind == device.Mapped {
+	if dst.Kind == backend.Mapped {
 		return d.Download(dst.HostBytes()[dstAt:][:bytes], src, srcAt)
 	}
 	var err error
@@ -103,9 +103,9 @@ func (d *Device) move(t transfer) error {
 
 // stage pins staging memory on first need. Without it a transfer is only slower,
 // so the one error is Ctrl-C, which is reported once and must not be lost.
-func (d *Device) stage(block *device.Memory, bytes int) (ready bool, err error) {
+func (d *Device) stage(block *backend.Memory, bytes int) (ready bool, err error) {
 	if block.Host == nil {
-		if *block, err = d.Alloc(bytes, device.Mapped); errors.Is(err, errs.ErrInterrupted) {
+		if *block, err = d.Alloc(bytes, backend.Mapped); errors.Is(err, errs.ErrInterrupted) {
 			return false, err
 		}
 	}
@@ -132,9 +132,9 @@ func (t transfer) copyWith(view []byte) error {
 // moveByMapping is for unified memory, where a mapping copies nothing.
 func (d *Device) moveByMapping(t transfer) error {
 	host.Yield()
-	flags := opencl.MapRead
+	flags := cl.MapRead
 	if t.upload {
-		flags = opencl.MapWriteInvalidateRegion
+		flags = cl.MapWriteInvalidateRegion
 	}
 	view, err := d.queue.Map(buffer(t.block), flags, t.at, len(t.host))
 	if err != nil {

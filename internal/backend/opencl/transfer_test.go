@@ -1,27 +1,27 @@
-package cldevice_test
+package opencl_test
 
 import (
 	"bytes"
 	"errors"
 	"testing"
 
-	"ndbridge/internal/clapi"
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/cldevice/cltest"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/opencl"
+	"ndbridge/internal/backend/opencl/clapi"
+	"ndbridge/internal/backend/opencl/cltest"
 	"ndbridge/internal/errs"
 )
 
 func TestRingMovesExactlyItsRange(t *testing.T) {
-	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
-		cldevice.SeparateMemory(d)
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
+		opencl.SeparateMemory(d)
 		const margin = 77
 		for _, size := range []int{512<<10 + 1, 2 << 20, 3<<20 - 1, 21<<20 + 13} {
 			if testing.Short() && size > 3<<20 {
 				break
 			}
 			want := noise(size + 2*margin)
-			m := alloc(t, d, len(want), device.Plain)
+			m := alloc(t, d, len(want), backend.Plain)
 			must(t, d.Upload(m, 0, want))
 			copy(want[margin:], noise(size))
 			must(t, d.Upload(m, margin, want[margin:][:size]))
@@ -36,33 +36,33 @@ func TestRingMovesExactlyItsRange(t *testing.T) {
 				t.Errorf("a download of %d bytes went wrong", size)
 			}
 		}
-		if !cldevice.HasRing(d) {
+		if !opencl.HasRing(d) {
 			t.Error("the ring was not used")
 		}
 	})
 }
 
 func TestMappedMemoryNeedsNoRing(t *testing.T) {
-	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
-		cldevice.SeparateMemory(d)
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
+		opencl.SeparateMemory(d)
 		want := noise(3 << 20)
-		m := alloc(t, d, len(want), device.Plain)
-		pinned := alloc(t, d, len(want)+5, device.Mapped).HostBytes()[5:]
+		m := alloc(t, d, len(want), backend.Plain)
+		pinned := alloc(t, d, len(want)+5, backend.Mapped).HostBytes()[5:]
 		copy(pinned, want)
 		must(t, d.Upload(m, 0, pinned))
 		clear(pinned)
 		must(t, d.Download(pinned, m, 0))
-		if !bytes.Equal(pinned, want) || cldevice.HasRing(d) {
-			t.Errorf("right values: %v; ring made: %v", bytes.Equal(pinned, want), cldevice.HasRing(d))
+		if !bytes.Equal(pinned, want) || opencl.HasRing(d) {
+			t.Errorf("right values: %v; ring made: %v", bytes.Equal(pinned, want), opencl.HasRing(d))
 		}
 	})
 }
 
 func TestSmallUploadsOutlastTheMailbox(t *testing.T) {
-	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
 		const piece = 10_007
 		want := noise(700 * piece)
-		m := alloc(t, d, len(want), device.Plain)
+		m := alloc(t, d, len(want), backend.Plain)
 		reused := make([]byte, piece)
 		for at := 0; at < len(want); at += piece {
 			copy(reused, want[at:])
@@ -75,10 +75,10 @@ func TestSmallUploadsOutlastTheMailbox(t *testing.T) {
 }
 
 func TestCtrlCStopsTheRingWithNothingInFlight(t *testing.T) {
-	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
-		cldevice.SeparateMemory(d)
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
+		opencl.SeparateMemory(d)
 		want := noise(32 << 20)
-		m := alloc(t, d, len(want), device.Plain)
+		m := alloc(t, d, len(want), backend.Plain)
 		must(t, d.Upload(m, 0, want))
 		driver := watch(t)
 		driver.before = func(fn clapi.Func) {

@@ -1,4 +1,4 @@
-package cldevice
+package opencl
 
 import (
 	"errors"
@@ -6,7 +6,7 @@ import (
 
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
-	"ndbridge/opencl"
+	cl "ndbridge/opencl"
 )
 
 const (
@@ -31,7 +31,7 @@ type backlog struct {
 	// kernels says that a kernel is among them, which may run for any time.
 	kernels bool
 	// fence marks the end of the last full batch, or is zero.
-	fence opencl.Event
+	fence cl.Event
 }
 
 // flushPromptly sends the commands to the device. A driver may otherwise hold
@@ -113,7 +113,7 @@ func (d *Device) becameIdle() {
 }
 
 // await waits for an event or for Ctrl-C, and releases the event.
-func (d *Device) await(event opencl.Event) error {
+func (d *Device) await(event cl.Event) error {
 	host.Yield()
 	if done, err := d.spin(event); done || err != nil {
 		_ = event.Release()
@@ -136,7 +136,7 @@ func (d *Device) await(event opencl.Event) error {
 	}
 }
 
-func (d *Device) spin(event opencl.Event) (done bool, err error) {
+func (d *Device) spin(event cl.Event) (done bool, err error) {
 	limit := spinOnCPU
 	if d.adapter.info.GPU {
 		limit = spinOnGPU
@@ -151,7 +151,7 @@ func (d *Device) spin(event opencl.Event) (done bool, err error) {
 	return done, err
 }
 
-func waitAndRelease(event opencl.Event) (err error) {
+func waitAndRelease(event cl.Event) (err error) {
 	defer errs.Recover(&err)
 	err = event.Wait()
 	_ = event.Release()

@@ -1,14 +1,14 @@
-package cldevice_test
+package opencl_test
 
 import (
 	"sync"
 	"testing"
 	"time"
 
-	"ndbridge/internal/clapi"
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/cldevice/cltest"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/opencl"
+	"ndbridge/internal/backend/opencl/clapi"
+	"ndbridge/internal/backend/opencl/cltest"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
 )
@@ -36,9 +36,9 @@ func seemBusy() (resume func()) {
 func TestCtrlCIsHeardWhileStagingMemoryIsPinned(t *testing.T) {
 	defer installHooks()
 	host.Install(host.Hooks{Yield: func() {}, Interrupted: func() bool { return ctrlC.Swap(false) }})
-	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
-		cldevice.SeparateMemory(d)
-		m := alloc(t, d, 1<<20, device.Plain)
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
+		opencl.SeparateMemory(d)
+		m := alloc(t, d, 1<<20, backend.Plain)
 		resume := sync.OnceFunc(seemBusy())
 		defer resume()
 		defer time.AfterFunc(20*time.Second, resume).Stop() // turns a hang into a failure
@@ -50,15 +50,15 @@ func TestCtrlCIsHeardWhileStagingMemoryIsPinned(t *testing.T) {
 }
 
 func TestCtrlCEndsAWaitAndNothingElse(t *testing.T) {
-	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
-		m := alloc(t, d, 1<<20, device.Plain)
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
+		m := alloc(t, d, 1<<20, backend.Plain)
 		entry := incrementer(t, d)
 		must(t, d.Upload(m, 0, []byte{0}))
 
 		resume := seemBusy()
 		must(t, d.Upload(m, 0, []byte{5})) // needs no Ctrl-C, as it does not wait
 		ctrlC.Store(true)
-		const launches = cldevice.MaxBacklog + 3
+		const launches = opencl.MaxBacklog + 3
 		for range launches {
 			must(t, entry.Enqueue(one, one, handle(m)))
 		}
@@ -75,17 +75,17 @@ func TestCtrlCEndsAWaitAndNothingElse(t *testing.T) {
 }
 
 func TestBacklogIsBounded(t *testing.T) {
-	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
-		m := alloc(t, d, 1, device.Plain)
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
+		m := alloc(t, d, 1, backend.Plain)
 		entry := incrementer(t, d)
-		launched := device.KernelsLaunched.Value()
+		launched := backend.KernelsLaunched.Value()
 		driver, unwaited := watch(t), 0
 		driver.before = func(fn clapi.Func) {
 			switch fn {
 			case clapi.GetEventInfo, clapi.WaitForEvents:
 				unwaited = 0
 			case clapi.EnqueueNDRangeKernel:
-				if unwaited++; unwaited == cldevice.MaxBacklog+1 {
+				if unwaited++; unwaited == opencl.MaxBacklog+1 {
 					t.Errorf("%d launches without a wait", unwaited)
 				}
 			}
@@ -95,7 +95,7 @@ func TestBacklogIsBounded(t *testing.T) {
 		}
 		must(t, d.Finish())
 		driver.checkLeaks(t)
-		if n := device.KernelsLaunched.Value() - launched; n != 1000 {
+		if n := backend.KernelsLaunched.Value() - launched; n != 1000 {
 			t.Errorf("counted %d launches of 1000", n)
 		}
 
@@ -106,8 +106,8 @@ func TestBacklogIsBounded(t *testing.T) {
 }
 
 func TestCommandsAreFlushedPromptly(t *testing.T) {
-	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
-		m, entry := alloc(t, d, 2, device.Plain), incrementer(t, d)
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
+		m, entry := alloc(t, d, 2, backend.Plain), incrementer(t, d)
 		commands := map[string]func() error{
 			"launch": func() error { return entry.Enqueue(one, one, handle(m)) },
 			"upload": func() error { return d.Upload(m, 0, []byte{0}) },
@@ -120,10 +120,10 @@ func TestCommandsAreFlushedPromptly(t *testing.T) {
 			}
 		}
 		for _, onNVIDIA := range []bool{false, true} {
-			cldevice.ClaimNVIDIA(d, onNVIDIA)
+			opencl.ClaimNVIDIA(d, onNVIDIA)
 			for name, command := range commands {
 				if onNVIDIA {
-					time.Sleep(cldevice.NVIDIAFlushGap)
+					time.Sleep(opencl.NVIDIAFlushGap)
 				}
 				if must(t, command()); last != clapi.Flush {
 					t.Errorf("a %s ended with %v, and no flush", name, last)
@@ -136,7 +136,7 @@ func TestCommandsAreFlushedPromptly(t *testing.T) {
 		for range 100 {
 			must(t, commands["launch"]())
 		}
-		if most := 1 + int(time.Since(start)/cldevice.NVIDIAFlushGap); flushes > most {
+		if most := 1 + int(time.Since(start)/opencl.NVIDIAFlushGap); flushes > most {
 			t.Errorf("small launches on NVIDIA took %d flushes, want at most %d", flushes, most)
 		}
 	})

@@ -26,8 +26,8 @@ import (
 	"unsafe"
 
 	"ndbridge/internal/array"
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/opencl"
 	"ndbridge/internal/host"
 	"ndbridge/pyext/crossing"
 )
@@ -37,8 +37,8 @@ var Allocated atomic.Bool
 
 // init waits for the host's table, and puts it to use.
 func init() {
-	cldevice.SetCacheDir(C.GoString(C.nd_await_host()))
-	device.CountInto((*device.Counters)(unsafe.Pointer(C.nd_host_table.counters)))
+	opencl.SetCacheDir(C.GoString(C.nd_await_host()))
+	backend.CountInto((*backend.Counters)(unsafe.Pointer(C.nd_host_table.counters)))
 	host.Install(host.Hooks{
 		Yield:       func() {}, // a guest never has the GIL
 		Interrupted: func() bool { return C.host_interrupted() != 0 },
@@ -48,11 +48,11 @@ func init() {
 
 type lender struct{}
 
-func (lender) OpenCL() ([]device.Info, error) {
+func (lender) OpenCL() ([]backend.Info, error) {
 	var failure C.nd_error
 	listing := C.host_list_opencl(&failure)
 	defer C.free(unsafe.Pointer(listing))
-	var infos []device.Info
+	var infos []backend.Info
 	err := json.Unmarshal([]byte(C.GoString(listing)), &infos)
 	return infos, cmp.Or(crossing.Receive(unsafe.Pointer(&failure)), err)
 }
@@ -64,7 +64,7 @@ func (lender) Queue(position int) (context, queue uintptr, err error) {
 	return uintptr(c), uintptr(q), crossing.Receive(unsafe.Pointer(&failure))
 }
 
-func (lender) Pool(position int) device.Allocator { return pool(position) }
+func (lender) Pool(position int) backend.Allocator { return pool(position) }
 
 func (lender) Default() (number int, chosen bool) {
 	number = int(C.host_default_device())
@@ -74,18 +74,18 @@ func (lender) Default() (number int, chosen bool) {
 // pool is the host's, for the device at a position.
 type pool int
 
-func (p pool) Alloc(bytes int, kind device.Kind) (device.Memory, error) {
+func (p pool) Alloc(bytes int, kind backend.Kind) (backend.Memory, error) {
 	Allocated.Store(true)
 	block := C.nd_block{bytes: C.int64_t(bytes), kind: C.int64_t(kind)}
 	var failure C.nd_error
 	C.host_allocate(C.int64_t(p), &block, &failure)
 	if err := crossing.Receive(unsafe.Pointer(&failure)); err != nil {
-		return device.Memory{}, err
+		return backend.Memory{}, err
 	}
 	return crossing.ReadBlock(unsafe.Pointer(&block)), nil
 }
 
-func (p pool) Free(m device.Memory) {
+func (p pool) Free(m backend.Memory) {
 	var block C.nd_block
 	crossing.WriteBlock(unsafe.Pointer(&block), m)
 	C.host_free(C.int64_t(p), block)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"unsafe"
 
-	"ndbridge/internal/cpu/strided"
+	"ndbridge/internal/backend/cpu/strided"
 	"ndbridge/internal/dtype"
 )
 

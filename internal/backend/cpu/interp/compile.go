@@ -3,10 +3,10 @@ package interp
 import (
 	"unsafe"
 
-	"ndbridge/internal/cpu/loops"
-	"ndbridge/internal/cpu/split"
-	"ndbridge/internal/cpu/strided"
-	"ndbridge/internal/cpu/vector"
+	"ndbridge/internal/backend/cpu/loops"
+	"ndbridge/internal/backend/cpu/split"
+	"ndbridge/internal/backend/cpu/strided"
+	"ndbridge/internal/backend/cpu/vector"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/kernel"

@@ -10,8 +10,8 @@ package interp
 import (
 	"sync/atomic"
 
-	"ndbridge/internal/cpu/split"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cpu/split"
 	"ndbridge/internal/kernel"
 )
 
@@ -32,7 +32,7 @@ type Engine struct {
 // job is what the workers of one launch share.
 type job struct {
 	plan        *plan
-	launch      *device.Launch
+	launch      *backend.Launch
 	tiling      tiling
 	registers   int
 	prefetches  bool
@@ -46,7 +46,7 @@ type prepared struct {
 }
 
 // Prepare compiles a program.
-func (e *Engine) Prepare(program *kernel.Program) (device.Kernel, error) {
+func (e *Engine) Prepare(program *kernel.Program) (backend.Kernel, error) {
 	p, err := compile(program)
 	if err != nil {
 		return nil, err
@@ -54,9 +54,9 @@ func (e *Engine) Prepare(program *kernel.Program) (device.Kernel, error) {
 	return &prepared{e, p}, nil
 }
 
-// Run implements device.Kernel.
-func (k *prepared) Run(l *device.Launch) error {
-	device.KernelsLaunched.Add(1)
+// Run implements backend.Kernel.
+func (k *prepared) Run(l *backend.Launch) error {
+	backend.KernelsLaunched.Add(1)
 	e, p, size := k.engine, k.plan, product(l.Shape)
 	defer e.stop()
 	j := &e.job

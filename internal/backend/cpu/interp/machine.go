@@ -4,9 +4,9 @@ import (
 	"slices"
 	"unsafe"
 
-	"ndbridge/internal/cpu/split"
-	"ndbridge/internal/cpu/strided"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cpu/split"
+	"ndbridge/internal/backend/cpu/strided"
 	"ndbridge/internal/kernel"
 )
 
@@ -118,7 +118,7 @@ func (m *machine) seek(box int) {
 // locate returns the position of the box's first element in an operand, and
 // whether the rest follow it as they would in a register. Axes beyond the
 // operand's strides are left out.
-func (m *machine) locate(o *device.Operand) (offset int, dense bool) {
+func (m *machine) locate(o *backend.Operand) (offset int, dense bool) {
 	offset = o.Offset
 	for axis, stride := range o.Strides {
 		offset += m.corner[axis] * stride
@@ -136,7 +136,7 @@ func (m *machine) locate(o *device.Operand) (offset int, dense bool) {
 }
 
 // boxAxes describes the copy of the box from an operand into a register.
-func (m *machine) boxAxes(o *device.Operand) []strided.Axis {
+func (m *machine) boxAxes(o *backend.Operand) []strided.Axis {
 	m.axes = m.axes[:0]
 	step := 1
 	for _, axis := range slices.Backward(m.tiling.order) {

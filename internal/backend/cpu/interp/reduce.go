@@ -4,8 +4,8 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"ndbridge/internal/cpu/split"
-	"ndbridge/internal/cpu/strided"
+	"ndbridge/internal/backend/cpu/split"
+	"ndbridge/internal/backend/cpu/strided"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
 )

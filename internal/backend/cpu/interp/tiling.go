@@ -1,8 +1,8 @@
 package interp
 
 import (
-	"ndbridge/internal/cpu/split"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cpu/split"
 	"ndbridge/internal/kernel"
 )
 
@@ -32,7 +32,7 @@ type tiling struct {
 	columns bool
 }
 
-func (t *tiling) cut(p *plan, l *device.Launch, size int) {
+func (t *tiling) cut(p *plan, l *backend.Launch, size int) {
 	rank, kept := len(l.Shape), len(l.Shape)-l.Reduced
 	t.sides, t.counts, t.order = t.sides[:0], t.counts[:0], t.order[:0]
 	for _, extent := range l.Shape {
@@ -83,7 +83,7 @@ func (t *tiling) cut(p *plan, l *device.Launch, size int) {
 
 // fill widens a range of axes, the last first, until the box holds room
 // elements. So that range of a box is a run in C order.
-func (t *tiling) fill(l *device.Launch, from, to, room int) {
+func (t *tiling) fill(l *backend.Launch, from, to, room int) {
 	for axis := to - 1; axis >= from; axis-- {
 		if t.sides[axis] > 1 {
 			continue
@@ -98,14 +98,14 @@ func (t *tiling) fill(l *device.Launch, from, to, room int) {
 	}
 }
 
-func (t *tiling) widen(l *device.Launch, axis, side int) {
+func (t *tiling) widen(l *backend.Launch, axis, side int) {
 	side = min(side, l.Shape[axis])
 	t.sides[axis], t.counts[axis] = side, split.Count(l.Shape[axis], side)
 	t.volume *= side
 }
 
 // acrossAxis returns the axis along which a transposed input is dense, or -1.
-func acrossAxis(p *plan, l *device.Launch, large bool) int {
+func acrossAxis(p *plan, l *backend.Launch, large bool) int {
 	if !large {
 		return -1
 	}
@@ -122,7 +122,7 @@ func acrossAxis(p *plan, l *device.Launch, large bool) int {
 
 // prefersColumns reports whether a reduction should run along its kept axes:
 // because its rows are short, or because most of its inputs lie that way.
-func prefersColumns(p *plan, l *device.Launch) bool {
+func prefersColumns(p *plan, l *backend.Launch) bool {
 	kept := len(l.Shape) - l.Reduced
 	if product(l.Shape[:kept]) == 1 {
 		return false

@@ -6,7 +6,7 @@ import (
 	"math"
 	"unsafe"
 
-	"ndbridge/internal/cpu/scalar"
+	"ndbridge/internal/backend/cpu/scalar"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/op"
 )

@@ -5,7 +5,7 @@ package loops
 import (
 	"unsafe"
 
-	"ndbridge/internal/cpu/scalar"
+	"ndbridge/internal/backend/cpu/scalar"
 	"ndbridge/internal/dtype"
 )
 

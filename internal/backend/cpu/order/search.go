@@ -3,9 +3,9 @@ package order
 import (
 	"math/bits"
 
-	"ndbridge/internal/cpu/split"
-	"ndbridge/internal/cpu/strided"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cpu/split"
+	"ndbridge/internal/backend/cpu/strided"
 	"ndbridge/internal/dtype"
 )
 
@@ -16,7 +16,7 @@ const (
 )
 
 // Search carries out a request.
-func Search(request device.Search) error {
+func Search(request backend.Search) error {
 	if request.Type.Is(dtype.Boolean | dtype.Real) {
 		switch request.Type.Size() {
 		case 1:
@@ -32,7 +32,7 @@ func Search(request device.Search) error {
 	return unsupported(request.Type)
 }
 
-func search[K word](request device.Search) error {
+func search[K word](request backend.Search) error {
 	c := newCodec[K](request.Type, false)
 	out := strided.Elements[int64](request.Out, request.Count)
 	sorted, values := strided.Elements[K](request.Sorted, request.Length), strided.Elements[K](request.Values, request.Count)

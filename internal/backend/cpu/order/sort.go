@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"ndbridge/internal/cpu/split"
-	"ndbridge/internal/cpu/strided"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cpu/split"
+	"ndbridge/internal/backend/cpu/strided"
 	"ndbridge/internal/dtype"
 )
 
@@ -24,7 +24,7 @@ const (
 )
 
 // Sort carries out a request.
-func Sort(request device.Sort) error {
+func Sort(request backend.Sort) error {
 	if request.Type.Is(dtype.Boolean | dtype.Real) {
 		switch request.Type.Size() {
 		case 1:
@@ -48,7 +48,7 @@ type row[K word] struct {
 	home, spare run[K]
 }
 
-func sortRows[K word](request device.Sort) error {
+func sortRows[K word](request backend.Sort) error {
 	n, size := request.Length, request.Rows*request.Length
 	job := split.Job{Items: request.Rows, Time: sortTime * split.Nanos(size), Interruptible: true}
 	workers := 1
@@ -60,7 +60,7 @@ func sortRows[K word](request device.Sort) error {
 	if request.Positions {
 		room += keyBytes + split.Count(8*n, 64)*64
 	}
-	scratch, err := request.Pool.Alloc(workers*room, device.Plain)
+	scratch, err := request.Pool.Alloc(workers*room, backend.Plain)
 	if err != nil {
 		return err
 	}

@@ -7,20 +7,20 @@ import (
 	"testing"
 	"unsafe"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 )
 
 // goMemory lends memory from Go's heap.
 type goMemory struct{}
 
-func (goMemory) Alloc(bytes int, _ device.Kind) (device.Memory, error) {
+func (goMemory) Alloc(bytes int, _ backend.Kind) (backend.Memory, error) {
 	return dense(make([]uint64, bytes/8+1)).Memory, nil
 }
-func (goMemory) Free(device.Memory) {}
+func (goMemory) Free(backend.Memory) {}
 
-func dense[T any](s []T) device.Dense {
-	return device.Dense{Memory: device.Memory{Host: unsafe.Pointer(&s[0]), Bytes: len(s) * int(unsafe.Sizeof(s[0]))}}
+func dense[T any](s []T) backend.Dense {
+	return backend.Dense{Memory: backend.Memory{Host: unsafe.Pointer(&s[0]), Bytes: len(s) * int(unsafe.Sizeof(s[0]))}}
 }
 
 // Most keys fall in one bucket, which must be partitioned again, or is all equal.
@@ -40,8 +40,8 @@ func TestLongSkewedRows(t *testing.T) {
 			}
 		}
 		for _, descending := range []bool{false, true} {
-			request := device.Sort{
-				Scratch: device.Scratch{Pool: goMemory{}}, Type: dtype.Float64,
+			request := backend.Sort{
+				Scratch: backend.Scratch{Pool: goMemory{}}, Type: dtype.Float64,
 				Out: dense(values), In: dense(in), Rows: 1, Length: n, Descending: descending,
 			}
 			err := Sort(request)

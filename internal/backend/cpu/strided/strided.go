@@ -4,7 +4,7 @@ package strided
 import (
 	"unsafe"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 )
 
 // Axis is an extent, with its strides in elements on either side of a copy.
@@ -64,7 +64,7 @@ func Move(dst, src unsafe.Pointer, bytes int) {
 func Slice[T any](p unsafe.Pointer, n int) []T { return unsafe.Slice((*T)(p), n) }
 
 // Elements views n elements of a request.
-func Elements[T any](d device.Dense, n int) []T {
+func Elements[T any](d backend.Dense, n int) []T {
 	return unsafe.Slice(At[T](d.Memory.Host, d.Offset), n)
 }
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"unsafe"
 
-	"ndbridge/internal/cpu/loops"
+	"ndbridge/internal/backend/cpu/loops"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/op"
 )

@@ -12,7 +12,7 @@ package vector
 //go:generate go run ./gen
 
 import (
-	"ndbridge/internal/cpu/loops"
+	"ndbridge/internal/backend/cpu/loops"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/op"
 )

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
-	"ndbridge/internal/cpu/loops"
+	"ndbridge/internal/backend/cpu/loops"
 )
 
 func init() {

@@ -1,11 +1,11 @@
-// Package clalgo runs the work that a kernel program cannot express (scan,
+// Package algorithms runs the work that a kernel program cannot express (scan,
 // sort, search, scatter and matrix product) on an OpenCL device.
 //
 // Each algorithm has plain kernels, whose work-items never meet, and which run
 // on any device. Where it pays there are also tiled ones, in the *_tiles.cl
 // files, whose groups share local memory. They serve the GPUs that have room.
 // If a driver refuses to build or launch a tuned kernel, the plain ones run.
-package clalgo
+package algorithms
 
 import (
 	_ "embed" // for the kernels
@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"ndbridge/internal/clgen"
+	"ndbridge/internal/backend/gpu/codegen"
 	"ndbridge/internal/dtype"
 )
 
@@ -30,13 +30,13 @@ var commonSource string
 // Algorithms holds one device's kernels, each built when first needed. Like a
 // backend, it takes one call at a time.
 type Algorithms struct {
-	target   clgen.Target
-	limits   clgen.Limits
+	target   codegen.Target
+	limits   codegen.Limits
 	programs map[variant]*program
 }
 
 // New returns the algorithms of a device. It builds nothing yet.
-func New(target clgen.Target) *Algorithms {
+func New(target codegen.Target) *Algorithms {
 	return &Algorithms{target: target, limits: target.Limits(), programs: map[variant]*program{}}
 }
 
@@ -56,8 +56,8 @@ type source struct {
 
 // program is a built variant.
 type program struct {
-	module  clgen.Module
-	entries map[string]clgen.Entry
+	module  codegen.Module
+	entries map[string]codegen.Entry
 	tuned   bool // whether the tuned kernels can run
 }
 
@@ -74,7 +74,7 @@ func (a *Algorithms) program(v variant, write func() source) (*program, error) {
 		}
 	}
 	p, err := a.build(src.text(v.element), tuned, tiledKernels)
-	if tuned != "" && clgen.NeedsPlainer(err) {
+	if tuned != "" && codegen.NeedsPlainer(err) {
 		p, err = a.build(src.text(v.element), "", nil)
 	}
 	if err == nil {
@@ -88,7 +88,7 @@ func (a *Algorithms) build(plain, tuned string, tiledKernels []string) (*program
 	if err != nil {
 		return nil, err
 	}
-	p := &program{module: module, entries: map[string]clgen.Entry{}, tuned: tuned != ""}
+	p := &program{module: module, entries: map[string]codegen.Entry{}, tuned: tuned != ""}
 	for _, name := range tiledKernels {
 		entry, err := p.entry(name)
 		if err != nil {
@@ -114,7 +114,7 @@ func (s source) text(element dtype.DType) string {
 	return text.String()
 }
 
-func (p *program) entry(name string) (clgen.Entry, error) {
+func (p *program) entry(name string) (codegen.Entry, error) {
 	if entry := p.entries[name]; entry != nil {
 		return entry, nil
 	}

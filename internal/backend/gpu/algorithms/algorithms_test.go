@@ -1,14 +1,14 @@
-package clalgo_test
+package algorithms_test
 
 import (
 	"errors"
 	"strings"
 	"testing"
 
-	"ndbridge/internal/clalgo"
-	"ndbridge/internal/clgen"
-	"ndbridge/internal/device"
-	"ndbridge/internal/device/backendtest"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/backendtest"
+	"ndbridge/internal/backend/gpu/algorithms"
+	"ndbridge/internal/backend/gpu/codegen"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/kernel"
@@ -16,8 +16,8 @@ import (
 
 // paper is a device that runs nothing, and on which one step fails.
 type paper struct {
-	clgen.Target
-	limits  clgen.Limits
+	codegen.Target
+	limits  codegen.Limits
 	sources []string
 	// The step that brings stepsLeft to zero fails.
 	stepsLeft, liveBlocks int
@@ -32,34 +32,34 @@ func (p *paper) step() error {
 	return nil
 }
 
-func (p *paper) Limits() clgen.Limits                  { return p.limits }
-func (p *paper) Entry(string) (clgen.Entry, error)     { return p, p.step() }
+func (p *paper) Limits() codegen.Limits                { return p.limits }
+func (p *paper) Entry(string) (codegen.Entry, error)   { return p, p.step() }
 func (p *paper) MaxGroup() int                         { return p.limits.MaxGroup }
 func (p *paper) Enqueue(_, _ []int, _ ...[]byte) error { return p.step() }
-func (p *paper) Free(device.Memory)                    { p.liveBlocks-- }
+func (p *paper) Free(backend.Memory)                   { p.liveBlocks-- }
 
-func (p *paper) Load(source string) (clgen.Module, error) {
+func (p *paper) Load(source string) (codegen.Module, error) {
 	p.sources = append(p.sources, source)
 	return p, p.step()
 }
 
-func (p *paper) Alloc(bytes int, _ device.Kind) (device.Memory, error) {
+func (p *paper) Alloc(bytes int, _ backend.Kind) (backend.Memory, error) {
 	if err := p.step(); err != nil {
-		return device.Memory{}, err
+		return backend.Memory{}, err
 	}
 	p.liveBlocks++
-	return device.Memory{Bytes: bytes}, nil
+	return backend.Memory{Bytes: bytes}, nil
 }
 
 // runAll makes each request once, on about n elements.
-func runAll(a *clalgo.Algorithms, p *paper, t dtype.DType, n int) []error {
-	scratch, operand := device.Scratch{Pool: p}, device.Operand{Strides: []int{0, 1, 1}}
+func runAll(a *algorithms.Algorithms, p *paper, t dtype.DType, n int) []error {
+	scratch, operand := backend.Scratch{Pool: p}, backend.Operand{Strides: []int{0, 1, 1}}
 	return []error{
-		a.Scan(device.Scan{Scratch: scratch, Reduction: kernel.Sum, Type: t, Outer: 1, Length: n, Inner: 1}),
-		a.Sort(device.Sort{Scratch: scratch, Type: t, Rows: 1, Length: n, Positions: true}),
-		a.Search(device.Search{Type: t, Length: n, Count: n}),
-		a.Scatter(device.Scatter{Scratch: scratch, Type: t, Out: device.Memory{Bytes: n * t.Size()}, Count: n}),
-		a.MatMul(device.MatMul{Scratch: scratch, Type: t, A: operand, B: operand, Batch: 1, M: n%200 + 1, N: 100, K: n}),
+		a.Scan(backend.Scan{Scratch: scratch, Reduction: kernel.Sum, Type: t, Outer: 1, Length: n, Inner: 1}),
+		a.Sort(backend.Sort{Scratch: scratch, Type: t, Rows: 1, Length: n, Positions: true}),
+		a.Search(backend.Search{Type: t, Length: n, Count: n}),
+		a.Scatter(backend.Scatter{Scratch: scratch, Type: t, Out: backend.Memory{Bytes: n * t.Size()}, Count: n}),
+		a.MatMul(backend.MatMul{Scratch: scratch, Type: t, A: operand, B: operand, Batch: 1, M: n%200 + 1, N: 100, K: n}),
 	}
 }
 
@@ -67,7 +67,7 @@ func TestEveryFailureIsReportedAndLeaksNothing(t *testing.T) {
 	for name, profile := range profiles {
 		for failing := 1; ; failing++ {
 			p := &paper{limits: profile.limits, stepsLeft: failing}
-			err := errors.Join(runAll(clalgo.New(p), p, dtype.Float32, 100_099)...)
+			err := errors.Join(runAll(algorithms.New(p), p, dtype.Float32, 100_099)...)
 			if failed := p.stepsLeft <= 0; errors.Is(err, errStep) != failed || p.liveBlocks != 0 {
 				t.Fatalf("%s, step %d: error %v, and %d live blocks", name, failing, err, p.liveBlocks)
 			}
@@ -81,7 +81,7 @@ func TestEveryFailureIsReportedAndLeaksNothing(t *testing.T) {
 func TestNewShapesCompileNothing(t *testing.T) {
 	for name, profile := range profiles {
 		p := &paper{limits: profile.limits}
-		a := clalgo.New(p)
+		a := algorithms.New(p)
 		for _, n := range []int{1, 99, 100_000, 5 << 30} {
 			results := runAll(a, p, dtype.Float32, n)
 			must(t, errors.Join(results...))
@@ -96,7 +96,7 @@ func TestOnlyWideTypesNeedFP64(t *testing.T) {
 	for name, profile := range profiles {
 		for _, element := range dtype.All {
 			p := &paper{limits: profile.limits}
-			for _, err := range runAll(clalgo.New(p), p, element, 10) {
+			for _, err := range runAll(algorithms.New(p), p, element, 10) {
 				if err != nil && !errors.Is(err, errs.ErrDType) {
 					t.Fatal(err)
 				}
@@ -109,12 +109,12 @@ func TestOnlyWideTypesNeedFP64(t *testing.T) {
 }
 
 func TestSmallDevicesGetNoLocalMemory(t *testing.T) {
-	for _, limits := range []clgen.Limits{
+	for _, limits := range []codegen.Limits{
 		{GPU: true, ComputeUnits: 2, MaxGroup: 128, LocalBytes: 32 << 10},
 		{GPU: true, ComputeUnits: 2, MaxGroup: 256, LocalBytes: 16 << 10},
 	} {
 		p := &paper{limits: limits}
-		must(t, errors.Join(runAll(clalgo.New(p), p, dtype.Float32, 100_099)...))
+		must(t, errors.Join(runAll(algorithms.New(p), p, dtype.Float32, 100_099)...))
 		if strings.Contains(strings.Join(p.sources, ""), "__local") {
 			t.Errorf("%+v: source uses local memory", limits)
 		}
@@ -127,10 +127,10 @@ func TestContractInDisguise(t *testing.T) {
 		t.Skip("set NDBRIDGE_STRESS=1")
 	}
 	// Methods that are embedded less deeply win.
-	type rest struct{ device.Backend }
-	type backend struct {
-		*clalgo.Algorithms
+	type rest struct{ backend.Backend }
+	type disguised struct {
+		*algorithms.Algorithms
 		rest
 	}
-	eachProfile(t, func(r *rig) { backendtest.RunPrimitives(r.TB.(*testing.T), backend{r.Algorithms, rest{r.hardware}}) })
+	eachProfile(t, func(r *rig) { backendtest.RunPrimitives(r.TB.(*testing.T), disguised{r.Algorithms, rest{r.hardware}}) })
 }

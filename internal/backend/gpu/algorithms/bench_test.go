@@ -1,27 +1,27 @@
-package clalgo_test
+package algorithms_test
 
 import (
 	"fmt"
 	"slices"
 	"testing"
 
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/cldevice/cltest"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/opencl"
+	"ndbridge/internal/backend/opencl/cltest"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 )
 
 // recycler keeps scratch memory between runs, as the real pool does.
 type recycler struct {
-	device.Allocator
-	idle []device.Memory
+	backend.Allocator
+	idle []backend.Memory
 }
 
-func (p *recycler) Free(block device.Memory) { p.idle = append(p.idle, block) }
+func (p *recycler) Free(block backend.Memory) { p.idle = append(p.idle, block) }
 
-func (p *recycler) Alloc(bytes int, kind device.Kind) (device.Memory, error) {
-	i := slices.IndexFunc(p.idle, func(block device.Memory) bool { return block.Bytes >= bytes })
+func (p *recycler) Alloc(bytes int, kind backend.Kind) (backend.Memory, error) {
+	i := slices.IndexFunc(p.idle, func(block backend.Memory) bool { return block.Bytes >= bytes })
 	if i < 0 {
 		return p.Allocator.Alloc(bytes, kind)
 	}
@@ -34,11 +34,11 @@ func (p *recycler) Alloc(bytes int, kind device.Kind) (device.Memory, error) {
 type bench struct {
 	*rig
 	count   int
-	in, out device.Dense
+	in, out backend.Dense
 }
 
 func BenchmarkAlgorithms(b *testing.B) {
-	cltest.Each(b, func(b *testing.B, d *cldevice.Device) {
+	cltest.Each(b, func(b *testing.B, d *opencl.Device) {
 		s := newBench(b, d)
 		s.scan()
 		s.sort()
@@ -48,7 +48,7 @@ func BenchmarkAlgorithms(b *testing.B) {
 	})
 }
 
-func newBench(b *testing.B, h *cldevice.Device) bench {
+func newBench(b *testing.B, h *opencl.Device) bench {
 	count := 1 << 22
 	if h.Info().GPU {
 		count = 1 << 26
@@ -79,7 +79,7 @@ func (s bench) measure(name string, work func() error) {
 
 func (s bench) scan() {
 	for _, shape := range [][2]int{{s.count, 1}, {8192, 1}, {4, 1}, {s.count / 4, 4}, {s.count / 64, 64}, {s.count / 8192, 8192}, {16, 1024}} {
-		request := device.Scan{
+		request := backend.Scan{
 			Scratch: s.scratch, Reduction: kernel.Sum, Type: dtype.Float32, Out: s.out, In: s.in,
 			Outer: s.count / shape[0] / shape[1], Length: shape[0], Inner: shape[1],
 		}
@@ -90,7 +90,7 @@ func (s bench) scan() {
 func (s bench) sort() {
 	for _, length := range []int{s.count, 8192, 128, 4} {
 		for _, positions := range []bool{false, true} {
-			request := device.Sort{
+			request := backend.Sort{
 				Scratch: s.scratch, Type: dtype.Float32, Out: s.out, In: s.in,
 				Rows: s.count / length, Length: length, Positions: positions,
 			}
@@ -102,9 +102,9 @@ func (s bench) sort() {
 func (s bench) search() {
 	const length = 1 << 20
 	sorted := output[float32](s.rig, length)
-	must(s, s.Sort(device.Sort{Scratch: s.scratch, Type: dtype.Float32, Out: sorted, In: s.in, Rows: 1, Length: length}))
+	must(s, s.Sort(backend.Sort{Scratch: s.scratch, Type: dtype.Float32, Out: sorted, In: s.in, Rows: 1, Length: length}))
 	s.measure(fmt.Sprint("Search/", s.count, "in", length), func() error {
-		return s.Search(device.Search{Type: dtype.Float32, Out: s.out, Sorted: sorted, Values: s.in, Length: length, Count: s.count})
+		return s.Search(backend.Search{Type: dtype.Float32, Out: s.out, Sorted: sorted, Values: s.in, Length: length, Count: s.count})
 	})
 }
 
@@ -112,7 +112,7 @@ func (s bench) scatter() {
 	for _, targets := range []int{s.count, 1000} {
 		positions := upload(s.rig, generate(s.count/4, func() int64 { return s.random.Int64N(int64(targets)) }))
 		s.measure(fmt.Sprint("Scatter/", s.count/4, "to", targets), func() error {
-			return s.Scatter(device.Scatter{
+			return s.Scatter(backend.Scatter{
 				Scratch: s.scratch, Type: dtype.Float32, Out: s.out.Memory, Positions: positions, Values: s.in, Count: s.count / 4,
 			})
 		})
@@ -125,11 +125,11 @@ func (s bench) matMul() {
 		side = 4096
 	}
 	// An operand's order is N for row by row, and T for column by column.
-	operand := func(order byte, rows, columns int) device.Operand {
+	operand := func(order byte, rows, columns int) backend.Operand {
 		if order == 'T' {
-			return device.Operand{Memory: s.in.Memory, Strides: []int{rows * columns, 1, rows}}
+			return backend.Operand{Memory: s.in.Memory, Strides: []int{rows * columns, 1, rows}}
 		}
-		return device.Operand{Memory: s.in.Memory, Strides: []int{rows * columns, columns, 1}}
+		return backend.Operand{Memory: s.in.Memory, Strides: []int{rows * columns, columns, 1}}
 	}
 	for _, c := range []struct {
 		element        dtype.DType
@@ -149,7 +149,7 @@ func (s bench) matMul() {
 		{dtype.Float32, "TN", 1, 100, 100, s.count / 100},
 		{dtype.Complex64, "NN", 1, side / 2, side / 2, side / 2},
 	} {
-		request := device.MatMul{
+		request := backend.MatMul{
 			Scratch: s.scratch, Type: c.element, Out: s.out, Batch: c.batch, M: c.m, N: c.n, K: c.k,
 			A: operand(c.orders[0], c.m, c.k), B: operand(c.orders[1], c.k, c.n),
 		}

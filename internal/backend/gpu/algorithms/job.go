@@ -1,15 +1,15 @@
-package clalgo
+package algorithms
 
 import (
 	"encoding/binary"
 
-	"ndbridge/internal/clgen"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/gpu/codegen"
 	"ndbridge/internal/errs"
 )
 
 // lightSteps covers a work-item that touches a few dozen elements.
-const lightSteps = 64 * clgen.MemorySteps
+const lightSteps = 64 * codegen.MemorySteps
 
 // job is the launches and scratch memory of one request. After a failure its
 // methods do nothing.
@@ -20,15 +20,15 @@ type job struct {
 	itemSteps int
 
 	built    *program
-	pool     device.Allocator
-	borrowed []device.Memory
+	pool     backend.Allocator
+	borrowed []backend.Memory
 	err      error
 }
 
 // run does a request's work with a variant's kernels. If the driver refuses to
 // launch a tuned one, it does the work again without them, so work that uses
 // them must leave its input alone.
-func (a *Algorithms) run(pool device.Allocator, v variant, write func() source, work func(*job)) error {
+func (a *Algorithms) run(pool backend.Allocator, v variant, write func() source, work func(*job)) error {
 	p, err := a.program(v, write)
 	if err != nil {
 		return err
@@ -42,7 +42,7 @@ func (a *Algorithms) run(pool device.Allocator, v variant, write func() source, 
 		work(j)
 		return j.err
 	}
-	if err = attempt(p.tuned); p.tuned && clgen.NeedsPlainer(err) {
+	if err = attempt(p.tuned); p.tuned && codegen.NeedsPlainer(err) {
 		err = attempt(false)
 		p.tuned = err != nil // then tuning was not the cause
 	}
@@ -56,15 +56,15 @@ func (j *job) freeScratch() {
 }
 
 // scratch borrows memory until the job is finished.
-func (j *job) scratch(bytes int) device.Dense {
+func (j *job) scratch(bytes int) backend.Dense {
 	if j.err != nil {
-		return device.Dense{}
+		return backend.Dense{}
 	}
-	var block device.Memory
-	if block, j.err = j.pool.Alloc(bytes, device.Plain); j.err == nil {
+	var block backend.Memory
+	if block, j.err = j.pool.Alloc(bytes, backend.Plain); j.err == nil {
 		j.borrowed = append(j.borrowed, block)
 	}
-	return device.Dense{Memory: block}
+	return backend.Dense{Memory: block}
 }
 
 // items launches a plain kernel that does a little in each of n work-items.
@@ -116,7 +116,7 @@ func (a *arguments) add(values ...any) (err error) {
 			*a = append(*a, binary.NativeEndian.AppendUint64(nil, uint64(v)))
 		case bool:
 			err = a.add(flag(v))
-		case device.Dense:
+		case backend.Dense:
 			err = a.add(int(v.Memory.Handle), v.Offset)
 		case factor:
 			err = a.add(v.Dense, v.batchStride, v.sideStride, v.depthStride)

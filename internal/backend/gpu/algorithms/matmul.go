@@ -1,12 +1,12 @@
-package clalgo
+package algorithms
 
 import (
 	_ "embed" // for the kernels
 	"fmt"
 
-	"ndbridge/internal/clgen"
-	"ndbridge/internal/clmath"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/gpu/clmath"
+	"ndbridge/internal/backend/gpu/codegen"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 )
@@ -44,7 +44,7 @@ const (
 // factor is an operand seen alike from either side of a product: its side is
 // A's rows or B's columns, and its depth is K.
 type factor struct {
-	device.Dense
+	backend.Dense
 	side                                 int
 	batchStride, sideStride, depthStride int
 }
@@ -78,7 +78,7 @@ type method struct {
 
 // MatMul multiplies matrices. A long K is split, and the partial results are
 // added in a fixed tree, so the result is the same from run to run.
-func (a *Algorithms) MatMul(r device.MatMul) error {
+func (a *Algorithms) MatMul(r backend.MatMul) error {
 	element := wrapping(r.Type)
 	if !accumulates(element) {
 		return errs.New(errs.ErrDType, "matmul: cannot multiply %s", r.Type)
@@ -87,12 +87,12 @@ func (a *Algorithms) MatMul(r device.MatMul) error {
 		func() source { return productSource(element) }, func(j *job) { j.multiply(r, element) })
 }
 
-func (j *job) multiply(r device.MatMul, element dtype.DType) {
+func (j *job) multiply(r backend.MatMul, element dtype.DType) {
 	sa, sb := r.A.Strides, r.B.Strides
 	p := product{
 		element: element, batch: r.Batch, depth: r.K,
-		a: factor{device.Dense{Memory: r.A.Memory, Offset: r.A.Offset}, r.M, sa[0], sa[1], sa[2]},
-		b: factor{device.Dense{Memory: r.B.Memory, Offset: r.B.Offset}, r.N, sb[0], sb[2], sb[1]},
+		a: factor{backend.Dense{Memory: r.A.Memory, Offset: r.A.Offset}, r.M, sa[0], sa[1], sa[2]},
+		b: factor{backend.Dense{Memory: r.B.Memory, Offset: r.B.Offset}, r.N, sb[0], sb[2], sb[1]},
 	}
 	if r.N == 1 { // a column lies in memory as its transpose does
 		p.a, p.b = p.b, p.a
@@ -106,7 +106,7 @@ func (j *job) multiply(r device.MatMul, element dtype.DType) {
 	splits = ceilDiv(r.K, span)
 
 	// partials returns the place for some partial results of every element.
-	partials := func(parts int) device.Dense {
+	partials := func(parts int) backend.Dense {
 		if parts == 1 {
 			return r.Out
 		}
@@ -181,7 +181,7 @@ func (j *job) matmulMethod(p product) method {
 		}
 		granule = 32 * lanes
 	}
-	return method{"multiply_elements", j.items, p.batch * rows * columns * lanes, j.saturation(), lanes, granule, 2 * clgen.MemorySteps}
+	return method{"multiply_elements", j.items, p.batch * rows * columns * lanes, j.saturation(), lanes, granule, 2 * codegen.MemorySteps}
 }
 
 // tileMethod picks a tile, unless most of even a small one would be padding.

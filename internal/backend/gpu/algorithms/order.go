@@ -1,10 +1,10 @@
-package clalgo
+package algorithms
 
 import (
 	_ "embed" // for the kernels
 
-	"ndbridge/internal/clmath"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/gpu/clmath"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 )
@@ -32,7 +32,7 @@ func checkOrdered(operation string, t dtype.DType) error {
 }
 
 // Search finds where values would go among sorted ones.
-func (a *Algorithms) Search(r device.Search) error {
+func (a *Algorithms) Search(r backend.Search) error {
 	if err := checkOrdered("search", r.Type); err != nil {
 		return err
 	}

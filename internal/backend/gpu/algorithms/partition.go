@@ -1,4 +1,4 @@
-package clalgo
+package algorithms
 
 // partition cuts rows that lie end to end into pieces of at most span elements.
 // A piece is some whole rows, or else one of the chunks of a row. Kernels find

@@ -1,4 +1,4 @@
-package clalgo_test
+package algorithms_test
 
 import (
 	"errors"
@@ -6,12 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"ndbridge/internal/clalgo"
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/cldevice/cltest"
-	"ndbridge/internal/clgen"
-	"ndbridge/internal/device"
-	"ndbridge/internal/device/backendtest"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/backendtest"
+	"ndbridge/internal/backend/gpu/algorithms"
+	"ndbridge/internal/backend/gpu/codegen"
+	"ndbridge/internal/backend/opencl"
+	"ndbridge/internal/backend/opencl/cltest"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/kernel"
@@ -21,18 +21,18 @@ var tunedKernel = regexp.MustCompile(`(scan|sort|merge|multiply)_(tiles|strips)`
 
 // fussy is a device that refuses the tuned kernels at one stage.
 type fussy struct {
-	clgen.Target
+	codegen.Target
 	stage    string
 	refusals int
 }
 
 type (
 	fussyModule struct {
-		clgen.Module
+		codegen.Module
 		*fussy
 	}
 	refusedEntry struct {
-		clgen.Entry
+		codegen.Entry
 		*fussy
 	}
 )
@@ -45,7 +45,7 @@ func (f *fussy) refuses(stage, text string) bool {
 	return refused
 }
 
-func (f *fussy) Load(source string) (clgen.Module, error) {
+func (f *fussy) Load(source string) (codegen.Module, error) {
 	if f.refuses("build", source) {
 		return nil, errs.ErrBuild
 	}
@@ -53,9 +53,9 @@ func (f *fussy) Load(source string) (clgen.Module, error) {
 	return fussyModule{module, f}, err
 }
 
-func (m fussyModule) Entry(name string) (clgen.Entry, error) {
+func (m fussyModule) Entry(name string) (codegen.Entry, error) {
 	if m.refuses("entry", name) {
-		return nil, clgen.ErrResources
+		return nil, codegen.ErrResources
 	}
 	entry, err := m.Module.Entry(name)
 	if m.stage == "launch" && tunedKernel.MatchString(name) {
@@ -66,7 +66,7 @@ func (m fussyModule) Entry(name string) (clgen.Entry, error) {
 
 func (e refusedEntry) Enqueue(_, _ []int, _ ...[]byte) error {
 	e.refusals++
-	return clgen.ErrResources
+	return codegen.ErrResources
 }
 
 func TestPlainKernelsStandInForRefusedOnes(t *testing.T) {
@@ -74,7 +74,7 @@ func TestPlainKernelsStandInForRefusedOnes(t *testing.T) {
 		for _, stage := range []string{"build", "entry", "launch"} {
 			p := &paper{limits: profiles[name].limits}
 			f := &fussy{Target: p, stage: stage}
-			a := clalgo.New(f)
+			a := algorithms.New(f)
 			for range 2 {
 				must(t, errors.Join(runAll(a, p, dtype.Float32, 10_099)...))
 			}
@@ -86,7 +86,7 @@ func TestPlainKernelsStandInForRefusedOnes(t *testing.T) {
 }
 
 func TestAProductIsRightAfterARefusal(t *testing.T) {
-	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
 		as := profiles["gpu"]
 		as.Target = d
 		f := &fussy{Target: &as, stage: "build"}
@@ -108,8 +108,8 @@ type countedEntry struct {
 	name string
 }
 
-func (c *launchCounter) Load(string) (clgen.Module, error)      { return c, nil }
-func (c *launchCounter) Entry(name string) (clgen.Entry, error) { return countedEntry{c, name}, nil }
+func (c *launchCounter) Load(string) (codegen.Module, error)      { return c, nil }
+func (c *launchCounter) Entry(name string) (codegen.Entry, error) { return countedEntry{c, name}, nil }
 
 func (e countedEntry) Enqueue(_, _ []int, _ ...[]byte) error {
 	e.launches[strings.TrimRight(e.name, "_0123456789")]++
@@ -119,26 +119,26 @@ func (e countedEntry) Enqueue(_, _ []int, _ ...[]byte) error {
 func TestLaunchesAreBounded(t *testing.T) {
 	const units, n = 24, 1 << 30
 	c := &launchCounter{launches: map[string]int{}}
-	c.limits = clgen.Limits{GPU: true, ComputeUnits: units, MaxGroup: 256, LocalBytes: 32 << 10, LaunchSteps: clgen.WatchdogSteps}
-	a, scratch, operand := clalgo.New(c), device.Scratch{Pool: c}, device.Operand{Strides: []int{0, 1, 1}}
+	c.limits = codegen.Limits{GPU: true, ComputeUnits: units, MaxGroup: 256, LocalBytes: 32 << 10, LaunchSteps: codegen.WatchdogSteps}
+	a, scratch, operand := algorithms.New(c), backend.Scratch{Pool: c}, backend.Operand{Strides: []int{0, 1, 1}}
 	check := func(kernel string, steps int, err error) {
 		t.Helper()
-		if least := steps / (units * clgen.WatchdogSteps); err != nil || c.launches[kernel] < least || least < 2 {
+		if least := steps / (units * codegen.WatchdogSteps); err != nil || c.launches[kernel] < least || least < 2 {
 			t.Errorf("%s took %d launches, want at least %d; %v", kernel, c.launches[kernel], least, err)
 		}
 		clear(c.launches)
 	}
 	multiply := func(m, n, k int) error {
-		return a.MatMul(device.MatMul{Scratch: scratch, Type: dtype.Float32, A: operand, B: operand, Batch: 1, M: m, N: n, K: k})
+		return a.MatMul(backend.MatMul{Scratch: scratch, Type: dtype.Float32, A: operand, B: operand, Batch: 1, M: m, N: n, K: k})
 	}
-	const moves = 2 * n * clgen.MemorySteps
+	const moves = 2 * n * codegen.MemorySteps
 	check("multiply_tiles", 1<<39, multiply(1<<13, 1<<13, 1<<13))
 	check("multiply_tiles", 1<<44/2, multiply(1<<12, 1<<12, 1<<20)) // a unit takes two of the deepest tiles
 	check("multiply_elements", moves, multiply(1, 1<<15, 1<<15))
-	check("sort_tiles", moves, a.Sort(device.Sort{Scratch: scratch, Type: dtype.Float32, Rows: 1, Length: n}))
-	check("search", 30*n*clgen.MemorySteps, a.Search(device.Search{Type: dtype.Float32, Length: n, Count: n}))
-	check("scatter", moves, a.Scatter(device.Scatter{Type: dtype.Float32, Count: n, Distinct: true}))
+	check("sort_tiles", moves, a.Sort(backend.Sort{Scratch: scratch, Type: dtype.Float32, Rows: 1, Length: n}))
+	check("search", 30*n*codegen.MemorySteps, a.Search(backend.Search{Type: dtype.Float32, Length: n, Count: n}))
+	check("scatter", moves, a.Scatter(backend.Scatter{Type: dtype.Float32, Count: n, Distinct: true}))
 	for name, inner := range map[string]int{"scan_tiles": 1, "scan_columns": 1 << 16} {
-		check(name, moves, a.Scan(device.Scan{Scratch: scratch, Reduction: kernel.Sum, Type: dtype.Float32, Outer: 1, Length: n / inner, Inner: inner}))
+		check(name, moves, a.Scan(backend.Scan{Scratch: scratch, Reduction: kernel.Sum, Type: dtype.Float32, Outer: 1, Length: n / inner, Inner: inner}))
 	}
 }

@@ -1,4 +1,4 @@
-package clalgo_test
+package algorithms_test
 
 import (
 	"bytes"
@@ -11,42 +11,42 @@ import (
 	"testing"
 	"unsafe"
 
-	"ndbridge/internal/clalgo"
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/cldevice/cltest"
-	"ndbridge/internal/clgen"
-	"ndbridge/internal/device"
-	"ndbridge/internal/device/backendtest"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/backendtest"
+	"ndbridge/internal/backend/gpu/algorithms"
+	"ndbridge/internal/backend/gpu/codegen"
+	"ndbridge/internal/backend/opencl"
+	"ndbridge/internal/backend/opencl/cltest"
 )
 
 var stress = os.Getenv("NDBRIDGE_STRESS") == "1"
 
 // disguise makes a device report other limits, and fails launches beyond them.
 type disguise struct {
-	clgen.Target
-	limits      clgen.Limits
+	codegen.Target
+	limits      codegen.Limits
 	kernelGroup int // the largest group that any kernel can run in
 }
 
 type (
 	disguisedModule struct {
-		clgen.Module
+		codegen.Module
 		as *disguise
 	}
 	disguisedEntry struct {
-		clgen.Entry
+		codegen.Entry
 		as *disguise
 	}
 )
 
-func (d *disguise) Limits() clgen.Limits { return d.limits }
+func (d *disguise) Limits() codegen.Limits { return d.limits }
 
-func (d *disguise) Load(source string) (clgen.Module, error) {
+func (d *disguise) Load(source string) (codegen.Module, error) {
 	module, err := d.Target.Load(source)
 	return disguisedModule{module, d}, err
 }
 
-func (m disguisedModule) Entry(name string) (clgen.Entry, error) {
+func (m disguisedModule) Entry(name string) (codegen.Entry, error) {
 	entry, err := m.Module.Entry(name)
 	return disguisedEntry{entry, m.as}, err
 }
@@ -63,28 +63,28 @@ func (e disguisedEntry) Enqueue(global, local []int, args ...[]byte) error {
 // profiles between them reach every kernel, on whatever device there is. The GPUs
 // take the fewest groups in a launch, so that small work is cut as large work is.
 var profiles = map[string]disguise{
-	"cpu":         {limits: clgen.Limits{ComputeUnits: 4, MaxGroup: 4096, LocalBytes: 32 << 10}, kernelGroup: 4096},
-	"gpu":         {limits: clgen.Limits{GPU: true, ComputeUnits: 2, MaxGroup: 256, LocalBytes: 32 << 10, LaunchSteps: 1}, kernelGroup: 256},
-	"cramped gpu": {limits: clgen.Limits{GPU: true, ComputeUnits: 2, MaxGroup: 256, LocalBytes: 32 << 10, LaunchSteps: 1}, kernelGroup: 48},
+	"cpu":         {limits: codegen.Limits{ComputeUnits: 4, MaxGroup: 4096, LocalBytes: 32 << 10}, kernelGroup: 4096},
+	"gpu":         {limits: codegen.Limits{GPU: true, ComputeUnits: 2, MaxGroup: 256, LocalBytes: 32 << 10, LaunchSteps: 1}, kernelGroup: 256},
+	"cramped gpu": {limits: codegen.Limits{GPU: true, ComputeUnits: 2, MaxGroup: 256, LocalBytes: 32 << 10, LaunchSteps: 1}, kernelGroup: 48},
 }
 
 // rig is the algorithms of one device, for one test or benchmark.
 type rig struct {
 	testing.TB
-	*clalgo.Algorithms
-	hardware *cldevice.Device
-	scratch  device.Scratch
+	*algorithms.Algorithms
+	hardware *opencl.Device
+	scratch  backend.Scratch
 	random   *rand.Rand
 }
 
-func newRig(t testing.TB, d *cldevice.Device, target clgen.Target, pool device.Allocator) *rig {
-	return &rig{t, clalgo.New(target), d, device.Scratch{Pool: pool}, rand.New(rand.NewPCG(1, 2))}
+func newRig(t testing.TB, d *opencl.Device, target codegen.Target, pool backend.Allocator) *rig {
+	return &rig{t, algorithms.New(target), d, backend.Scratch{Pool: pool}, rand.New(rand.NewPCG(1, 2))}
 }
 
 // eachProfile runs a test in each disguise and, under stress, in none.
 func eachProfile(t *testing.T, test func(*rig)) {
-	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
-		run := func(name string, target clgen.Target) {
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
+		run := func(name string, target codegen.Target) {
 			t.Run(name, func(t *testing.T) { test(newRig(t, d, target, backendtest.NewCheckedAllocator(t, d))) })
 		}
 		for _, name := range slices.Sorted(maps.Keys(profiles)) {
@@ -143,16 +143,16 @@ func bytesOf[T any](values []T) []byte {
 }
 
 // alloc returns a block that lasts for the test.
-func (r *rig) alloc(bytes int) device.Dense {
+func (r *rig) alloc(bytes int) backend.Dense {
 	r.Helper()
-	block, err := r.hardware.Alloc(bytes, device.Plain)
+	block, err := r.hardware.Alloc(bytes, backend.Plain)
 	must(r, err)
 	r.Cleanup(func() { r.hardware.Free(block) })
-	return device.Dense{Memory: block}
+	return backend.Dense{Memory: block}
 }
 
 // upload leaves no room after the values, so a simulator sees any stray access.
-func upload[T any](r *rig, values []T) device.Dense {
+func upload[T any](r *rig, values []T) backend.Dense {
 	r.Helper()
 	data := bytesOf(values)
 	to := r.alloc(len(data))
@@ -161,19 +161,19 @@ func upload[T any](r *rig, values []T) device.Dense {
 }
 
 // output is a block of poison.
-func output[T any](r *rig, count int) device.Dense {
+func output[T any](r *rig, count int) backend.Dense {
 	var element T
 	return upload(r, bytes.Repeat([]byte{0xa5}, count*int(unsafe.Sizeof(element))))
 }
 
-func download[T any](r *rig, from device.Dense, count int) []T {
+func download[T any](r *rig, from backend.Dense, count int) []T {
 	r.Helper()
 	values := make([]T, count)
 	must(r, r.hardware.Download(bytesOf(values), from.Memory, from.Offset*int(unsafe.Sizeof(values[0]))))
 	return values
 }
 
-func expect[T comparable](r *rig, what any, from device.Dense, want []T) {
+func expect[T comparable](r *rig, what any, from backend.Dense, want []T) {
 	r.Helper()
 	for i, got := range download[T](r, from, len(want)) {
 		if got != want[i] {

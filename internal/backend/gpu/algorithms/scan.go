@@ -1,11 +1,11 @@
-package clalgo
+package algorithms
 
 import (
 	_ "embed" // for the kernels
 
-	"ndbridge/internal/clgen"
-	"ndbridge/internal/clmath"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/gpu/clmath"
+	"ndbridge/internal/backend/gpu/codegen"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/kernel"
@@ -32,7 +32,7 @@ const (
 
 // Scan computes running totals. Rows too few to fill the device are cut into
 // chunks: it totals each, scans the totals, and scans each chunk from there.
-func (a *Algorithms) Scan(r device.Scan) error {
+func (a *Algorithms) Scan(r backend.Scan) error {
 	name, known := map[kernel.Reduction]string{kernel.Sum: "sum", kernel.Prod: "product"}[r.Reduction]
 	if r.Type = wrapping(r.Type); !known || !accumulates(r.Type) {
 		return errs.New(errs.ErrDType, "scan: cannot run reduction %d on %s", r.Reduction, r.Type)
@@ -60,7 +60,7 @@ func (a *Algorithms) scanColumns() int {
 // that neighbours use different banks of local memory.
 func scanRun(t dtype.DType) int { return 64/t.Size() - 1 }
 
-func (j *job) scan(r device.Scan) {
+func (j *job) scan(r backend.Scan) {
 	name, launch := "scan_columns", j.tasks
 	perPiece := ceilDiv(r.Inner, j.scanColumns())
 	wanted, granule := ceilDiv(j.saturation(), perPiece), minScanSpan
@@ -78,7 +78,7 @@ func (j *job) scan(r device.Scan) {
 		span = min(span, maxScanSpan*sharers)
 	}
 	p := cut(r.Outer, r.Length, min(span, maxSpan))
-	j.itemSteps = ceilDiv(p.span, sharers) * 2 * clgen.MemorySteps
+	j.itemSteps = ceilDiv(p.span, sharers) * 2 * codegen.MemorySteps
 
 	carries := r.In // not read unless there are chunks
 	if p.chunks > 1 {

@@ -1,10 +1,10 @@
-package clalgo
+package algorithms
 
 import (
 	_ "embed" // for the kernels
 
-	"ndbridge/internal/clmath"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/gpu/clmath"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 )
@@ -19,7 +19,7 @@ const scatterBatch = 1 << 22
 // Scatter stores values at positions. Where two may name one element, they
 // first compete for it in a table, whose size follows the values' count and not
 // the output's.
-func (a *Algorithms) Scatter(r device.Scatter) error {
+func (a *Algorithms) Scatter(r backend.Scatter) error {
 	if !r.Type.Is(dtype.Any) {
 		return errs.New(errs.ErrDType, "scatter: invalid dtype")
 	}
@@ -35,8 +35,8 @@ func (a *Algorithms) Scatter(r device.Scatter) error {
 	}, func(j *job) { j.scatter(r) })
 }
 
-func (j *job) scatter(r device.Scatter) {
-	out := device.Dense{Memory: r.Out}
+func (j *job) scatter(r backend.Scatter) {
+	out := backend.Dense{Memory: r.Out}
 	if r.Distinct || r.Broadcast || r.Count == 1 {
 		j.items("scatter", r.Count, out, r.Positions, r.Values, r.Count, r.Broadcast)
 		return

@@ -1,4 +1,4 @@
-package clalgo_test
+package algorithms_test
 
 // Package backendtest checks the contract's types and special values, on the
 // kernels that the device at hand picks. These tests reach all the kernels, with
@@ -10,9 +10,9 @@ import (
 	"slices"
 	"testing"
 
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/cldevice/cltest"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/opencl"
+	"ndbridge/internal/backend/opencl/cltest"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 )
@@ -36,7 +36,7 @@ func TestScanShapes(t *testing.T) {
 			outer, length, inner := shape[0], shape[1], shape[2]
 			totals := generate(outer*length*inner, r.smallInteger)
 			in, out := upload(r, totals), output[float32](r, len(totals))
-			must(r, r.Scan(device.Scan{
+			must(r, r.Scan(backend.Scan{
 				Scratch: r.scratch, Reduction: kernel.Sum, Type: dtype.Float32, Out: out, In: in,
 				Outer: outer, Length: length, Inner: inner,
 			}))
@@ -54,7 +54,7 @@ func TestScanKeepsNegativeZero(t *testing.T) {
 	eachProfile(t, func(r *rig) {
 		zeros := slices.Repeat([]uint32{1 << 31}, 20_000)
 		out := output[uint32](r, len(zeros))
-		must(r, r.Scan(device.Scan{
+		must(r, r.Scan(backend.Scan{
 			Scratch: r.scratch, Reduction: kernel.Sum, Type: dtype.Float32, Out: out, In: upload(r, zeros),
 			Outer: 1, Length: len(zeros), Inner: 1,
 		}))
@@ -98,7 +98,7 @@ func checkSort(r *rig, rows, length int, descending bool) {
 			sorted[start+i] = row[position]
 		}
 	}
-	request := device.Sort{
+	request := backend.Sort{
 		Scratch: r.scratch, Type: dtype.Int32, Out: output[int32](r, len(values)), In: upload(r, values),
 		Rows: rows, Length: length, Descending: descending,
 	}
@@ -110,7 +110,7 @@ func checkSort(r *rig, rows, length int, descending bool) {
 }
 
 func TestScatterLastWins(t *testing.T) {
-	cltest.Each(t, func(t *testing.T, d *cldevice.Device) { checkScatter(newRig(t, d, d, d)) })
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) { checkScatter(newRig(t, d, d, d)) })
 }
 
 func checkScatter(r *rig) {
@@ -120,7 +120,7 @@ func checkScatter(r *rig) {
 		out := upload(r, want)
 		positions := generate(size[1], func() int64 { return targets[r.random.IntN(len(targets))] })
 		values := generate(size[1], func() uint16 { return uint16(r.random.Uint32()) })
-		must(r, r.Scatter(device.Scatter{
+		must(r, r.Scatter(backend.Scatter{
 			Scratch: r.scratch, Type: dtype.Uint16, Out: out.Memory,
 			Positions: upload(r, positions), Values: upload(r, values), Count: len(values),
 		}))
@@ -157,7 +157,7 @@ func TestMatMulShapes(t *testing.T) {
 
 // arrange lays out (batch, rows, columns) at random, and counts the elements
 // that it spans.
-func (r *rig) arrange(batch, rows, columns int) (o device.Operand, count int) {
+func (r *rig) arrange(batch, rows, columns int) (o backend.Operand, count int) {
 	o.Strides = [][]int{
 		{rows * columns, columns, 1},
 		{rows * columns, 1, rows},
@@ -177,7 +177,7 @@ func (r *rig) arrange(batch, rows, columns int) (o device.Operand, count int) {
 
 func checkProduct[T float32 | int64 | complex64](r *rig, t dtype.DType, shape [4]int, next func() T) {
 	batch, m, n, k := shape[0], shape[1], shape[2], shape[3]
-	operand := func(rows, columns int) (device.Operand, []T) {
+	operand := func(rows, columns int) (backend.Operand, []T) {
 		o, count := r.arrange(batch, rows, columns)
 		values := generate(count, next)
 		o.Memory = upload(r, values).Memory
@@ -193,7 +193,7 @@ func checkProduct[T float32 | int64 | complex64](r *rig, t dtype.DType, shape [4
 			want[i] += as[atA+term*a.Strides[2]] * bs[atB+term*b.Strides[1]]
 		}
 	}
-	request := device.MatMul{
+	request := backend.MatMul{
 		Scratch: r.scratch, Type: t, Out: output[T](r, len(want)), A: a, B: b, Batch: batch, M: m, N: n, K: k,
 	}
 	must(r, r.MatMul(request))
@@ -204,12 +204,12 @@ func checkProduct[T float32 | int64 | complex64](r *rig, t dtype.DType, shape [4
 func TestLongProductsAreAccurate(t *testing.T) {
 	eachProfile(t, func(r *rig) {
 		const k, term = 400_000, float32(0.1)
-		constant := func(x float32) device.Operand {
-			return device.Operand{Memory: upload(r, []float32{x}).Memory, Strides: []int{0, 0, 0}}
+		constant := func(x float32) backend.Operand {
+			return backend.Operand{Memory: upload(r, []float32{x}).Memory, Strides: []int{0, 0, 0}}
 		}
 		for _, side := range []int{1, 20} {
 			out := output[float32](r, side*side)
-			must(r, r.MatMul(device.MatMul{
+			must(r, r.MatMul(backend.MatMul{
 				Scratch: r.scratch, Type: dtype.Float32, Out: out, A: constant(term), B: constant(1),
 				Batch: 1, M: side, N: side, K: k,
 			}))

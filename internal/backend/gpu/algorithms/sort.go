@@ -1,10 +1,10 @@
-package clalgo
+package algorithms
 
 import (
 	_ "embed" // for the kernels
 	"math/bits"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 )
 
@@ -31,7 +31,7 @@ func sortRun(t dtype.DType) int {
 // Sort is a merge sort: it sorts short runs, then merges neighbouring runs
 // until each row is one. Every merge is cut into equal pieces of output, so the
 // work is even whatever the data and the shape.
-func (a *Algorithms) Sort(r device.Sort) error {
+func (a *Algorithms) Sort(r backend.Sort) error {
 	if err := checkOrdered("sort", r.Type); err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (a *Algorithms) Sort(r device.Sort) error {
 	}, func(j *job) { j.sort(r, run) })
 }
 
-func (j *job) sort(r device.Sort, run int) {
+func (j *job) sort(r backend.Sort, run int) {
 	// first is the pieces that are sorted at the start.
 	first, name, launch := cut(r.Rows, r.Length, min(r.Length, run)), "sort_runs", j.items
 	if j.tiled {
@@ -61,7 +61,7 @@ func (j *job) sort(r device.Sort, run int) {
 	to := stages[merges%2]
 	launch(name, first.pieces(), to.values, to.positions, r.In, first, r.Descending, r.Positions)
 
-	var splits device.Dense
+	var splits backend.Dense
 	if j.tiled && merges > 0 {
 		splits = j.scratch(first.pieces() * dtype.Int64.Size())
 	}
@@ -87,11 +87,11 @@ func (j *job) sort(r device.Sort, run int) {
 }
 
 // stage is where the rows lie between two steps of a sort.
-type stage struct{ values, positions device.Dense }
+type stage struct{ values, positions backend.Dense }
 
 // sortStages returns the stages that merges alternate between, ending in the
 // first. Where positions are not wanted, those of a stage are never touched.
-func (j *job) sortStages(r device.Sort, merges int) [2]stage {
+func (j *job) sortStages(r backend.Sort, merges int) [2]stage {
 	count := r.Rows * r.Length
 	stages := [2]stage{{r.Out, r.Out}, {r.Out, r.Out}}
 	if r.Positions {

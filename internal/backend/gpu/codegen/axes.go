@@ -1,10 +1,10 @@
-package clgen
+package codegen
 
 import (
 	"math/bits"
 	"slices"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/kernel"
 )
 
@@ -19,7 +19,7 @@ type axis struct {
 }
 
 // appendAxes appends the axes in [from, to) that are longer than one, last first.
-func (k *prepared) appendAxes(axes []axis, l *device.Launch, from, to int) []axis {
+func (k *prepared) appendAxes(axes []axis, l *backend.Launch, from, to int) []axis {
 	position := 1
 	for d := to - 1; d >= from; d-- {
 		if l.Shape[d] == 1 {
@@ -59,7 +59,7 @@ func points(axes []axis) int {
 }
 
 // addStrides adds each operand's stride along an axis to Params.
-func (k *prepared) addStrides(l *device.Launch, a axis) {
+func (k *prepared) addStrides(l *backend.Launch, a axis) {
 	for _, in := range k.inputs {
 		k.params = append(k.params, int64(l.Inputs[in.Slot].Strides[a.index]))
 	}
@@ -74,7 +74,7 @@ func (k *prepared) addStrides(l *device.Launch, a axis) {
 }
 
 // addAxes adds an Axes to Params.
-func (k *prepared) addAxes(v *variant, l *device.Launch, axes []axis) {
+func (k *prepared) addAxes(v *variant, l *backend.Launch, axes []axis) {
 	k.params = append(k.params, int64(len(axes)))
 	for _, a := range axes {
 		k.addDivisor(a.extent)

@@ -1,13 +1,13 @@
-package clgen_test
+package codegen_test
 
 import (
 	"math/rand/v2"
 	"testing"
 
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/cldevice/cltest"
-	"ndbridge/internal/clgen"
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/gpu/codegen"
+	"ndbridge/internal/backend/opencl"
+	"ndbridge/internal/backend/opencl/cltest"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/kernel/kerneltest"
@@ -51,18 +51,18 @@ func benchmarkCases(side int) []benchmarkCase {
 
 // bench holds an output and three inputs of random values.
 type bench struct {
-	*cldevice.Device
-	pool   *device.Pool
+	*opencl.Device
+	pool   *backend.Pool
 	side   int
-	blocks [4]device.Memory
+	blocks [4]backend.Memory
 }
 
-func newBench(t testing.TB, d *cldevice.Device) *bench {
+func newBench(t testing.TB, d *opencl.Device) *bench {
 	b := &bench{Device: d, side: 4096}
 	if b.Info().GPU {
 		b.side = 8192
 	}
-	b.pool = device.NewPool(b.Device, b.Info())
+	b.pool = backend.NewPool(b.Device, b.Info())
 	t.Cleanup(b.pool.Trim)
 	values := make([]float32, b.side*b.side)
 	for i := range values {
@@ -77,7 +77,7 @@ func newBench(t testing.TB, d *cldevice.Device) *bench {
 // prepare returns a function that launches a case some times, and waits.
 func (b *bench) prepare(t testing.TB, c benchmarkCase) func(times int) {
 	p := program(dtype.Float32, c.reduction, c.write)
-	k, err := clgen.Prepare(b.Device, p)
+	k, err := codegen.Prepare(b.Device, p)
 	must(t, err)
 	l := launchOf(p, b.pool, c.shape, c.strides...)
 	l.Out.Memory = b.blocks[0]
@@ -94,7 +94,7 @@ func (b *bench) prepare(t testing.TB, c benchmarkCase) func(times int) {
 
 func BenchmarkKernels(b *testing.B) { cltest.Each(b, benchmarkKernels) }
 
-func benchmarkKernels(b *testing.B, d *cldevice.Device) {
+func benchmarkKernels(b *testing.B, d *opencl.Device) {
 	bench := newBench(b, d)
 	for _, c := range benchmarkCases(bench.side) {
 		b.Run(c.name, func(b *testing.B) {

@@ -1,4 +1,4 @@
-package clgen_test
+package codegen_test
 
 import (
 	"math/rand/v2"
@@ -7,11 +7,11 @@ import (
 	"testing"
 	"unsafe"
 
-	"ndbridge/internal/cldevice"
-	"ndbridge/internal/cldevice/cltest"
-	"ndbridge/internal/clgen"
-	"ndbridge/internal/device"
-	"ndbridge/internal/device/backendtest"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/backendtest"
+	"ndbridge/internal/backend/gpu/codegen"
+	"ndbridge/internal/backend/opencl"
+	"ndbridge/internal/backend/opencl/cltest"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/kernel/kerneltest"
@@ -24,24 +24,24 @@ var stress = os.Getenv("NDBRIDGE_STRESS") == "1"
 // disguised is a device that claims other limits, so that a machine with no GPU
 // runs a GPU's kernels too.
 type disguised struct {
-	*cldevice.Device
-	limits clgen.Limits
+	*opencl.Device
+	limits codegen.Limits
 }
 
-func (d disguised) Limits() clgen.Limits                             { return d.limits }
-func (d disguised) Prepare(p *kernel.Program) (device.Kernel, error) { return clgen.Prepare(d, p) }
+func (d disguised) Limits() codegen.Limits                            { return d.limits }
+func (d disguised) Prepare(p *kernel.Program) (backend.Kernel, error) { return codegen.Prepare(d, p) }
 
 func eachDisguise(t *testing.T, test func(*testing.T, disguised)) {
-	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
-		eachLimits(t, func(t *testing.T, limits clgen.Limits) {
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
+		eachLimits(t, func(t *testing.T, limits codegen.Limits) {
 			limits.LaunchSteps = 1 << 20 // so that small work is cut as large work is
 			test(t, disguised{d, limits})
 		})
 	})
 }
 
-func alloc(t testing.TB, d *cldevice.Device, bytes int) device.Memory {
-	block, err := d.Alloc(bytes, device.Plain)
+func alloc(t testing.TB, d *opencl.Device, bytes int) backend.Memory {
+	block, err := d.Alloc(bytes, backend.Plain)
 	must(t, err)
 	t.Cleanup(func() { d.Free(block) })
 	return block
@@ -51,19 +51,19 @@ func asBytes[T any](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), len(values)*int(unsafe.Sizeof(values[0])))
 }
 
-func upload[T any](t testing.TB, d *cldevice.Device, values []T) device.Memory {
+func upload[T any](t testing.TB, d *opencl.Device, values []T) backend.Memory {
 	block := alloc(t, d, len(asBytes(values)))
 	must(t, d.Upload(block, 0, asBytes(values)))
 	return block
 }
 
-func download[T any](t testing.TB, d *cldevice.Device, block device.Memory, count int) []T {
+func download[T any](t testing.TB, d *opencl.Device, block backend.Memory, count int) []T {
 	values := make([]T, count)
 	must(t, d.Download(asBytes(values), block, 0))
 	return values
 }
 
-// Package cldevice runs the suite on each device's own kernels.
+// Package opencl runs the suite on each device's own kernels.
 func TestSuiteInDisguise(t *testing.T) {
 	if !stress {
 		t.Skip("compiles many kernels: set NDBRIDGE_STRESS=1")
@@ -103,8 +103,8 @@ func randomShape(random *rand.Rand, leastRank, most int) []int {
 
 // randomOperand lies in a block of size elements, in C order or in any other,
 // with axes reversed or broadcast.
-func randomOperand(random *rand.Rand, block device.Memory, size int, shape []int, plain bool) device.Operand {
-	o := device.Operand{Memory: block, Strides: layout.Dense(shape, nil).Strides}
+func randomOperand(random *rand.Rand, block backend.Memory, size int, shape []int, plain bool) backend.Operand {
+	o := backend.Operand{Memory: block, Strides: layout.Dense(shape, nil).Strides}
 	o.Offset = random.IntN(2) * random.IntN(size-layout.Size(shape)+1)
 	if plain {
 		return o
@@ -119,7 +119,7 @@ func randomOperand(random *rand.Rand, block device.Memory, size int, shape []int
 }
 
 // positions lists an operand's elements in C order.
-func positions(o device.Operand, shape []int) []int {
+func positions(o backend.Operand, shape []int) []int {
 	all := []int{o.Offset}
 	for d, extent := range shape {
 		if extent == 1 {
@@ -168,14 +168,14 @@ func TestRandomGeometry(t *testing.T) {
 			k, err := d.Prepare(mixed(r))
 			must(t, err)
 			for range trials {
-				l := &device.Launch{Scratch: device.Scratch{Pool: pool}, Shape: randomShape(random, 1, size)}
+				l := &backend.Launch{Scratch: backend.Scratch{Pool: pool}, Shape: randomShape(random, 1, size)}
 				if r != kernel.NoReduction {
 					l.Shape = randomShape(random, 2, size)
 					l.Reduced = 1 + random.IntN(len(l.Shape)-1)
 				}
 				kept, plain := l.Shape[:len(l.Shape)-l.Reduced], random.IntN(3) == 0
 				l.Out = randomOperand(random, out, size, kept, true)
-				l.Inputs = []device.Operand{
+				l.Inputs = []backend.Operand{
 					randomOperand(random, x, size, l.Shape, plain), randomOperand(random, y, size, l.Shape, plain),
 				}
 				l.Consts = []dtype.Bits{dtype.FromInt(dtype.Int64, factor)}
@@ -223,12 +223,12 @@ func TestLargestProgram(t *testing.T) {
 func TestPast32Bits(t *testing.T) {
 	const rows, columns = 1<<16 + 1, 1<<16 + 3
 	const n = rows * columns
-	cltest.Each(t, func(t *testing.T, d *cldevice.Device) {
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
 		if !d.Info().GPU || d.Info().MaxAlloc < n {
 			t.Skip("needs a GPU with room for 4 GiB")
 		}
 		block, result := alloc(t, d, n), alloc(t, d, 8)
-		run := func(r kernel.Reduction, write func(*kerneltest.Builder), out device.Memory, shape ...int) {
+		run := func(r kernel.Reduction, write func(*kerneltest.Builder), out backend.Memory, shape ...int) {
 			p := program(dtype.Uint8, r, write)
 			k, err := d.Prepare(p)
 			must(t, err)

@@ -1,7 +1,7 @@
-package clgen
+package codegen
 
 import (
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 )
@@ -13,7 +13,7 @@ const (
 )
 
 // isFlat reports whether every operand's elements lie one after another.
-func (k *prepared) isFlat(l *device.Launch) bool {
+func (k *prepared) isFlat(l *backend.Launch) bool {
 	single := l.Shape[0] == 1
 	for _, in := range k.inputs {
 		if in.Code != kernel.Load || !single && l.Inputs[in.Slot].Strides[0] != 1 {
@@ -23,7 +23,7 @@ func (k *prepared) isFlat(l *device.Launch) bool {
 	return len(l.Shape) == 1 && (single || l.Out.Strides[0] == 1)
 }
 
-func (k *prepared) runFlat(l *device.Launch) error {
+func (k *prepared) runFlat(l *backend.Launch) error {
 	v, err := k.compiled(flat, 0)
 	if err != nil {
 		return err
@@ -43,11 +43,11 @@ func (k *prepared) runFlat(l *device.Launch) error {
 
 // startsPack reports whether an operand is aligned for vectors of its elements.
 // Only a block in the host's memory can itself be less aligned than a vector.
-func startsPack(o device.Operand, t dtype.DType, lanes int) bool {
+func startsPack(o backend.Operand, t dtype.DType, lanes int) bool {
 	return (int(uintptr(o.Memory.Host))+o.Offset*t.Size())&(lanes*t.Size()-1) == 0
 }
 
-func (k *prepared) runStrided(l *device.Launch) error {
+func (k *prepared) runStrided(l *backend.Launch) error {
 	k.axes = k.appendAxes(k.axes[:0], l, 0, len(l.Shape))
 	across, down := splitFirst(k.axes)
 	v, err := k.compiled(strided, len(down))
@@ -84,7 +84,7 @@ func (k *prepared) runStrided(l *device.Launch) error {
 // leadWithNearest looks for an input whose elements lie closer along another
 // axis than across. It puts that axis first, so that a tile uses up the cache
 // lines that it touches, and reports whether it found one.
-func (k *prepared) leadWithNearest(l *device.Launch, across axis, down []axis) bool {
+func (k *prepared) leadWithNearest(l *backend.Launch, across axis, down []axis) bool {
 	for _, in := range k.inputs {
 		if in.Code == kernel.Position {
 			continue

@@ -1,4 +1,4 @@
-package clgen_test
+package codegen_test
 
 import (
 	"errors"
@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"ndbridge/internal/clgen"
-	"ndbridge/internal/device"
-	"ndbridge/internal/device/backendtest"
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/backendtest"
+	"ndbridge/internal/backend/gpu/codegen"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/kernel"
@@ -16,14 +16,14 @@ import (
 )
 
 var (
-	gpuLimits = clgen.Limits{GPU: true, ComputeUnits: 4, MaxGroup: 1024, LocalBytes: 32 << 10, ArgBytes: 1024}
-	cpuLimits = clgen.Limits{ComputeUnits: 2, MaxGroup: 4096, LocalBytes: 32 << 10, ArgBytes: 1024}
+	gpuLimits = codegen.Limits{GPU: true, ComputeUnits: 4, MaxGroup: 1024, LocalBytes: 32 << 10, ArgBytes: 1024}
+	cpuLimits = codegen.Limits{ComputeUnits: 2, MaxGroup: 4096, LocalBytes: 32 << 10, ArgBytes: 1024}
 )
 
 // recorder is a target and an allocator that only notes what it is asked.
 type recorder struct {
-	clgen.Target
-	limits                                 clgen.Limits
+	codegen.Target
+	limits                                 codegen.Limits
 	maxGroup                               int
 	sources                                []string
 	blocks, launches, argBytes, groupItems int
@@ -31,22 +31,22 @@ type recorder struct {
 	refuse func(stage string) error
 }
 
-func newRecorder(limits clgen.Limits) *recorder {
+func newRecorder(limits codegen.Limits) *recorder {
 	return &recorder{limits: limits, maxGroup: limits.MaxGroup, refuse: func(string) error { return nil }}
 }
 
-func (r *recorder) Limits() clgen.Limits                    { return r.limits }
-func (r *recorder) Upload(device.Memory, int, []byte) error { return nil }
-func (r *recorder) Entry(string) (clgen.Entry, error)       { return r, nil }
-func (r *recorder) MaxGroup() int                           { return r.maxGroup }
-func (r *recorder) Free(device.Memory)                      {}
+func (r *recorder) Limits() codegen.Limits                   { return r.limits }
+func (r *recorder) Upload(backend.Memory, int, []byte) error { return nil }
+func (r *recorder) Entry(string) (codegen.Entry, error)      { return r, nil }
+func (r *recorder) MaxGroup() int                            { return r.maxGroup }
+func (r *recorder) Free(backend.Memory)                      {}
 
-func (r *recorder) Alloc(bytes int, _ device.Kind) (device.Memory, error) {
+func (r *recorder) Alloc(bytes int, _ backend.Kind) (backend.Memory, error) {
 	r.blocks++
-	return device.Memory{Handle: uintptr(r.blocks), Bytes: bytes}, nil
+	return backend.Memory{Handle: uintptr(r.blocks), Bytes: bytes}, nil
 }
 
-func (r *recorder) Load(source string) (clgen.Module, error) {
+func (r *recorder) Load(source string) (codegen.Module, error) {
 	r.sources = append(r.sources, source)
 	return r, r.refuse("build")
 }
@@ -67,7 +67,7 @@ func (r *recorder) Enqueue(_, local []int, args ...[]byte) error {
 // run launches a program over C-order shapes.
 func (r *recorder) run(t *testing.T, p *kernel.Program, shapes ...[]int) {
 	t.Helper()
-	k, err := clgen.Prepare(r, p)
+	k, err := codegen.Prepare(r, p)
 	must(t, err)
 	pool := backendtest.NewCheckedAllocator(t, r)
 	for i, shape := range shapes {
@@ -89,13 +89,13 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func eachLimits(t *testing.T, test func(*testing.T, clgen.Limits)) {
+func eachLimits(t *testing.T, test func(*testing.T, codegen.Limits)) {
 	t.Run("gpu", func(t *testing.T) { test(t, gpuLimits) })
 	t.Run("cpu", func(t *testing.T) { test(t, cpuLimits) })
 }
 
 func TestNewArgumentsCompileNothing(t *testing.T) {
-	eachLimits(t, func(t *testing.T, limits clgen.Limits) {
+	eachLimits(t, func(t *testing.T, limits codegen.Limits) {
 		for _, c := range []struct {
 			reduction kernel.Reduction
 			shapes    [][]int
@@ -115,7 +115,7 @@ func TestNewArgumentsCompileNothing(t *testing.T) {
 }
 
 func TestSmallReductionIsOneLaunch(t *testing.T) {
-	eachLimits(t, func(t *testing.T, limits clgen.Limits) {
+	eachLimits(t, func(t *testing.T, limits codegen.Limits) {
 		for _, shape := range [][]int{{1, 1}, {1, 4096}, {100, 100}, {1 << 20, 3}} {
 			r := newRecorder(limits)
 			r.run(t, program(dtype.Float32, kernel.Sum, kerneltest.Copy), shape)
@@ -127,7 +127,7 @@ func TestSmallReductionIsOneLaunch(t *testing.T) {
 }
 
 func TestOnlyFP64ProgramsMentionDouble(t *testing.T) {
-	eachLimits(t, func(t *testing.T, limits clgen.Limits) {
+	eachLimits(t, func(t *testing.T, limits codegen.Limits) {
 		for _, d := range dtype.All {
 			r := newRecorder(limits)
 			r.run(t, program(d, kernel.NoReduction, kerneltest.Copy), []int{5}, []int{5, 5})
@@ -168,8 +168,8 @@ func TestLaunchesKeepWithinLimits(t *testing.T) {
 func TestLongWorkIsCutIntoLaunches(t *testing.T) {
 	const n = 1 << 32
 	limits := gpuLimits
-	limits.LaunchSteps = clgen.WatchdogSteps
-	least := n * clgen.MemorySteps / (limits.ComputeUnits * limits.LaunchSteps)
+	limits.LaunchSteps = codegen.WatchdogSteps
+	least := n * codegen.MemorySteps / (limits.ComputeUnits * limits.LaunchSteps)
 	for reduction, shapes := range map[kernel.Reduction][][]int{
 		kernel.NoReduction: {{n}, {n >> 8, 1 << 8}},
 		kernel.Sum:         {{1, n}, {n >> 2, 4}},
@@ -184,7 +184,7 @@ func TestLongWorkIsCutIntoLaunches(t *testing.T) {
 }
 
 func TestARefusedKernelGivesWayToAPlainerOne(t *testing.T) {
-	for stage, refusal := range map[string]error{"build": errs.ErrBuild, "launch": clgen.ErrResources} {
+	for stage, refusal := range map[string]error{"build": errs.ErrBuild, "launch": codegen.ErrResources} {
 		for tries, group := range map[int]int{2: 32, 3: 1} {
 			r := newRecorder(gpuLimits)
 			r.refuse = func(at string) error {
@@ -202,10 +202,10 @@ func TestWorkThatHasStartedIsNotRepeated(t *testing.T) {
 	limits := gpuLimits
 	limits.LaunchSteps = 1
 	r, p := newRecorder(limits), program(dtype.Float32, kernel.NoReduction, kerneltest.Add)
-	r.refuse = func(string) error { return map[bool]error{true: clgen.ErrResources}[r.launches == 1] }
-	k, err := clgen.Prepare(r, p)
+	r.refuse = func(string) error { return map[bool]error{true: codegen.ErrResources}[r.launches == 1] }
+	k, err := codegen.Prepare(r, p)
 	must(t, err)
-	if err := k.Run(launchOf(p, r, []int{1 << 20})); !errors.Is(err, clgen.ErrResources) || len(r.sources) != 1 {
+	if err := k.Run(launchOf(p, r, []int{1 << 20})); !errors.Is(err, codegen.ErrResources) || len(r.sources) != 1 {
 		t.Errorf("got %v after %d builds, want the refusal after one", err, len(r.sources))
 	}
 }
@@ -219,7 +219,7 @@ var hostCases = []benchmarkCase{
 
 func (c benchmarkCase) planner(t testing.TB) func() {
 	r, p := newRecorder(gpuLimits), program(dtype.Float32, c.reduction, c.write)
-	k, err := clgen.Prepare(r, p)
+	k, err := codegen.Prepare(r, p)
 	must(t, err)
 	l := launchOf(p, r, c.shape)
 	return func() {

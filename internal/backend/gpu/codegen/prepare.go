@@ -1,10 +1,10 @@
-package clgen
+package codegen
 
 import (
 	"slices"
 	"unsafe"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 )
@@ -73,7 +73,7 @@ type prepared struct {
 
 // Prepare returns the kernel of a program. Each of its few variants is compiled
 // by the first launch that needs it.
-func Prepare(target Target, p *kernel.Program) (device.Kernel, error) {
+func Prepare(target Target, p *kernel.Program) (backend.Kernel, error) {
 	k := &prepared{target: target, limits: target.Limits()}
 	k.group = groupSize(k.limits)
 	k.program = kernel.Program{Instrs: slices.Clone(p.Instrs), Reduction: p.Reduction}
@@ -98,7 +98,7 @@ func Prepare(target Target, p *kernel.Program) (device.Kernel, error) {
 
 // Run enqueues the program over an index space. If the driver refuses a kernel,
 // this and later runs take the first plainer one that works.
-func (k *prepared) Run(l *device.Launch) error {
+func (k *prepared) Run(l *backend.Launch) error {
 	k.started = false
 	err := k.run(l)
 	// Work that has started may have overwritten its own input.
@@ -113,7 +113,7 @@ func (k *prepared) Run(l *device.Launch) error {
 	return err
 }
 
-func (k *prepared) run(l *device.Launch) error {
+func (k *prepared) run(l *backend.Launch) error {
 	switch {
 	case k.program.Reduction != kernel.NoReduction:
 		return k.runReduction(l)
@@ -176,7 +176,7 @@ func (k *prepared) setPlan(fields ...int) {
 }
 
 // addOperands adds the offsets and constants to Params.
-func (k *prepared) addOperands(l *device.Launch) {
+func (k *prepared) addOperands(l *backend.Launch) {
 	for _, in := range k.inputs {
 		k.params = append(k.params, int64(l.Inputs[in.Slot].Offset))
 	}
@@ -195,7 +195,7 @@ func (k *prepared) addOperands(l *device.Launch) {
 }
 
 // enqueue runs groups of a variant, of so many values each, in bounded launches.
-func (k *prepared) enqueue(v *variant, l *device.Launch, groups, values int, more ...device.Memory) error {
+func (k *prepared) enqueue(v *variant, l *backend.Launch, groups, values int, more ...backend.Memory) error {
 	// A group narrower than the hardware takes as long as a full one.
 	most := k.limits.GroupsPerLaunch(groups, values*k.steps*ceilDiv(lineItems, v.group))
 	for first := 0; first < groups; first += most {
@@ -209,7 +209,7 @@ func (k *prepared) enqueue(v *variant, l *device.Launch, groups, values int, mor
 }
 
 // launch passes a variant the operands, any more buffers, and Params.
-func (k *prepared) launch(v *variant, l *device.Launch, groups int, more []device.Memory) error {
+func (k *prepared) launch(v *variant, l *backend.Launch, groups int, more []backend.Memory) error {
 	k.handles = k.handles[:0]
 	for _, in := range k.inputs {
 		if in.Code != kernel.Position {
@@ -222,7 +222,7 @@ func (k *prepared) launch(v *variant, l *device.Launch, groups int, more []devic
 	}
 	params := bytesOf(k.params)
 	if v.spilled {
-		block, err := l.Pool.Alloc(len(params), device.Plain)
+		block, err := l.Pool.Alloc(len(params), backend.Plain)
 		if err != nil {
 			return err
 		}

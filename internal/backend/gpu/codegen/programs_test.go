@@ -1,7 +1,7 @@
-package clgen_test
+package codegen_test
 
 import (
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/kernel/kerneltest"
@@ -28,8 +28,8 @@ func largest(b *kerneltest.Builder) {
 
 // launchOf gives a program a C-order output, and inputs with no memory yet. The
 // last strides serve all the inputs that remain.
-func launchOf(p *kernel.Program, pool device.Allocator, shape []int, strides ...[]int) *device.Launch {
-	l := &device.Launch{Scratch: device.Scratch{Pool: pool}, Shape: shape}
+func launchOf(p *kernel.Program, pool backend.Allocator, shape []int, strides ...[]int) *backend.Launch {
+	l := &backend.Launch{Scratch: backend.Scratch{Pool: pool}, Shape: shape}
 	if p.Reduction != kernel.NoReduction {
 		l.Reduced = 1
 	}
@@ -40,7 +40,7 @@ func launchOf(p *kernel.Program, pool device.Allocator, shape []int, strides ...
 	for _, in := range p.Instrs {
 		switch in.Code {
 		case kernel.Load:
-			l.Inputs = append(l.Inputs, device.Operand{Strides: strides[min(len(l.Inputs), len(strides)-1)]})
+			l.Inputs = append(l.Inputs, backend.Operand{Strides: strides[min(len(l.Inputs), len(strides)-1)]})
 		case kernel.Const:
 			l.Consts = append(l.Consts, dtype.FromInt(in.Type, 2))
 		}

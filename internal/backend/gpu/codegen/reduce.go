@@ -1,7 +1,7 @@
-package clgen
+package codegen
 
 import (
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/kernel"
 )
 
@@ -23,7 +23,7 @@ type pass struct {
 func (p pass) tiles() int { return ceilDiv(p.rows, p.tileRows) }
 func (p pass) parts() int { return ceilDiv(p.chunks, p.span) }
 
-func (k *prepared) runReduction(l *device.Launch) error {
+func (k *prepared) runReduction(l *backend.Launch) error {
 	firstReduced := len(l.Shape) - l.Reduced
 	k.axes = k.appendAxes(k.axes[:0], l, 0, firstReduced)
 	keptCount := len(k.axes)
@@ -51,13 +51,13 @@ func (k *prepared) runReduction(l *device.Launch) error {
 	p.chunks = runChunks * points(runs)
 
 	// A buffer that a pass does not use is passed as NULL.
-	var earlier, partial device.Memory
+	var earlier, partial backend.Memory
 	defer func() { release(l.Pool, earlier); release(l.Pool, partial) }()
 	for {
 		k.chooseSpan(v, &p)
 		last := p.parts() == 1
 		if !last {
-			if partial, err = l.Pool.Alloc(p.parts()*p.rows*k.totalSize(), device.Plain); err != nil {
+			if partial, err = l.Pool.Alloc(p.parts()*p.rows*k.totalSize(), backend.Plain); err != nil {
 				return err
 			}
 		}
@@ -77,14 +77,14 @@ func (k *prepared) runReduction(l *device.Launch) error {
 			return err
 		}
 		release(l.Pool, earlier)
-		earlier, partial = partial, device.Memory{}
+		earlier, partial = partial, backend.Memory{}
 		p = pass{rows: p.rows, chunks: p.parts(), sideways: p.rows > 1, merging: true}
 		k.shapeGroup(v, &p)
 	}
 }
 
 // runsArePacks reports whether each input's runs are dense and start a vector.
-func (k *prepared) runsArePacks(v *variant, l *device.Launch, run axis) bool {
+func (k *prepared) runsArePacks(v *variant, l *backend.Launch, run axis) bool {
 	for _, in := range k.inputs {
 		o := l.Inputs[in.Slot]
 		if in.Code != kernel.Load || o.Strides[run.index] != 1 || !startsPack(o, in.Type, v.lanes) {
@@ -99,7 +99,7 @@ func (k *prepared) runsArePacks(v *variant, l *device.Launch, run axis) bool {
 	return true
 }
 
-func release(pool device.Allocator, block device.Memory) {
+func release(pool backend.Allocator, block backend.Memory) {
 	if block.Bytes > 0 {
 		pool.Free(block)
 	}

@@ -1,11 +1,11 @@
-package clgen
+package codegen
 
 import (
 	_ "embed" // for the kernels' text
 	"fmt"
 	"strings"
 
-	"ndbridge/internal/clmath"
+	"ndbridge/internal/backend/gpu/clmath"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/op"

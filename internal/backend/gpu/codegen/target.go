@@ -1,11 +1,11 @@
-// Package clgen writes OpenCL C for kernel programs, and plans their launches.
+// Package codegen writes OpenCL C for kernel programs, and plans their launches.
 // It reaches a device only through Target.
-package clgen
+package codegen
 
 import (
 	"errors"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
 )
 
@@ -55,8 +55,8 @@ type Target interface {
 	// with correctly rounded divide and square root where the device has them.
 	// It hashes the source, so keep the Module.
 	Load(source string) (Module, error)
-	Upload(dst device.Memory, at int, src []byte) error
-	Copy(dst device.Memory, dstAt int, src device.Memory, srcAt, bytes int) error
+	Upload(dst backend.Memory, at int, src []byte) error
+	Copy(dst backend.Memory, dstAt int, src backend.Memory, srcAt, bytes int) error
 }
 
 // Module is built source.

@@ -1,4 +1,4 @@
-package clgen
+package codegen
 
 import "ndbridge/internal/kernel"
 

@@ -5,18 +5,18 @@ import (
 	"os"
 	"testing"
 
-	"ndbridge/internal/cldevice"
+	"ndbridge/internal/backend/opencl"
 )
 
 // Saving a binary costs PoCL a second compile, and tests leave nothing behind.
-func init() { cldevice.SetCacheDir("") }
+func init() { opencl.SetCacheDir("") }
 
 // Adapters lists the devices, or only the GPUs if NDBRIDGE_DEVICE is "gpu". With
 // none, it skips the test, or fails it under CI=true.
-func Adapters(t testing.TB) []*cldevice.Adapter {
+func Adapters(t testing.TB) []*opencl.Adapter {
 	t.Helper()
-	found, err := cldevice.Discover()
-	var adapters []*cldevice.Adapter
+	found, err := opencl.Discover()
+	var adapters []*opencl.Adapter
 	for _, a := range found {
 		if a.Info().GPU || os.Getenv("NDBRIDGE_DEVICE") != "gpu" {
 			adapters = append(adapters, a)
@@ -35,7 +35,7 @@ func Adapters(t testing.TB) []*cldevice.Adapter {
 }
 
 // Open opens a device until the end of the test.
-func Open(t testing.TB, a *cldevice.Adapter) *cldevice.Device {
+func Open(t testing.TB, a *opencl.Adapter) *opencl.Device {
 	t.Helper()
 	d, err := a.Open()
 	if err != nil {
@@ -49,7 +49,7 @@ func Open(t testing.TB, a *cldevice.Adapter) *cldevice.Device {
 func Each[T interface {
 	testing.TB
 	Run(string, func(T)) bool
-}](t T, test func(T, *cldevice.Device)) {
+}](t T, test func(T, *opencl.Device)) {
 	t.Helper()
 	for _, a := range Adapters(t) {
 		t.Run(a.Info().Name, func(t T) { test(t, Open(t, a)) })

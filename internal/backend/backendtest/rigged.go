@@ -1,20 +1,18 @@
-// Package devicetest wraps a backend so that tests can starve it, break it and
-// watch it.
-package devicetest
+package backendtest
 
 import (
 	"sync/atomic"
 
-	"ndbridge/internal/device"
+	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/kernel"
 )
 
 // Rigged is a backend that passes its work to another.
 type Rigged struct {
-	device.Backend
+	backend.Backend
 	// Claims is what Info returns.
-	Claims device.Info
+	Claims backend.Info
 	// Room is the bytes that Alloc may still hand out.
 	Room atomic.Int64
 	// Unfinished counts the kernels and copies started since the last Finish.
@@ -25,8 +23,8 @@ type Rigged struct {
 }
 
 // Rig wraps a backend, and gives it so many bytes of memory.
-func Rig(backend device.Backend, room int) *Rigged {
-	r := &Rigged{Backend: backend, Claims: backend.Info()}
+func Rig(b backend.Backend, room int) *Rigged {
+	r := &Rigged{Backend: b, Claims: b.Info()}
 	r.Room.Store(int64(room))
 	return r
 }
@@ -42,10 +40,10 @@ func (r *Rigged) step(work func() error) error {
 }
 
 // Info returns Claims.
-func (r *Rigged) Info() device.Info { return r.Claims }
+func (r *Rigged) Info() backend.Info { return r.Claims }
 
 // Alloc fails once Room is used up.
-func (r *Rigged) Alloc(bytes int, kind device.Kind) (block device.Memory, err error) {
+func (r *Rigged) Alloc(bytes int, kind backend.Kind) (block backend.Memory, err error) {
 	err = r.step(func() (err error) {
 		if r.Room.Add(-int64(bytes)) < 0 {
 			err = errs.New(errs.ErrOutOfMemory, "no room for %d bytes", bytes)
@@ -61,30 +59,30 @@ func (r *Rigged) Alloc(bytes int, kind device.Kind) (block device.Memory, err er
 }
 
 // Free makes room.
-func (r *Rigged) Free(block device.Memory) {
+func (r *Rigged) Free(block backend.Memory) {
 	r.Backend.Free(block)
 	r.Room.Add(int64(block.Bytes))
 }
 
 // Upload is one step.
-func (r *Rigged) Upload(dst device.Memory, at int, src []byte) error {
+func (r *Rigged) Upload(dst backend.Memory, at int, src []byte) error {
 	return r.step(func() error { return r.Backend.Upload(dst, at, src) })
 }
 
 // Download is one step.
-func (r *Rigged) Download(dst []byte, src device.Memory, at int) error {
+func (r *Rigged) Download(dst []byte, src backend.Memory, at int) error {
 	return r.step(func() error { return r.Backend.Download(dst, src, at) })
 }
 
 // Copy is one step.
-func (r *Rigged) Copy(dst device.Memory, dstAt int, src device.Memory, srcAt, bytes int) error {
+func (r *Rigged) Copy(dst backend.Memory, dstAt int, src backend.Memory, srcAt, bytes int) error {
 	r.Unfinished.Add(1)
 	return r.step(func() error { return r.Backend.Copy(dst, dstAt, src, srcAt, bytes) })
 }
 
 // Prepare returns a kernel whose every launch is one step. It refuses a program
 // beyond the limits that all backends accept.
-func (r *Rigged) Prepare(p *kernel.Program) (device.Kernel, error) {
+func (r *Rigged) Prepare(p *kernel.Program) (backend.Kernel, error) {
 	if len(p.Instrs) > kernel.MaxInstrs {
 		return nil, errs.New(errs.ErrDriver, "a program of %d instructions", len(p.Instrs))
 	}
@@ -100,10 +98,10 @@ func (r *Rigged) Finish() error {
 
 type riggedKernel struct {
 	rig    *Rigged
-	kernel device.Kernel
+	kernel backend.Kernel
 }
 
-func (k riggedKernel) Run(l *device.Launch) error {
+func (k riggedKernel) Run(l *backend.Launch) error {
 	if len(l.Inputs) > kernel.MaxInputs || len(l.Consts) > kernel.MaxConsts {
 		return errs.New(errs.ErrDriver, "a launch with %d inputs and %d constants", len(l.Inputs), len(l.Consts))
 	}

@@ -56,6 +56,9 @@ func (a *Array) reduce(name string, how kernel.Reduction, t DType, empty any, ax
 		if t.Is(dtype.Complex) && empty == nil {
 			return a.Compose(name, func(a *Array) *Array { return a.complexExtreme(how, axes, shape) })
 		}
+		if how == kernel.Prod {
+			axes = a.inMemoryOrder(axes)
+		}
 		out, x := &Array{device: a.device}, lazy.Identity(&a.view, t)
 		err := a.engine().Reduce(&out.view, &x, a.view.Shape, lazy.Reduction{Kind: how, Axes: axes}, shape)
 		return out.finish(name, a.scope.Load(), err)
@@ -69,6 +72,15 @@ func (a *Array) reduce(name string, how kernel.Reduction, t DType, empty any, ax
 		}
 	}
 	return a.scope.Load().Own(a.device.Full(empty, t, shape...))
+}
+
+// inMemoryOrder sorts axes as NumPy walks them, the slowest in memory first.
+func (a *Array) inMemoryOrder(axes []int) []int {
+	order := a.view.Order()
+	if order == nil {
+		order = layout.Axes(a.Rank())
+	}
+	return slices.DeleteFunc(order, func(axis int) bool { return !slices.Contains(axes, axis) })
 }
 
 // complexExtreme finds a minimum or a maximum, or its position, which backends

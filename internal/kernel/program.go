@@ -54,7 +54,9 @@ type Reduction uint8
 // The reductions.
 //
 // Sum and Prod take int64, uint64, float32, float64 and the complex types. A
-// sum is as accurate as a pairwise one, and the same from run to run.
+// sum is as accurate as a pairwise one, and the same from run to run. A
+// product of floats is finite wherever the running product is, taken in C order
+// over the reduced axes: so it stays zero once that has underflowed.
 //
 // The others take bool, the integers, float32 and float64. A NaN wins. ArgMin
 // and ArgMax yield the int64 position of the first winner, counted in C order

@@ -32,7 +32,10 @@ func (s *space) arrange(to *target, inputs []schedule.Input) *backend.Launch {
 	if kind := to.reduction.Kind; kind != kernel.NoReduction {
 		kept := len(l.Shape)
 		s.choose(to, true)
-		if kind != kernel.ArgMin && kind != kernel.ArgMax && len(inputs) > 0 {
+		if kind == kernel.Prod { // whether it stays in range depends on the order
+			axes := to.reduction.Axes
+			slices.SortFunc(s.order, func(a, b int) int { return slices.Index(axes, a) - slices.Index(axes, b) })
+		} else if kind != kernel.ArgMin && kind != kernel.ArgMax && len(inputs) > 0 {
 			s.sortBy(inputs[0].Strides)
 		}
 		s.addAxes(to, true, inputs)

@@ -59,6 +59,7 @@ func testReduce(r *rig) {
 		})
 	}
 	r.run("fused", testFusedReduction)
+	r.run("range", func(r *rig) { r.eachFloat(testProductRange) })
 	r.run("accuracy", testSumAccuracy)
 }
 

@@ -19,6 +19,7 @@ func testScan(r *rig) {
 			testTotals(r, kernel.Prod, t)
 		})
 	})
+	r.run("range", func(r *rig) { r.eachFloat(testRunningProductRange) })
 	r.run("repeatable", func(r *rig) {
 		const t, length = dtype.Float32, 300_007
 		in, out := r.denseInput(t, length, r.spread(t)), r.denseOutput(t, length)
@@ -42,20 +43,24 @@ func testTotals(r *rig, how kernel.Reduction, t dtype.DType) {
 		shapes = append(shapes, [3]int{1, n, 1})
 	}
 	for _, shape := range shapes {
-		r.run(fmt.Sprint(shape), func(r *rig) {
-			outer, length, inner := shape[0], shape[1], shape[2]
-			count := outer * length * inner
-			r.skipIfShort(count, 12_000)
-			in, out := r.denseInput(t, count, r.exact(how, t, length)), r.denseOutput(t, count)
-			r.scan(how, out, in, shape)
-			for i := range count {
-				total := in.at(guard + i)
-				if i/inner%length > 0 {
-					total = accumulate(how, t, out.at(guard+i-inner), total)
-				}
-				out.set(guard+i, total)
-			}
-			r.verify(equal, out, in)
-		})
+		r.run(fmt.Sprint(shape), func(r *rig) { r.checkScan(how, t, shape, r.exact(how, t, shape[1]), equal) })
 	}
+}
+
+// checkScan compares a scan with totals that are taken one step after another.
+func (r *rig) checkScan(how kernel.Reduction, t dtype.DType, shape [3]int, values source, match matcher) {
+	r.Helper()
+	outer, length, inner := shape[0], shape[1], shape[2]
+	count := outer * length * inner
+	r.skipIfShort(count, 12_000)
+	in, out := r.denseInput(t, count, values), r.denseOutput(t, count)
+	r.scan(how, out, in, shape)
+	for i := range count {
+		total := in.at(guard + i)
+		if i/inner%length > 0 {
+			total = accumulate(how, t, out.at(guard+i-inner), total)
+		}
+		out.set(guard+i, total)
+	}
+	r.verify(match, out, in)
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
 
 import ndbridge as nd
 
@@ -12,6 +13,7 @@ from .._convert import coerce
 from .._core import Array, ArrayLike, Axes
 from .._dtypes import DType, DTypeLike
 from .._out import deliver
+from .._statistics import converted
 from .elementwise import inexact
 from .table import Implementation, implements, offer, offer_methods, require
 from .writing import as_mask
@@ -29,6 +31,16 @@ def _scalar(value: ArrayLike, dtype: DType) -> Any:
     return value.astype(dtype) if isinstance(value, Array) else dtype.type(value)
 
 
+def _product_from(initial: ArrayLike, x: Array, axis: Axes, keepdims: bool) -> Array:
+    """Multiply with ``initial`` first, where it may keep the running product in range."""
+    axes = sorted(normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim))
+    kept = [i for i in range(x.ndim) if i not in axes]
+    rows = nd.permute_dims(x, (*kept, *axes)).reshape(*(x.shape[i] for i in kept), -1)
+    first = nd.full_like(rows[..., :1], _scalar(initial, x.dtype))
+    result = nd.concat([first, rows], axis=-1).prod(-1)
+    return nd.expand_dims(result, axis=tuple(axes)) if keepdims else result
+
+
 def _total(name: str, combine: Implementation, identity: int) -> Implementation:
     def total(
         a: ArrayLike,
@@ -40,7 +52,12 @@ def _total(name: str, combine: Implementation, identity: int) -> Implementation:
         where: ArrayLike = True,
     ) -> Any:
         require(initial is None or out is None, "initial= together with out=")
-        result = getattr(_filled(coerce(a), where, identity), name)(axis, dtype, out, keepdims)
+        x = _filled(coerce(a), where, identity)
+        if initial is not None and name == "prod" and x.size:
+            x = converted(x, dtype)
+            if x.dtype.kind in "fc":
+                return _product_from(initial, x, axis, keepdims)
+        result = getattr(x, name)(axis, dtype, out, keepdims)
         return result if initial is None else combine(result, _scalar(initial, result.dtype))
 
     return total

@@ -29,6 +29,10 @@ type reducer struct {
 	// foldRows, if there is one, is faster on rows than halving them is.
 	foldRows func(dst unsafe.Pointer, b block)
 	arg      argFinder // nil but for ArgMin and ArgMax
+	// multiply is set for a product of floats, which is never regrouped.
+	multiply multiplier
+	// repair is set for a sum of floats.
+	repair func(sums unsafe.Pointer, b block) (finite bool)
 }
 
 var combiningOps = [...]op.Op{
@@ -57,6 +61,12 @@ func newReducer(reduction kernel.Reduction, t dtype.DType) (*reducer, error) {
 	o := combiningOps[reduction]
 	r := &reducer{size: t.Size(), foldRows: rowFolders[opOnType{o, t}]}
 	r.combine, r.time = applyLoop(o, t)
+	if reduction == kernel.Sum {
+		r.repair = sumRepairers[t]
+	}
+	if reduction == kernel.Prod {
+		r.multiply, r.time = multipliers[t], max(r.time, plainTime)
+	}
 	wantsArg := reduction == kernel.ArgMin || reduction == kernel.ArgMax
 	if wantsArg {
 		r.arg = newArgFinder(t, reduction == kernel.ArgMax)

@@ -59,7 +59,7 @@ func (e *Engine) reduce(work split.Job) error {
 	groups, s := product(j.tiling.counts[:kept]), &j.segments
 	s.groupBoxes = product(j.tiling.counts[kept:])
 	s.boxes, s.count = s.groupBoxes, 1
-	if groups < enoughTasks && s.groupBoxes > leastSegment {
+	if groups < enoughTasks && s.groupBoxes > leastSegment && j.plan.reducer.multiply == nil {
 		s.boxes = max(leastSegment, split.Count(s.groupBoxes, enoughTasks/groups))
 		// A power of two makes the segments' trees parts of one balanced tree.
 		s.boxes = 1 << bits.Len(uint(s.boxes-1))
@@ -143,6 +143,7 @@ func (m *machine) reduceBoxes(from, to int) partial {
 	r := m.plan.reducer
 	best := partial{m.spare(cascadeRegisters), m.spare(positionRegister)}
 	m.cascade = cascade{}
+	repairs := r.repair != nil
 	for box := from; box < to; box++ {
 		if (box-from)%pollBoxes == pollBoxes-1 && m.poll() {
 			break
@@ -150,7 +151,14 @@ func (m *machine) reduceBoxes(from, to int) partial {
 		m.seek(box)
 		b := block{values: m.evaluate(), outputs: m.outputs(), columns: m.tiling.columns}
 		b.length = m.volume / b.outputs
+		if r.multiply != nil {
+			r.multiply(best.values, b, box == from, r.combine)
+			continue
+		}
 		folded := r.fold(b, m.spare(foldRegister), m.spare(halvingRegister))
+		if repairs && b.length > 1 {
+			repairs = r.repair(folded, b)
+		}
 		switch {
 		case r.arg != nil:
 			r.arg.improve(best, folded, b, m.reducedPosition(), box == from)

@@ -38,14 +38,32 @@ func (a *Algorithms) Scan(r backend.Scan) error {
 		return errs.New(errs.ErrDType, "scan: cannot run reduction %d on %s", r.Reduction, r.Type)
 	}
 	return a.run(r.Pool, variant{name, r.Type}, func() source {
-		return source{
-			defines: map[string]any{
-				"T": clmath.Type(r.Type), "COMPLEX": r.Type.Is(dtype.Complex), "PRODUCT": r.Reduction == kernel.Prod,
-				"COLUMNS": a.scanColumns(), "RUN": scanRun(r.Type),
-			},
-			plain: scanSource, tiled: scanTilesSource, tiledKernels: []string{"scan_tiles"},
+		s := source{
+			defines: map[string]any{"T": clmath.Type(r.Type), "COLUMNS": a.scanColumns(), "RUN": scanRun(r)},
+			plain:   scanSource, tiled: scanTilesSource, tiledKernels: []string{"scan_tiles"},
 		}
-	}, func(j *job) { j.scan(r) })
+		switch {
+		case multipliesFloats(r):
+			s.plain = "#pragma OPENCL FP_CONTRACT OFF\n" + clmath.Product(r.Type) + s.plain
+		case r.Reduction == kernel.Prod:
+			s.defines["OPERATOR"] = "*"
+		default:
+			s.defines["OPERATOR"] = "+"
+		}
+		return s
+	}, func(j *job) { j.scan(r, false) })
+}
+
+func multipliesFloats(r backend.Scan) bool {
+	return r.Reduction == kernel.Prod && r.Type.Is(dtype.Inexact)
+}
+
+// totalBytes is the size of the kernels' Total.
+func totalBytes(r backend.Scan) int {
+	if multipliesFloats(r) {
+		return clmath.ProductBytes(r.Type)
+	}
+	return r.Type.Size()
 }
 
 // scanColumns is how many columns one work-item of the plain scan takes.
@@ -58,16 +76,17 @@ func (a *Algorithms) scanColumns() int {
 
 // scanRun is how many elements of a tile one work-item takes. It is odd, so
 // that neighbours use different banks of local memory.
-func scanRun(t dtype.DType) int { return 64/t.Size() - 1 }
+func scanRun(r backend.Scan) int { return (ceilDiv(64, totalBytes(r)) - 1) | 1 }
 
-func (j *job) scan(r backend.Scan) {
+// scan is nested if it reads and writes the totals of another's pieces.
+func (j *job) scan(r backend.Scan, nested bool) {
 	name, launch := "scan_columns", j.tasks
 	perPiece := ceilDiv(r.Inner, j.scanColumns())
 	wanted, granule := ceilDiv(j.saturation(), perPiece), minScanSpan
 	sharers := 1 // work-items that share a column of a piece
 	if j.tiled && r.Inner < coalescedInner {
 		name, launch, perPiece = "scan_tiles", j.groups, 1
-		wanted, granule = j.saturation()/groupSize, groupSize/r.Inner*scanRun(r.Type)
+		wanted, granule = j.saturation()/groupSize, groupSize/r.Inner*scanRun(r)
 		sharers = groupSize / r.Inner
 	}
 	span := roundUp(ceilDiv(r.Outer*r.Length, wanted), granule)
@@ -82,16 +101,16 @@ func (j *job) scan(r backend.Scan) {
 
 	carries := r.In // not read unless there are chunks
 	if p.chunks > 1 {
-		bytes := p.pieces() * r.Inner * r.Type.Size()
+		bytes := p.pieces() * r.Inner * totalBytes(r)
 		totals := r
 		totals.In, totals.Out, totals.Length = j.scratch(bytes), j.scratch(bytes), p.chunks
-		launch(name, p.pieces()*perPiece, totals.In, r.In, carries, p, r.Inner, true)
+		launch(name, p.pieces()*perPiece, totals.In, r.In, carries, p, r.Inner, nested, true)
 		steps := j.itemSteps
-		j.scan(totals)
+		j.scan(totals, true)
 		j.itemSteps = steps
 		carries = totals.Out
 	}
-	launch(name, p.pieces()*perPiece, r.Out, r.In, carries, p, r.Inner, false)
+	launch(name, p.pieces()*perPiece, r.Out, r.In, carries, p, r.Inner, nested, false)
 }
 
 // wrapping maps a signed type to the unsigned one, whose sums and products have

@@ -3,22 +3,22 @@
 // runs' totals. A step's phase is how many steps of its row lie before it in
 // the piece, and so how far back its total reaches.
 TILED_KERNEL void scan_tiles(LAUNCH, SCAN_PARAMETERS) {
-  __local T tile[GROUP * RUN], sums[2][GROUP];
+  __local Total tile[GROUP * RUN], sums[2][GROUP];
   long number = group();
   Piece piece = PIECE(number);
   OPEN(out), OPEN(in), OPEN(carries);
   int me = get_local_id(0), width = inner, period = min(length, span);
   int runs = GROUP / width, run = me / width, column = me % width;
-  __local T *mine = tile + run * RUN * width + column;
+  __local Total *mine = tile + run * RUN * width + column;
   bool continues = piece.chunk > 0 && !totals_only;
-  T carry = continues ? carries[(number - 1) * width + column] : (T)(0);
-  T earlier_tiles = (T)(0);
+  Total carry = continues ? carries[(number - 1) * width + column] : UNUSED;
+  Total earlier_tiles = UNUSED;
 
   for (int step = 0; step < piece.count; step += runs * RUN) {
     long at = (piece.first + step) * width;
     int filled = min(piece.count - step, runs * RUN) * width;
-    T values[RUN];
-    UNROLL for (int i = 0; i < RUN; i++) values[i] = in[at + min(i * GROUP + me, filled - 1)];
+    Total values[RUN];
+    UNROLL for (int i = 0; i < RUN; i++) values[i] = LOAD(at + min(i * GROUP + me, filled - 1));
     UNROLL for (int i = 0; i < RUN; i++) tile[i * GROUP + me] = values[i];
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -31,7 +31,7 @@ TILED_KERNEL void scan_tiles(LAUNCH, SCAN_PARAMETERS) {
       }
     }
 
-    T sum = values[RUN - 1];
+    Total sum = values[RUN - 1];
     int side = 0;
     for (int back = 1; back < runs; back *= 2, side ^= 1) {
       sums[side][me] = sum;
@@ -41,12 +41,12 @@ TILED_KERNEL void scan_tiles(LAUNCH, SCAN_PARAMETERS) {
     sums[side][me] = phase >= (run + 1) * RUN ? combine(earlier_tiles, sum) : sum;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    T before = run > 0 ? sums[side][me - width] : earlier_tiles;
+    Total before = run > 0 ? sums[side][me - width] : earlier_tiles;
     earlier_tiles = sums[side][(runs - 1) * width + column];
     if (run < runs) {
       int unfinished = first_phase > 0 ? period - first_phase : 0;
       UNROLL for (int i = 0; i < RUN; i++) {
-        T value = i < unfinished ? combine(before, values[i]) : values[i];
+        Total value = i < unfinished ? combine(before, values[i]) : values[i];
         mine[i * width] = continues ? combine(carry, value) : value;
       }
     }
@@ -54,9 +54,9 @@ TILED_KERNEL void scan_tiles(LAUNCH, SCAN_PARAMETERS) {
 
     if (!totals_only) {
       UNROLL for (int i = 0; i < RUN; i++)
-        if (i * GROUP + me < filled) out[at + i * GROUP + me] = tile[i * GROUP + me];
+        if (i * GROUP + me < filled) STORE(at + i * GROUP + me, tile[i * GROUP + me]);
     } else if (step + runs * RUN >= piece.count && me < width) {
-      out[number * width + me] = tile[filled - width + me];
+      STORE(number * width + me, tile[filled - width + me]);
     }
   }
 }

@@ -75,9 +75,9 @@ type prepared struct {
 // by the first launch that needs it.
 func Prepare(target Target, p *kernel.Program) (backend.Kernel, error) {
 	k := &prepared{target: target, limits: target.Limits()}
-	k.group = groupSize(k.limits)
 	k.program = kernel.Program{Instrs: slices.Clone(p.Instrs), Reduction: p.Reduction}
 	k.steps = MemorySteps
+	k.group = groupSize(k.limits, k.totalSize())
 	for _, in := range p.Instrs {
 		k.steps += stepsOf(in)
 		switch in.Code {

@@ -2,6 +2,8 @@ package codegen
 
 import (
 	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/gpu/clmath"
+	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 )
 
@@ -30,7 +32,9 @@ func (k *prepared) runReduction(l *backend.Launch) error {
 	k.axes = k.appendAxes(k.axes, l, firstReduced, len(l.Shape))
 	kept, reduced := k.axes[:keptCount], k.axes[keptCount:]
 	sortByDistance(kept)
-	sortByDistance(reduced)
+	if !k.inOrder() {
+		sortByDistance(reduced)
+	}
 	run, runs := splitFirst(reduced)
 	v, err := k.compiled(reducing, max(len(kept), len(runs)))
 	if err != nil {
@@ -44,7 +48,7 @@ func (k *prepared) runReduction(l *backend.Launch) error {
 	// A chunk is one vector if it can be. Otherwise its values lie gap apart, so
 	// that work-items read side by side.
 	gap, packed := 1, !k.serial() && k.runsArePacks(v, l, run)
-	if !packed {
+	if !packed && !k.inOrder() {
 		gap = min(p.width, ceilPow2(runChunks))
 	}
 	runChunks = ceilDiv(runChunks, gap) * gap
@@ -107,10 +111,19 @@ func release(pool backend.Allocator, block backend.Memory) {
 
 // totalSize is the size of the kernel's Total.
 func (k *prepared) totalSize() int {
-	if k.ranked() {
-		return maxTotalBytes
+	switch {
+	case k.ranked():
+		return rankedTotalBytes
+	case k.inOrder():
+		return clmath.ProductBytes(k.program.ValueType())
 	}
 	return k.program.ValueType().Size()
+}
+
+// inOrder reports whether the result depends on the order of the values by more
+// than rounding, as a product of floats does once it underflows.
+func (k *prepared) inOrder() bool {
+	return k.program.Reduction == kernel.Prod && k.program.ValueType().Is(dtype.Inexact)
 }
 
 // shapeGroup divides a group's work-items between rows and chunks.

@@ -168,7 +168,13 @@ func constant(t dtype.DType, word int) string {
 func (w *writer) combiner() {
 	t, reduction := w.program.ValueType(), w.program.Reduction
 	start := identity(reduction, t)
-	w.printf("#define MAX_STEPS %d", maxSteps)
+	w.printf("#define MAX_STEPS %d\n#define IN_ORDER %d", maxSteps, flag(w.inOrder()))
+	if w.inOrder() {
+		w.text.WriteString(clmath.Product(t))
+		w.printf("#define TERM(lane, k) total_of(EVALUATE(lane))\n#define RESULT(total) value_of(total)")
+		w.printf("static Total identity(void) { return total_of(%s); }", start)
+		return
+	}
 	if !w.ranked() {
 		o := [...]op.Op{kernel.Sum: op.Add, kernel.Prod: op.Multiply, kernel.Min: op.Minimum, kernel.Max: op.Maximum}
 		w.printf("typedef Value Total;\n#define TERM(lane, k) EVALUATE(lane)\n#define RESULT(total) total")

@@ -34,17 +34,17 @@ const (
 	maxSteps = 16
 	// maxCostly is how many costly operations are worth repeating for each lane.
 	maxCostly = 8
-	// maxTotalBytes bounds the size of a reduction's Total.
-	maxTotalBytes = 16
+	// rankedTotalBytes is the size of a position with a value.
+	rankedTotalBytes = 16
 )
 
 // groupSize is the size of group that the kernels are written for.
-func groupSize(limits Limits) int {
+func groupSize(limits Limits, totalBytes int) int {
 	if !limits.GPU {
 		return 1
 	}
 	// The compiler may want some local memory too.
-	return floorPow2(min(gpuGroup, limits.MaxGroup, limits.LocalBytes/(2*maxTotalBytes)))
+	return floorPow2(min(gpuGroup, limits.MaxGroup, limits.LocalBytes/(2*max(totalBytes, rankedTotalBytes))))
 }
 
 // plainerGroup is the next size to try if a driver refuses a kernel. The last is

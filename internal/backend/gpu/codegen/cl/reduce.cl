@@ -5,6 +5,7 @@
 //
 // The order of the additions depends on the launch alone, so a sum is the same
 // from run to run. Each program defines Total, identity, combine, TERM and RESULT.
+// If it sets IN_ORDER, only neighbouring runs of values combine, the earlier first.
 
 typedef struct {
   long firstGroup, rows, chunks, span, tileRows, merging, last;
@@ -18,7 +19,16 @@ typedef struct {
 
 #if GROUP > 1
 #define ADD(term) total = combine(total, term)
+#if IN_ORDER
+#define EACH_CHUNK(c) \
+  for (int steps = p.span >> p.widthShift, c = x * steps; c < min(chunks, (x + 1) * steps); c++)
+#define EACH_REACH(reach) for (int reach = 1; reach < width; reach *= 2)
+#define TAKES_PARTNER(reach) (x & (2 * reach - 1)) == 0
+#else
 #define EACH_CHUNK(c) for (int c = x; c < chunks; c += width)
+#define EACH_REACH(reach) for (int reach = width / 2; reach > 0; reach /= 2)
+#define TAKES_PARTNER(reach) x < reach
+#endif
 #else
 // A lone work-item keeps its chains of additions short by setting totals aside.
 #define ADD(term) \
@@ -73,11 +83,15 @@ kernel void run(BUFFERS global Result *out, global const Total *earlier, global 
         } else {
           EACH_LANE(k) if (k * gap < left) { FETCH(k, k) }
         }
+#if IN_ORDER
+        EACH_LANE(k) if (k < left) ADD(TERM(k, k));
+#else
         Total terms[2 * LANES]; // a binary tree, with its root at 1
         EACH_LANE(k) terms[LANES + k] = k * gap < left ? TERM(k, k) : identity();
         UNROLL for (int k = LANES - 1; k > 0; k--)
           terms[k] = combine(terms[2 * k], terms[2 * k + 1]);
         ADD(terms[1]);
+#endif
 #else
         Total terms = identity();
         ROLLED for (long k = 0; k < min(left, LANES); k++) {
@@ -90,9 +104,9 @@ kernel void run(BUFFERS global Result *out, global const Total *earlier, global 
     }
 #if GROUP > 1
     totals[id] = total;
-    for (int reach = width / 2; reach > 0; reach /= 2) {
+    EACH_REACH(reach) {
       barrier(CLK_LOCAL_MEM_FENCE);
-      if (x < reach) totals[id] = total = combine(total, totals[id + (reach << p.xShift)]);
+      if (TAKES_PARTNER(reach)) totals[id] = total = combine(total, totals[id + (reach << p.xShift)]);
     }
 #else
     total = combine(aside, total);

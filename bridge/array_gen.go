@@ -3,7 +3,9 @@
 package bridge
 
 import (
+	"fmt"
 	"io"
+	"log/slog"
 
 	"ndbridge/internal/array"
 )
@@ -770,6 +772,72 @@ func Where(condition, a, b any) *Array {
 	return (*Array)(array.Where(operand(condition), operand(a), operand(b)))
 }
 
+// WriteTo is [Save] as an [io.WriterTo]. It leaves the array as it is.
+func (a *Array) WriteTo(w io.Writer) (int64, error) {
+	return (*array.Array)(a).WriteTo(w)
+}
+
+// MarshalBinary returns the array as a .npy file. Package encoding/gob uses it.
+func (a *Array) MarshalBinary() ([]byte, error) {
+	return (*array.Array)(a).MarshalBinary()
+}
+
+// UnmarshalBinary makes a the array in a .npy file. A new Array goes to the
+// default device. Any other keeps its device and lets go of its old memory, as
+// [Array.Release] does, so no other goroutine may be using it. After an error,
+// a is as it was.
+func (a *Array) UnmarshalBinary(data []byte) error {
+	return (*array.Array)(a).UnmarshalBinary(data)
+}
+
+// MarshalText returns what [Device.String] does.
+func (d *Device) MarshalText() ([]byte, error) {
+	return (*array.Device)(d).MarshalText()
+}
+
+// UnmarshalText always fails, since it would make a second *Device for one
+// device. Decode a string, and pass it to [FindDevice].
+func (d *Device) UnmarshalText(text []byte) error {
+	return (*array.Device)(d).UnmarshalText(text)
+}
+
+// String names the kernel and its device.
+func (k *Kernel) String() string {
+	return (*array.Kernel)(k).String()
+}
+
+// MarshalText returns what [Kernel.String] does. It has no inverse: to store a
+// kernel, store its source.
+func (k *Kernel) MarshalText() ([]byte, error) {
+	return (*array.Kernel)(k).MarshalText()
+}
+
+// String spells the slice as Python does, such as "1:5" or "::-1".
+func (s Slice) String() string {
+	return (array.Slice)(s).String()
+}
+
+// MarshalText returns what [Slice.String] does.
+func (s Slice) MarshalText() ([]byte, error) {
+	return (array.Slice)(s).MarshalText()
+}
+
+// GobEncode is [Slice.MarshalText], which encoding/gob does not look for.
+func (s Slice) GobEncode() ([]byte, error) {
+	return (array.Slice)(s).GobEncode()
+}
+
+// GobDecode is [Slice.UnmarshalText].
+func (s *Slice) GobDecode(text []byte) error {
+	return (*array.Slice)(s).GobDecode(text)
+}
+
+// UnmarshalText reads start:stop or start:stop:step, of which any number may be
+// left out.
+func (s *Slice) UnmarshalText(text []byte) error {
+	return (*array.Slice)(s).UnmarshalText(text)
+}
+
 // Every error of this package matches one of these under [errors.Is], but for
 // those that come from the caller's own reader or writer.
 var (
@@ -814,6 +882,21 @@ func LoadArchive(path string, d *Device) (map[string]*Array, error) {
 // replaces the file as [SaveFile] does.
 func SaveArchive(path string, arrays map[string]*Array) error {
 	return array.SaveArchive(path, twin[map[string]*array.Array](arrays))
+}
+
+// Format implements [fmt.Formatter]. %v, %s and %q print [Array.String], and so
+// read nothing. %+v and the verbs for numbers, such as %d and %6.2f, print the
+// elements as fmt prints nested slices. Beyond 1,000 elements, "..." stands for
+// all but the ends of each axis.
+func (a *Array) Format(f fmt.State, verb rune) {
+	(*array.Array)(a).Format(f, verb)
+}
+
+// LogValue implements [slog.LogValuer]. It gives the device, and the dtype,
+// shape and data of [Array.MarshalJSON], so a JSON log can be read back. Beyond
+// 1,000 elements, a summary as %+v prints it takes the place of the data.
+func (a *Array) LogValue() slog.Value {
+	return (*array.Array)(a).LogValue()
 }
 
 // Take selects by integer indices along an axis, which their shape replaces.
@@ -888,6 +971,33 @@ func (a *Array) Clip(low, high any) *Array {
 	return (*Array)((*array.Array)(a).Clip(operand(low), operand(high)))
 }
 
+// MarshalJSON writes the dtype, the shape, and the elements in row-major order:
+//
+//	{"dtype":"float32","shape":[2,2],"data":[1,0.5,"NaN","-Infinity"]}
+//
+// A complex element is a pair, [real,imaginary]. Every value reads back exactly,
+// but for a NaN's sign and payload.
+func (a *Array) MarshalJSON() ([]byte, error) {
+	return (*array.Array)(a).MarshalJSON()
+}
+
+// UnmarshalJSON reads what [Array.MarshalJSON] writes, and replaces the array as
+// [Array.UnmarshalBinary] does. A number that the dtype cannot hold is an error.
+// As is usual, null changes nothing.
+func (a *Array) UnmarshalJSON(text []byte) error {
+	return (*array.Array)(a).UnmarshalJSON(text)
+}
+
+// MarshalText returns the array's JSON, for encoders such as encoding/xml.
+func (a *Array) MarshalText() ([]byte, error) {
+	return (*array.Array)(a).MarshalText()
+}
+
+// UnmarshalText is [Array.UnmarshalJSON].
+func (a *Array) UnmarshalText(text []byte) error {
+	return (*array.Array)(a).UnmarshalText(text)
+}
+
 // Kernel is a function in the caller's own OpenCL C.
 type Kernel array.Kernel
 
@@ -919,6 +1029,7 @@ func (k *Kernel) RunInGroups(global, local []int, args ...any) error {
 // View returns the array's own memory as a slice, with no copy. The array must
 // hold T, be contiguous and writable, and lie where the host can reach it: on
 // the cpu device, or in [SharedMemory] on a device that has fine-grained SVM.
+// Bools must be 0 or 1, as all are but those of reinterpreted or mapped memory.
 //
 // The slice is valid until the array is released, by [Array.Release] or by its
 // [Scope], and using it later may crash the program. The garbage collector never

@@ -2,9 +2,11 @@ package bridge_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
+	"math"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -101,6 +103,24 @@ func ExampleLoad() {
 	}
 	fmt.Println(bridge.Load(&file, bridge.CPU()))
 	// Output: Array((2, 2), int16, cpu) <nil>
+}
+
+func ExampleArray_MarshalJSON() {
+	x := bridge.FromSlice([]float64{1, 0.5, math.NaN(), 4}, 2, 2)
+	text, err := json.Marshal(x)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s\n", text)
+
+	var y *bridge.Array
+	if err := json.Unmarshal(text, &y); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%v %+[1]v %.2[1]f\n", y)
+	// Output:
+	// {"dtype":"float64","shape":[2,2],"data":[1,0.5,"NaN",4]}
+	// Array((2, 2), float64, cpu) [[1 0.5] [NaN 4]] [[1.00 0.50] [NaN 4.00]]
 }
 
 func ExampleToDense() {

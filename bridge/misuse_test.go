@@ -58,6 +58,7 @@ func publicAPI() map[string]reflect.Value {
 			api[strings.TrimLeft(typ.String(), "*")[len("bridge."):]+"."+method.Name] = method.Func
 		}
 	}
+	delete(api, "Array.Format") // only package fmt can call it
 	return api
 }
 
@@ -124,7 +125,8 @@ func (c *trial) array() *bridge.Array {
 		c.invalid = true
 		released := cpu.Ones(bridge.Float32, 2, 3)
 		released.Release()
-		return pick(c, nil, &bridge.Array{}, cpu.Empty(bridge.Float32, -1), released)
+		c.loose = append(c.loose, pick(c, nil, &bridge.Array{}, cpu.Empty(bridge.Float32, -1), released))
+		return c.loose[len(c.loose)-1] // decoding may give it memory
 	}
 	d := cpu
 	if c.IntN(10) == 0 {
@@ -197,6 +199,8 @@ func (c *trial) argument(typ reflect.Type) reflect.Value {
 		*p = pick(c, "", "cpu", "missing/file", "file")
 	case *[]float32:
 		*p = pick(c, nil, counting[float32](6))
+	case *[]byte:
+		*p = pick(c, nil, []byte("1:2"), []byte(`{"dtype":"int8","shape":[1],"data":[1]}`))
 	case *[]any, *[]*bridge.Array:
 		for range c.IntN(4) {
 			v.Set(reflect.Append(v, c.argument(typ.Elem())))
@@ -235,7 +239,7 @@ func (c *trial) run(name string, f reflect.Value) (fault error) {
 	case name == "Parallel" && errors.Is(err, bridge.ErrPanic):
 	case err != nil && !slices.ContainsFunc(sentinels, func(s error) bool { return errors.Is(err, s) }):
 		return fmt.Errorf("the error matches no sentinel: %w", err)
-	case err == nil && reports && c.invalid:
+	case err == nil && reports && c.invalid && !strings.HasPrefix(name, "Array.Unmarshal"):
 		return errors.New("an invalid array was accepted")
 	case err == nil && reports && len(c.devices) > 1 && !mayMix:
 		return errors.New("arrays on different devices were accepted")

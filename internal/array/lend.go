@@ -1,6 +1,7 @@
 package array //bridge:export
 
 import (
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -14,6 +15,7 @@ var loans sync.Map
 // View returns the array's own memory as a slice, with no copy. The array must
 // hold T, be contiguous and writable, and lie where the host can reach it: on
 // the cpu device, or in [SharedMemory] on a device that has fine-grained SVM.
+// Bools must be 0 or 1, as all are but those of reinterpreted or mapped memory.
 //
 // The slice is valid until the array is released, by [Array.Release] or by its
 // [Scope], and using it later may crash the program. The garbage collector never
@@ -29,7 +31,11 @@ func View[T Element](a *Array) ([]T, error) {
 	if err != nil {
 		return nil, WithOpName("view", err)
 	}
-	return unsafe.Slice((*T)(start), a.Size()), nil
+	data := unsafe.Slice((*T)(start), a.Size())
+	if a.DType() == Bool && len(data) > 0 && slices.Max(BytesOf(data)) > 1 {
+		return nil, errs.New(ErrSharing, "view: the bools have bytes other than 0 and 1, which Go would misread: view a.NotEqual(false)")
+	}
+	return data, nil
 }
 
 // lend returns the address of the first element, or nil if there is none.

@@ -39,12 +39,8 @@ func FromSliceOn[T Element](d *Device, data []T, shape ...int) *Array {
 	if err != nil {
 		return Failed(WithOpName("from slice", err))
 	}
-	a := d.Empty(t, shape...)
-	if err := a.Upload(0, BytesOf(data)); err != nil {
-		a.Release()
-		return Failed(WithOpName("from slice", err))
-	}
-	return a
+	a := Spec{Device: d, DType: t, Shape: shape}.FromBytes(BytesOf(data))
+	return a.OrFail(WithOpName("from slice", a.Err()))
 }
 
 // ToSlice copies the elements to a new slice, in row-major order. T must be the
@@ -53,8 +49,7 @@ func ToSlice[T Element](a *Array) ([]T, error) {
 	if err := checkElement[T](a); err != nil {
 		return nil, err
 	}
-	// Go's own out-of-memory is fatal, so ask the system first.
-	if err := checkHostRoom(a.bytes()); err != nil {
+	if err := CheckHostRoom(a.bytes()); err != nil {
 		return nil, err
 	}
 	data := make([]T, a.Size())
@@ -63,16 +58,6 @@ func ToSlice[T Element](a *Array) ([]T, error) {
 	}
 	normalizeBools(a.DType(), BytesOf(data))
 	return data, nil
-}
-
-func checkHostRoom(bytes int) error {
-	const surelyFits = 64 << 20
-	if bytes <= surelyFits {
-		return nil
-	}
-	trial := CPU().Empty(Uint8, bytes)
-	defer trial.Release()
-	return trial.Err()
 }
 
 // Item returns the element of an array that has exactly one. T must be the

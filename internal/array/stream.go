@@ -125,7 +125,10 @@ func Save(w io.Writer, a *Array) error {
 	return WithOpName("save", a.writeTo(w))
 }
 
-func (a *Array) writeTo(w io.Writer) error {
+func (a *Array) writeTo(w io.Writer) error { return a.writeAfter(w, npy.Header.Encode) }
+
+// writeAfter writes the elements in .npy order, after what describes them.
+func (a *Array) writeAfter(w io.Writer, describe func(npy.Header) []byte) error {
 	var temporaries Scope
 	defer temporaries.Release()
 	header := npy.Header{DType: a.DType(), Shape: a.view.Shape, Fortran: a.view.FContiguous()}
@@ -137,7 +140,7 @@ func (a *Array) writeTo(w io.Writer) error {
 	if err := inFileOrder.Err(); err != nil {
 		return err
 	}
-	if _, err := w.Write(header.Encode()); err != nil {
+	if _, err := w.Write(describe(header)); err != nil {
 		return err
 	}
 	total := a.bytes()

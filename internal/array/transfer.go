@@ -128,3 +128,30 @@ func BytesOf[T Element](data []T) []byte {
 	var element T
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*int(unsafe.Sizeof(element)))
 }
+
+// CheckHostRoom asks the system for memory that Go is about to take, since Go's
+// own out-of-memory is fatal.
+func CheckHostRoom(bytes int) error {
+	const surelyFits = 64 << 20
+	if bytes <= surelyFits {
+		return nil
+	}
+	trial := CPU().Empty(Uint8, bytes)
+	defer trial.Release()
+	return trial.Err()
+}
+
+// FromBytes makes the array from its elements, as they lie in its memory.
+func (s Spec) FromBytes(elements []byte) *Array {
+	a := s.Empty()
+	ordered := a
+	if s.Order != nil {
+		ordered = a.Transpose(s.Order...)
+		defer ordered.Release()
+	}
+	if err := ordered.Upload(0, elements); err != nil {
+		a.Release()
+		return Failed(err)
+	}
+	return a
+}

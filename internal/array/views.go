@@ -241,11 +241,14 @@ func (a *Array) Reinterpret(t DType) *Array {
 		if err := a.device.checkDType(t); err != nil || from == to {
 			return t, l, err
 		}
+		if l.Size() == 0 { // Its strides and offset place nothing.
+			l = layout.Dense(l.Shape, nil)
+		}
 		last := l.Rank() - 1
 		fits := last >= 0 && (l.Strides[last] == 1 || l.Shape[last] <= 1) &&
 			l.Shape[last]*from%to == 0 && l.Offset*from%to == 0
 		for axis := 0; fits && axis < last; axis++ {
-			fits = l.Shape[axis] <= 1 || l.Strides[axis]*from%to == 0
+			fits = l.Shape[axis] <= 1 || l.Size() == 0 || l.Strides[axis]*from%to == 0
 		}
 		if !fits {
 			return t, l, errs.New(ErrShape,

@@ -127,8 +127,8 @@ func (l Layout) denseFrom(axis, step int) bool {
 // Contiguous reports whether the elements are dense in some order of the axes.
 func (l Layout) Contiguous() bool { return l.CContiguous() || l.Permute(l.Order()).CContiguous() }
 
-// Order lists the axes from the slowest in memory to the fastest, which is
-// NumPy's order "K". It is nil for C order.
+// Order lists the axes from the slowest in memory to the fastest, as NumPy's
+// ravel and ufuncs do under order "K". It is nil for C order.
 func (l Layout) Order() []int {
 	if l.CContiguous() {
 		return nil
@@ -136,22 +136,41 @@ func (l Layout) Order() []int {
 	if l.FContiguous() {
 		return Reversed(l.Rank())
 	}
-	// Broadcast axes and those of one element have no say, and keep their place.
-	var places []int
-	for axis, extent := range l.Shape {
-		if extent > 1 && l.Strides[axis] != 0 {
-			places = append(places, axis)
+	return StrideOrder(l.Shape, l.Strides)
+}
+
+// StrideOrder is Order for strides in any unit. From the last axis to the first,
+// each moves behind those with longer strides. Broadcast axes and those of one
+// element have no say: they are passed over, and never move by themselves.
+func StrideOrder(shape, strides []int) []int {
+	step := func(axis int) int { return abs(strides[axis]) * min(shape[axis]-1, 1) }
+	order := Axes(len(shape))
+	for axis := len(order) - 2; axis >= 0; axis-- {
+		place := axis
+		for next := axis + 1; next < len(order) && step(axis) > 0; next++ {
+			if other := step(order[next]); other > step(axis) {
+				place = next
+			} else if other > 0 {
+				break
+			}
 		}
+		copy(order[axis:], order[axis+1:place+1])
+		order[place] = axis
 	}
-	sorted := slices.Clone(places)
-	slices.SortStableFunc(sorted, func(a, b int) int { return abs(l.Strides[b]) - abs(l.Strides[a]) })
-	if slices.Equal(sorted, places) {
+	if slices.IsSorted(order) {
 		return nil
 	}
-	order := Axes(l.Rank())
-	for i, place := range places {
-		order[place] = sorted[i]
+	return order
+}
+
+// CopyOrder is the order of NumPy's copies under "K". Unlike Order, it has
+// broadcast axes last.
+func (l Layout) CopyOrder() []int {
+	if l.CContiguous() || l.FContiguous() {
+		return l.Order()
 	}
+	order := Axes(l.Rank())
+	slices.SortStableFunc(order, func(a, b int) int { return abs(l.Strides[b]) - abs(l.Strides[a]) })
 	return order
 }
 
@@ -168,11 +187,11 @@ func (l Layout) Span() (low, high int) {
 	return low, high
 }
 
-// Repeats reports whether an axis of several elements has a stride of zero.
+// Repeats reports whether several elements share a place through a stride of zero.
 func (l Layout) Repeats() bool {
 	for axis, extent := range l.Shape {
 		if extent > 1 && l.Strides[axis] == 0 {
-			return true
+			return l.Size() > 0
 		}
 	}
 	return false

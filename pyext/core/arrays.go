@@ -24,6 +24,9 @@ var arrayFunctions = map[string]any{
 
 	"strides":      (*array.Array).Strides,
 	"order":        orderOf,
+	"memory_order": memoryOrder,
+	"stride_order": layout.StrideOrder,
+	"is_broadcast": func(a *array.Array) bool { return a.Lazy().Repeats() },
 	"memory_kind":  func(a *array.Array) int { return int(a.MemoryKind()) },
 	"set_writable": (*array.Array).SetWritable,
 	"flags": func(a *array.Array) (c, f, writable, owner bool) {
@@ -72,16 +75,27 @@ func empty(d *array.Device, t array.DType, shape, order []int, memory array.Memo
 	return a
 }
 
-// orderOf lists the axes from slowest to fastest under one of NumPy's orders.
+// orderOf lists a copy's axes from slowest to fastest under one of NumPy's orders.
 func orderOf(a *array.Array, order string) []int {
 	l := a.Lazy().Layout
 	if order == "F" || order == "A" && l.FContiguous() && !l.CContiguous() {
 		return layout.Reversed(l.Rank())
 	}
-	if axes := l.Order(); order == "K" && axes != nil {
-		return axes
+	if order == "K" && !l.CContiguous() {
+		return l.CopyOrder()
 	}
 	return layout.Axes(l.Rank())
+}
+
+// memoryOrder is orderOf for reading the array as it lies.
+func memoryOrder(a *array.Array, order string) []int {
+	if order != "K" {
+		return orderOf(a, order)
+	}
+	if axes := a.Lazy().Order(); axes != nil {
+		return axes
+	}
+	return layout.Axes(a.Rank())
 }
 
 // fromBytes is "empty" and "upload" in one crossing, which counts for small arrays.

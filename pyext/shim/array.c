@@ -1,5 +1,5 @@
 // The base of ndbridge.Array: a handle into the core, and the facts about the
-// array that never change.
+// array that Python reads without a call.
 #include "shim.h"
 
 #include <stddef.h>
@@ -13,6 +13,8 @@ static void handle_dealloc(PyObject* object) {
   if (self->handle && core.release && self->generation >= oldest_generation) core.release(self->handle);
   Py_XDECREF(self->shape);
   Py_XDECREF(self->dtype);
+  Py_XDECREF(self->hash);
+  Py_XDECREF(self->former);
   PyTypeObject* type = Py_TYPE(object);
   ((freefunc)PyType_GetSlot(type, Py_tp_free))(object);
   Py_DECREF(type);
@@ -36,8 +38,27 @@ PyObject* array_retype(PyObject* module, PyObject* args) {
   to->size = from->size;
   to->ndim = from->ndim;
   to->device = from->device;
+  to->is_scalar = from->is_scalar;
   from->handle = 0;
   return (PyObject*)to;
+}
+
+// Gives a scalar its hash, and the handle of a copy that nobody else holds. Of
+// two threads, the first wins.
+PyObject* array_freeze(PyObject* module, PyObject* args) {
+  Handle *scalar, *copy;
+  PyObject* hash;
+  if (!PyArg_ParseTuple(args, "O!O!O!", handle_type, &scalar, handle_type, &copy, &PyLong_Type, &hash)) {
+    return NULL;
+  }
+  if (!scalar->hash) {
+    uint64_t former = scalar->handle;
+    scalar->handle = copy->handle;
+    copy->handle = former;
+    scalar->former = Py_NewRef((PyObject*)copy);
+    scalar->hash = Py_NewRef(hash);
+  }
+  Py_RETURN_NONE;
 }
 
 static PyMemberDef members[] = {
@@ -46,6 +67,8 @@ static PyMemberDef members[] = {
     {"size", T_PYSSIZET, offsetof(Handle, size), READONLY, "The number of elements."},
     {"ndim", T_INT, offsetof(Handle, ndim), READONLY, "The number of axes."},
     {"_device_number", T_INT, offsetof(Handle, device), READONLY, NULL},
+    {"_is_scalar", T_BOOL, offsetof(Handle, is_scalar), 0, NULL},
+    {"_hash", T_OBJECT, offsetof(Handle, hash), READONLY, NULL},
     {NULL, 0, 0, 0, NULL},
 };
 

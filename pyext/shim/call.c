@@ -5,6 +5,8 @@ typedef struct {
   PyMethodDef method;
   int64_t number;  // in the core, or -1 before the first call
   bool keeps_class;
+  bool gives_scalars;      // whenever its result has no axes
+  PyObject* after_scalar;  // amends the result if the first argument is a scalar, or NULL
   char name[];
 } Binding;
 
@@ -42,6 +44,20 @@ static PyObject* send(Binding* binding, Request* request, PyObject* parent) {
   return result;
 }
 
+static bool is_array(PyObject* object) { return PyObject_TypeCheck(object, handle_type); }
+
+// Takes over the result.
+static PyObject* apply_scalar_rules(Binding* binding, PyObject* first, PyObject* result) {
+  if (binding->gives_scalars && is_array(result)) {
+    ((Handle*)result)->is_scalar = ((Handle*)result)->ndim == 0;
+  } else if (binding->after_scalar && is_array(first) && ((Handle*)first)->is_scalar) {
+    PyObject* amended = PyObject_CallFunctionObjArgs(binding->after_scalar, result, NULL);
+    Py_DECREF(result);
+    return amended;
+  }
+  return result;
+}
+
 static PyObject* call(PyObject* address, PyObject* const* args, Py_ssize_t count) {
   Binding* binding = PyLong_AsVoidPtr(address);
   Request request;
@@ -51,20 +67,23 @@ static PyObject* call(PyObject* address, PyObject* const* args, Py_ssize_t count
   }
   request_clear(&request);
   owners_release();
-  return result;
+  return result && count ? apply_scalar_rules(binding, args[0], result) : result;
 }
 
 // A binding is never freed: the package makes one for each function.
 PyObject* call_bind(PyObject* module, PyObject* args) {
   const char* name;
-  int keeps_class;
-  if (!PyArg_ParseTuple(args, "sp", &name, &keeps_class)) return NULL;
+  int keeps_class, gives_scalars = false;
+  PyObject* after_scalar = NULL;
+  if (!PyArg_ParseTuple(args, "sp|pO", &name, &keeps_class, &gives_scalars, &after_scalar)) return NULL;
   Binding* binding = malloc(sizeof *binding + strlen(name) + 1);
   if (!binding) return PyErr_NoMemory();
   binding->method =
       (PyMethodDef){strcpy(binding->name, name), (PyCFunction)(void (*)(void))call, METH_FASTCALL, NULL};
   binding->number = -1;
   binding->keeps_class = keeps_class;
+  binding->gives_scalars = gives_scalars;
+  binding->after_scalar = Py_XNewRef(after_scalar);
   PyObject* address = PyLong_FromVoidPtr(binding);
   PyObject* function = address ? PyCFunction_New(&binding->method, address) : NULL;
   Py_XDECREF(address);

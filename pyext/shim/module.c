@@ -35,6 +35,7 @@ static PyMethodDef functions[] = {
     {"configure", configure, METH_VARARGS, NULL},
     {"bind", call_bind, METH_VARARGS, NULL},
     {"retype", array_retype, METH_VARARGS, NULL},
+    {"freeze", array_freeze, METH_VARARGS, NULL},
     {"keep", owners_keep, METH_O, NULL},
     {"blank_bytes", blank_bytes, METH_O, NULL},
     {"expect_fork", core_expect_fork, METH_NOARGS, NULL},

@@ -76,10 +76,14 @@ typedef struct {
   Py_ssize_t size;
   int ndim;
   int device;
+  char is_scalar;    // stands for one of NumPy's scalars
+  PyObject* hash;    // an int once a scalar is hashed, or NULL
+  PyObject* former;  // holds the handle from before that, which a call may still be using
 } Handle;
 extern PyTypeObject* handle_type;
 int array_add_type(PyObject* module);
 PyObject* array_retype(PyObject* module, PyObject* args);
+PyObject* array_freeze(PyObject* module, PyObject* args);
 
 // owners.c: Python objects that keep borrowed memory alive.
 PyObject* owners_keep(PyObject* module, PyObject* owner);

@@ -13,9 +13,10 @@ import numpy as np
 
 from . import _dlpack, _indexing, _numpy, _pickle, _printing, _transfer, _xarray
 from ._convert import NATIVE, as_class, asarray
-from ._core import ArrayLike, Order, ask, connect, core, plain
+from ._core import ArrayLike, Order, as_scalar, ask, connect, core, plain
 from ._device import Device, DeviceLike, by_number
 from ._dtypes import DTypeLike, supported
+from ._errors import warn_of_cast
 from ._flags import Flags
 from ._methods import Methods
 from ._shim import Handle
@@ -89,7 +90,7 @@ class Array(Methods):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         if type(self) is Array:
-            return cast("Self", plain.copy(self, "K"))
+            return cast("Self", core.copy(self, "K"))
         return cast("Self", _pickle.duplicate(self, memo))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -113,13 +114,18 @@ class Array(Methods):
         wanted, layout = supported(dtype), check_order(order)
         if casting != "unsafe" and not np.can_cast(self.dtype, wanted, casting):
             raise TypeError(f"cannot cast from {self.dtype} to {wanted} under the rule {casting!r}")
+        warn_of_cast(self.dtype, wanted)
         number = self._device_number if device is None else Device(device)._number
         if number == self._device_number:
-            if not copy and wanted is self.dtype and (layout in "KA" or self.flags[layout]):
+            if not copy and wanted is self.dtype and self._is_in_order(layout):
                 return self
-            if layout == "K":
+            # A pending result would not put broadcast axes last, as NumPy's copy does.
+            if layout == "K" and (self.ndim < 2 or not ask.is_broadcast(self)):
                 return cast("Self", core.astype(self, wanted))
         return cast("Self", core.copy_as(self, number, wanted, layout, ask.memory_kind(self)))
+
+    def _is_in_order(self, order: str) -> bool:
+        return order == "K" or any(self.flags[one] for one in ("CF" if order == "A" else order))
 
     def to_device(self, device: DeviceLike, /, *, stream: None = None) -> Self:
         """Return the array on a device: itself if it is there already, or else a copy."""
@@ -132,7 +138,7 @@ class Array(Methods):
         if isinstance(dtype, builtins.type) and issubclass(dtype, Handle | np.ndarray):
             dtype, type = None, cast("Any", dtype)
         fresh = plain.view(self) if dtype is None else plain.reinterpret(self, supported(dtype))
-        return as_class(fresh, type or self.__class__, self)
+        return as_class(as_scalar(fresh, self._is_scalar), type or self.__class__, self)
 
     # Elements
 
@@ -162,6 +168,10 @@ class Array(Methods):
         """Copy the array to a new, writable NumPy array, or into ``out``."""
         return _transfer.asnumpy(self, order, out)
 
+    def to_numpy(self, dtype: DTypeLike | None = None, copy: bool = True) -> HostArray:
+        """Copy the array to NumPy, under the name that matplotlib looks for. It always copies."""
+        return np.asarray(self.numpy(), dtype)
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> HostArray:
         return _transfer.for_numpy(self, dtype, copy)
 
@@ -185,6 +195,13 @@ class Array(Methods):
             raise TypeError(f"only 0-d arrays convert to Python scalars, not shape {self.shape}")
         return self.item()
 
+    def _real_scalar(self) -> Any:
+        number = self._scalar()
+        if self._is_scalar and type(number) is complex:  # Python refuses that of a 0-d array.
+            warn_of_cast(self.dtype, np.dtype(float))
+            return number.real
+        return number
+
     def __bool__(self) -> bool:
         if self.size != 1:
             raise ValueError(
@@ -194,10 +211,10 @@ class Array(Methods):
         return bool(self.item())
 
     def __int__(self) -> int:
-        return int(self._scalar())
+        return int(self._real_scalar())
 
     def __float__(self) -> float:
-        return float(self._scalar())
+        return float(self._real_scalar())
 
     def __complex__(self) -> complex:
         return complex(self._scalar())

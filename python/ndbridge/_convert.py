@@ -11,7 +11,7 @@ from . import _shim
 from ._core import Array, ArrayLike, Order, ask, core, plain
 from ._device import Device, DeviceLike, by_number, get_default_device, narrow, resolve
 from ._dtypes import SUPPORTED, DType, DTypeLike, require_numbers, supported
-from ._errors import HostOnlyError
+from ._errors import HostOnlyError, warn_of_cast
 from ._guard import implicit_transfer, is_guarded, transfer_guard
 from ._lists import Contents, is_nesting, survey
 from ._transfer import (
@@ -129,6 +129,9 @@ def _from_array(
 ) -> Array:
     number = array._device_number if device is None else Device(device)._number
     dtype = array.dtype if dtype is None else dtype
+    warn_of_cast(array.dtype, dtype)
+    if copy is None and array._is_scalar:
+        copy = True  # As in NumPy, a write to the array must not reach the scalar.
     if not copy:
         changes = {
             "dtype": dtype is not array.dtype,

@@ -12,6 +12,7 @@ from ._convert import coerce, coerce_all
 from ._core import Array, ArrayLike, Order, Shape, ask, core, plain
 from ._device import Device, DeviceLike, narrow, resolve
 from ._dtypes import DType, DTypeLike, supported
+from ._errors import warn_of_cast
 from ._indexing import assignable
 from ._transfer import MemoryKind, axis_order, check_order, kind_number
 
@@ -102,15 +103,19 @@ def empty_like(
     device: DeviceLike | None = None,
 ) -> Array:
     """Make an array like another, on its device, with any contents."""
+    layout = check_order(order)
     if isinstance(x, Array):
         number = x._device_number if device is None else Device(device)._number
-        axes, kind = ask.order(x, check_order(order)), ask.memory_kind(x)
+        axes, kind = ask.order(x, layout), ask.memory_kind(x)
     else:
         x = np.asarray(x)
-        number, axes, kind = resolve(device)._number, axis_order(x, check_order(order)), 0
+        number, axes, kind = resolve(device)._number, axis_order(x, layout), 0
+        if layout == "K" and not x.flags.forc:  # A copy has broadcast axes last.
+            axes = sorted(range(x.ndim), key=lambda axis: -abs(x.strides[axis]))
     extents = x.shape if shape is None else as_shape(shape)
     if len(extents) != x.ndim:
-        axes = [*reversed(range(len(extents)))] if check_order(order) == "F" else None
+        fortran = layout == "F" or (layout == "A" and x.flags["F"] and not x.flags["C"])
+        axes = [*reversed(range(len(extents)))] if fortran else None
     return plain.empty(number, supported(x.dtype if dtype is None else dtype), extents, axes, kind)
 
 
@@ -194,6 +199,9 @@ def linspace(
     target, ends = resolve(device), [_number(start), _number(stop)]
     default = _dtypes.complex128 if any(isinstance(n, complex) for n in ends) else _dtypes.float64
     dtype = _dtype_or(dtype, default, target)
+    if default.kind == "c" and dtype.kind in "iuf":
+        warn_of_cast(default, dtype)
+        ends = [end.real for end in ends]
     return plain.linspace(target._number, *map(complex, ends), num, bool(endpoint), dtype)
 
 

@@ -6,6 +6,7 @@ import os
 import sys
 import warnings
 from types import FrameType
+from typing import Any
 
 import numpy as np
 
@@ -69,3 +70,10 @@ def warn_user(message: str, category: type[Warning]) -> None:
     while frame is not None and frame.f_code.co_filename.startswith(_LIBRARY_FOLDERS):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+def warn_of_cast(source: np.dtype[Any], target: np.dtype[Any]) -> None:
+    """Give NumPy's warning if a cast discards imaginary parts."""
+    if source.kind == "c" and target.kind in "iuf":
+        message = "Casting complex values to real discards the imaginary part"
+        warn_user(message, np.exceptions.ComplexWarning)

@@ -40,6 +40,8 @@ class Flags:
 
     @writeable.setter
     def writeable(self, value: bool) -> None:
+        if value and self._array._hash is not None:
+            raise ValueError("cannot make a hashed scalar writeable: copy it first")
         ask.set_writable(self._array, bool(value))
 
     def __getitem__(self, key: str) -> bool:

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ._convert import NATIVE, asarray, coerce, guard_nested, operand
+from ._convert import as_class, asarray, coerce, guard_nested, operand
 from ._core import Array, ArrayLike, ask, core, plain
-from ._dtypes import DTypeLike
+from ._dtypes import DTypeLike, int64
+from ._errors import warn_of_cast, warn_user
 from ._guard import implicit_transfer
 from ._lists import is_nesting
 from ._transfer import HostArray, for_numpy, refuse_masked
@@ -55,13 +56,23 @@ def _key(key: Any, array: Array) -> object:
 
 
 def get_item(array: Array, key: Any) -> Array:
-    return core.index(array, key if type(key) in _BASIC else _key(key, array))
+    found = core.index(array, key if type(key) in _BASIC else _key(key, array))
+    if found.ndim == 0:
+        items = key if isinstance(key, tuple) else (key,)
+        if type(key) is int or EllipsisType not in map(type, items):
+            found._is_scalar = True
+            return found
+    return core.copy(found, "C") if array._is_scalar else found
 
 
 def assignable(value: ArrayLike, array: Array) -> object:
     """Return what is assigned to an array as the core takes it."""
-    if type(value) in NATIVE or isinstance(value, Array | np.generic | int | float | complex):
-        return operand(value)
+    if isinstance(value, Array | np.generic):
+        warn_of_cast(value.dtype, array.dtype)
+        discards = isinstance(value, np.complexfloating) and array.dtype.kind in "iuf"
+        return operand(value.real if discards else value)
+    if isinstance(value, int | float | complex):
+        return value
     if is_nesting(value):
         guard_nested(value)
     elif not isinstance(value, range):
@@ -125,26 +136,60 @@ class Flat:
             raise IndexError(f"index {position} is out of bounds for size {size}")
         return tuple(map(int, np.unravel_index(position % size, self.base.shape)))
 
+    def _only_item(self, key: Any) -> Any:
+        """Check an index, which has one axis to select from and cannot add any."""
+        items = key if isinstance(key, tuple) else (key,)
+        if len(items) > 1:
+            raise IndexError(
+                f"too many indices: flat is 1-dimensional, but {len(items)} were given"
+            )
+        if items and (items[0] is None or isinstance(items[0], np.bool_)):
+            raise IndexError(f"{items[0]!r} is not a valid index of flat")
+        item: Any = _item(items[0], self.base) if items else ...
+        if isinstance(item, Array) and item.ndim == 0 and item.dtype.kind in "biu":
+            item = item.item()
+        if type(item) is bool:
+            warn_user("a 0-d boolean index of flat is deprecated in NumPy", DeprecationWarning)
+            return 0 if item else slice(0)
+        return item
+
+    def _locate(self, key: Any) -> tuple[Array, Any]:
+        """Return a view of the array, and the index in it that selects what a flat one does."""
+        base, item = self.base, self._only_item(key)
+        if type(item) is int:
+            return base, self._unravel(item)
+        if base.ndim < 2 or base.flags.c_contiguous:
+            return plain.reshape(base, -1), item
+        if not isinstance(item, Array):
+            span = range(base.size)[slice(None) if item is ... else item]
+            item = plain.arange(base._device_number, span.start, span.stop, span.step, int64)
+        elif item.dtype.kind not in "iu":
+            if item.shape != (base.size,):
+                raise IndexError(f"a mask of flat needs shape ({base.size},), not {item.shape}")
+            return base, plain.reshape(item, base.shape)
+        rest, indices = plain.astype(item, int64), []
+        for extent in base.shape[:0:-1]:
+            rest, index = divmod(rest, extent)
+            indices.append(index)
+        return base, (rest, *reversed(indices))
+
     def __getitem__(self, key: Any) -> Array:
-        if type(key) is int:
-            return self.base[self._unravel(key)]
-        return core.copy(self.base.ravel()[key], "C")
+        view, index = self._locate(key)
+        found = view[index]
+        if found.ndim == 0:
+            return found
+        return as_class(plain.copy(found, "C"), type(self.base), self.base)
 
     def __setitem__(self, key: Any, value: ArrayLike) -> None:
-        if type(key) is int:
-            self.base[self._unravel(key)] = value
-            return
-        flat = plain.reshape(self.base, -1)
-        values = assignable(value, flat)
-        if isinstance(values, Array) and values.size != 1:
+        view, index = self._locate(key)
+        values = assignable(value, view)
+        if isinstance(values, Array) and values.size != 1 and (selected := view[index]).ndim:
             # As in NumPy, too few values repeat, and extra ones are ignored.
-            selected = flat[key]
             if values.size == 0:
                 return
             values = plain.tile(values.ravel(), -(-selected.size // values.size))
             values = values[: selected.size].reshape(selected.shape)
-        ask.set_index(flat, _key(key, flat), values)
-        ask.assign(self.base, plain.reshape(flat, self.base.shape))
+        ask.set_index(view, index, values)
 
     def __eq__(self, other: object) -> Any:
         return self.base.ravel() == (other.copy() if isinstance(other, Flat) else other)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import deque
+from collections.abc import Mapping, Set, ValuesView
 from typing import Any
 
 import numpy as np
@@ -11,11 +13,36 @@ from ._core import Array, Shape, ask
 from ._creation import as_shape
 
 _evaluate = ask.evaluate
+_CONTAINERS = (list, tuple, deque, Set, Mapping, ValuesView)
 
 
-def evaluate(*arrays: Array) -> None:
-    """Run what is pending for these arrays, and wait for it."""
+def evaluate(*arrays: Any) -> None:
+    """Run what is pending for these arrays, and wait for it.
+
+    They may be in lists, tuples, sets and the values of dicts, at any depth and among other things.
+    """
+    for array in arrays:
+        if not isinstance(array, Array):
+            arrays = _arrays_within(arrays)
+            break
     _evaluate(*arrays)
+
+
+def _arrays_within(given: tuple[object, ...]) -> tuple[Array, ...]:
+    for item in given:
+        if not isinstance(item, (Array, *_CONTAINERS)):
+            raise TypeError(
+                f"evaluate: takes ndbridge arrays and containers of them, not {type(item).__name__}"
+            )
+    seen: dict[int, object] = {}  # A container may hold itself.
+    remaining = list(reversed(given))
+    while remaining:
+        item = remaining.pop()
+        if isinstance(item, (Array, *_CONTAINERS)) and id(item) not in seen:
+            seen[id(item)] = item
+            if not isinstance(item, Array):
+                remaining += reversed([*(item.values() if isinstance(item, Mapping) else item)])
+    return tuple(item for item in seen.values() if isinstance(item, Array))
 
 
 class Kernel:

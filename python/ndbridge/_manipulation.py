@@ -59,7 +59,9 @@ def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
 
 def flip(x: ArrayLike, /, axis: Axes = None) -> Array:
     """View x with the given axes reversed, or all of them."""
-    return core.flip(coerce(x), axis)
+    array = coerce(x)
+    flipped = core.flip(array, axis)
+    return flipped if flipped.ndim else array[()]
 
 
 def moveaxis(

@@ -10,7 +10,7 @@ import numpy as np
 from . import _indexing, _manipulation, _products, _searching, _statistics
 from . import _operations as op
 from ._convert import coerce, operand
-from ._core import Array, ArrayLike, Axes, Order, ask, core
+from ._core import Array, ArrayLike, Axes, Order, as_scalar, ask, core, plain
 from ._creation import as_shape
 from ._data_types import result_type
 from ._dtypes import DTypeLike
@@ -205,7 +205,7 @@ class Methods(Operators):
 
     def _in_order(self, order: Order) -> Methods:
         checked = check_order(order, "C")
-        return self if checked == "C" else core.transpose(self, ask.order(self, checked))
+        return self if checked == "C" else core.transpose(self, ask.memory_order(self, checked))
 
     def squeeze(self, axis: Axes = None) -> Array:
         """View the array without axes of one element."""
@@ -242,20 +242,20 @@ class Methods(Operators):
 
     @real.setter
     def real(self, value: ArrayLike) -> None:
-        core.real_view(self)[...] = value
+        plain.real_view(self)[...] = value
 
     @property
     def imag(self) -> Array:
         """A view of the imaginary parts, or read-only zeros if there are none."""
         if self.dtype.kind == "c":
             return core.imag_view(self)
-        zeros = core.apply(op.IMAG, self)
+        zeros = as_scalar(core.apply(op.IMAG, self), self._is_scalar)
         zeros.flags.writeable = False
         return zeros
 
     @imag.setter
     def imag(self, value: ArrayLike) -> None:
-        core.imag_view(self)[...] = value
+        plain.imag_view(self)[...] = value
 
     @property
     def flat(self) -> _indexing.Flat:

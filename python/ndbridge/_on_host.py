@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _dtypes
 from ._convert import asarray, coerce_all
-from ._core import ArrayLike
+from ._core import ArrayLike, as_scalar
 from ._data_types import result_type
 from ._device import narrow
 from ._numpy.fallback import announce, arrays_in, map_leaves
@@ -32,6 +32,6 @@ def on_host(name: str, function: Callable[..., Any], *given: ArrayLike, **option
     def to_device(result: Any) -> Any:
         host = np.asarray(result)
         wanted = dtype if host.dtype == working else narrow(host.dtype, device)
-        return asarray(host, wanted, device)
+        return as_scalar(asarray(host, wanted, device))
 
     return map_leaves(to_device, function(*hosts, **options))

@@ -5,14 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from . import _operations as op
-from ._convert import NATIVE, is_operand, operand
-from ._core import Array, ArrayLike, ask, core
+from ._convert import NATIVE, asarray, is_foreign, is_operand, operand
+from ._core import Array, ArrayLike, ask, core, plain
 from ._out import deliver
 from ._products import matmul
-from ._shim import Handle
+from ._shim import Handle, freeze
+from ._transfer import for_numpy
 
 _apply, _apply_into = core.apply, ask.apply_into
+_UFUNCS = {operation: getattr(np, name) for name, operation in op.UFUNCS.items()}
 
 
 def _unary(operation: int) -> Callable[[Any], Array]:
@@ -22,14 +26,14 @@ def _unary(operation: int) -> Callable[[Any], Array]:
     return method
 
 
-def _is_element(x: Array) -> bool:
-    """Say whether an array, such as an element or a total, stands for NumPy's scalar."""
-    return x.ndim == 0 and x.flags.owndata and x.flags.writeable
+def _is_number(x: Array) -> bool:
+    """Say whether an array is a scalar, or a 0-d array that may serve as one."""
+    return x._is_scalar or (x.ndim == 0 and x.flags.owndata and x.flags.writeable)
 
 
 def _takes(operation: int, x: Array, other: object) -> bool:
     if operation == op.MULTIPLY and isinstance(other, list | tuple):
-        return not (x.dtype.kind in "iu" and _is_element(x))  # [0] * a.max() repeats the list.
+        return not (x.dtype.kind in "iu" and _is_number(x))  # [0] * a.max() repeats the list.
     return is_operand(other)
 
 
@@ -55,16 +59,45 @@ def _reflected(operation: int) -> Callable[[Any, ArrayLike], Array]:
     return method
 
 
+def _updated(operation: int, scalar: Array, value: object) -> Array:
+    """Give what an in-place operator binds a scalar's name to: of its dtype, if that can be."""
+    result = _apply(operation, scalar, value)
+    narrows = result.ndim == 0 and result.dtype is not scalar.dtype
+    if narrows and np.can_cast(result.dtype, scalar.dtype, "same_kind"):
+        return core.astype(result, scalar.dtype)
+    return result
+
+
+def _write_foreign(ufunc: np.ufunc, target: Any, other: Any, **options: Any) -> Any:
+    """Apply an in-place operator to another library's object.
+
+    Deferring to its reflected operator would rebind the name and lose the write (NEP 13).
+    """
+    if target._is_scalar:
+        return NotImplemented
+    if is_foreign(type(other), "__array_ufunc__"):
+        if other.__array_ufunc__ is None:
+            raise TypeError(f"a {type(other).__name__} cannot be the operand of {ufunc.__name__}")
+        answer = other.__array_ufunc__(ufunc, "__call__", target, other, out=(target,), **options)
+        if answer is not NotImplemented:
+            return target
+    host = for_numpy(target, None, None)  # It knows only NumPy's arrays, as pandas does.
+    ufunc(host, other, out=(host,), **options)
+    ask.assign(target, asarray(host, device=target.device))
+    return target
+
+
 def _in_place(operation: int) -> Callable[[Any, ArrayLike], Array]:
     def method(self: Array, other: ArrayLike, /) -> Any:
         if type(other) not in NATIVE and not is_operand(other):
-            return NotImplemented
+            return _write_foreign(_UFUNCS[operation], self, other)
         value = operand(other, self)
+        if self._is_scalar:
+            return _updated(operation, self, value)
         try:
             _apply_into(operation, self, self, value)
         except (TypeError, ValueError):
-            # A scalar's name is rebound to a result of any dtype and shape.
-            if not _is_element(self):
+            if not _is_number(self):
                 raise
             return _apply(operation, self, value)
         return self
@@ -105,7 +138,21 @@ class Operators(Handle):
     __ge__ = _forward(op.GREATER_EQUAL)
     __eq__ = _forward(op.EQUAL)  # type: ignore[assignment]
     __ne__ = _forward(op.NOT_EQUAL)  # type: ignore[assignment]
-    __hash__ = None  # type: ignore[assignment]
+
+    def __hash__(self) -> int:
+        if self._hash is not None:
+            return self._hash
+        if not self._is_scalar:
+            raise TypeError(
+                f"unhashable type: {type(self).__name__!r}, unless it is an element or another "
+                "scalar result"
+            )
+        # Views and other libraries may share the scalar's memory, so it moves to a copy.
+        frozen = plain.copy(self, "C")
+        frozen.flags.writeable = False
+        number = frozen.item()
+        freeze(self, frozen, hash(number) if number == number else object.__hash__(self))
+        return hash(self)
 
     def __divmod__(self, other: ArrayLike, /) -> tuple[Array, Array]:
         return (self // other, self % other) if is_operand(other) else NotImplemented
@@ -120,4 +167,7 @@ class Operators(Handle):
         return matmul(other, self) if is_operand(other) else NotImplemented
 
     def __imatmul__(self, other: ArrayLike, /) -> Any:
-        return deliver(matmul(self, other), self) if is_operand(other) else NotImplemented
+        if not is_operand(other):
+            own = (-1,) if self.ndim == 1 else (-2, -1)  # The product must not be broadcast.
+            return _write_foreign(np.matmul, self, other, axes=[own, (-2, -1), own])
+        return deliver(matmul(self, other), self)

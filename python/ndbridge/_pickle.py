@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _shim
 from ._convert import as_class
-from ._core import Array, ask, core, plain
+from ._core import Array, as_scalar, ask, core, plain
 from ._device import get_default_device
 from ._header import decode_header
 from ._transfer import kind_number, upload
@@ -27,7 +27,8 @@ def reduce(array: Array, protocol: int) -> tuple[Any, ...]:
     else:
         data, target = _shim.blank_bytes(array.nbytes)
     ask.read(array, axes, target)
-    return _rebuild_v1, (type(array), array.memory_kind, header, data), array.__getstate__()
+    rebuild = _rebuild_scalar_v1 if array._is_scalar else _rebuild_v1
+    return rebuild, (type(array), array.memory_kind, header, data), array.__getstate__()
 
 
 def _rebuild_v1(cls: type[Array], memory_kind: str, header: bytes, data: Any) -> Array:
@@ -57,6 +58,11 @@ def _rebuild_v1(cls: type[Array], memory_kind: str, header: bytes, data: Any) ->
             number, described.dtype, described.shape, described.axes, kind, view
         )
     return as_class(array, cls, None)
+
+
+def _rebuild_scalar_v1(cls: type[Array], memory_kind: str, header: bytes, data: Any) -> Array:
+    """Make a pickled scalar. Its name, module and arguments are pickle format 1."""
+    return as_scalar(_rebuild_v1(cls, memory_kind, header, data))
 
 
 def duplicate(array: Array, memo: dict[int, Any] | None) -> Array:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ._convert import NATIVE, coerce
-from ._core import Array, ArrayLike, ask, core, plain
+from ._core import Array, ArrayLike, as_scalar, ask, core, plain
 from ._creation import as_shape
 from ._data_types import result_type
 from ._dlpack import host_view
@@ -41,7 +41,7 @@ def _by_blas(a: Array, b: Array) -> Array | None:
     left, right, product = (host_view(x) for x in (converted(a, dtype), converted(b, dtype), out))
     with np.errstate(all="ignore"):
         np.matmul(left, right, out=product)
-    return out
+    return as_scalar(out)
 
 
 def matrix_transpose(x: ArrayLike, /) -> Array:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple, overload
 
 from ._convert import apply, asarray, coerce, operand
-from ._core import Array, ArrayLike, Axes, ask, core
+from ._core import Array, ArrayLike, Axes, as_scalar, ask, core
 from ._data_types import result_type
 from ._indexing import along
 from ._operations import WHERE
@@ -47,7 +47,7 @@ def where(
         return nonzero(condition)
     if x1 is None or x2 is None:
         raise ValueError("where: give both x1 and x2, or neither")
-    return apply(WHERE, coerce(condition, x1, x2), x1, x2)
+    return as_scalar(apply(WHERE, coerce(condition, x1, x2), x1, x2), False)  # as in NumPy
 
 
 def clip(x: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None = None) -> Array:

@@ -11,6 +11,7 @@ from ._convert import coerce
 from ._core import Array, ArrayLike, Axes, core
 from ._creation import as_shape, full_like
 from ._dtypes import DTypeLike, supported
+from ._errors import warn_of_cast
 from ._out import deliver
 
 
@@ -28,6 +29,7 @@ def reduce(
 def converted(x: ArrayLike, dtype: DTypeLike | None) -> Array:
     array = coerce(x)
     wanted = array.dtype if dtype is None else supported(dtype)
+    warn_of_cast(array.dtype, wanted)
     return array if wanted is array.dtype else core.astype(array, wanted)
 
 

@@ -12,7 +12,7 @@ from . import _shim
 from ._core import Array, ArrayLike, Order, ask, plain
 from ._device import Device
 from ._dtypes import SUPPORTED, DType, DTypeLike, supported
-from ._errors import HostOnlyError
+from ._errors import HostOnlyError, warn_of_cast
 from ._guard import implicit_transfer
 
 HostArray: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
@@ -48,14 +48,12 @@ def refuse_masked(obj: object) -> None:
 
 
 def axis_order(host: HostArray, order: str) -> Sequence[int] | None:
-    """List a host array's axes from slowest to fastest. None is C order."""
+    """List the axes of a host array's stand-in from slowest to fastest. None is C order."""
     if host.ndim < 2 or order == "C" or (order != "F" and host.flags.c_contiguous):
         return None
     if order == "F" or host.flags.f_contiguous:
         return tuple(reversed(range(host.ndim)))
-    if order == "A" or 0 in host.strides:
-        return None
-    return sorted(range(host.ndim), key=lambda axis: -abs(host.strides[axis]))
+    return None if order == "A" else ask.stride_order(host.shape, host.strides) or None
 
 
 def _slabs(shape: tuple[int, ...], itemsize: int) -> Iterator[tuple[Any, ...]]:
@@ -79,6 +77,9 @@ def upload(host: HostArray, dtype: DType, device: Device, order: str = "K", kind
     described = (device._number, dtype, host.shape, axes, kind)
     if axes is not None:
         host = host.transpose(axes)
+    if host.dtype.kind == "c" and dtype.kind in "iuf":
+        warn_of_cast(host.dtype, dtype)
+        host = host.real
     if host.size == 0:
         return plain.from_bytes(*described, b"")
     if host.flags.c_contiguous and host.dtype == dtype:
@@ -116,7 +117,7 @@ def download(array: Array, order: str = "K") -> HostArray:
         host = np.empty(array.shape, array.dtype)
         ask.read(array, None, host.data)
     else:
-        axes = ask.order(array, order)
+        axes = ask.memory_order(array, order)
         host = _empty_in_order(array.shape, array.dtype, axes)
         ask.read(array, axes, host.transpose(axes).data)
     return host
@@ -210,6 +211,6 @@ def for_numpy(array: Array, dtype: DTypeLike | None, copy: bool | None) -> HostA
         return download(array)
     if array.nbytes <= CHUNK_BYTES or np.dtype(dtype).kind not in "biufc":
         return download(array).astype(dtype, copy=False)
-    host = _empty_in_order(array.shape, np.dtype(dtype), ask.order(array, "K"))
+    host = _empty_in_order(array.shape, np.dtype(dtype), ask.memory_order(array, "K"))
     _convert_into(array, host)
     return host

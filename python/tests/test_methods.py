@@ -67,6 +67,7 @@ def test_nan(name):
         "(X.real * 17).round(-1)",
     ],
 )
+@pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
 def test_arithmetic(call):
     check_everywhere(call, assert_close)
 

@@ -111,3 +111,17 @@ def test_small_results_do_not_keep_their_inputs_alive(device, pick):
     assert nd.stats().live_bytes - before < 100 * 2**20
     for result in results:
         assert_same(result, eval(pick, {"frame": host}))
+
+
+def test_evaluate_looks_into_containers(device, counted):
+    a = nd.ones(4, "f4")
+    nested = {"a": a + 1, "more": [(a + 2, "label", None), {"b": a + 3}]}
+    nested["more"].append(nested)
+    others = {"c": a + 4}, a + 5
+    counted()
+    nd.evaluate(nested, others[0].values(), others[1], [])
+    assert counted().kernels_launched == 5
+    assert nested["more"][1]["b"].tolist() == [4] * 4
+    assert counted().kernels_launched == 0
+    with pytest.raises(TypeError, match="not str"):
+        nd.evaluate("a")

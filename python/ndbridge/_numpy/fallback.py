@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._convert import asarray
-from .._core import Array, ask
+from .._core import Array, as_scalar, ask
 from .._device import Device, narrow
 from .._dtypes import SUPPORTED
 from .._guard import implicit_transfer
@@ -105,7 +105,7 @@ def run_on_host(
             return originals[id(x)]
         if not (type(x) is np.ndarray or isinstance(x, np.generic)) or not _holds(device, x.dtype):
             return x
-        array = asarray(x, device=device)
+        array = as_scalar(asarray(x, device=device), isinstance(x, np.generic))
         if isinstance(x, np.ndarray) and any(
             np.may_share_memory(x, copy.host) for copy in copies.values()
         ):

@@ -30,6 +30,14 @@ from .table import FUNCTIONS
 
 _NO_VALUE = getattr(np, "_NoValue")  # noqa: B009 (the stubs lack it)
 
+# The functions that make, copy or view arrays, and so can give a true 0-d one.
+_GIVE_ARRAYS = {
+    *("array", "asanyarray", "asarray", "astype", "block", "broadcast_to", "copy", "empty"),
+    *("empty_like", "expand_dims", "full", "full_like", "imag", "isin", "moveaxis", "ones"),
+    *("ones_like", "pad", "real", "reshape", "resize", "roll", "rollaxis", "select", "squeeze"),
+    *("tensordot", "tile", "transpose", "where", "zeros", "zeros_like"),
+}
+
 
 def call_function(
     function: Any,
@@ -49,7 +57,8 @@ def call_function(
         positional, keywords = _arranged(function, args, options) if options else (args, options)
         try:
             with default_device(device):
-                return implementation(*positional, **keywords)
+                result = implementation(*positional, **keywords)
+            return _as_numpy_gives(result, function, (args, options))
         except TypeError as error:
             reason = str(error)
         except np.exceptions.AxisError:
@@ -80,3 +89,12 @@ def _required(function: Any) -> tuple[str, ...]:
     except ValueError:  # a function in C, before NumPy 2.4
         return ()
     return tuple(p.name for p in parameters if p.default is p.empty and p.kind < p.VAR_POSITIONAL)
+
+
+def _as_numpy_gives(result: Any, function: Any, arguments: Any) -> Any:
+    """Turn a result without axes into a scalar, unless it is an output."""
+    if not isinstance(result, Array) or result.ndim or result._is_scalar:
+        return result
+    if function.__name__ in _GIVE_ARRAYS or any(result is x for x in arrays_in(arguments)):
+        return result
+    return result[()]

@@ -11,7 +11,7 @@ import numpy as np
 import ndbridge as nd
 
 from .._convert import NATIVE, apply, as_class, coerce, is_foreign, operand
-from .._core import Array, ArrayLike, ask, core, plain
+from .._core import Array, ArrayLike, as_scalar, ask, core, plain
 from .._device import narrow
 from .._dtypes import DType, supported
 from .._operations import UFUNCS
@@ -120,6 +120,9 @@ def _call(
     results = compute(*inputs, **core_axes)
     mask = None if where is True else as_mask(where)
 
+    if order == "A":
+        order = "F" if all(coerce(x).flags.f_contiguous for x in inputs if np.ndim(x)) else "C"
+
     def finish(result: Array, target: Array | None) -> Array:
         if target is not None:
             require(ufunc.signature is None or target.shape == result.shape, "this shape of out=")
@@ -130,7 +133,7 @@ def _call(
         if order not in ("K", None):
             require(order in ("C", "F"), f"order={order!r}")
             result = result.astype(result.dtype, order, copy=False)
-        return result if subok else plain.view(result)
+        return as_scalar(result if subok else plain.view(result))
 
     if ufunc.nout == 1:
         return finish(results, outputs[0])

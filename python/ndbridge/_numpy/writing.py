@@ -9,7 +9,7 @@ import numpy as np
 import ndbridge as nd
 
 from .._convert import coerce
-from .._core import Array, ArrayLike, ask
+from .._core import Array, ArrayLike
 from .table import implements, require
 
 
@@ -24,7 +24,7 @@ def store(target: Array, values: Array, mask: Array | None) -> Array:
     if mask is not None:
         chosen = nd.broadcast_to(mask, target.shape)
         values = nd.where(chosen, values.astype(target.dtype, copy=False), target)
-    ask.assign(target, values)
+    target[...] = values
     return target
 
 

@@ -96,6 +96,8 @@ class ndarray(_Base):
     __numba_array_subtype_dispatch__: ClassVar[object] = _NumbaDispatch()
     # numpy.ma views its data, which it allocates itself, as this class.
     _baseclass = np.ndarray
+    # True for a ufunc's 0-d result, which stands for NumPy's scalar.
+    _is_scalar = False
 
     def __new__(
         cls,
@@ -180,7 +182,9 @@ class ndarray(_Base):
         if not outs:
             # NumPy does not pass on out=..., by which its own code asks for a 0-d array.
             if isinstance(result, np.generic) and self.ndim == 0 and method == "__call__":
-                return self.__array_wrap__(np.asarray(result))
+                result = self.__array_wrap__(np.asarray(result))
+                if isinstance(result, ndarray):
+                    result._is_scalar = True
             return result
         if len(outs) == 1:
             return result if outs[0] is None else outs[0]
@@ -210,6 +214,13 @@ class ndarray(_Base):
         result = _memory.call(number_of(self), _get_item, (self, key))
         _memory.take_over(result)
         return result
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        if not self._is_scalar:
+            raise TypeError(f"unhashable type: {type(self).__name__!r}")
+        self.flags.writeable = False
+        number = self.item()
+        return hash(number) if number == number else object.__hash__(self)
 
     def __setstate__(self, state: Any, /) -> None:
         number = number_of(self)
@@ -257,6 +268,26 @@ for _name in (
     *("round", "searchsorted", "take"),
 ):
     setattr(ndarray, _name, _allocating(getattr(np.ndarray, _name)))
+
+
+def _rebinding(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Have an in-place operator leave a scalar alone, and update a copy."""
+
+    @functools.wraps(method)
+    def in_place(self: ndarray, other: Any, /) -> Any:
+        if self._is_scalar:
+            self = self.copy()
+            self._is_scalar = True
+        return method(self, other)
+
+    return in_place
+
+
+for _name in (
+    *("__iadd__", "__iand__", "__ifloordiv__", "__ilshift__", "__imod__", "__imul__", "__ior__"),
+    *("__ipow__", "__irshift__", "__isub__", "__itruediv__", "__ixor__"),
+):
+    setattr(ndarray, _name, _rebinding(getattr(np.ndarray, _name)))
 
 
 def plain(x: Any) -> Any:

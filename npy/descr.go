@@ -22,15 +22,22 @@ func appendDescr(out []byte, t DType, bigEndian bool) []byte {
 	return strconv.AppendInt(append(out, order, kindLetters[t.Kind()]), int64(t.Size()), 10)
 }
 
-// typesByCode holds the spellings that NumPy writes, and the names and letters
-// that it also reads. It lacks "l" and "L", whose size depends on the writer.
+// typesByCode holds the spellings that NumPy writes, and the letters and names
+// that it also reads. C's types have the sizes that they do on 64-bit Linux.
 var typesByCode = func() map[string]DType {
-	const letters = "?bhiqBHIQefdFD" // in the order of dtype.All
 	types := map[string]DType{}
-	for i, t := range dtype.All {
-		types[string(appendDescr(nil, t, false)[1:])] = t
-		types[t.String()] = t
-		types[letters[i:i+1]] = t
+	for t, aliases := range map[DType]string{
+		dtype.Bool: "? bool_",
+		dtype.Int8: "b byte", dtype.Int16: "h short", dtype.Int32: "i intc",
+		dtype.Int64: "l q n p int int_ intp long longlong",
+		dtype.Uint8: "B ubyte", dtype.Uint16: "H ushort", dtype.Uint32: "I uintc",
+		dtype.Uint64:  "L Q N P uint uintp ulong ulonglong",
+		dtype.Float16: "e half", dtype.Float32: "f single", dtype.Float64: "d double float",
+		dtype.Complex64: "F csingle", dtype.Complex128: "D cdouble complex",
+	} {
+		for _, code := range append(strings.Fields(aliases), t.String(), string(appendDescr(nil, t, false)[1:])) {
+			types[code] = t
+		}
 	}
 	return types
 }()
@@ -39,13 +46,20 @@ var typesByCode = func() map[string]DType {
 var refusedTypes = []struct{ prefix, name string }{
 	{"O", "object"}, {"S", "byte string"}, {"U", "string"}, {"V", "void"},
 	{"M8", "datetime64"}, {"m8", "timedelta64"},
-	{"f12", "longdouble"}, {"f16", "longdouble"}, {"c24", "clongdouble"}, {"c32", "clongdouble"},
+	{"object", "object"}, {"str", "string"}, {"bytes", "byte string"},
+	{"datetime64", "datetime64"}, {"timedelta64", "timedelta64"},
+	{"g", "longdouble"}, {"G", "clongdouble"}, {"f12", "longdouble"}, {"f16", "longdouble"}, {"c24", "clongdouble"}, {"c32", "clongdouble"},
 }
 
 func parseDescr(descr string) (t DType, bigEndian bool, err error) {
 	code := descr
 	if strings.IndexAny(descr, "<>|=") == 0 {
 		code = descr[1:]
+	}
+	if len(code) > 2 { // NumPy reads the size as a number, so "f08" is "f8".
+		if size, err := strconv.Atoi(strings.TrimLeft(code[1:], " ")); err == nil {
+			code = code[:1] + strconv.Itoa(size)
+		}
 	}
 	if t, known := typesByCode[code]; known {
 		return t, descr[0] == '>' && t.Size() > 1, nil

@@ -57,6 +57,9 @@ var otherWriters = map[string]string{
 	"no spaces":         "{'descr':'>u2','fortran_order':True,'shape':(2,123,)}",
 	"many spaces":       " {\n\t'descr' : '>u2' ,\r\n'fortran_order' : True , 'shape' : ( 2 , 123 ) }  \n",
 	"a repeated key":    "{'shape': (), 'descr': '>u2', 'fortran_order': True, 'shape': (2, 123)}\n",
+	"comments":          "# by a tool\n{'descr': '>u2', # big\n'fortran_order': True, 'shape': (2, 123)} # it's {done}\n",
+	"Python's strings":  `{r'descr': '\x3e' "u2", '''fortran_order''': True, U'shape': (2, 123)}`,
+	"Python's integers": "{'descr': '>u2',\\\n\f'fortran_order': True, 'shape': (+0b1_0, 0x7B)}",
 	"the most padding":  fmt.Sprintf("%-65535s\n", "{'descr': '>H', 'fortran_order': True, 'shape': (2, 123)}"),
 }
 
@@ -75,6 +78,7 @@ func TestOtherSpellingsOfDTypes(t *testing.T) {
 	for descr, want := range map[string]npy.DType{
 		"=f8": dtype.Float64, "f4": dtype.Float32, "|i4": dtype.Int32, "<u1": dtype.Uint8, ">i1": dtype.Int8,
 		"?": dtype.Bool, "b": dtype.Int8, "<d": dtype.Float64, "F": dtype.Complex64, "float16": dtype.Float16,
+		"<l": dtype.Int64, "L": dtype.Uint64, "float": dtype.Float64, "intc": dtype.Int32, "<f08": dtype.Float64,
 	} {
 		got, err := npy.ReadHeader(bytes.NewReader(withDescr("'" + descr + "'")))
 		if err != nil || got.DType != want || got.BigEndian {

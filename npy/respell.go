@@ -3,7 +3,9 @@ package npy
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
+	"errors"
+	"strconv"
+	"strings"
 
 	"ndbridge/internal/layout"
 )
@@ -61,18 +63,34 @@ func (s *scanner) span(wanted func(byte) bool) []byte {
 	return run
 }
 
-func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\n' || c == '\r' }
+func isSpace(c byte) bool { return strings.IndexByte(" \t\f\r\n", c) >= 0 }
+
+// skipBlank consumes what Python allows between tokens.
+func (s *scanner) skipBlank() {
+	for s.span(isSpace); s.cut("\\\n") || s.cut("\\\r\n") || s.skipComment(); {
+		s.span(isSpace)
+	}
+}
+
+func (s *scanner) skipComment() bool {
+	found := s.cut("#")
+	s.span(func(c byte) bool { return found && c != '\n' && c != '\r' && c != 0 })
+	return found
+}
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
-// isPlain leaves out all that could confuse npyio, or need unescaping.
-func isPlain(c byte) bool { return ' ' < c && c <= '|' && c != '\'' && c != '"' && c != '\\' }
+func isWord(c byte) bool { return isDigit(c) || c == '_' || 'a' <= c|' ' && c|' ' <= 'z' }
+
+func (s *scanner) cut(prefix string) (found bool) {
+	s.rest, found = bytes.CutPrefix(s.rest, []byte(prefix))
+	return found
+}
 
 // accept consumes a token if it comes next.
-func (s *scanner) accept(token string) (found bool) {
-	s.span(isSpace)
-	s.rest, found = bytes.CutPrefix(s.rest, []byte(token))
-	return found
+func (s *scanner) accept(token string) bool {
+	s.skipBlank()
+	return s.cut(token)
 }
 
 func (s *scanner) require(token string) {
@@ -88,7 +106,7 @@ func (s *scanner) dict() (values [len(headerKeys)][]byte) {
 	for s.err == nil && !s.accept("}") {
 		key := s.quoted()
 		s.require(":")
-		switch string(key) {
+		switch key {
 		case "descr":
 			values[0] = s.descr()
 		case "fortran_order":
@@ -103,34 +121,60 @@ func (s *scanner) dict() (values [len(headerKeys)][]byte) {
 			break
 		}
 	}
-	if s.span(isSpace); len(s.rest) > 0 {
+	if s.skipBlank(); len(s.rest) > 0 {
 		s.expected("only padding")
 	}
 	return values
 }
 
-// quoted returns the text of a string.
-func (s *scanner) quoted() []byte {
-	s.accept("u") // Python 2's mark of a text string
-	for _, quote := range [...]string{"'", `"`} {
-		if s.accept(quote) {
-			text := s.span(isPlain)
-			if !bytes.HasPrefix(s.rest, []byte(quote)) {
-				s.expected("a closing quote")
-			}
-			s.accept(quote)
-			return text
-		}
+// quoted returns the text of a string, which may be written as several.
+func (s *scanner) quoted() string {
+	var text strings.Builder
+	if !s.appendString(&text) {
+		s.expected("a string")
 	}
-	s.expected("a string")
-	return nil
+	for s.appendString(&text) {
+	}
+	return text.String()
+}
+
+func (s *scanner) appendString(text *strings.Builder) bool {
+	s.skipBlank()
+	start := *s
+	raw := s.cut("r") || s.cut("R")
+	_ = raw || s.cut("u") || s.cut("U")
+	for _, quote := range [...]string{`'''`, `"""`, `'`, `"`} {
+		if !s.cut(quote) {
+			continue
+		}
+		for s.err == nil && !s.cut(quote) {
+			text.WriteRune(s.character(raw, quote[0]))
+		}
+		return s.err == nil
+	}
+	*s = start
+	return false
+}
+
+// character consumes one character of a string, or its escape.
+func (s *scanner) character(raw bool, quote byte) rune {
+	const longestEscape = len(`\U00000000`)
+	next := string(s.rest[:min(len(s.rest), longestEscape)])
+	c, _, tail, err := strconv.UnquoteChar(next, quote)
+	// No key or dtype has any of the others, which could confuse npyio.
+	if err != nil || c < ' ' || c > '|' || c == '\'' || raw && next[0] == '\\' {
+		s.expected("a closing quote")
+		return 0
+	}
+	s.rest = s.rest[len(next)-len(tail):]
+	return c
 }
 
 func (s *scanner) descr() []byte {
 	if s.accept("[") || s.accept("(") || s.accept("{") {
 		s.fail("unsupported structured dtype in .npy header")
 	}
-	return slices.Concat([]byte("'"), s.quoted(), []byte("'"))
+	return []byte("'" + s.quoted() + "'")
 }
 
 func (s *scanner) boolean() []byte {
@@ -163,20 +207,23 @@ func (s *scanner) shape() []byte {
 	return append(out, ')')
 }
 
+// extent returns an integer in decimal. Go spells integers as Python does, but
+// for the octal 010.
 func (s *scanner) extent() []byte {
-	const maxInt64 = "9223372036854775807"
-	negative := s.accept("-")
-	digits := s.span(isDigit)
+	negative := !s.accept("+") && s.accept("-")
+	s.skipBlank()
+	digits := string(s.span(func(c byte) bool { return isWord(c) && c != 'L' }))
+	n, err := strconv.ParseInt(digits, 0, 64)
 	switch {
-	case len(digits) == 0:
-		s.expected("an integer in shape")
-	case negative:
+	case errors.Is(err, strconv.ErrSyntax):
+		s.fail("malformed .npy header: expected an integer in shape at %.20q", digits)
+	case negative && n != 0:
 		s.fail("negative extent -%.20s in .npy header", digits)
-	case digits[0] == '0' && len(digits) > 1:
+	case n != 0 && digits[0] == '0' && (isDigit(digits[1]) || digits[1] == '_'):
 		s.fail("malformed .npy header: extent %.20s has a leading zero", digits)
-	case len(digits) > len(maxInt64) || len(digits) == len(maxInt64) && string(digits) > maxInt64:
+	case err != nil:
 		s.fail("an extent in .npy header is too big: it exceeds the limit of 2**63 - 1")
 	}
 	s.accept("L") // Python 2's mark of a long integer
-	return digits
+	return strconv.AppendInt(nil, n, 10)
 }

@@ -9,6 +9,7 @@ import types
 import numpy as np
 import pytest
 from samples import (
+    DTYPES,
     FUZZ_ROUNDS,
     GOLDEN,
     SHAPES,
@@ -81,11 +82,25 @@ def test_golden_file(device):
         "{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3)}\n",
         "{'descr': '<f4', 'fortran_order': False, 'shape': (2L, 3L), }\n",
         "{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }".ljust(69) + "\n",
+        "{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3)} # it's by {a tool}\n",
+        "{'descr': '<f4',  # type\r\n\f'fortran_order': False, \\\n'shape': (+0b1_0, 0x3)}\n",
+        "{r'descr': '\\x3c' 'f4', '''fortran_order''': False, U'shape': (2, 3)}\n",
     ],
 )
 def test_headers_of_other_writers(device, text):
     contents = header(text=text) + MATRIX.tobytes()
     assert_same(nd.load(io.BytesIO(contents)), np.load(io.BytesIO(contents)))
+
+
+@pytest.mark.filterwarnings("ignore:.*alias.*deprecated")
+def test_every_spelling_of_a_dtype_that_numpy_reads(cpu):
+    letters = [order + code for order in ("", "<", ">", "=", "|") for code in np.typecodes["All"]]
+    spellings = [*letters, *map(str, np.sctypeDict), "<f08", ">i+2"]
+    readable = [name for name in spellings if np.dtype(name).newbyteorder("=") in DTYPES]
+    assert {"<l", "float", "uintc", ">P"} < set(readable)
+    for name in readable:
+        contents = header(descr=repr(name)) + sample((2, 3), name).tobytes()
+        assert_same(nd.load(io.BytesIO(contents)), np.load(io.BytesIO(contents)))
 
 
 @pytest.mark.parametrize("value", [3, [[1.5], [2]], MATRIX.T, MATRIX[:, ::2], sample((2,), ">i2")])

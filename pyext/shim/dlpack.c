@@ -2,6 +2,8 @@
 // Python has ended, so it must be C.
 #include "shim.h"
 
+#include <stdatomic.h>
+
 #include "../wire/dlpack.h"
 
 #define MAX_RANK 64
@@ -15,12 +17,19 @@ typedef struct {
   };
   uint64_t loan;
   int64_t generation;
+  atomic_bool ended;
+  atomic_int holders;
   int64_t dims[];  // the shape, then the strides
 } Export;
 
+static void let_go(Export* export) {
+  if (atomic_fetch_sub(&export->holders, 1) == 1) free(export);
+}
+
 static void end_export(Export* export) {
+  if (atomic_exchange(&export->ended, true)) return;
   if (export->generation == generation) core.release(export->loan);
-  free(export);
+  let_go(export);
   owners_release_soon();
 }
 
@@ -42,6 +51,14 @@ static void destroy(PyObject* capsule) {
   PyErr_Restore(type, value, traceback);
 }
 
+// PyTorch runs the deleter as it fails on an OpenCL tensor, and leaves the
+// capsule looking unused. So such a capsule holds the Export too. Others cannot:
+// JAX removes the destructor of a capsule that it takes.
+static void destroy_holder(PyObject* capsule) {
+  destroy(capsule);
+  let_go(PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule)));
+}
+
 PyObject* dlpack_wrap(PyObject* module, PyObject* args) {
   unsigned long long loan, data, byte_offset, flags;
   dl_tensor tensor = {.lanes = 1};
@@ -60,6 +77,8 @@ PyObject* dlpack_wrap(PyObject* module, PyObject* args) {
   }
   export->loan = loan;
   export->generation = generation;
+  atomic_init(&export->ended, false);
+  atomic_init(&export->holders, 1);
   tensor.data = (void*)(uintptr_t)data;
   tensor.byte_offset = byte_offset;
   tensor.shape = export->dims;
@@ -73,8 +92,10 @@ PyObject* dlpack_wrap(PyObject* module, PyObject* args) {
   } else {
     export->legacy = (dl_legacy){tensor, export, delete_legacy};
   }
-  PyObject* capsule = PyCapsule_New(export, versioned ? VERSIONED : LEGACY, destroy);
+  bool holds = tensor.device_type == DL_OPENCL;
+  PyObject* capsule = PyCapsule_New(export, versioned ? VERSIONED : LEGACY, holds ? destroy_holder : destroy);
   if (!capsule) end_export(export);
+  if (capsule && holds) atomic_fetch_add(&export->holders, 1);
   return capsule;
 }
 

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #define DL_MAJOR_VERSION 1
+#define DL_OPENCL 4
 
 typedef struct {
   void* data;

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from types import SimpleNamespace
+import sys
+from types import FrameType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from . import _dtypes, _shim
 from ._convert import asarray
 from ._core import Array, ask, plain
 from ._device import Device, DeviceLike, by_number
-from ._errors import UnsupportedError
+from ._errors import UnsupportedError, warn_user
 from ._transfer import HostArray, refuse_masked
 
 CPU, OPENCL = 1, 4
@@ -52,6 +53,7 @@ def export(
     if copy or wanted != own:
         number = array._device_number if wanted == own else 0
         array, flags = plain.copy_as(array, number, array.dtype, "K", 0), _IS_COPIED
+    _protect_pytorch(array)
     versioned = max_version is not None and max_version[0] >= _VERSION[0]
     if not array.flags.writeable:
         if not versioned:
@@ -62,6 +64,37 @@ def export(
         flags |= _READ_ONLY
     described = (array.shape, device_of(array), _TYPES[array.dtype], flags, versioned)
     return _shim.wrap_dlpack(ask.lend(array), *described)
+
+
+def _protect_pytorch(array: Array) -> None:
+    """Keep from PyTorch what it answers by aborting the process, as 2.11 does.
+
+    It accepts ``kDLOpenCL``, and then fails an assertion. It checks for negative
+    strides in a ``noexcept`` function. And it ignores the read-only flag.
+    """
+    if "torch" not in sys.modules or not _called_by("torch.utils.dlpack"):
+        return
+    if device_of(array)[0] == OPENCL:
+        raise BufferError(
+            f"PyTorch cannot use the memory of {array.device}: "
+            "give it a host copy, with torch.from_numpy(a.numpy())"
+        )
+    if array.size and any(n > 1 and s < 0 for n, s in zip(array.shape, array.strides, strict=True)):
+        raise BufferError("PyTorch cannot hold negative strides: give it a.copy()")
+    if not array.flags.writeable:
+        warn_user(
+            "PyTorch has no read-only tensors, and a write to this one may end the process: "
+            "give it a.copy()",
+            UserWarning,
+        )
+
+
+def _called_by(module: str) -> bool:
+    """Tell consumers apart, which the protocol cannot."""
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and frame.f_globals.get("__name__") != module:
+        frame = frame.f_back
+    return frame is not None
 
 
 def host_view(array: Array) -> HostArray:

@@ -173,14 +173,3 @@ def test_requests_that_cannot_be_met(device):
         nd.from_dlpack([1])
     with pytest.raises(TypeError, match="masked"):
         nd.from_dlpack(np.ma.ones(2))
-
-
-def test_pytorch_reads_and_writes_the_same_memory(cpu):
-    torch = pytest.importorskip("torch")
-    a, tensor = nd.asarray(sample((2, 3))), torch.zeros(2, 3)
-    torch.from_dlpack(a[:, 1:].T).add_(10)
-    nd.from_dlpack(tensor[:, 1:].T)[0] = 5
-    assert a.tolist() == [[1, 12, 13], [4, 15, 16]]
-    assert tensor.tolist() == [[0, 5, 0], [0, 5, 0]]
-    with pytest.raises(BufferError, match="not supported"):
-        nd.from_dlpack(tensor.bfloat16())

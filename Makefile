@@ -16,7 +16,7 @@ GO_FOLDERS := bridge cmd internal npy opencl pyext
 SOURCES := go.mod go.sum pyproject.toml MANIFEST.in python/setup.py \
 	$(shell find $(GO_FOLDERS) python/ndbridge -type f ! -name '*_test.go' ! -name '*.pyc')
 
-.PHONY: demo test test-go test-python lint cross wheel bench stress fuzz oclgrind driver clean
+.PHONY: demo test test-go test-python test-floors lint cross wheel bench stress fuzz oclgrind driver clean
 .NOTPARALLEL:
 
 demo: $(VENV)/installed
@@ -29,6 +29,16 @@ test-go: driver
 
 test-python: driver
 	$(PYTEST) --timeout=300 --numprocesses=auto --maxprocesses=8 --dist=worksteal
+
+# The oldest Dask and xarray that pyproject.toml allows, in front of the newest.
+floor = $(shell sed -n 's/^$(1) = .*>=\([0-9.]*\).*/\1/p' pyproject.toml)
+test-floors: $(VENV)/with-test
+	rm -rf $(VENV)/floors
+	$(PIP) --no-deps --target $(VENV)/floors \
+		dask==$(call floor,dask) distributed==$(call floor,dask) xarray==$(call floor,xarray)
+	PYTHONPATH='$(abspath $(VENV)/floors)' NDBRIDGE_TEST_DEVICES=cpu $(PYTEST) --timeout=300 \
+		$$(find python/tests -name 'test_dask*.py' -o -name test_xarray.py -o -name test_patches.py) \
+		-k 'not (imports or spill or killed or 100_mb)'
 
 lint: $(VENV)/with-lint $(GOLANGCI)
 	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}' ./...) | sort -u); \

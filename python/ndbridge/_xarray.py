@@ -12,32 +12,26 @@ import sys
 from typing import Any
 
 from ._core import Array
+from ._patching import find_private, patch
 
-_REROUTED = ("_oindex_set", "_vindex_get", "_vindex_set")
-
-
-def correct_indexing() -> None:
-    """Reroute our arrays, and no others, if xarray is loaded."""
-    indexing = sys.modules.get("xarray.core.indexing")
-    standard = getattr(indexing, "ArrayApiIndexingAdapter", None)
-    numpy_like = getattr(indexing, "NdArrayLikeIndexingAdapter", None)
-    if standard is not None and numpy_like is not None:
-        for name in _REROUTED:
-            _reroute(standard, numpy_like, name)
+_STANDARD = "xarray.core.indexing.ArrayApiIndexingAdapter"
+_NUMPY_LIKE = "xarray.core.indexing.NdArrayLikeIndexingAdapter"
+_CONSEQUENCE = "xarray may read or write the wrong cells when an index holds several arrays"
 
 
 @functools.cache
-def _reroute(standard: type, numpy_like: type, name: str) -> None:
-    theirs = getattr(standard, name, None)
-    if theirs is None:
-        return
+def _correct_indexing() -> None:
+    """Reroute our arrays, and no others."""
+    for name in ("_oindex_set", "_vindex_get", "_vindex_set"):
+        if find_private(f"{_NUMPY_LIKE}.{name}", _CONSEQUENCE):
+            patch(f"{_STANDARD}.{name}", _CONSEQUENCE, _reroute)
 
-    def method(adapter: Any, *args: Any) -> Any:
-        if isinstance(adapter.array, Array):
-            return getattr(numpy_like(adapter.array), name)(*args)
-        return theirs(adapter, *args)
 
-    setattr(standard, name, method)
+def _reroute(original: Any, adapter: Any, *args: Any) -> Any:
+    if isinstance(adapter.array, Array):
+        numpy_like = find_private(_NUMPY_LIKE, _CONSEQUENCE)
+        return getattr(numpy_like(adapter.array), original.__name__)(*args)
+    return original(adapter, *args)
 
 
 class CorrectingLookup:
@@ -50,5 +44,6 @@ class CorrectingLookup:
         self._method = method
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
-        correct_indexing()
+        if sys.modules.get("xarray"):
+            _correct_indexing()
         return self._method.__get__(instance, owner)

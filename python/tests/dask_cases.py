@@ -13,6 +13,16 @@ def smooth(block):
     return block + np.roll(block, 1, axis=0) + np.roll(block, -1, axis=1)
 
 
+def like(x, values):
+    """Returns a Dask array whose chunks are of the same type as those of x."""
+    return da.from_array(np.asarray(values, like=x._meta), chunks=2)
+
+
+def assigned(x, index, value):
+    x[index] = value
+    return x
+
+
 # One of each kind of work, for the devices where each new kernel is a compile.
 ESSENTIAL = {
     "arithmetic": lambda x: x * 2 + x[0],
@@ -60,6 +70,11 @@ WITH_TRANSFERS = {
     "einsum": lambda x: da.einsum("ij,kj->ik", x, x),
     "percentile": lambda x: da.percentile(x[:, 0], [25, 50]),
     "svd": lambda x: da.linalg.svd(x.rechunk((8, 8)))[1],
+    "index of device chunks": lambda x: x[like(x, [9, 0, -1])],
+    "assign through an index": lambda x: assigned(x, like(x, [0, 11, -3]), -1),
+    "assign values": lambda x: assigned(x, (slice(1, 3), like(x, [7, 0, 2])), x[:2, :3]),
+    "assign to host chunks": lambda x: assigned(chunked(HOST), like(x, [0, 11]), -1),
+    "assign through a mask": lambda x: assigned(x, (x[:, 0] > 0, 1), -1),
     "fft": lambda x: da.fft.fft(x.rechunk((5, 8))),
 }
 

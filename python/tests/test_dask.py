@@ -55,6 +55,13 @@ def test_work_that_passes_through_the_host(cpu, name):
     assert_matches(result, on_host(WITH_TRANSFERS[name]))
 
 
+def test_assigning_through_an_index_of_device_chunks(device):
+    d = da.from_array(nd.arange(4), chunks=2)
+    d[da.from_array(nd.asarray([0, 3]))] = -1
+    assert_same(d.compute(scheduler="sync"), np.array([-1, 1, 2, -1]))
+    assert b"ndbridge" not in pickle.dumps(da.slicing.setitem)
+
+
 @pytest.mark.parametrize("axis", [None, 0, 1])
 @pytest.mark.parametrize("find", [da.argmax, da.argmin, da.nanargmax])
 def test_positions_of_extremes_are_device_chunks(cpu, find, axis):

@@ -95,6 +95,12 @@ def test_rechunking_from_peer_to_peer(client, depth):
     assert_same(lazy.compute(scheduler=client), expected)
 
 
+def test_workers_assign_through_an_index_of_device_chunks(client):
+    d = da.from_array(nd.arange(4), chunks=2)
+    d[da.from_array(nd.asarray([0, 3]))] = -1
+    assert d.compute(scheduler=client).tolist() == [-1, 1, 2, -1]
+
+
 def test_the_backend_creates_on_the_workers(client):
     with dask.config.set({"array.backend": "ndbridge"}):
         lazy = da.ones((6, 4), chunks=2) * da.arange(4, chunks=2)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,18 +10,34 @@ import numpy as np
 from .._array import Array
 from .._creation import full
 from .._manipulation import broadcast_to
+from .._patching import find_private, patch
 from .._transfer import asnumpy
 
 
 def register() -> None:
-    from dask.array import dispatch
-    from dask.array.chunk_types import register_chunk_type
-
     # Without this, a Dask array leaves ``dask_array + a`` to a, which leaves it to Dask.
-    register_chunk_type(Array)
-    dispatch.to_numpy_dispatch.register(Array, asnumpy)
-    dispatch.numel_lookup.register(Array, count_elements)
-    dispatch.percentile_lookup.register(Array, percentile)
+    if add_type := find_private("dask.array.register_chunk_type", "the two may not mix"):
+        add_type(Array)
+    for name, function, use in (
+        ("to_numpy_dispatch", asnumpy, "to_backend('numpy')"),
+        ("numel_lookup", count_elements, "a mean"),
+        ("percentile_lookup", percentile, "a percentile"),
+    ):
+        if table := find_private(f"dask.array.dispatch.{name}", f"{use} of device chunks may fail"):
+            table.register(Array, function)
+    patch("dask.array.slicing.setitem", "assigning through an index on a device may fail", _assign)
+
+
+def _assign(original: Any, chunk: Any, value: Any, indices: Sequence[Any]) -> Any:
+    """Drop the indices that belong to other chunks.
+
+    Dask marks those with the chunk's extent, and drops them only from NumPy's arrays.
+    """
+    kept = list(indices)
+    for axis, (index, extent) in enumerate(zip(indices, chunk.shape, strict=False)):
+        if isinstance(index, Array) and index.dtype != bool:
+            kept[axis] = index[index < extent]
+    return original(chunk, value, kept)
 
 
 def count_elements(chunk: Array, **options: Any) -> Array:

@@ -238,7 +238,7 @@ func CPU() *Device {
 	return (*Device)(array.CPU())
 }
 
-// Devices returns the cpu device, then every OpenCL device of every platform.
+// Devices returns the cpu device, then every usable OpenCL device of every platform.
 func Devices() []*Device {
 	return twin[[]*Device](array.Devices())
 }

@@ -8,7 +8,7 @@ import (
 
 // DeviceOver makes a device of any backend.
 func DeviceOver(b backend.Backend) *Device {
-	return (*Device)(array.NewDevice(0, "rigged", b.Info(), func() (*lazy.Engine, error) {
+	return (*Device)(array.NewDevice(backend.ID{}, b.Info(), func() (*lazy.Engine, error) {
 		return lazy.NewEngine(b, backend.NewPool(b, b.Info())), nil
 	}))
 }

@@ -125,7 +125,7 @@ func play(t tester, d *bridge.Device, program []statement) (outcome []string) {
 func TestFusionNeverShowsInAResult(t *testing.T) {
 	// The same cpu device, but with the policy for one that compiles its kernels.
 	compiling := backendtest.Rig(cpubackend.New(), 1<<30)
-	compiling.Claims.OpenCL = true
+	compiling.Claims.Compiles = true
 	for name, d := range map[string]*bridge.Device{"eager": cpu, "reluctant": bridge.DeviceOver(compiling)} {
 		t.Run(name, func(t *testing.T) {
 			noLeaks(t)

@@ -23,10 +23,9 @@ type Device struct {
 
 // hardware is what a device shares with its single-precision variant.
 type hardware struct {
-	position int // in Devices
-	id       string
-	info     backend.Info
-	single   *Device
+	id     backend.ID
+	info   backend.Info
+	single *Device
 
 	open    func() (*lazy.Engine, error)
 	opening sync.Mutex
@@ -73,14 +72,19 @@ func (h *hardware) engine() (*lazy.Engine, error) {
 }
 
 // ID returns the name that [FindDevice] takes: "cpu", "opencl:0", ...
-func (d *Device) ID() string { return d.orNone().id }
+func (d *Device) ID() string {
+	if d.orNone() == &noDevice {
+		return ""
+	}
+	return d.id.String()
+}
 
 // String returns the ID, and says if the device is held to single precision.
 func (d *Device) String() string {
 	if d = d.orNone(); d.fp64 != d.info.FP64 {
-		return d.id + " (fp64=False)"
+		return d.ID() + " (fp64=False)"
 	}
-	return d.id
+	return d.ID()
 }
 
 // Name returns the hardware's name, such as "NVIDIA H200".

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -15,69 +16,75 @@ import (
 	"ndbridge/internal/lazy"
 )
 
-func pooled(position int, b backend.Backend) *lazy.Engine {
-	if Host != nil {
-		return lazy.NewEngine(b, Host.Pool(position))
-	}
-	return lazy.NewEngine(b, backend.NewPool(b, b.Info()))
+// deviceOver makes a device whose backend opens on first use.
+func deviceOver[B backend.Backend](id backend.ID, info backend.Info, open func() (B, error)) *Device {
+	return NewDevice(id, info, func() (*lazy.Engine, error) {
+		b, err := open()
+		switch {
+		case err != nil:
+			return nil, err
+		case Host != nil:
+			return lazy.NewEngine(b, Host.Pool(id)), nil
+		}
+		return lazy.NewEngine(b, backend.NewPool(b, info)), nil
+	})
 }
 
-var cpuDevice = sync.OnceValue(func() *Device {
-	b := cpu.New()
-	return NewDevice(0, "cpu", b.Info(), func() (*lazy.Engine, error) { return pooled(0, b), nil })
-})
+// listers find each API's devices, in the order of their IDs. An error says why
+// some or all are unavailable.
+var listers = [...]func() ([]*Device, error){
+	backend.CPU:    sync.OnceValues(listCPU),
+	backend.OpenCL: sync.OnceValues(listOpenCL),
+}
 
-var openCLDevices = sync.OnceValues(func() ([]*Device, error) {
+func listCPU() ([]*Device, error) {
+	b := cpu.New()
+	return []*Device{deviceOver(backend.ID{}, b.Info(), func() (*cpu.Device, error) { return b, nil })}, nil
+}
+
+func listOpenCL() (devices []*Device, err error) {
 	if Host != nil {
-		return borrowedDevices()
+		return borrowOpenCL()
 	}
 	adapters, err := opencl.Discover()
-	devices := make([]*Device, len(adapters))
 	for i, adapter := range adapters {
-		devices[i] = openCLDevice(i, adapter.Info(), adapter.Open)
+		devices = append(devices, deviceOver(backend.ID{API: backend.OpenCL, Index: i}, adapter.Info(), adapter.Open))
 	}
 	return devices, err
-})
+}
 
-func borrowedDevices() ([]*Device, error) {
+func borrowOpenCL() (devices []*Device, err error) {
 	infos, err := Host.OpenCL()
-	devices := make([]*Device, len(infos))
 	for i, info := range infos {
-		devices[i] = openCLDevice(i, info, func() (*opencl.Device, error) {
-			context, queue, err := Host.Queue(i + 1)
+		id := backend.ID{API: backend.OpenCL, Index: i}
+		devices = append(devices, deviceOver(id, info, func() (*opencl.Device, error) {
+			context, queue, err := Host.Queue(id)
 			if err != nil {
 				return nil, err
 			}
 			return opencl.Borrow(context, queue)
-		})
+		}))
 	}
 	return devices, err
 }
 
-func openCLDevice(index int, info backend.Info, open func() (*opencl.Device, error)) *Device {
-	return NewDevice(index+1, fmt.Sprintf("opencl:%d", index), info, func() (*lazy.Engine, error) {
-		b, err := open()
-		if err != nil {
-			return nil, err
-		}
-		return pooled(index+1, b), nil
-	})
+// CPU returns the built-in device, which needs nothing installed.
+func CPU() *Device {
+	only, _ := ListDevices(backend.CPU)
+	return only[0]
 }
 
-// CPU returns the built-in device, which needs nothing installed.
-func CPU() *Device { return cpuDevice() }
-
-// Devices returns the cpu device, then every OpenCL device of every platform.
+// Devices returns the cpu device, then every usable OpenCL device of every platform.
 func Devices() []*Device {
 	host.Yield()
-	found, _ := openCLDevices()
-	return append([]*Device{CPU()}, found...)
+	found, _ := ListDevices(backend.OpenCL)
+	return slices.DeleteFunc(append([]*Device{CPU()}, found...), func(d *Device) bool { return d.info.Unusable != "" })
 }
 
 // OpenCLError says why some or all of OpenCL is unavailable, or returns nil.
 func OpenCLError() error {
 	host.Yield()
-	_, err := openCLDevices()
+	_, err := ListDevices(backend.OpenCL)
 	return err
 }
 
@@ -93,7 +100,7 @@ func FindDevice(id string) (*Device, error) {
 	}
 	var present []string
 	for _, d := range Devices() {
-		if id == d.id || id == "opencl" && d.info.OpenCL {
+		if id == d.ID() || id == d.id.API.String() {
 			return d, nil
 		}
 		present = append(present, fmt.Sprintf("%s (%s)", d.id, d.Name()))
@@ -109,8 +116,8 @@ func FindDevice(id string) (*Device, error) {
 // "gpu", or else the cpu. In a function that Python calls, it is Python's.
 func DefaultDevice() (*Device, error) {
 	if Host != nil {
-		if number, chosen := Host.Default(); chosen {
-			return DeviceByNumber(number)
+		if identity, chosen := Host.Default(); chosen {
+			return identity.Device()
 		}
 	}
 	if id := os.Getenv("NDBRIDGE_DEVICE"); id != "" {

@@ -1,6 +1,8 @@
 package array
 
 import (
+	"cmp"
+
 	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/lazy"
@@ -12,14 +14,13 @@ import (
 // before any device is opened.
 var Host Lender
 
-// Lender offers the devices of another Go runtime in the process. A position is
-// a place in [Devices].
+// Lender offers the devices of another Go runtime in the process.
 type Lender interface {
 	OpenCL() ([]backend.Info, error)
-	Queue(position int) (context, queue uintptr, err error)
-	Pool(position int) backend.Allocator
-	// Default gives the Number of the default device, if one has been chosen.
-	Default() (number int, chosen bool)
+	Queue(backend.ID) (context, queue uintptr, err error)
+	Pool(backend.ID) backend.Allocator
+	// Default names the default device, if one has been chosen.
+	Default() (identity Identity, chosen bool)
 }
 
 // ReleaseByHand promises that every array will be released, which spares the
@@ -27,7 +28,9 @@ type Lender interface {
 func ReleaseByHand() { releasedByHand = true }
 
 // LoseOpenCL makes OpenCL unavailable for a reason, without touching it.
-func LoseOpenCL(reason error) { openCLDevices = func() ([]*Device, error) { return nil, reason } }
+func LoseOpenCL(reason error) {
+	listers[backend.OpenCL] = func() ([]*Device, error) { return nil, reason }
+}
 
 // HaltOpenCL waits for every OpenCL device and blocks it, before exit.
 func HaltOpenCL() {
@@ -39,31 +42,29 @@ func HaltOpenCL() {
 	}
 }
 
-// Number is twice the position in [Devices], plus one if held to single precision.
-func (d *Device) Number() int {
-	if d.fp64 == d.info.FP64 {
-		return 2 * d.position
-	}
-	return 2*d.position + 1
+// ListDevices finds an API's devices, unusable ones too, in the order of their IDs.
+func ListDevices(api backend.API) ([]*Device, error) { return listers[api]() }
+
+// Identity names a *Device to another Go runtime in the process, or in a forked one.
+type Identity struct {
+	backend.ID
+	// Single holds hardware that has fp64 to single precision.
+	Single bool
 }
 
-// DeviceByNumber is the inverse of [Device.Number].
-func DeviceByNumber(number int) (*Device, error) {
-	d := CPU()
-	if position := number >> 1; position != 0 {
-		found, err := openCLDevices()
-		if position < 0 || position > len(found) {
-			if err == nil {
-				err = errs.New(ErrDevice, "there is no device opencl:%d", position-1)
-			}
-			return nil, err
-		}
-		d = found[position-1]
+// Identity names the device.
+func (d *Device) Identity() Identity { return Identity{d.id, d.fp64 != d.info.FP64} }
+
+// Device finds the device.
+func (i Identity) Device() (*Device, error) {
+	found, err := ListDevices(i.API)
+	switch {
+	case i.Index < 0 || i.Index >= len(found):
+		return nil, cmp.Or(err, errs.New(ErrDevice, "there is no device %s", i.ID))
+	case i.Single:
+		return found[i.Index].single, nil
 	}
-	if number&1 == 1 {
-		d = d.single
-	}
-	return d, nil
+	return found[i.Index], nil
 }
 
 // Info describes the hardware.
@@ -96,8 +97,8 @@ func (a *Array) EndView() {
 }
 
 // NewDevice makes a device, which open readies on first use.
-func NewDevice(position int, id string, info backend.Info, open func() (*lazy.Engine, error)) *Device {
-	h := &hardware{position: position, id: id, info: info, open: open}
+func NewDevice(id backend.ID, info backend.Info, open func() (*lazy.Engine, error)) *Device {
+	h := &hardware{id: id, info: info, open: open}
 	h.single = &Device{h, false}
 	if !info.FP64 {
 		return h.single

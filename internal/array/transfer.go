@@ -66,7 +66,7 @@ func (a *Array) ReadInto(dst []byte) error {
 		return errs.New(ErrShape, "%d bytes cannot hold exactly %s", len(dst), a)
 	case a.view.CContiguous():
 		return a.Download(0, dst)
-	case a.device.info.OpenCL:
+	case a.device.info.Queued:
 		packed := a.CopyAs(Spec{Device: a.device, DType: a.DType()})
 		defer packed.Release()
 		return packed.Download(0, dst)
@@ -86,7 +86,7 @@ func (a *Array) ReadInto(dst []byte) error {
 
 // transferTo copies the array to other hardware, as a step of a composed operation.
 func (a *Array) transferTo(to Spec) *Array {
-	if a.device.info.OpenCL && to.Device.info.OpenCL {
+	if a.device.info.Queued && to.Device.info.Queued {
 		return a.transferTo(Spec{Device: CPU(), DType: a.DType(), Shape: to.Shape, Order: to.Order}).CopyAs(to)
 	}
 	if a.Err() == nil && a.device.checkDType(to.DType) != nil {
@@ -96,7 +96,7 @@ func (a *Array) transferTo(to Spec) *Array {
 	}
 	out := a.scope.Load().Own(to.Empty())
 	src, dst := a.As(to.DType).inOrder(to.Order), out.inOrder(to.Order)
-	if a.device.info.OpenCL {
+	if a.device.info.Queued {
 		return out.OrFail(dst.withHostBytes(src.ReadInto))
 	}
 	return out.OrFail(src.Dense().withHostBytes(func(data []byte) error { return dst.Upload(0, data) }))

@@ -7,24 +7,6 @@ import (
 	"ndbridge/internal/kernel"
 )
 
-// Info describes a device.
-type Info struct {
-	// Platform, Name and UUID identify the device across processes and
-	// machines. UUID is empty where the driver has none.
-	Platform, Name, UUID string
-	Driver               string
-	OpenCL               bool // false for the built-in cpu device
-	GPU                  bool
-	FP64                 bool
-	// Unified reports that the device works in the host's memory, as a CPU and
-	// an integrated GPU do.
-	Unified bool
-	// SharesMemory reports that blocks of kind Shared have a Host address.
-	SharesMemory bool
-	MemoryBytes  int
-	MaxAlloc     int
-}
-
 // Backend runs work on one device, in the order of the calls. A call may return
 // before its work is done, unless it says otherwise; it never keeps a slice or
 // a pointer that it was given. Sizes are at least one.

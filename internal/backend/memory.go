@@ -21,7 +21,8 @@ const (
 // Memory is one block of a device's memory. It is plain data, so that it can
 // pass to another Go runtime in the process.
 type Memory struct {
-	// Handle is the cl_mem of an OpenCL block, and zero on the cpu device.
+	// Handle is the driver's name for the block, such as a cl_mem, and zero on the
+	// cpu device.
 	Handle uintptr
 	// Host is where the host may read and write the block while the queue is
 	// idle, or nil if it may not.

@@ -61,7 +61,7 @@ func (l *ledger) held() (bytes int) {
 	return bytes
 }
 
-var gpu = Info{Name: "gpu", OpenCL: true, GPU: true, MemoryBytes: 1 << 20, MaxAlloc: 1<<19 - 3}
+var gpu = Info{Name: "gpu", GPU: true, MemoryBytes: 1 << 20, MaxAlloc: 1<<19 - 3}
 
 func alloc(t *testing.T, p *Pool, bytes int, kind Kind) Memory {
 	t.Helper()

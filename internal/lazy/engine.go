@@ -47,7 +47,7 @@ type Engine struct {
 // NewEngine returns an engine that takes its memory from pool.
 func NewEngine(b backend.Backend, pool backend.Allocator) *Engine {
 	e := &Engine{backend: b, pool: pool, info: b.Info(), kernels: map[string]*prepared{}}
-	if e.info.OpenCL {
+	if e.info.Compiles {
 		e.scheduler.Hot = e.isHot
 	}
 	return e

@@ -121,7 +121,7 @@ func TestKernelsStayWithinTheirLimits(t *testing.T) {
 }
 
 func TestACompilingDeviceFusesOnlyWhatIsHotOrLarge(t *testing.T) {
-	r := newRig(t, func(b *backendtest.Rigged) { b.Claims.OpenCL = true })
+	r := newRig(t, func(b *backendtest.Rigged) { b.Claims.Compiles = true })
 	small, large := r.vector(1, 2), r.empty(schedule.LeastColdFusion)
 	chain := func() { r.want(r.then(op.Square, r.apply(op.Add, small, 1)), 4, 9) }
 	for range hotAfter - 1 {

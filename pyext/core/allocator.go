@@ -39,14 +39,14 @@ func nd_shared_allocate(block *C.nd_shared_block) {
 	engine, err := engineOf(block)
 	if errors.Is(err, errs.ErrForked) {
 		// Results from an array that a forked child inherited go where they can.
-		block.device = 0
+		block.device = C.int(tokenOf(array.Identity{}))
 		engine, err = engineOf(block)
 	}
 	if err != nil {
 		return
 	}
 	info, kind := engine.Backend().Info(), backend.Shared
-	if info.OpenCL && (!info.SharesMemory || forcePinned.Load()) {
+	if info.Queued && (!info.SharesMemory || forcePinned.Load()) {
 		block.pinned, kind = 1, backend.Mapped
 	}
 	memory, err := engine.Alloc(int(block.bytes), kind)
@@ -54,7 +54,7 @@ func nd_shared_allocate(block *C.nd_shared_block) {
 		return
 	}
 	// Kernels may still be using a block that the pool has taken back.
-	if info.OpenCL && kind == backend.Shared && engine.Evaluate() != nil {
+	if info.Queued && kind == backend.Shared && engine.Evaluate() != nil {
 		engine.Free(memory)
 		return
 	}
@@ -76,7 +76,7 @@ func nd_shared_free(block *C.nd_shared_block) {
 }
 
 func engineOf(block *C.nd_shared_block) (*lazy.Engine, error) {
-	d, err := array.DeviceByNumber(int(block.device))
+	d, err := deviceOf(int(block.device))
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,7 @@ func snapshotForFork() []int64 {
 			continue
 		}
 		flags := view.Flags()
-		snapshot = appendInts(snapshot, handle, a.Device().Number(),
+		snapshot = appendInts(snapshot, handle, tokenOf(a.Device().Identity()),
 			int(uintptr(lent.Memory.Host)), lent.Memory.Bytes, int(lent.Memory.Kind), wordOf(flags.Frozen), wordOf(lent.Private),
 			int(view.Type), wordOf(flags.IsView), wordOf(flags.ReadOnly), view.Offset, view.Rank())
 		snapshot = appendInts(appendInts(snapshot, view.Shape...), view.Strides...)
@@ -62,7 +62,7 @@ func restoreAfterFork(snapshot []int64) {
 	blocks := map[block]*lazy.Array{}
 	for len(r.words) > 0 {
 		handle := r.word()
-		d, _ := array.DeviceByNumber(r.word())
+		d, _ := deviceOf(r.word())
 		b := block{
 			memory: backend.Memory{Host: pointer(r.word()), Bytes: r.word(), Kind: backend.Kind(r.word())},
 			frozen: r.word() != 0, isPrivate: r.word() != 0,

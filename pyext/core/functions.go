@@ -106,7 +106,7 @@ func convert(arg any, to reflect.Type) (reflect.Value, error) {
 	case v.Type() == to:
 		return v, nil
 	case isInt && to == reflect.TypeFor[*array.Device]():
-		d, err := array.DeviceByNumber(int(number))
+		d, err := deviceOf(int(number))
 		return reflect.ValueOf(d), err
 	case isInt && (kind == reflect.Int || kind == reflect.Uint8 || kind == reflect.Float64),
 		v.Kind() == reflect.Bool && kind == reflect.Bool,

@@ -8,7 +8,6 @@ package main
 import "C"
 
 import (
-	"encoding/json"
 	"unsafe"
 
 	"ndbridge/internal/array"
@@ -33,7 +32,7 @@ var guestFunctions = map[string]any{
 	},
 	"adopt_tensor": func(address int) *array.Array {
 		tensor := crossing.TensorAt(pointer(address))
-		d, err := array.DeviceByNumber(tensor.Device())
+		d, err := tensor.Device()
 		a := array.Failed(err)
 		if err == nil {
 			a = d.NewArray(tensor.DType(), func(engine *lazy.Engine, out *lazy.Array) error {
@@ -79,7 +78,7 @@ func sameBits(a, b *array.Array) (bool, error) {
 func nd_can_lend(handle C.uint64_t, asSlice C.int) (can C.int) {
 	defer ignorePanic()
 	a := handles.array(int(handle))
-	return C.int(wordOf(a.Err() == nil && a.Writable() && (asSlice == 0 || a.IsContiguous())))
+	return C.int(wordOf(a.Err() == nil && a.Writable() && (asSlice == 0 || a.IsContiguous() && !a.Device().Info().Queued)))
 }
 
 //export nd_lend
@@ -89,7 +88,7 @@ func nd_lend(handle C.uint64_t, tensor **C.nd_tensor, failure *C.nd_error) {
 		if err := a.Err(); err != nil {
 			return err
 		}
-		lent, err := crossing.Lend(a.Lazy(), a.Device().Number(), false)
+		lent, err := crossing.Lend(a.Lazy(), a.Device().Identity(), false)
 		*tensor = (*C.nd_tensor)(lent.Address())
 		return err
 	})
@@ -99,23 +98,20 @@ func nd_lend(handle C.uint64_t, tensor **C.nd_tensor, failure *C.nd_error) {
 func nd_list_opencl(failure *C.nd_error) (listing *C.char) {
 	crossing.Report(unsafe.Pointer(failure), func() error {
 		markOpenCLStarted()
-		var infos []backend.Info
-		for _, d := range array.Devices()[1:] {
-			infos = append(infos, d.Info())
-		}
-		encoded, err := json.Marshal(infos)
+		devices, missing := array.ListDevices(backend.OpenCL)
+		encoded, err := crossing.ListOpenCL(devices)
 		if err != nil {
 			return err
 		}
 		listing = C.CString(string(encoded))
-		return array.OpenCLError()
+		return missing
 	})
 	return listing
 }
 
 func withEngine(position C.int64_t, failure *C.nd_error, use func(*lazy.Engine) error) {
 	crossing.Report(unsafe.Pointer(failure), func() error {
-		d, err := array.DeviceByNumber(2 * int(position))
+		d, err := array.Identity{ID: crossing.AtPosition(int(position))}.Device()
 		if err != nil {
 			return err
 		}

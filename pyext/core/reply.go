@@ -81,7 +81,7 @@ func appendValue(stream []int64, value any) ([]int64, error) {
 		if err := v.Err(); err != nil {
 			return nil, err
 		}
-		stream = appendInts(stream, wire.Array, handles.add(v), v.Device().Number(), int(v.DType()), v.Rank())
+		stream = appendInts(stream, wire.Array, handles.add(v), tokenOf(v.Device().Identity()), int(v.DType()), v.Rank())
 		return appendInts(stream, v.Lazy().Shape...), nil
 	case bool:
 		return appendInts(stream, wire.Bool, wordOf(v)), nil

@@ -18,7 +18,7 @@ typedef struct {
   char* message;  // from malloc, for the receiver to free
 } nd_error;
 
-// A block of a device's memory, as in internal/device.
+// A block of a device's memory, as in internal/backend.
 typedef struct {
   uintptr_t handle;
   void* host;
@@ -28,7 +28,7 @@ typedef struct {
 // A DLPack tensor, followed by what DLPack cannot say.
 typedef struct {
   dl_versioned managed;
-  int64_t device;     // ndbridge's number for it
+  int64_t device;     // its Number: see device.go
   nd_block block;     // that the elements lie in, from byte_offset on
   int64_t exclusive;  // the producer can no longer reach the block
   uintptr_t owner;    // the deleter's own business

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"ndbridge/internal/array"
 	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
@@ -34,7 +35,7 @@ func TensorAt(address unsafe.Pointer) Tensor { return Tensor{(*C.nd_tensor)(addr
 // Lend settles what is pending on an array, and describes it. The memory stays
 // alive until the tensor is deleted. releasing says that the array is about to be
 // released, which may leave the receiver as the only user of the memory.
-func Lend(a *lazy.Array, deviceNumber int, releasing bool) (Tensor, error) {
+func Lend(a *lazy.Array, device array.Identity, releasing bool) (Tensor, error) {
 	exclusive := releasing && a.Alone()
 	loan, err := a.Export()
 	if err != nil {
@@ -45,7 +46,7 @@ func Lend(a *lazy.Array, deviceNumber int, releasing bool) (Tensor, error) {
 		loan.Return()
 		return t, errs.New(errs.ErrOutOfMemory, "cannot allocate a tensor")
 	}
-	t.c.owner, t.c.device = C.uintptr_t(cgo.NewHandle(loan.Return)), C.int64_t(deviceNumber)
+	t.c.owner, t.c.device = C.uintptr_t(cgo.NewHandle(loan.Return)), C.int64_t(Number(device))
 	loan.Memory.Kind = a.Kind()
 	WriteBlock(unsafe.Pointer(&t.c.block), loan.Memory)
 	if exclusive {
@@ -56,9 +57,9 @@ func Lend(a *lazy.Array, deviceNumber int, releasing bool) (Tensor, error) {
 	}
 	d := &t.c.managed.tensor
 	d.data, d.device_type = loan.Memory.Host, C.ND_DL_CPU
-	if position := deviceNumber >> 1; position > 0 {
+	if device.API == backend.OpenCL {
 		*(*uintptr)(unsafe.Pointer(&d.data)) = loan.Memory.Handle
-		d.device_type, d.device_id = C.ND_DL_OPENCL, C.int32_t(position-1)
+		d.device_type, d.device_id = C.ND_DL_OPENCL, C.int32_t(device.Index)
 	}
 	d.type_code, d.type_bits = C.uint8_t(slices.Index(families, a.Type.Kind())), C.uint8_t(8*a.Type.Size())
 	if a.Size() > 0 {
@@ -93,8 +94,8 @@ func (t Tensor) Delete() {
 	}
 }
 
-// Device is the number of the tensor's device.
-func (t Tensor) Device() int { return int(t.c.device) }
+// Device finds the tensor's device.
+func (t Tensor) Device() (*array.Device, error) { return ByNumber(int(t.c.device)).Device() }
 
 // DType is the type of the elements.
 func (t Tensor) DType() dtype.DType {

@@ -140,7 +140,7 @@ func handOver(a *array.Array, to *C.nd_value, releasing bool) error {
 		return err
 	}
 	a.EndView()
-	tensor, err := crossing.Lend(a.Lazy(), a.Device().Number(), releasing)
+	tensor, err := crossing.Lend(a.Lazy(), a.Device().Identity(), releasing)
 	to.tensor = (*C.nd_tensor)(tensor.Address())
 	return err
 }

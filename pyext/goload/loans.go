@@ -21,7 +21,7 @@ type loan struct {
 
 // borrow leaves the tensor with the caller if it fails.
 func borrow(tensor crossing.Tensor) (*loan, error) {
-	d, err := array.DeviceByNumber(tensor.Device())
+	d, err := tensor.Device()
 	if err != nil {
 		return nil, err
 	}

@@ -73,9 +73,7 @@ static bool encode_ndarray(Slot slot, PyObject* array, nd_value* value) {
 // The core makes the tensor later, when the GIL has been released.
 static bool encode_array(Slot slot, Handle* array, nd_value* value) {
   if (array->generation < oldest_generation || (!core.call && core_open() < 0)) return false;
-  if (slot.form == ND_SLICE_OF && (array->device >> 1 || array->dtype != settings.dtypes[slot.dtype])) {
-    return false;
-  }
+  if (slot.form == ND_SLICE_OF && array->dtype != settings.dtypes[slot.dtype]) return false;
   value->integer = (int64_t)array->handle;
   return core.can_lend(array->handle, slot.form == ND_SLICE_OF);
 }

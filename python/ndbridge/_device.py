@@ -13,6 +13,11 @@ from ._core import ask
 from ._errors import warn_user
 
 
+# In the order in which the core describes a device.
+_DESCRIBED = ("id", "platform", "name", "uuid", "is_gpu", "fp64", "memory_bytes")
+_FACTS = (*_DESCRIBED, "_single", "_twin", "_guest_number", "_number")
+
+
 @final
 class Device:
     """Where arrays live and work runs.
@@ -23,9 +28,12 @@ class Device:
     """
 
     __module__ = "ndbridge"
-    __slots__ = ("_number", "fp64", "id", "is_gpu", "memory_bytes", "name", "platform", "uuid")
+    __slots__ = _FACTS
 
-    _number: int
+    _number: int  # The core's token for it, which means nothing here.
+    _single: bool  # Held to single precision, on hardware that has fp64.
+    _twin: int  # The token of the same hardware at the other precision.
+    _guest_number: int  # How a loaded Go library knows it.
     id: str
     name: str
     platform: str
@@ -41,7 +49,7 @@ class Device:
             raise TypeError(f"a device is a Device or a name such as 'cpu', not {device!r}")
         if fp64 is None or bool(fp64) == device.fp64:
             return device
-        variant = by_number(device._number & ~1 if fp64 else device._number | 1)
+        variant = by_number(device._twin)
         if variant.fp64 != bool(fp64):
             raise ValueError(f"device {device} ({device.name}) has no fp64")
         return variant
@@ -53,13 +61,13 @@ class Device:
         raise AttributeError("a Device cannot be changed")
 
     def __str__(self) -> str:
-        return f"{self.id} (fp64=False)" if self._number & 1 else self.id
+        return f"{self.id} (fp64=False)" if self._single else self.id
 
     def __repr__(self) -> str:
-        return f"Device({self.id!r}, fp64=False)" if self._number & 1 else f"Device({self.id!r})"
+        return f"Device({self.id!r}, fp64=False)" if self._single else f"Device({self.id!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild_device_v1, (self.platform, self.name, self.uuid, bool(self._number & 1))
+        return _rebuild_device_v1, (self.platform, self.name, self.uuid, self._single)
 
     def __copy__(self) -> Device:
         return self
@@ -89,10 +97,8 @@ def by_number(number: int) -> Device:
     device = _by_number.get(number)
     if device is None:
         device = object.__new__(Device)
-        id, platform, name, uuid, is_gpu, fp64, memory_bytes = ask.describe_device(number)
-        facts = (number, fp64, id, is_gpu, memory_bytes, name, platform, uuid or None)
-        for slot, value in zip(Device.__slots__, facts, strict=True):
-            object.__setattr__(device, slot, value)
+        for slot, value in zip(_FACTS, (*ask.describe_device(number), number), strict=True):
+            object.__setattr__(device, slot, value or None if slot == "uuid" else value)
         device = _by_number.setdefault(number, device)
     return device
 
@@ -117,9 +123,9 @@ def _find(name: str) -> Device:
 
 
 def devices() -> list[Device]:
-    """Return the cpu device, then every OpenCL device of every platform."""
+    """Return the cpu device, then every usable OpenCL device of every platform."""
     _start_opencl()
-    return [by_number(2 * position) for position in range(ask.device_count())]
+    return [by_number(number) for number in ask.list_devices()]
 
 
 def _rebuild_device_v1(platform: str, name: str, uuid: str | None, single: bool) -> Device:
@@ -169,7 +175,7 @@ def get_default_device() -> Device:
     if device is None:
         device = _Process.default = _initial_default()
     if _Process.opencl_lost and device.id != "cpu":
-        return _give_way(fp64=not device._number & 1)
+        return _give_way(fp64=not device._single)
     return device
 
 

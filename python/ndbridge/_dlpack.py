@@ -16,6 +16,7 @@ from ._errors import UnsupportedError, warn_user
 from ._transfer import HostArray, refuse_masked
 
 CPU, OPENCL = 1, 4
+_DEVICE_TYPES = {"cpu": CPU, "opencl": OPENCL}
 # Pinned CUDA and ROCm memory is the host's too.
 _HOST_TYPES = (CPU, 3, 11)
 _READ_ONLY, _IS_COPIED = 1, 2
@@ -29,8 +30,8 @@ _DTYPES = {(*described, 1): dtype for dtype, described in _TYPES.items()}
 
 
 def device_of(array: Array) -> tuple[int, int]:
-    position = array._device_number >> 1
-    return (OPENCL, position - 1) if position else (CPU, 0)
+    api, _, index = array.device.id.partition(":")
+    return _DEVICE_TYPES[api], int(index or 0)
 
 
 def export(

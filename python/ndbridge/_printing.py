@@ -41,7 +41,7 @@ def to_repr(array: Array) -> str:
     device = array.device
     details = [
         f"dtype={array.dtype}",
-        f"device={repr(device) if device._number & 1 else repr(device.id)}",
+        f"device={repr(device) if device._single else repr(device.id)}",
     ]
     if array.size > np.get_printoptions()["threshold"] or (array.size == 0 and array.ndim != 1):
         details.insert(0, f"shape={array.shape}")

@@ -28,7 +28,7 @@ func testMemory(r *rig) {
 
 func testInfo(r *rig) {
 	info := r.backend.Info()
-	if info.Name == "" || info.MemoryBytes < 1 || info.MaxAlloc < 1 || info.GPU && !info.OpenCL {
+	if info.Name == "" || info.MemoryBytes < 1 || info.MaxAlloc < 1 || info.GPU && !info.Queued {
 		r.Errorf("implausible device: %+v", info)
 	}
 }
@@ -36,7 +36,7 @@ func testInfo(r *rig) {
 func testBlocks(r *rig) {
 	info := r.backend.Info()
 	for _, kind := range []backend.Kind{backend.Plain, backend.Shared, backend.Pinned, backend.Mapped} {
-		needsHost := !info.OpenCL || kind == backend.Mapped || kind == backend.Shared && info.SharesMemory
+		needsHost := !info.Queued || kind == backend.Mapped || kind == backend.Shared && info.SharesMemory
 		for _, size := range []int{1, 63, 4097, 1<<20 + 1} {
 			block := r.alloc(size, kind)
 			switch {
@@ -44,8 +44,8 @@ func testBlocks(r *rig) {
 				r.Errorf("asked for %d bytes, and got %+v", size, block)
 			case block.Kind != kind && (kind != backend.Shared || block.Kind != backend.Pinned):
 				r.Errorf("asked for kind %d, and got %+v", kind, block)
-			case (block.Handle != 0) != info.OpenCL:
-				r.Errorf("OpenCL blocks alone have a handle, but got %+v", block)
+			case (block.Handle != 0) != info.Queued:
+				r.Errorf("a driver's blocks alone have a handle, but got %+v", block)
 			case needsHost && block.Host == nil:
 				r.Errorf("no host address in %+v", block)
 			case uintptr(block.Host)%64 != 0:

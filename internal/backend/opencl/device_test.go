@@ -104,7 +104,7 @@ func TestAnEmbeddedDeviceNeeds64BitIntegers(t *testing.T) {
 		restore := answer(map[cl.DeviceInfo]string{cl.DeviceProfile: "EMBEDDED_PROFILE", cl.DeviceExtensions: extension})
 		found, err := opencl.Discover()
 		restore()
-		if len(found) > 0 != usable {
+		if len(found) == 0 || (found[0].Info().Unusable == "") != usable {
 			t.Errorf("with %s: found %d devices, and %v", extension, len(found), err)
 		} else if !usable {
 			wantError(t, err, errs.ErrDriver, "has no 64-bit integers")

@@ -41,8 +41,8 @@ type Adapter struct {
 func (a *Adapter) Info() backend.Info { return a.info }
 
 // Discover lists every device of every platform. An error says why some or all
-// are missing, and comes with those that were found. Platforms are in order of
-// name, because some loaders give them in the order of a directory's entries.
+// are missing or unusable, and comes with those that were found. Platforms are in
+// order of name, because some loaders give them in the order of a directory's entries.
 func Discover() ([]*Adapter, error) {
 	host.Yield()
 	platforms, err := cl.Platforms()
@@ -56,7 +56,9 @@ func Discover() ([]*Adapter, error) {
 		for _, id := range ids {
 			adapter, failure := describe(id)
 			if failure == nil {
-				adapters = append(adapters, adapter)
+				if adapters = append(adapters, adapter); adapter.info.Unusable != "" {
+					failure = errors.New(adapter.info.Unusable)
+				}
 			}
 			err = errors.Join(err, failure)
 		}
@@ -97,7 +99,8 @@ func describe(id cl.Device) (*Adapter, error) {
 		info: backend.Info{
 			Name:        text(cl.DeviceName),
 			Driver:      text(cl.DriverVersion),
-			OpenCL:      true,
+			Queued:      true,
+			Compiles:    true,
 			GPU:         gpu,
 			FP64:        slices.Contains(extensions, "cl_khr_fp64"),
 			Unified:     number(cl.DeviceHostUnifiedMemory) != 0 || number(cl.DeviceType)&cl.DeviceTypeCPU != 0,
@@ -146,7 +149,8 @@ func describe(id cl.Device) (*Adapter, error) {
 	case !compiles:
 		return nil, fmt.Errorf("%s has no compiler", a.info.Name)
 	case !hasInt64:
-		return nil, fmt.Errorf("%s has no 64-bit integers", a.info.Name)
+		// It stays in the list, since programs name the devices after it by number.
+		a.info.Unusable = a.info.Name + " has no 64-bit integers"
 	case a.info.Platform == oclgrind:
 		clapi.Serialize()
 	}

@@ -57,18 +57,18 @@ func (lender) OpenCL() ([]backend.Info, error) {
 	return infos, cmp.Or(crossing.Receive(unsafe.Pointer(&failure)), err)
 }
 
-func (lender) Queue(position int) (context, queue uintptr, err error) {
+func (lender) Queue(id backend.ID) (context, queue uintptr, err error) {
 	var c, q C.uintptr_t
 	var failure C.nd_error
-	C.host_open_opencl(C.int64_t(position), &c, &q, &failure)
+	C.host_open_opencl(C.int64_t(crossing.Position(id)), &c, &q, &failure)
 	return uintptr(c), uintptr(q), crossing.Receive(unsafe.Pointer(&failure))
 }
 
-func (lender) Pool(position int) backend.Allocator { return pool(position) }
+func (lender) Pool(id backend.ID) backend.Allocator { return pool(crossing.Position(id)) }
 
-func (lender) Default() (number int, chosen bool) {
-	number = int(C.host_default_device())
-	return number, number >= 0
+func (lender) Default() (identity array.Identity, chosen bool) {
+	number := int(C.host_default_device())
+	return crossing.ByNumber(number), number >= 0
 }
 
 // pool is the host's, for the device at a position.

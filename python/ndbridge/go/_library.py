@@ -98,8 +98,8 @@ def _default_device() -> int:
     """Return the default device's number, or -1 where choosing could start OpenCL."""
     device = _device._chosen.get() or _device._Process.default
     if _device._Process.opencl_lost:
-        return device._number & 1 if device else 0
-    return device._number if device else -1
+        return _device.Device("cpu", fp64=not (device and device._single))._guest_number
+    return device._guest_number if device else -1
 
 
 def _after_collection(phase: str, info: dict[str, int]) -> None:

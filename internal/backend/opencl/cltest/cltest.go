@@ -18,7 +18,7 @@ func Adapters(t testing.TB) []*opencl.Adapter {
 	found, err := opencl.Discover()
 	var adapters []*opencl.Adapter
 	for _, a := range found {
-		if a.Info().GPU || os.Getenv("NDBRIDGE_DEVICE") != "gpu" {
+		if a.Info().Unusable == "" && (a.Info().GPU || os.Getenv("NDBRIDGE_DEVICE") != "gpu") {
 			adapters = append(adapters, a)
 		}
 	}

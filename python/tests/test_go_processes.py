@@ -1,5 +1,6 @@
 """Prebuilt libraries, and several Go runtimes in one process."""
 
+import os
 import subprocess
 import sys
 
@@ -161,6 +162,7 @@ def test_opencl_is_lost_to_a_forked_library_too(run, opencl):
 
 def test_exit_is_clean_while_a_library_uses_opencl(run, opencl):
     done = run(f"""
+        os.environ["PATH"] = {os.environ["PATH"]!r}  # PoCL runs a linker.
         m, started = another(0), threading.Barrier(3)
 
         def work():

@@ -145,7 +145,7 @@ class Methods(Operators):
 
     def dot(self, b: ArrayLike, out: Any = None) -> Array:
         """Return NumPy's dot product."""
-        return deliver(_products.dot(coerce(self), b), out)
+        return _products.dot(coerce(self), b, out)
 
     def nonzero(self) -> tuple[Array, ...]:
         """Return, for each axis, the indices of the elements that are not zero."""

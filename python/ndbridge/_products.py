@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ._core import Array, ArrayLike, as_scalar, ask, core, plain
 from ._creation import as_shape
 from ._data_types import result_type
 from ._dlpack import host_view
+from ._out import deliver
 from ._statistics import converted
 
 # Below this many multiplications, sharing memory costs more than BLAS saves.
@@ -70,9 +72,15 @@ def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
     return core.vecdot(coerce(x1, x2), coerce(x2, x1), axis)
 
 
-def dot(a: Array, other: ArrayLike) -> Array:
-    """Compute NumPy's dot."""
+def dot(a: Array, other: ArrayLike, out: Any = None) -> Array:
+    """Compute NumPy's dot, whose output must be just like the result."""
     b = coerce(other, a)
     if a.ndim == 0 or b.ndim == 0:
-        return a * b
-    return matmul(a, b) if b.ndim <= 2 else core.tensordot(a, b, -1, -2)
+        product = a * b
+    else:
+        product = matmul(a, b) if b.ndim <= 2 else core.tensordot(a, b, -1, -2)
+    if isinstance(out, Array | np.ndarray) and not (
+        out.dtype == product.dtype and out.flags.c_contiguous
+    ):
+        raise ValueError(f"dot: the output must be a C-contiguous array of {product.dtype}")
+    return deliver(product, out)

@@ -1,5 +1,6 @@
 """Calls of NumPy's functions that run on the device, and a way to check one against NumPy."""
 
+import inspect
 import warnings
 
 import numpy as np
@@ -99,7 +100,7 @@ FUNCTIONS = {
     "cross": "sq, sq[::-1]; sq, sq[0, 0]; t, t[::-1], axis=1; t, sq[..., :1].mT, 1, 2, 0",
     "cumprod cumsum nancumprod nancumsum": _RUNNING,
     "cumulative_prod cumulative_sum": "v; i, axis=1, include_initial=True; x, axis=0, out=out",
-    "delete": "x, 1, 0; x, slice(1, None, 2), axis=1; x, k; v, m[0]",
+    "delete": "x, 1, 0; x, slice(1, None, 2), axis=1; x, k; v, m[0]; v, (); v, [0, -1]",
     "diag diagflat": "v; v, 2; k, -1; x; x, k=-1; v[:0], 1",
     "diagonal": "x; t, 1, 2, 0",
     "diff": "x; u, 2, 0; m; x, prepend=0; x, 1, 0, y, y",
@@ -117,7 +118,7 @@ FUNCTIONS = {
     "extract": "m, x; i, y",
     "eye": "3, like=s; 2, 4, 1, 'i4', 'F', like=s",
     "fft.fftshift fft.ifftshift": _SHIFTS,
-    "fill_diagonal": "out, 0; out.T, s",
+    "fill_diagonal": "out, 0; out.T, s; x, v; i, [1.5, 2]; x.T[:, :2], k, True; sq[:, :2, :2], v",
     "fix isneginf isposinf": "x; odd",
     "flip": "t; t, 1; t, axis=(0, 2)",
     "fliplr flipud matrix_transpose linalg.matrix_transpose": "x; t",
@@ -162,6 +163,12 @@ FUNCTIONS = {
         "t, 2, 'edge'; x, (9, 17), 'reflect'; x, (17, 9), 'symmetric'; x.T, (23, 6), mode='wrap'; "
         "x[:1], 2, 'reflect'; e, 1; x, 0, 'empty'; v, 3, 'reflect', reflect_type='even'"
     ),
+    "place putmask": "x, m, v; i, m, 3; x.T, m, y; y, i, [1, 2]; x, m & False, v[:0]",
+    "put": (
+        "x, k, v; x, [0, 1], x[::-1, 0]; odd, 3, 0.0; s, 0, 1; z, 0, z[0, 0].conj(); i, k, [1, 2]; "
+        "x[::-1, 1::2], [0, -3], 9; x.T, k * 9, v, 'wrap'; v, k - 2, 1, mode='clip'; v, k, v[:0]"
+    ),
+    "put_along_axis": "x, k[None, :], 0, 0; x.T, k[:, None], v[:, None], -1; v, k, v[::-1], None",
     "ptp": "x; u, 0; x, 0, row; x, keepdims=True",
     "ravel": "x; x, 'F'; x.T, order='K'",
     "repeat": "x, 2; x, k, 1; x, repeats=2, axis=0",
@@ -225,10 +232,10 @@ def check_call(call, device, guard="raise"):
     hosts = {name: INPUTS[name].copy() for name in code.co_names if name in INPUTS}
     arrays = {name: nd.asarray(host, device=device) for name, host in hosts.items()}
     with warnings.catch_warnings(action="ignore"):
-        want = eval(code, {"np": np, **hosts})
+        want = eval(code, {"np": np, "inspect": inspect, **hosts})
     before = nd.stats()
     with nd.transfer_guard(guard):
-        got = eval(code, {"np": np, **arrays})
+        got = eval(code, {"np": np, "inspect": inspect, **arrays})
     after = nd.stats()
     assert_same(got, want, device, call)
     for name, host in hosts.items():  # What NumPy wrote is written, and nothing else.

@@ -1,13 +1,17 @@
 """NumPy's functions that run on the host: their results, their writes, and the guard."""
 
+import ast
 import collections
 import fractions
+import inspect
 
 import numpy as np
 import pytest
-from numpy_calls import check_call
+from numpy_calls import CALLS, check_call
 
 import ndbridge as nd
+from ndbridge._numpy import ufuncs
+from ndbridge._numpy.functions import FUNCTIONS
 
 READERS = [
     "np.percentile(x, 30)",
@@ -38,18 +42,20 @@ READERS = [
     "np.mean(i.astype('u1') + 200, dtype='u1')",
     "np.sum(x[0, 0], axis=0)",
     "np.argmax(x[0, 0], axis=-1)",
+    "np.max(u, 1, out=i[:, 0].astype('i1'))",
+    "np.repeat(x, 2.0)",
+    "np.take(x, [1.0])",
+    "np.roll(x, 1.0)",
+    "np.diagonal(x, True)",
+    "np.searchsorted(np.sort(z[0]), z)",
+    "np.vecdot(x, y, keepdims=True)",
+    "np.clip(x, 0, 1, dtype='f4')",
+    "np.nanvar(x, 0, mean=v[None])",
+    "np.hstack([x, y], dtype=np.longdouble).shape",
 ]
 WRITERS = [
-    "np.put(x, k, v)",
-    "np.put(x, [0, 1], x[::-1, 0])",
-    "np.put(odd, 3, 0.0) or np.signbit(odd)",
-    "np.put(s, 0, 1)",
-    "np.put(z, 0, z[0, 0].conj())",
-    "np.put(x[::-1, 1::2], [0, 3], 9)",
-    "np.place(x, m, v)",
-    "np.putmask(x, m, x.T)",
-    "np.put_along_axis(x, k[None, :], 0, 0)",
-    "np.fill_diagonal(x, v)",
+    "np.put(x, [1.0, 2.0], v)",
+    "np.put(odd, [3.0], 0.0) or np.signbit(odd)",
     "np.add.at(v, k, v)",
     "np.negative.at(x, (k, k))",
     "np.cbrt(x, out=x)",
@@ -69,9 +75,43 @@ def test_like_numpy_and_guarded(call, cpu):
         check_call(call, cpu)
 
 
+def broken(*args, **options):
+    raise TypeError("a bug")
+
+
+@pytest.mark.parametrize(
+    ("table", "key", "call"),
+    [
+        (FUNCTIONS, np.sort, np.sort),
+        (ufuncs.COMPOSED, np.fabs, np.fabs),
+        (ufuncs.REDUCTIONS, np.add, np.add.reduce),
+    ],
+)
+def test_a_type_error_on_the_device_reaches_the_caller(table, key, call, cpu, monkeypatch):
+    monkeypatch.setitem(table, key, broken)
+    with pytest.raises(TypeError, match="a bug"):
+        call(nd.ones(2))
+
+
+@pytest.mark.parametrize("name", [name for name in CALLS if hasattr(np, name)])
+def test_every_default_may_be_spelled_out(name, cpu):
+    """A keyword that the device lacks must go to the host, and not raise."""
+    function, call = getattr(np, name), CALLS[name][0]
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:
+        pytest.skip("this NumPy has no signature for it")
+    given = ast.parse(call, mode="eval").body
+    named = {keyword.arg for keyword in given.keywords}
+    for p in list(parameters)[len(given.args) :]:
+        if p.default is not p.empty and p.kind != p.POSITIONAL_ONLY and p.name not in named:
+            default = f"inspect.signature(np.{name}).parameters[{p.name!r}].default"
+            check_call(f"{call[:-1].rstrip(',')}, {p.name}={default})", cpu, "allow")
+
+
 def test_each_array_moves_once(device, no_leaks):
     assert check_call("np.convolve(v, v)", device, "allow") == (9 * 8, 5 * 8)
-    assert check_call("np.put(v, k, 1)", device, "allow") == (5 * 8, 2 * 5 * 8)
+    assert check_call("np.add.at(v, k, 1)", device, "allow") == (5 * 8, 2 * 5 * 8)
 
 
 @pytest.mark.parametrize(
@@ -134,7 +174,7 @@ def test_copy_of_a_view_is_read_only(cpu):
 def test_pending_readers_see_the_old_values(cpu):
     a = nd.zeros(2)
     later = a + 1
-    np.put(a, 0, 5)
+    np.add.at(a, 0, 5)
     assert (later.tolist(), a.tolist()) == ([1, 1], [5, 0])
 
 

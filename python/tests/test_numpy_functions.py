@@ -14,6 +14,7 @@ from ndbridge._numpy.functions import FUNCTIONS
 SMALL_TRANSFERS = """
     allclose append argwhere array_equal average bincount block clip compress delete diff dot
     extract fill_diagonal flatnonzero isin nanargmax nanargmin nanmedian nonzero repeat
+    place put putmask put_along_axis
     searchsorted select take take_along_axis union1d unique unique_all unique_counts
     unique_inverse unique_values unravel_index where
 """
@@ -76,6 +77,26 @@ def test_like_numpy(name, device):
         ("np.unravel_index(k, (3,))", ValueError),
         ("np.block([[x], x])", ValueError),
         ("np.delete(x, None)", IndexError),
+        ("np.delete(v, m[0, 0])", ValueError),
+        ("np.delete(v, m[0, :2])", ValueError),
+        ("np.delete(x, m, 0)", ValueError),
+        ("np.dot(x[:, 0], x, out=y[0])", ValueError),
+        ("np.dot(y[:, 0], y, out=row)", ValueError),
+        ("x[:, :4].dot(x[:, :4], out=out[:, :4])", ValueError),
+        ("np.argmax(x, 0, out=row)", TypeError),
+        ("np.nanargmin(x, 0, out=row)", TypeError),
+        ("np.take(v, k, out=z[0])", TypeError),
+        ("np.take_along_axis(x, x, 1)", IndexError),
+        ("np.searchsorted(v, x, sorter=k[:2])", ValueError),
+        ("np.put(x, 20, 1)", IndexError),
+        ("np.put(x.T, -21, 1)", IndexError),
+        ("np.put(e, 0, 1)", IndexError),
+        ("np.put(x, v, 1)", TypeError),
+        ("np.putmask(x, m[0], 1)", ValueError),
+        ("np.putmask(i, m, x)", TypeError),
+        ("np.place(x, m, [])", ValueError),
+        ("np.put_along_axis(x, k, 1, 0)", ValueError),
+        ("np.fill_diagonal(t, 1)", ValueError),
         ("np.gradient(x[:1])", ValueError),
         ("np.lib.stride_tricks.sliding_window_view(v, 6)", ValueError),
     ],
@@ -123,6 +144,13 @@ def test_pad_repeats_over_any_width(mode, cpu):
         for width in range(14):
             got = np.pad(nd.asarray(host), (width, 13 - width), mode)
             assert got.tolist() == np.pad(host, (width, 13 - width), mode).tolist()
+
+
+@pytest.mark.parametrize("function", [np.mean, np.nanmean, np.ptp])
+def test_a_wider_output_sets_the_precision(function, cpu):
+    host = np.array([1, 1 / 3, 2000], "f2")
+    want = function(host, out=np.zeros(()))
+    assert float(function(nd.asarray(host), out=nd.zeros(()))) == pytest.approx(want, 1e-6)
 
 
 def test_weighted_bincount_keeps_small_bins(cpu):

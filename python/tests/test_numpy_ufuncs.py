@@ -86,6 +86,13 @@ def test_refused_casts(options, cpu):
         np.add(nd.ones(2), nd.ones(2, "f4"), **options)
 
 
+@pytest.mark.skipif(not hasattr(np, "matvec"), reason="an older NumPy")
+def test_matvec_and_vecmat_need_a_matrix(cpu):
+    for ufunc in (np.matvec, np.vecmat):
+        with pytest.raises(ValueError, match="dimensions"):
+            ufunc(nd.ones(2), nd.ones(2))
+
+
 def test_host_operands(device, counted):
     host, a = np.ones(3, "f4"), nd.ones(3, "f4")
     for result in (host + a, np.add(a, host), np.float32(2) * a):

@@ -11,6 +11,8 @@ import ndbridge as nd
 from .._convert import coerce
 from .._core import Array, ArrayLike, Order, Shape, ask, plain
 from .._dtypes import DTypeLike
+from .._errors import HostOnlyError
+from .arguments import has_kind, is_scalar
 from .table import Implementation, implements, offer, require
 from .views import with_rank
 
@@ -29,7 +31,7 @@ def _like(name: str) -> Implementation:
         if shape is not None and device is None:
             try:
                 return getattr(nd, name)(a, dtype=dtype, order=order, shape=shape, **fill)
-            except TypeError:
+            except HostOnlyError:
                 # The dtype is one that only the host has. Dask's argmax asks for records in
                 # this way, and keeps the fields on the device if it is refused.
                 if name == "empty_like" and np.dtype(dtype).names:
@@ -48,8 +50,37 @@ _full_like = _like("full_like")
 
 
 @implements
-def full_like(a: Array, fill_value: ArrayLike, *args: Any, **options: Any) -> Any:
-    return _full_like(a, *args, fill_value=fill_value, **options)
+def full_like(
+    a: Array,
+    fill_value: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: Any = "K",
+    subok: bool = True,
+    shape: Shape | None = None,
+    *,
+    device: Any = None,
+) -> Any:
+    if shape is not None:
+        _require_real(fill_value, a.dtype if dtype is None else dtype)
+    return _full_like(a, dtype, order, subok, shape, device=device, fill_value=fill_value)
+
+
+@implements
+def full(
+    shape: Shape,
+    fill_value: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: Any = "C",
+    *,
+    device: Any = None,
+) -> Array:
+    if dtype is not None:
+        _require_real(fill_value, dtype)
+    return nd.full(shape, fill_value, dtype, order, device=device)
+
+
+def _require_real(value: ArrayLike, dtype: DTypeLike) -> None:
+    require(not is_scalar(value, "c") or np.dtype(dtype).kind not in "iuf", "a complex fill")
 
 
 @implements
@@ -95,6 +126,7 @@ def copy(a: Array, order: Order = "K", subok: bool = False) -> Array:
 def arange(
     start: Any = None, stop: Any = None, step: Any = None, dtype: DTypeLike | None = None
 ) -> Array:
+    require(all(x is None or has_kind(x, "biuf") for x in (start, stop, step)), "these numbers")
     return nd.arange(0 if start is None else start, stop, step, dtype)
 
 
@@ -132,7 +164,7 @@ def meshgrid(*xi: ArrayLike, copy: bool = True, sparse: bool = False, indexing: 
 
 @implements
 def diag(v: ArrayLike, k: int = 0) -> Array:
-    x = coerce(v)
+    x, k = coerce(v), int(k)
     if x.ndim == 2:
         return x.diagonal(k)
     if x.ndim != 1:
@@ -158,7 +190,6 @@ offer(
     diagflat=lambda v, k=0: diag(v.ravel(), k),
     empty=nd.empty,
     empty_like=_like("empty_like"),
-    full=nd.full,
     identity=lambda n, dtype=None: nd.eye(n, dtype=dtype),
     ones=nd.ones,
     ones_like=_like("ones_like"),

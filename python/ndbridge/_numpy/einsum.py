@@ -6,6 +6,8 @@ import math
 import re
 from typing import Any, NamedTuple
 
+import numpy as np
+
 import ndbridge as nd
 
 from .._convert import coerce_all
@@ -109,7 +111,8 @@ def einsum(
         require(casting not in ("no", "equiv"), f"casting={casting!r}")
         arrays = [x.astype(common, copy=False) for x in arrays]
     else:
-        arrays = [x.astype(dtype, casting=casting, copy=False) for x in arrays]
+        require(all(np.can_cast(x.dtype, dtype, casting) for x in arrays), "this cast")
+        arrays = [x.astype(dtype, copy=False) for x in arrays]
     require(out is None or out.dtype == arrays[0].dtype, "out= of another dtype")
     extents: dict[str, int] = {}
     for x, term in zip(arrays, labels, strict=True):

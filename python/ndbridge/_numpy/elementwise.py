@@ -13,6 +13,7 @@ import ndbridge as nd
 from .._convert import coerce
 from .._core import Array, ArrayLike, Axes
 from .._out import deliver
+from .arguments import NO_VALUE
 from .table import implements, method, offer, require
 
 
@@ -45,10 +46,20 @@ def select(condlist: Any, choicelist: Any, default: ArrayLike = 0) -> Array:
 
 
 @implements
-def clip(a: ArrayLike, *args: Any, **options: Any) -> Array:
-    renamed = {name.removeprefix("a_"): value for name, value in options.items()}
-    require(len(renamed) == len(options), "a bound under both its names")
-    return coerce(a).clip(*args, **renamed)
+def clip(
+    a: ArrayLike,
+    a_min: ArrayLike = NO_VALUE,
+    a_max: ArrayLike = NO_VALUE,
+    out: Any = None,
+    *,
+    min: ArrayLike = NO_VALUE,
+    max: ArrayLike = NO_VALUE,
+) -> Array:
+    require(a_min is NO_VALUE or min is NO_VALUE, "a bound under both its names")
+    require(a_max is NO_VALUE or max is NO_VALUE, "a bound under both its names")
+    pairs = ((a_min, min), (a_max, max))
+    low, high = (next((x for x in pair if x is not NO_VALUE), None) for pair in pairs)
+    return coerce(a).clip(low, high, out)
 
 
 @implements
@@ -99,9 +110,15 @@ def angle(z: Array, deg: bool = False) -> Array:
 
 
 @implements
-def diff(a: ArrayLike, n: int = 1, axis: int = -1, *ends: Any, **named_ends: Any) -> Array:
-    require(all(end is not None for end in (*ends, *named_ends.values())), "None as an end")
-    return nd.diff(a, n, axis, *ends, **named_ends)
+def diff(
+    a: ArrayLike,
+    n: int = 1,
+    axis: int = -1,
+    prepend: ArrayLike = NO_VALUE,
+    append: ArrayLike = NO_VALUE,
+) -> Array:
+    require(prepend is not None and append is not None, "None as an end")
+    return nd.diff(a, n, axis, *(None if end is NO_VALUE else end for end in (prepend, append)))
 
 
 @implements

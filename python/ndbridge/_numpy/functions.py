@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-import inspect
 from collections.abc import Collection
 from typing import Any
 
@@ -12,6 +10,7 @@ import numpy as np
 from .._convert import is_foreign
 from .._core import Array
 from .._device import default_device, get_default_device
+from .._errors import HostOnlyError
 from . import (  # noqa: F401 (each fills the table)
     creation,
     einsum,
@@ -25,10 +24,9 @@ from . import (  # noqa: F401 (each fills the table)
     views,
     writing,
 )
+from .arguments import arranged, run
 from .fallback import arrays_in, run_on_host
 from .table import FUNCTIONS
-
-_NO_VALUE = getattr(np, "_NoValue")  # noqa: B009 (the stubs lack it)
 
 # The functions that make, copy or view arrays, and so can give a true 0-d one.
 _GIVE_ARRAYS = {
@@ -54,12 +52,12 @@ def call_function(
     device = get_default_device() if asked is None else asked.device
     implementation, reason = FUNCTIONS.get(function), None
     if implementation is not None:
-        positional, keywords = _arranged(function, args, options) if options else (args, options)
+        positional, keywords = arranged(function, args, options) if options else (args, options)
         try:
             with default_device(device):
-                result = implementation(*positional, **keywords)
+                result = run(implementation, positional, keywords)
             return _as_numpy_gives(result, function, (args, options))
-        except TypeError as error:
+        except HostOnlyError as error:
             reason = str(error)
         except np.exceptions.AxisError:
             if asked is None or asked.ndim:
@@ -68,27 +66,6 @@ def call_function(
     name = f"{function.__module__}.{function.__name__}"
     on_host = getattr(function, "_implementation", function)
     return run_on_host(name, on_host, args, options, device, reason)
-
-
-def _arranged(
-    function: Any, args: tuple[Any, ...], options: dict[str, Any]
-) -> tuple[tuple[Any, ...], dict[str, Any]]:
-    """Pass required arguments by position, since the standard names them otherwise."""
-    keywords = {name: value for name, value in options.items() if value is not _NO_VALUE}
-    for name in _required(function)[len(args) :]:
-        if name not in keywords:
-            break
-        args += (keywords.pop(name),)
-    return args, keywords
-
-
-@functools.cache
-def _required(function: Any) -> tuple[str, ...]:
-    try:
-        parameters = inspect.signature(function).parameters.values()
-    except ValueError:  # a function in C, before NumPy 2.4
-        return ()
-    return tuple(p.name for p in parameters if p.default is p.empty and p.kind < p.VAR_POSITIONAL)
 
 
 def _as_numpy_gives(result: Any, function: Any, arguments: Any) -> Any:

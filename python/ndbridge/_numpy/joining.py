@@ -12,8 +12,10 @@ import ndbridge as nd
 from .._convert import coerce, coerce_all
 from .._core import Array, ArrayLike
 from .._dtypes import DTypeLike
+from .._indexing import integer_array
 from .._out import deliver
-from .table import Implementation, implements, offer, offer_methods, require
+from .arguments import has_kind, is_scalar
+from .table import Implementation, implements, offer, require
 from .views import as_volume, with_rank
 
 
@@ -44,9 +46,15 @@ concatenate, stack = _joiner(nd.concat), _joiner(nd.stack)
 
 
 @implements
-def hstack(tup: Any, **options: Any) -> Any:
+def hstack(tup: Any, *, dtype: DTypeLike | None = None, casting: Any = "same_kind") -> Any:
     parts = [with_rank(x, 1) for x in tup]
-    return concatenate(parts, 0 if parts[0].ndim == 1 else 1, **options)
+    axis = 0 if parts and parts[0].ndim == 1 else 1
+    return concatenate(parts, axis, dtype=dtype, casting=casting)
+
+
+@implements
+def vstack(tup: Any, *, dtype: DTypeLike | None = None, casting: Any = "same_kind") -> Any:
+    return concatenate([with_rank(x, 2) for x in tup], 0, dtype=dtype, casting=casting)
 
 
 @implements
@@ -76,6 +84,7 @@ def block(arrays: Any) -> Array:
 
 @implements
 def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -> Array:
+    require(has_kind(indices, "iu"), "indices that are not integers")
     if axis is None:
         arr, axis = coerce(arr).ravel(), 0
     return nd.take_along_axis(arr, indices, axis=axis)
@@ -86,20 +95,50 @@ def compress(condition: ArrayLike, a: ArrayLike, axis: int | None = None, out: A
     chosen = coerce(condition)
     if chosen.ndim != 1:
         raise ValueError(f"compress: the condition must be a vector, not of shape {chosen.shape}")
-    return coerce(a).take(nd.nonzero(chosen)[0], axis, out)
+    return take(a, nd.nonzero(chosen)[0], axis, out)
+
+
+@implements
+def take(
+    a: ArrayLike, indices: ArrayLike, axis: int | None = None, out: Any = None, mode: Any = "raise"
+) -> Array:
+    x = coerce(a)
+    # NumPy asks that the output converts safely to the result's dtype, not the other way.
+    require(out is None or np.can_cast(out.dtype, x.dtype), "out= of this dtype")
+    require(isinstance(mode, str), f"mode={mode!r}")
+    return x.take(_counts(indices, x), axis, out, mode)
+
+
+@implements
+def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Array:
+    x = coerce(a)
+    return x.repeat(repeats if is_scalar(repeats, "iu") else _counts(repeats, x), axis)
+
+
+def _counts(given: ArrayLike, beside: Array) -> Array:
+    found = given if isinstance(given, Array) else integer_array(given, beside)
+    require(has_kind(found, "biu"), "indices or counts that are not integers")
+    return coerce(found)
 
 
 @implements
 def delete(arr: ArrayLike, obj: Any, axis: int | None = None) -> Array:
     x = coerce(arr).ravel() if axis is None else coerce(arr)
     along = normalize_axis_index(axis or 0, x.ndim)
-    require(obj is not None and not isinstance(obj, bool | np.bool_), "this index")
+    if not isinstance(obj, slice):
+        obj = obj if isinstance(obj, Array) else integer_array(obj, x)
+        require(obj is not None, "this index")
+        if obj.dtype == nd.bool:
+            if obj.shape != (x.shape[along],):
+                raise ValueError(
+                    f"delete: a mask of shape {obj.shape} for an axis of {x.shape[along]} elements"
+                )
+            return compress(~obj, x, along)
     kept = nd.ones(x.shape[along], nd.bool)
-    kept[list(obj) if isinstance(obj, tuple) else obj] = False
+    kept[obj] = False
     return compress(kept, x, along)
 
 
-offer_methods("repeat", "take")
 offer(
     np,
     append=lambda arr, values, axis=None: nd.concat([arr, values], axis),
@@ -109,6 +148,5 @@ offer(
     roll=nd.roll,
     stack=stack,
     tile=nd.tile,
-    vstack=lambda tup, **options: concatenate([with_rank(x, 2) for x in tup], 0, **options),
 )
 offer(np.fft, fftshift=nd.fft.fftshift, ifftshift=nd.fft.ifftshift)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import Any
 
@@ -13,6 +14,7 @@ from .._convert import coerce
 from .._core import Array, ArrayLike, Axes
 from .._out import deliver
 from . import reductions
+from .arguments import has_kind
 from .table import Implementation, method, offer, require
 from .writing import as_mask
 
@@ -23,7 +25,11 @@ def _without_nan(a: ArrayLike, replacement: float) -> Array:
 
 
 def _replacing(function: Implementation, identity: int) -> Implementation:
-    return lambda a, *args, **options: function(_without_nan(a, identity), *args, **options)
+    @functools.wraps(function)  # for its signature
+    def replacing(a: ArrayLike, /, *args: Any, **options: Any) -> Any:
+        return function(_without_nan(a, identity), *args, **options)
+
+    return replacing
 
 
 def _extreme(plain: Implementation, farthest: float) -> Implementation:
@@ -36,7 +42,7 @@ def _extreme(plain: Implementation, farthest: float) -> Implementation:
         where: ArrayLike = True,
     ) -> Any:
         x = coerce(a)
-        require(x.dtype.kind != "c", "complex numbers")
+        require(x.dtype.kind != "c" and not has_kind(initial, "c"), "complex numbers")
         require(initial is None or not math.isnan(initial), "NaN as initial=")
         if initial is not None or x.dtype.kind != "f":
             return plain(_without_nan(x, farthest), axis, out, keepdims, initial, where)
@@ -46,14 +52,14 @@ def _extreme(plain: Implementation, farthest: float) -> Implementation:
     return extreme
 
 
-def _position(name: str, farthest: float) -> Implementation:
+def _position(plain: Implementation, farthest: float) -> Implementation:
     def position(
         a: ArrayLike, axis: int | None = None, out: Any = None, *, keepdims: bool = False
     ) -> Any:
         x = coerce(a)
         if x.dtype.kind in "fc" and x.size and nd.isnan(x).all(axis).any():
             raise ValueError("All-NaN slice encountered")  # Dask and xarray read these words.
-        return getattr(_without_nan(x, farthest), name)(axis, out, keepdims=keepdims)
+        return plain(_without_nan(x, farthest), axis, out, keepdims=keepdims)
 
     return position
 
@@ -64,6 +70,7 @@ def _present(x: Array, where: ArrayLike) -> Any:
     return ~nd.isnan(x) if where is True else ~nd.isnan(x) & as_mask(where)
 
 
+@functools.wraps(reductions.mean)
 def _nanmean(a: ArrayLike, *args: Any, where: ArrayLike = True, **options: Any) -> Array:
     x = coerce(a)
     return reductions.mean(x, *args, where=_present(x, where), **options)
@@ -83,7 +90,16 @@ def _spread(plain: Implementation) -> Implementation:
     ) -> Array:
         x = coerce(a)
         mask = _present(x, where)
-        result = plain(x, axis, dtype, None, ddof, keepdims, where=mask, correction=correction)
+        result = plain(
+            reductions.as_wide_as(out, x),
+            axis,
+            dtype,
+            None,
+            ddof,
+            keepdims,
+            where=mask,
+            correction=correction,
+        )
         lost = correction or ddof
         if lost and x.dtype.kind in "fc":  # Too few elements give NaN here, and infinity there.
             count = nd.count_nonzero(mask, axis, keepdims=keepdims)
@@ -97,8 +113,8 @@ nanmin, nanmax = _extreme(reductions.min_, math.inf), _extreme(reductions.max_, 
 
 offer(
     np,
-    nanargmax=_position("argmax", -math.inf),
-    nanargmin=_position("argmin", math.inf),
+    nanargmax=_position(reductions.argmax, -math.inf),
+    nanargmin=_position(reductions.argmin, math.inf),
     nancumprod=_replacing(method("cumprod"), 1),
     nancumsum=_replacing(method("cumsum"), 0),
     nanmax=nanmax,

@@ -31,7 +31,7 @@ def pad(array: Array, pad_width: Any, mode: Any = "constant", **options: Any) ->
         raise ValueError("pad: a width must not be negative")
     widths = np.broadcast_to(given, (array.ndim, 2)).tolist()
     values = np.broadcast_to(options.get("constant_values", 0), (array.ndim, 2))
-    require(values.dtype.kind in "biufc", "these constant_values")
+    require(values.dtype.kind in "biuf" + array.dtype.kind, "these constant_values")
 
     axes = list(zip(array.shape, widths, strict=True))
     fortran = array.flags.f_contiguous and not array.flags.c_contiguous

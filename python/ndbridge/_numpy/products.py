@@ -12,6 +12,7 @@ from .._convert import coerce
 from .._core import Array, ArrayLike, Axes
 from .._dtypes import DTypeLike
 from .._out import deliver
+from .arguments import has_kind, is_scalar
 from .table import implements, offer, require
 
 
@@ -28,7 +29,7 @@ def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
 
 @implements
 def outer(a: ArrayLike, b: ArrayLike, out: Any = None) -> Array:
-    return deliver(coerce(a).ravel()[:, None] * coerce(b).ravel(), out)
+    return deliver(coerce(a).ravel()[:, None] * coerce(b).ravel(), out, broadcasts=True)
 
 
 @implements
@@ -83,13 +84,20 @@ def _norm(x: Array, ord: Any = None, axis: Axes = None, keepdims: bool = False) 
     return nd.expand_dims(norms, axes) if keepdims else norms
 
 
-offer(
-    np,
-    tensordot=nd.tensordot,
-    vdot=lambda a, b, /: nd.vecdot(coerce(a).ravel(), coerce(b).ravel()),
-)
+def _vector_norm(x: Array, /, *, axis: Axes = None, keepdims: bool = False, ord: Any = 2) -> Array:
+    return nd.linalg.vector_norm(x, axis=axis, keepdims=keepdims, ord=2 if ord is None else ord)
+
+
+@implements
+def tensordot(a: ArrayLike, b: ArrayLike, axes: Any = 2) -> Array:
+    require(has_kind(axes, "iu"), "this form of axes=")
+    return nd.tensordot(a, b, int(axes) if is_scalar(axes, "iu") else axes)
+
+
+offer(np, vdot=lambda a, b, /: nd.vecdot(coerce(a).ravel(), coerce(b).ravel()))
+offer(np.linalg, tensordot=tensordot, vector_norm=_vector_norm)
 _AS_IN_THE_STANDARD = (
     *("cross", "diagonal", "matmul", "matrix_norm", "matrix_power", "matrix_transpose"),
-    *("outer", "tensordot", "trace", "vecdot", "vector_norm"),
+    *("outer", "trace", "vecdot"),
 )
 offer(np.linalg, norm=_norm, **{name: getattr(nd.linalg, name) for name in _AS_IN_THE_STANDARD})

@@ -14,6 +14,7 @@ from .._core import Array, ArrayLike, Axes
 from .._dtypes import DType, DTypeLike
 from .._out import deliver
 from .._statistics import converted
+from .arguments import has_kind, is_scalar
 from .elementwise import inexact
 from .table import Implementation, implements, offer, offer_methods, require
 from .writing import as_mask
@@ -27,7 +28,7 @@ def _filled(x: Array, where: ArrayLike, other: ArrayLike) -> Array:
 
 
 def _scalar(value: ArrayLike, dtype: DType) -> Any:
-    require(np.ndim(value) == 0, "an array as initial=")
+    require(dtype.kind in "bc" or not has_kind(value, "c"), "a complex initial=")
     return value.astype(dtype) if isinstance(value, Array) else dtype.type(value)
 
 
@@ -73,6 +74,10 @@ def _extreme(name: str, combine: Implementation) -> Implementation:
         where: ArrayLike = True,
     ) -> Any:
         x = coerce(a)
+        # NumPy converts first, and integers that wrap change their order.
+        require(
+            out is None or out.dtype.kind in "fc" or np.can_cast(x.dtype, out.dtype), "this out="
+        )
         if initial is None:
             if where is not True:
                 raise ValueError(f"{name} has no identity, so where= needs initial=")
@@ -112,6 +117,14 @@ def _for_moments(a: ArrayLike, dtype: DTypeLike | None, where: ArrayLike) -> tup
     return x, wide, nd.broadcast_to(as_mask(where), x.shape)
 
 
+def as_wide_as(out: Any, a: ArrayLike) -> Array:
+    """Convert to the dtype of a wider output, in which NumPy then computes."""
+    x = coerce(a)
+    if out is None or x.dtype.kind != "f" or out.dtype.kind not in "fc":
+        return x
+    return x.astype(nd.result_type(x, np.finfo(out.dtype).dtype), copy=False)
+
+
 def _masked_mean(x: Array, mask: Array, axis: Axes, keepdims: bool, ddof: float = 0) -> Array:
     count = nd.count_nonzero(mask, axis, keepdims=keepdims).astype(x.real.dtype)
     return nd.sum(nd.where(mask, x, 0), axis, keepdims=keepdims) / nd.maximum(count - ddof, 0)
@@ -128,6 +141,7 @@ def mean(
     where: ArrayLike = True,
 ) -> Array:
     require(dtype is None or np.dtype(dtype).kind in "fc", "an integer dtype=")
+    a = as_wide_as(out, a)
     if where is True:
         return coerce(a).mean(axis, dtype, out, keepdims)
     x, wide, mask = _for_moments(a, dtype, where)
@@ -150,7 +164,7 @@ def _spread(name: str) -> Implementation:
             if ddof != 0:
                 raise ValueError(f"{name}: give ddof or correction, not both")
             ddof = correction
-        a = coerce(a)
+        a = as_wide_as(out, a)
         require(dtype is None or np.dtype(dtype).kind == "f", "this dtype=")
         if where is True:
             return getattr(a, name)(axis, dtype, out, ddof, keepdims)
@@ -196,23 +210,52 @@ def average(
 
 
 def _cumulative(accumulate: Implementation) -> Implementation:
-    def run(x: ArrayLike, /, *, out: Any = None, **options: Any) -> Array:
-        if out is not None and options.get("dtype") is None:
+    def run(
+        x: ArrayLike,
+        /,
+        *,
+        axis: int | None = None,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        include_initial: bool = False,
+    ) -> Array:
+        require(axis is None or is_scalar(axis, "iu"), "several axes")
+        if out is not None and dtype is None:
             require(out.dtype == coerce(x).dtype, "out= of another dtype")
-        return deliver(accumulate(x, **options), out)
+        return deliver(accumulate(x, axis=axis, dtype=dtype, include_initial=include_initial), out)
 
     return run
 
 
 @implements
 def ptp(a: ArrayLike, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Array:
-    return deliver(max_(a, axis, None, keepdims) - min_(a, axis, None, keepdims), out)
+    x = coerce(a)
+    if out is not None and np.can_cast(x.dtype, out.dtype):
+        x = x.astype(out.dtype, copy=False)
+    require(out is None or out.dtype == x.dtype or x.dtype.kind in "fc", "out= of another dtype")
+    return deliver(max_(x, axis, None, keepdims) - min_(x, axis, None, keepdims), out)
 
 
-offer_methods("argmax", "argmin", "cumprod", "cumsum")
+def _position(name: str) -> Implementation:
+    def position(
+        a: ArrayLike, axis: int | None = None, out: Any = None, *, keepdims: bool = False
+    ) -> Any:
+        require(axis is None or is_scalar(axis, "iu"), "several axes")
+        require(out is None or np.can_cast(out.dtype, np.intp), "out= of this dtype")
+        return getattr(coerce(a), name)(axis, out, keepdims=keepdims)
+
+    return position
+
+
+argmin, argmax = _position("argmin"), _position("argmax")
+
+
+offer_methods("cumprod", "cumsum")
 offer(np, sum=sum_, prod=prod, min=min_, amin=min_, max=max_, amax=max_, all=all_, any=any_)
 offer(
     np,
+    argmax=argmax,
+    argmin=argmin,
     count_nonzero=nd.count_nonzero,
     cumulative_prod=_cumulative(nd.cumulative_prod),
     cumulative_sum=_cumulative(nd.cumulative_sum),

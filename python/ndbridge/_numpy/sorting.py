@@ -60,7 +60,9 @@ def _median(skips_nan: bool) -> Implementation:
             result = nd.mean(rows[..., (length - 1) // 2 : length // 2 + 1], -1)
             if x.dtype.kind == "f":
                 result = nd.where(nd.isnan(rows[..., -1]), math.nan, result)
-        return deliver(nd.expand_dims(result, axes) if keepdims else result, out)
+        return deliver(
+            nd.expand_dims(result, axes) if keepdims else result, out, broadcasts=skips_nan
+        )
 
     return median
 
@@ -98,6 +100,7 @@ def unique(
 @implements
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
     bins = coerce(x)
+    require(bins.dtype.kind in "biu", "bins that are not integers")
     counts = core.bincount(bins, minlength)
     if weights is None:
         return counts
@@ -152,7 +155,12 @@ def unravel_index(indices: Array, shape: Shape, order: str = "C") -> tuple[Array
 @implements
 def searchsorted(a: ArrayLike, v: ArrayLike, side: Any = "left", sorter: Any = None) -> Array:
     # To NumPy, a Python float here is a float64 and does not take the array's dtype.
-    return nd.searchsorted(coerce(a), coerce(v), side, sorter)
+    ascending, values = coerce(a), coerce(v)
+    require("c" not in (ascending.dtype.kind, values.dtype.kind), "complex numbers")
+    if sorter is not None:
+        sorter = coerce(sorter)
+        require(sorter.dtype.kind in "iu" and sorter.shape == ascending.shape, "this sorter=")
+    return nd.searchsorted(ascending, values, side, sorter)
 
 
 offer(

@@ -1,20 +1,25 @@
 """The table of NumPy's functions that run on the device.
 
 An implementation takes NumPy's parameters in NumPy's order, and leaves out those that it does
-not support. Any TypeError from it, before it has written anything, sends the call to the host:
-an unknown keyword, a dtype that the device lacks, or a failed ``require``. NumPy then gives the
-result, or its own error. While an implementation runs, its arrays' device is the default.
+not support. A call goes to the host if it does not fit that signature, or on a HostOnlyError,
+which ``require`` and data that no device holds raise. Nothing may have been written by then.
+NumPy gives the result, or its own error. Any other exception reaches the caller. While an
+implementation runs, its arrays' device is the default.
 """
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+import ndbridge as nd
+
 from .._convert import coerce
+from .._errors import HostOnlyError
 
 Implementation: TypeAlias = Callable[..., Any]
 _F = TypeVar("_F", bound=Implementation)
@@ -41,7 +46,11 @@ def offer_methods(*names: str) -> None:
 
 
 def method(name: str) -> Implementation:
-    return lambda a, /, *args, **options: getattr(coerce(a), name)(*args, **options)
+    @functools.wraps(getattr(nd.Array, name))  # for its signature
+    def call(a: Any, /, *args: Any, **options: Any) -> Any:
+        return getattr(coerce(a), name)(*args, **options)
+
+    return call
 
 
 def offer_own_code(*names: str) -> None:
@@ -52,4 +61,4 @@ def offer_own_code(*names: str) -> None:
 def require(supported: object, case: str) -> None:
     """Send a case that the device does not support to the host."""
     if not supported:
-        raise TypeError(f"the device does not support {case}")
+        raise HostOnlyError(f"the device does not support {case}")

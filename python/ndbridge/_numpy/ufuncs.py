@@ -14,10 +14,13 @@ from .._convert import NATIVE, apply, as_class, coerce, is_foreign, operand
 from .._core import Array, ArrayLike, as_scalar, ask, core, plain
 from .._device import narrow
 from .._dtypes import DType, supported
+from .._errors import HostOnlyError
 from .._operations import UFUNCS
 from . import nan_reductions, reductions
+from .arguments import NO_VALUE, is_scalar, run
 from .fallback import arrays_in, run_on_host
 from .table import Implementation, method, require
+from .ufunc_at import apply_at, is_sparse
 from .writing import as_mask, store
 
 _COMPOSED: dict[str, Implementation] = {
@@ -65,8 +68,8 @@ def call_ufunc(ufunc: np.ufunc, how: str, inputs: tuple[Any, ...], options: dict
     if operation is not None and NATIVE.issuperset(map(type, inputs)):
         try:
             return core.apply(operation, *inputs)
-        except TypeError:
-            pass  # NumPy may have a loop for these dtypes.
+        except HostOnlyError:
+            pass
     given = (*inputs, *options.get("out", ()), options.get("where"))
     if any(is_foreign(type(x), "__array_ufunc__") for x in given):
         return NotImplemented
@@ -76,10 +79,12 @@ def call_ufunc(ufunc: np.ufunc, how: str, inputs: tuple[Any, ...], options: dict
         try:
             with nd.default_device(device):
                 return _METHODS[how](ufunc, *inputs, **options)
-        except TypeError as error:
+        except HostOnlyError as error:
             reason = str(error)
     name = ufunc.__name__ if how == "__call__" else f"{ufunc.__name__}.{how}"
     name = f"numpy.{name}" if getattr(np, ufunc.__name__, None) is ufunc else f"the ufunc {name}"
+    if how == "at" and is_sparse(*inputs[:2]):
+        return apply_at(name, ufunc, *inputs)
     result = run_on_host(name, getattr(ufunc, how), inputs, options, device, reason)
     return _in_class(result, given) if how == "__call__" and options.get("subok", True) else result
 
@@ -108,7 +113,10 @@ def _call(
     outputs = out or (None,) * ufunc.nout
     # On the host, this takes one transfer and not three.
     require(all(x is None or isinstance(x, Array) for x in outputs), "a host array as out=")
-    require(not core_axes or ufunc is np.vecdot, f"the keywords {', '.join(core_axes)}")
+    require(
+        core_axes.keys() <= ({"axis"} if ufunc is np.vecdot else set()),
+        f"the keywords {', '.join(core_axes)}",
+    )
     require(where is True or ufunc.signature is None, "where= here")
     operation, usual = OPERATIONS.get(ufunc), dtype is None and casting == "same_kind"
     if operation is not None and usual and out and where is True:
@@ -117,7 +125,9 @@ def _call(
     if operation is None or not usual or out:
         inputs = _cast_for_loop(ufunc, inputs, outputs, dtype, casting)
     compute = COMPOSED[ufunc] if operation is None else functools.partial(apply, operation)
-    results = compute(*inputs, **core_axes)
+    if ufunc.__name__ in ("matvec", "vecmat"):
+        require(coerce(inputs[ufunc.__name__ == "vecmat"]).ndim > 1, "a vector for the matrix")
+    results = run(compute, inputs, core_axes) if core_axes else compute(*inputs)
     mask = None if where is True else as_mask(where)
 
     if order == "A":
@@ -170,18 +180,17 @@ def _outer(ufunc: np.ufunc, a: ArrayLike, b: ArrayLike, **options: Any) -> Any:
 
 
 def _along(table: dict[np.ufunc, Implementation], needs_axis: bool) -> Implementation:
-    def run(
+    def along(
         ufunc: np.ufunc, array: ArrayLike, axis: Any = 0, out: Any = (None,), **options: Any
     ) -> Any:
         require(ufunc in table, "this method of the ufunc")
         x = coerce(array)
-        require(x.ndim and (axis is not None or not needs_axis), "this axis")
+        require(x.ndim and (is_scalar(axis, "iu") or not needs_axis), "this axis")
         require(options.get("initial", 0) is not None, "initial=None")
-        if options.get("dtype", 0) is None:
-            del options["dtype"]
-        return table[ufunc](x, axis, out=out[0], **options)
+        given = {name: v for name, v in options.items() if v is not None and v is not NO_VALUE}
+        return run(table[ufunc], (x, axis), {"out": out[0], **given})
 
-    return run
+    return along
 
 
 _METHODS: dict[str, Implementation] = {

@@ -13,7 +13,8 @@ from .._convert import coerce
 from .._core import Array, ArrayLike, Axes, Order, Shape, ask, core
 from .._creation import as_shape
 from .._dlpack import host_view
-from .table import Implementation, implements, offer, offer_methods, offer_own_code
+from .._errors import HostOnlyError
+from .table import Implementation, implements, offer, offer_methods, offer_own_code, require
 
 
 def with_rank(a: ArrayLike, rank: int) -> Array:
@@ -39,6 +40,7 @@ def _in_class(x: Array, subok: bool) -> Array:
 def reshape(
     a: Array, shape: Any = None, order: Order = "C", *, newshape: Any = None, copy: Any = None
 ) -> Array:
+    require(shape is not None or newshape is not None, "None as a shape")
     return a.reshape(newshape if shape is None else shape, order=order, copy=copy)
 
 
@@ -93,7 +95,7 @@ def result_type(*arrays_and_dtypes: Any) -> Any:
     if common.kind in "fc" and not nd.get_default_device().fp64:
         try:
             return nd.result_type(*arrays_and_dtypes)
-        except TypeError:
+        except HostOnlyError:
             pass  # The device has no such dtype.
     return common
 

@@ -1,0 +1,98 @@
+"""``ufunc.at`` with few indices, which takes only the elements that they select to the host.
+
+NumPy's own loop runs there, so every ufunc works, and repeated indices round as they do in NumPy.
+"""
+
+from __future__ import annotations
+
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from .._core import Array
+from .._guard import transfer_guard
+from .._transfer import HostArray, download
+from .fallback import announce, arrays_in, map_leaves
+
+# Finding the repeats among indices costs about as much as copying this many times more elements.
+_ELEMENTS_PER_INDEX = 64
+
+
+def is_sparse(target: object, key: Any) -> bool:
+    """Say whether selecting elements is cheaper than copying the whole array."""
+    if not isinstance(target, Array):
+        return False
+    counts = (len(x) if isinstance(x, list | range) else getattr(x, "size", 1) for x in _items(key))
+    return max(counts, default=1) * _ELEMENTS_PER_INDEX <= target.size
+
+
+def apply_at(name: str, ufunc: np.ufunc, target: Array, key: Any, *values: Any) -> None:
+    items = _items(_on_host(key))
+    np.broadcast_to(False, target.shape)[items]  # NumPy checks the index.
+    distinct, inverse = _without_repeats(list(map(_as_array, items)), target.shape)
+    with transfer_guard("allow"):
+        selected = target[distinct]
+    announce(name, arrays_in((selected, key, values)))
+    host = download(selected)
+    ufunc.at(host, inverse, *_on_host(values))
+    with transfer_guard("allow"):
+        target[distinct] = host
+
+
+def _items(key: Any) -> tuple[Any, ...]:
+    return key if isinstance(key, tuple) else (key,)
+
+
+def _on_host(given: Any) -> Any:
+    return map_leaves(lambda x: download(x) if isinstance(x, Array) else x, given)
+
+
+def _as_array(item: Any) -> Any:
+    """Turn an item of an index into an array, unless it is a slice, None or an ellipsis."""
+    return item if item is None or item is ... or isinstance(item, slice) else np.asarray(item)
+
+
+def _without_repeats(
+    items: list[Any], shape: tuple[int, ...]
+) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    """Split an index into one that selects each element once, and one into that selection."""
+    places = [i for i, item in enumerate(items) if isinstance(item, np.ndarray)]
+    if not places:
+        return (True, *items), (0,)
+    spans = [_span(item) for item in items]
+    skipped = len(shape) - sum(spans)  # by the ellipsis
+    axis, coordinates, extents = 0, [], []
+    for item, span in zip(items, spans, strict=True):
+        if isinstance(item, np.ndarray):
+            coordinates += _coordinates(item)
+            extents += shape[axis : axis + span] or (1,)
+        axis += skipped if item is ... else span
+    extents = [max(extent, 1) for extent in extents]
+    flat = np.ravel_multi_index(coordinates, extents, "wrap")
+    unique, inverse = np.unique(flat, return_inverse=True)
+    columns = iter(np.unravel_index(unique, extents))
+    distinct: list[Any] = []
+    for item, span in zip(items, spans, strict=True):
+        if not isinstance(item, np.ndarray):
+            distinct.append(item)
+        elif span:
+            distinct += islice(columns, span)
+        else:
+            next(columns)
+            distinct.append(bool(item))
+    # Arrays that stand together keep their place in the selection, and others go first.
+    together = places[-1] - places[0] == len(places) - 1
+    before = sum(skipped if item is ... else 1 for item in items[: places[0]]) if together else 0
+    return tuple(distinct), (*[slice(None)] * before, inverse.reshape(np.shape(flat)))
+
+
+def _span(item: Any) -> int:
+    """Count the axes that an item indexes."""
+    if isinstance(item, np.ndarray) and item.dtype == bool:
+        return item.ndim
+    return int(item is not None and item is not ...)
+
+
+def _coordinates(item: HostArray) -> tuple[HostArray, ...]:
+    return np.atleast_1d(item).nonzero() if item.dtype == bool else (item.astype(np.intp),)

@@ -1059,6 +1059,103 @@ func (a *Array) VecDot(b *Array, axis int) *Array {
 	return (*Array)((*array.Array)(a).VecDot((*array.Array)(b), axis))
 }
 
+// Median returns the middle element over axes, or the mean of the middle two,
+// typed as [Array.Mean] is. It is NaN if an element is, or if there are none.
+func (a *Array) Median(axes ...int) *Array {
+	return (*Array)((*array.Array)(a).Median(axes...))
+}
+
+// NaNMedian is [Array.Median] of the elements that are not NaN.
+func (a *Array) NaNMedian(axes ...int) *Array {
+	return (*Array)((*array.Array)(a).NaNMedian(axes...))
+}
+
+// NaNSum is [Array.Sum] with NaN taken for zero.
+func (a *Array) NaNSum(axes ...int) *Array {
+	return (*Array)((*array.Array)(a).NaNSum(axes...))
+}
+
+// NaNProd is [Array.Prod] with NaN taken for one.
+func (a *Array) NaNProd(axes ...int) *Array {
+	return (*Array)((*array.Array)(a).NaNProd(axes...))
+}
+
+// NaNCumSum is [Array.CumSum] with NaN taken for zero.
+func (a *Array) NaNCumSum(axis int) *Array {
+	return (*Array)((*array.Array)(a).NaNCumSum(axis))
+}
+
+// NaNCumProd is [Array.CumProd] with NaN taken for one.
+func (a *Array) NaNCumProd(axis int) *Array {
+	return (*Array)((*array.Array)(a).NaNCumProd(axis))
+}
+
+// NaNMin is [Array.Min] of the elements that are not NaN, or NaN where all are.
+func (a *Array) NaNMin(axes ...int) *Array {
+	return (*Array)((*array.Array)(a).NaNMin(axes...))
+}
+
+// NaNMax is [Array.Max] of the elements that are not NaN, or NaN where all are.
+func (a *Array) NaNMax(axes ...int) *Array {
+	return (*Array)((*array.Array)(a).NaNMax(axes...))
+}
+
+// NaNArgMin is [Array.ArgMin] with NaN taken for infinity. It waits for the
+// device, and fails with [ErrValue] if all the elements of a reduction are NaN.
+func (a *Array) NaNArgMin(axes ...int) *Array {
+	return (*Array)((*array.Array)(a).NaNArgMin(axes...))
+}
+
+// NaNArgMax is [Array.ArgMax] with NaN taken for minus infinity. It fails as
+// [Array.NaNArgMin] does.
+func (a *Array) NaNArgMax(axes ...int) *Array {
+	return (*Array)((*array.Array)(a).NaNArgMax(axes...))
+}
+
+// NaNMean is [Array.Mean] of the elements that are not NaN, or NaN where all are.
+func (a *Array) NaNMean(axes ...int) *Array {
+	return (*Array)((*array.Array)(a).NaNMean(axes...))
+}
+
+// NaNVar is [Array.Var] of the elements that are not NaN, or NaN where their
+// count does not exceed the correction.
+func (a *Array) NaNVar(correction float64, axes ...int) *Array {
+	return (*Array)((*array.Array)(a).NaNVar(correction, axes...))
+}
+
+// NaNStd returns the square root of [Array.NaNVar].
+func (a *Array) NaNStd(correction float64, axes ...int) *Array {
+	return (*Array)((*array.Array)(a).NaNStd(correction, axes...))
+}
+
+// Padding is how many elements to add at the two ends of an axis.
+type Padding struct {
+	Before int // at index 0
+	After  int // past the last index
+}
+
+// PadMode says which of an array's elements [Array.Pad] repeats.
+type PadMode uint8
+
+// The modes, as NumPy names them, each with what it makes of 1 2 3.
+const (
+	PadEdge      = PadMode(array.PadEdge)      // 1 1 | 1 2 3 | 3 3
+	PadReflect   = PadMode(array.PadReflect)   // 3 2 | 1 2 3 | 2 1
+	PadSymmetric = PadMode(array.PadSymmetric) // 2 1 | 1 2 3 | 3 2
+	PadWrap      = PadMode(array.PadWrap)      // 2 3 | 1 2 3 | 1 2
+)
+
+// Pad extends the array with copies of its own elements, by any width. It takes
+// one padding for each axis, or one for them all.
+func (a *Array) Pad(mode PadMode, paddings ...Padding) *Array {
+	return (*Array)((*array.Array)(a).Pad((array.PadMode)(mode), twin[[]array.Padding](paddings)...))
+}
+
+// PadWith extends the array as [Array.Pad] does, with one number.
+func (a *Array) PadWith(value any, paddings ...Padding) *Array {
+	return (*Array)((*array.Array)(a).PadWith(operand(value), twin[[]array.Padding](paddings)...))
+}
+
 // Sum adds the elements over the given axes, or over all if none are given. It
 // widens integers to 64 bits. The result is as accurate as a pairwise sum, and
 // the same from run to run.
@@ -1221,6 +1318,12 @@ func (a *Array) IsIn(members *Array) *Array {
 // has at least minLength elements.
 func (a *Array) Bincount(minLength int) *Array {
 	return (*Array)((*array.Array)(a).Bincount(minLength))
+}
+
+// BincountWeighted is [Array.Bincount] that adds each element's weight, and not
+// one. The result is of the device's default float.
+func (a *Array) BincountWeighted(weights *Array, minLength int) *Array {
+	return (*Array)((*array.Array)(a).BincountWeighted((*array.Array)(weights), minLength))
 }
 
 // Slice selects part of an axis in an index, as Python's start:stop:step does:

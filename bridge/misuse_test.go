@@ -36,6 +36,8 @@ var functions = map[string]any{
 	"Concat": bridge.Concat, "Stack": bridge.Stack, "Evaluate": bridge.Evaluate, "Parallel": bridge.Parallel,
 	"FromSlice": bridge.FromSlice[float32], "FromSliceOn": bridge.FromSliceOn[float32],
 	"ToSlice": bridge.ToSlice[float32], "Item": bridge.Item[float32], "View": bridge.View[float32],
+	"Einsum": bridge.Einsum, "EinsumWithPath": bridge.EinsumWithPath,
+	"VectorNorm": bridge.VectorNorm, "MatrixNorm": bridge.MatrixNorm,
 	"FromMatrix": bridge.FromMatrix, "ToDense": bridge.ToDense,
 	"Load": bridge.Load, "LoadFile": bridge.LoadFile, "LoadArchive": bridge.LoadArchive,
 	"Save": bridge.Save, "SaveFile": bridge.SaveFile, "SaveArchive": bridge.SaveArchive,
@@ -196,12 +198,16 @@ func (c *trial) argument(typ reflect.Type) reflect.Value {
 	case *complex128:
 		*p = pick(c, 0, -1, 1e308, 1i, complex(math.NaN(), 0))
 	case *string:
-		*p = pick(c, "", "cpu", "missing/file", "file")
+		*p = pick(c, "", "cpu", "missing/file", "file", "...", "...,...", "...i,i...")
 	case *[]float32:
 		*p = pick(c, nil, counting[float32](6))
 	case *[]byte:
 		*p = pick(c, nil, []byte("1:2"), []byte(`{"dtype":"int8","shape":[1],"data":[1]}`))
-	case *[]any, *[]*bridge.Array:
+	case *bridge.PadMode:
+		*p = bridge.PadMode(c.IntN(5))
+	case *bridge.Padding:
+		*p = bridge.Padding{Before: c.integer(), After: c.integer()}
+	case *[]any, *[]*bridge.Array, *[]bridge.Padding, *[][]int:
 		for range c.IntN(4) {
 			v.Set(reflect.Append(v, c.argument(typ.Elem())))
 		}

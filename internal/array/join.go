@@ -165,11 +165,20 @@ func (a *Array) Clip(low, high any) *Array {
 			return bound != nil && (err != nil || s.dtype != dtype.None || s.family&dtype.Integer == 0 ||
 				!a.DType().Is(dtype.Integer) || s.beyond(a.DType()) != side)
 		}
-		out := a.AsType(a.DType())
-		if limits(low, -1) {
+		// The three promote together: a pair at a time can give a wider type.
+		operands, hasLow, hasHigh := []any{a}, limits(low, -1), limits(high, +1)
+		if hasLow {
+			operands = append(operands, low)
+		}
+		if hasHigh {
+			operands = append(operands, high)
+		}
+		t, err := ResultType(a.device, operands)
+		out := a.OrFail(err).AsType(t)
+		if hasLow {
 			out = out.Maximum(low)
 		}
-		if limits(high, +1) {
+		if hasHigh {
 			out = out.Minimum(high)
 		}
 		return out

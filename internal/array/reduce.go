@@ -185,11 +185,14 @@ func (a *Array) Mean(axes ...int) *Array {
 
 func variance(x *Array, axes []int, count int, correction float64) *Array {
 	deviations := x.Subtract(x.Mean(axes...).ExpandDims(axes...))
-	squares := deviations.Square()
+	return squaredMagnitudes(deviations).Sum(axes...).Divide(max(float64(count)-correction, 0))
+}
+
+func squaredMagnitudes(x *Array) *Array {
 	if x.DType().Is(dtype.Complex) {
-		squares = deviations.Real().Square().Add(deviations.Imag().Square())
+		return x.Real().Square().Add(x.Imag().Square())
 	}
-	return squares.Sum(axes...).Divide(max(float64(count)-correction, 0))
+	return x.Square()
 }
 
 // Var returns the variance over axes. The divisor is the count less correction:

@@ -3,6 +3,7 @@ package array //bridge:export
 import (
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/layout"
+	"slices"
 )
 
 // Nonzero returns, for each axis, the indices of the elements that are not
@@ -126,5 +127,38 @@ func (a *Array) Bincount(minLength int) *Array {
 			length = max(length, min(ends[len(ends)-1], 1<<62)+1)
 		}
 		return sorted.SearchSorted(a.Iota(min(length, 1<<62)+1), Left).Diff(0)
+	})
+}
+
+// BincountWeighted is [Array.Bincount] that adds each element's weight, and not
+// one. The result is of the device's default float.
+func (a *Array) BincountWeighted(weights *Array, minLength int) *Array {
+	return Compose("bincount", []*Array{a, weights}, func(in []*Array) *Array {
+		if weights.DType().Is(dtype.Complex) {
+			return Invalid(ErrDType, "not defined for weights of %s", weights.DType())
+		}
+		if !slices.Equal(a.view.Shape, weights.view.Shape) {
+			return Invalid(ErrShape, "weights of shape %s for bins of %s", layout.Format(weights.view.Shape), layout.Format(a.view.Shape))
+		}
+		counts, n := in[0].Bincount(minLength), a.Size()
+		if n == 0 {
+			return counts.Inexact()
+		}
+		longest, err := Item[int](counts.Max())
+		if err != nil {
+			return Failed(err)
+		}
+		order := in[0].ArgSort(0, Ascending)
+		bins, sums := in[0].Take(order, 0), in[1].Take(order, 0).As(a.device.narrow(Float64))
+		// A scan within each run of one bin. Differences of one running total would
+		// lose small bins to rounding, and spread one NaN over all that follow.
+		for step := 1; step < longest && err == nil; step *= 2 {
+			var temporaries Scope
+			b, s := temporaries.Use(bins), temporaries.Use(sums)
+			same, later := b.SliceAxis(0, step, n-step).Equal(b.SliceAxis(0, 0, n-step)), s.SliceAxis(0, step, n-step)
+			err = later.Assign(later.Add(Where(same, s.SliceAxis(0, 0, n-step), 0)))
+			temporaries.Release()
+		}
+		return Where(counts.Greater(0), sums.OrFail(err).Take(counts.CumSum(0).Subtract(1), 0), 0)
 	})
 }

@@ -2,6 +2,7 @@ package array
 
 import (
 	"ndbridge/internal/backend"
+	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/layout"
 	"ndbridge/internal/lazy"
@@ -90,4 +91,12 @@ func (a *Array) RunPrimitive(t DType, shape []int, inputs []*Array,
 	return out.OrFail(a.engine().Use(reads, []*lazy.Array{&out.view}, func(b backend.Backend, s backend.Scratch) error {
 		return fill(b, s, out.view.Dense())
 	}))
+}
+
+// Inexact converts bools and integers to the device's default float, as division does.
+func (a *Array) Inexact() *Array {
+	if a.Err() != nil || a.DType().Is(dtype.Inexact) {
+		return a
+	}
+	return a.AsType(a.device.narrow(Float64))
 }

@@ -16,7 +16,8 @@ import (
 // they stand on in turn, and the other packages of its own layer.
 var beneath = map[string][]string{
 	"pyext":                {"bridge", "glue"},
-	"bridge":               {"array"},
+	"bridge":               {"routines"},
+	"routines":             {"array"},
 	"array":                {"lazy", "npy", "backend/cpu", "backend/opencl"},
 	"glue":                 {},
 	"lazy":                 {"backend", "schedule"},

@@ -14,13 +14,12 @@ from typing import Any, Literal, NamedTuple, cast
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from . import _dtypes, _statistics
+from . import _statistics
 from ._convert import coerce
 from ._core import Array, ArrayLike, Axes, core
 from ._creation import eye
 from ._data_types import result_type
 from ._dtypes import DTypeLike
-from ._elementwise import sqrt, square
 from ._manipulation import broadcast_to, moveaxis, stack, unstack
 from ._on_host import on_host
 from ._products import matmul, matrix_transpose, tensordot, vecdot
@@ -131,39 +130,13 @@ def matrix_power(x: ArrayLike, n: int, /) -> Array:
     return power
 
 
-def _magnitudes(x: Array) -> tuple[Array, _dtypes.DType]:
-    """Return absolute values in single precision at least, and the dtype of their norm."""
-    sizes = abs(x.astype(result_type(x, 1.0), copy=False))
-    return sizes.astype(result_type(sizes, _dtypes.float32), copy=False), sizes.dtype
-
-
-def _greatest(sizes: Array, axis: Axes, keepdims: bool = False) -> Array:
-    # The greatest of no magnitudes is zero, as their sum is.
-    return (_statistics.max if sizes.size else _statistics.sum)(sizes, axis, keepdims=keepdims)
-
-
 def vector_norm(
     x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2
 ) -> Array:
     """Return the norm of order ord over some axes, or over all."""
     if isinstance(ord, str):
         raise ValueError(f"vector_norm: the order must be a number, not {ord!r}")
-    (sizes, dtype), order = _magnitudes(coerce(x)), float(ord)
-
-    def total(terms: Array) -> Array:
-        return _statistics.sum(terms, axis, sizes.dtype, keepdims=keepdims)
-
-    if order == math.inf:
-        norm = _greatest(sizes, axis, keepdims)
-    elif order == -math.inf:
-        norm = _statistics.min(sizes, axis, keepdims=keepdims)
-    elif order == 2:
-        norm = sqrt(total(square(sizes)))
-    elif order in (0, 1):
-        norm = total(sizes if order else sizes != 0)
-    else:
-        norm = total(sizes**order) ** (1 / order)
-    return norm.astype(dtype, copy=False)
+    return _statistics.reduce(core.vector_norm, x, axis, keepdims, float(ord))
 
 
 def matrix_norm(
@@ -177,10 +150,8 @@ def matrix_norm(
         return _array("matrix_norm", array, keepdims=keepdims, ord=ord)
     if ord not in (1, -1, math.inf, -math.inf):
         raise ValueError(f"matrix_norm: there is no norm of order {ord!r}")
-    sizes, dtype = _magnitudes(array)
-    sums = _statistics.sum(sizes, -2 if ord in (1, -1) else -1)
-    norm = _greatest(sums, -1) if ord in (1, math.inf) else _statistics.min(sums, -1)
-    return (norm[..., None, None] if keepdims else norm).astype(dtype, copy=False)
+    norm = core.matrix_norm(array, float(ord))
+    return norm[..., None, None] if keepdims else norm
 
 
 # On the host

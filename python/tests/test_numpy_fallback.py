@@ -33,7 +33,7 @@ READERS = [
     "np.var(x, 0, mean=v[None])",
     "np.add(x, y, signature='ff->f')",
     "np.matmul(x, y, axes=[(0, 1), (1, 0), (0, 1)])",
-    "np.einsum(x, [0, 1], [1])",
+    "np.einsum('ij,j', x, v, order='A')",
     "np.median(z)",
     "np.add(x, 1.5, casting='equiv')",
     "np.union1d(i, 0)",

@@ -11,28 +11,24 @@ import numpy as np
 import ndbridge as nd
 
 from .._convert import coerce
-from .._core import Array, ArrayLike, Axes
+from .._core import Array, ArrayLike, Axes, core
 from .._out import deliver
+from .._statistics import converted, reduce
 from . import reductions
 from .arguments import has_kind
-from .table import Implementation, method, offer, require
+from .table import Implementation, implements, method, offer, require
 from .writing import as_mask
-
-
-def _without_nan(a: ArrayLike, replacement: float) -> Array:
-    x = coerce(a)
-    return nd.where(nd.isnan(x), replacement, x) if x.dtype.kind in "fc" else x
 
 
 def _replacing(function: Implementation, identity: int) -> Implementation:
     @functools.wraps(function)  # for its signature
     def replacing(a: ArrayLike, /, *args: Any, **options: Any) -> Any:
-        return function(_without_nan(a, identity), *args, **options)
+        return function(core.replace_nan(coerce(a), identity), *args, **options)
 
     return replacing
 
 
-def _extreme(plain: Implementation, farthest: float) -> Implementation:
+def _extreme(skipping: Implementation, plain: Implementation, farthest: float) -> Implementation:
     def extreme(
         a: ArrayLike,
         axis: Axes = None,
@@ -44,39 +40,37 @@ def _extreme(plain: Implementation, farthest: float) -> Implementation:
         x = coerce(a)
         require(x.dtype.kind != "c" and not has_kind(initial, "c"), "complex numbers")
         require(initial is None or not math.isnan(initial), "NaN as initial=")
-        if initial is not None or x.dtype.kind != "f":
-            return plain(_without_nan(x, farthest), axis, out, keepdims, initial, where)
-        result = plain(_without_nan(x, farthest), axis, None, keepdims, None, where)
-        return deliver(nd.where(nd.isnan(x).all(axis, None, keepdims), math.nan, result), out)
+        if initial is not None or where is not True or x.dtype.kind != "f":
+            return plain(core.replace_nan(x, farthest), axis, out, keepdims, initial, where)
+        return deliver(reduce(skipping, x, axis, keepdims), out)
 
     return extreme
 
 
-def _position(plain: Implementation, farthest: float) -> Implementation:
-    def position(
-        a: ArrayLike, axis: int | None = None, out: Any = None, *, keepdims: bool = False
-    ) -> Any:
-        x = coerce(a)
-        if x.dtype.kind in "fc" and x.size and nd.isnan(x).all(axis).any():
-            raise ValueError("All-NaN slice encountered")  # Dask and xarray read these words.
-        return plain(_without_nan(x, farthest), axis, out, keepdims=keepdims)
-
-    return position
+def _prepared(x: Array, dtype: Any, out: Any, where: ArrayLike) -> Array:
+    """Convert floats or complex numbers, and put NaN in place of those that are left out."""
+    require(dtype is None or np.dtype(dtype).kind in ("c", x.dtype.kind), "this dtype=")
+    x = converted(reductions.as_wide_as(out, x), dtype)
+    return x if where is True else nd.where(nd.broadcast_to(as_mask(where), x.shape), x, math.nan)
 
 
-def _present(x: Array, where: ArrayLike) -> Any:
-    if x.dtype.kind not in "fc":
-        return where
-    return ~nd.isnan(x) if where is True else ~nd.isnan(x) & as_mask(where)
-
-
-@functools.wraps(reductions.mean)
-def _nanmean(a: ArrayLike, *args: Any, where: ArrayLike = True, **options: Any) -> Array:
+@implements
+def nanmean(
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+) -> Array:
     x = coerce(a)
-    return reductions.mean(x, *args, where=_present(x, where), **options)
+    if x.dtype.kind not in "fc":
+        return reductions.mean(x, axis, dtype, out, keepdims, where=where)
+    return deliver(reduce(core.nanmean, _prepared(x, dtype, out, where), axis, keepdims), out)
 
 
-def _spread(plain: Implementation) -> Implementation:
+def _spread(skipping: Implementation, plain: Implementation) -> Implementation:
     def spread(
         a: ArrayLike,
         axis: Axes = None,
@@ -87,41 +81,29 @@ def _spread(plain: Implementation) -> Implementation:
         *,
         where: ArrayLike = True,
         correction: float | None = None,
-    ) -> Array:
-        x = coerce(a)
-        mask = _present(x, where)
-        result = plain(
-            reductions.as_wide_as(out, x),
-            axis,
-            dtype,
-            None,
-            ddof,
-            keepdims,
-            where=mask,
-            correction=correction,
-        )
-        lost = correction or ddof
-        if lost and x.dtype.kind in "fc":  # Too few elements give NaN here, and infinity there.
-            count = nd.count_nonzero(mask, axis, keepdims=keepdims)
-            result = nd.where(count > lost, result, math.nan)
-        return deliver(result, out)
+    ) -> Any:
+        x, lost = coerce(a), float(reductions.degrees_lost(ddof, correction))
+        if x.dtype.kind not in "fc":
+            return plain(x, axis, dtype, out, lost, keepdims, where=where)
+        require(dtype is None or np.dtype(dtype).kind == "f", "this dtype=")
+        return deliver(reduce(skipping, _prepared(x, dtype, out, where), axis, keepdims, lost), out)
 
     return spread
 
 
-nanmin, nanmax = _extreme(reductions.min_, math.inf), _extreme(reductions.max_, -math.inf)
+nanmin = _extreme(core.nanmin, reductions.min_, math.inf)
+nanmax = _extreme(core.nanmax, reductions.max_, -math.inf)
 
 offer(
     np,
-    nanargmax=_position(reductions.argmax, -math.inf),
-    nanargmin=_position(reductions.argmin, math.inf),
+    nanargmax=reductions.position_by(core.nanargmax),
+    nanargmin=reductions.position_by(core.nanargmin),
     nancumprod=_replacing(method("cumprod"), 1),
     nancumsum=_replacing(method("cumsum"), 0),
     nanmax=nanmax,
-    nanmean=_nanmean,
     nanmin=nanmin,
     nanprod=_replacing(reductions.prod, 1),
-    nanstd=_spread(reductions.std),
+    nanstd=_spread(core.nanstd, reductions.std),
     nansum=_replacing(reductions.sum_, 0),
-    nanvar=_spread(reductions.var),
+    nanvar=_spread(core.nanvar, reductions.var),
 )

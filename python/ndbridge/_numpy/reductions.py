@@ -10,10 +10,10 @@ from numpy.lib.array_utils import normalize_axis_tuple
 import ndbridge as nd
 
 from .._convert import coerce
-from .._core import Array, ArrayLike, Axes
+from .._core import Array, ArrayLike, Axes, core
 from .._dtypes import DType, DTypeLike
 from .._out import deliver
-from .._statistics import converted
+from .._statistics import converted, reduce
 from .arguments import has_kind, is_scalar
 from .elementwise import inexact
 from .table import Implementation, implements, offer, offer_methods, require
@@ -110,24 +110,12 @@ min_, max_ = _extreme("min", nd.minimum), _extreme("max", nd.maximum)
 all_, any_ = _truth("all", True), _truth("any", False)
 
 
-def _for_moments(a: ArrayLike, dtype: DTypeLike | None, where: ArrayLike) -> tuple[Array, ...]:
-    """Return the elements in their result's dtype and in single precision at least, and a mask."""
-    x = inexact(a) if dtype is None else coerce(a).astype(dtype, copy=False)
-    wide = x.astype(nd.float32) if x.dtype == nd.float16 else x
-    return x, wide, nd.broadcast_to(as_mask(where), x.shape)
-
-
 def as_wide_as(out: Any, a: ArrayLike) -> Array:
     """Convert to the dtype of a wider output, in which NumPy then computes."""
     x = coerce(a)
     if out is None or x.dtype.kind != "f" or out.dtype.kind not in "fc":
         return x
     return x.astype(nd.result_type(x, np.finfo(out.dtype).dtype), copy=False)
-
-
-def _masked_mean(x: Array, mask: Array, axis: Axes, keepdims: bool, ddof: float = 0) -> Array:
-    count = nd.count_nonzero(mask, axis, keepdims=keepdims).astype(x.real.dtype)
-    return nd.sum(nd.where(mask, x, 0), axis, keepdims=keepdims) / nd.maximum(count - ddof, 0)
 
 
 @implements
@@ -144,8 +132,14 @@ def mean(
     a = as_wide_as(out, a)
     if where is True:
         return coerce(a).mean(axis, dtype, out, keepdims)
-    x, wide, mask = _for_moments(a, dtype, where)
-    return deliver(_masked_mean(wide, mask, axis, keepdims).astype(x.dtype, copy=False), out)
+    masked = reduce(core.mean_where, converted(a, dtype), axis, keepdims, as_mask(where))
+    return deliver(masked, out)
+
+
+def degrees_lost(ddof: float, correction: float | None) -> float:
+    if correction is not None and ddof != 0:
+        raise ValueError("give ddof or correction, not both")
+    return ddof if correction is None else correction
 
 
 def _spread(name: str) -> Implementation:
@@ -160,21 +154,14 @@ def _spread(name: str) -> Implementation:
         where: ArrayLike = True,
         correction: float | None = None,
     ) -> Any:
-        if correction is not None:
-            if ddof != 0:
-                raise ValueError(f"{name}: give ddof or correction, not both")
-            ddof = correction
+        ddof = degrees_lost(ddof, correction)
         a = as_wide_as(out, a)
         require(dtype is None or np.dtype(dtype).kind == "f", "this dtype=")
         if where is True:
             return getattr(a, name)(axis, dtype, out, ddof, keepdims)
         require(dtype is None or a.dtype.kind != "c", "dtype= for complex numbers")
-        x, wide, mask = _for_moments(a, dtype, where)
-        distance = wide - _masked_mean(wide, mask, axis, True)
-        squares = nd.square(abs(distance) if x.dtype.kind == "c" else distance)
-        result = _masked_mean(squares, mask, axis, keepdims, float(ddof))
-        result = nd.sqrt(result) if name == "std" else result
-        return deliver(result.astype(x.real.dtype, copy=False), out)
+        masked, x = getattr(core, f"{name}_where"), converted(a, dtype)
+        return deliver(reduce(masked, x, axis, keepdims, as_mask(where), float(ddof)), out)
 
     return spread
 
@@ -236,26 +223,23 @@ def ptp(a: ArrayLike, axis: Axes = None, out: Any = None, keepdims: bool = False
     return deliver(max_(x, axis, None, keepdims) - min_(x, axis, None, keepdims), out)
 
 
-def _position(name: str) -> Implementation:
+def position_by(function: Implementation) -> Implementation:
     def position(
         a: ArrayLike, axis: int | None = None, out: Any = None, *, keepdims: bool = False
     ) -> Any:
         require(axis is None or is_scalar(axis, "iu"), "several axes")
         require(out is None or np.can_cast(out.dtype, np.intp), "out= of this dtype")
-        return getattr(coerce(a), name)(axis, out, keepdims=keepdims)
+        return deliver(reduce(function, a, axis, keepdims), out)
 
     return position
-
-
-argmin, argmax = _position("argmin"), _position("argmax")
 
 
 offer_methods("cumprod", "cumsum")
 offer(np, sum=sum_, prod=prod, min=min_, amin=min_, max=max_, amax=max_, all=all_, any=any_)
 offer(
     np,
-    argmax=argmax,
-    argmin=argmin,
+    argmax=position_by(core.argmax),
+    argmin=position_by(core.argmin),
     count_nonzero=nd.count_nonzero,
     cumulative_prod=_cumulative(nd.cumulative_prod),
     cumulative_sum=_cumulative(nd.cumulative_sum),

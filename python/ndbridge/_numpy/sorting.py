@@ -7,7 +7,6 @@ import operator
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
 
 import ndbridge as nd
 
@@ -15,7 +14,7 @@ from .._convert import coerce
 from .._core import Array, ArrayLike, Axes, Shape, core
 from .._creation import as_shape
 from .._out import deliver
-from .elementwise import inexact
+from .._statistics import reduce
 from .joining import concatenate
 from .table import Implementation, implements, offer, require
 
@@ -35,7 +34,7 @@ def _sorter(function: Implementation) -> Implementation:
     return run
 
 
-def _median(skips_nan: bool) -> Implementation:
+def _median(function: Implementation, broadcasts: bool) -> Implementation:
     def median(
         a: ArrayLike,
         axis: Axes = None,
@@ -45,24 +44,7 @@ def _median(skips_nan: bool) -> Implementation:
     ) -> Array:
         x = coerce(a)
         require(x.dtype.kind != "c", "complex numbers")
-        axes = tuple(range(x.ndim)) if axis is None else normalize_axis_tuple(axis, x.ndim)
-        length = math.prod(x.shape[i] for i in axes)
-        if x.size == 0:
-            return x.mean(axes, None, out, keepdims)
-        moved = nd.moveaxis(x, axes, tuple(range(-len(axes), 0)))
-        rows = nd.sort(moved.reshape(*moved.shape[: x.ndim - len(axes)], length))  # NaN goes last.
-        if skips_nan and x.dtype.kind == "f":
-            count = nd.count_nonzero(~nd.isnan(rows), -1, keepdims=True)
-            middle = nd.take_along_axis(rows, nd.concat([(count - 1) // 2, count // 2], -1))
-            low = middle[..., 0]  # The mean of a value with itself could overflow.
-            result = nd.where(low == middle[..., 1], low, nd.mean(middle, -1))
-        else:
-            result = nd.mean(rows[..., (length - 1) // 2 : length // 2 + 1], -1)
-            if x.dtype.kind == "f":
-                result = nd.where(nd.isnan(rows[..., -1]), math.nan, result)
-        return deliver(
-            nd.expand_dims(result, axes) if keepdims else result, out, broadcasts=skips_nan
-        )
+        return deliver(reduce(function, x, axis, keepdims), out, broadcasts=broadcasts)
 
     return median
 
@@ -101,20 +83,11 @@ def unique(
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
     bins = coerce(x)
     require(bins.dtype.kind in "biu", "bins that are not integers")
-    counts = core.bincount(bins, minlength)
     if weights is None:
-        return counts
+        return core.bincount(bins, minlength)
     values = coerce(weights)
     require(values.dtype.kind != "c" and bins.size, "complex weights, or none")
-    if values.shape != bins.shape:
-        raise ValueError(f"bincount: weights of shape {values.shape} for bins of {bins.shape}")
-    order = nd.argsort(bins)
-    bins, sums = bins[order], values[order].astype(inexact(counts).dtype, copy=False)
-    # A scan within each run of one bin. Differences of one running total would lose small bins
-    # to rounding, and spread one NaN over all that follow.
-    for step in (1 << i for i in range((int(counts.max()) - 1).bit_length())):
-        sums[step:] += nd.where(bins[step:] == bins[:-step], sums[:-step], 0)
-    return nd.where(counts > 0, sums[nd.cumulative_sum(counts) - 1], 0)
+    return core.bincount_weighted(bins, values, minlength)
 
 
 @implements
@@ -167,8 +140,8 @@ offer(
     np,
     argsort=_sorter(nd.argsort),
     flatnonzero=lambda a: nd.nonzero(a.ravel())[0],
-    median=_median(skips_nan=False),
-    nanmedian=_median(skips_nan=True),
+    median=_median(core.median, broadcasts=False),
+    nanmedian=_median(core.nanmedian, broadcasts=True),
     nonzero=nd.nonzero,
     sort=_sorter(nd.sort),
     union1d=lambda ar1, ar2: unique(concatenate([ar1, ar2], None)),

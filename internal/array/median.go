@@ -1,0 +1,54 @@
+package array //bridge:export
+
+import (
+	"math"
+	"slices"
+
+	"ndbridge/internal/dtype"
+)
+
+// Median returns the middle element over axes, or the mean of the middle two,
+// typed as [Array.Mean] is. It is NaN if an element is, or if there are none.
+func (a *Array) Median(axes ...int) *Array { return a.ofSorted("median", axes, middle) }
+
+// NaNMedian is [Array.Median] of the elements that are not NaN.
+func (a *Array) NaNMedian(axes ...int) *Array {
+	return a.ofSorted("nanmedian", axes, func(rows *Array) *Array {
+		if !rows.DType().Is(dtype.Inexact) {
+			return middle(rows)
+		}
+		count := rows.IsNaN().LogicalNot().CountNonzero(1).ExpandDims(1)
+		pair := rows.TakeAlongAxis(Concat(1, count.Subtract(1), count).FloorDivide(2), 1)
+		low, high := pair.Index(All(), 0), pair.Index(All(), 1)
+		return Where(low.Equal(high), low, pair.Mean(1)) // The mean of a value with itself could overflow.
+	})
+}
+
+func middle(rows *Array) *Array {
+	n := rows.view.Shape[1]
+	median := rows.SliceAxis(1, (n-1)/2, 2-n%2).Mean(1)
+	if !rows.DType().Is(dtype.Inexact) {
+		return median
+	}
+	return Where(rows.Index(All(), -1).IsNaN(), math.NaN(), median)
+}
+
+// ofSorted reduces over axes, whose elements pick gets as the sorted rows of a
+// matrix, with NaN last.
+func (a *Array) ofSorted(name string, axes []int, pick func(rows *Array) *Array) *Array {
+	return a.Compose(name, func(a *Array) *Array {
+		axes, err := a.AxesOrAll(axes)
+		if err != nil {
+			return Failed(err)
+		}
+		if a.Size() == 0 {
+			return a.Mean(axes...)
+		}
+		kept := otherAxes(axes, a.Rank())
+		rows := a.WithLayout(a.view.Permute(slices.Concat(kept, axes))).Reshape(-1, a.view.Permute(axes).Size())
+		if rows = rows.Sort(1, Ascending); rows.Err() != nil {
+			return rows
+		}
+		return pick(rows).Reshape(a.view.Permute(kept).Shape...)
+	})
+}

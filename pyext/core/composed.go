@@ -1,0 +1,50 @@
+package main
+
+import (
+	"ndbridge/internal/array"
+	"ndbridge/internal/routines/einsum"
+	"ndbridge/internal/routines/linalg"
+)
+
+func init() { register(composedFunctions) }
+
+// composedFunctions are NumPy's functions beyond the Array API standard, and the norms.
+var composedFunctions = map[string]any{
+	"einsum":      einsum.EinsumWithPath,
+	"vector_norm": linalg.VectorNorm,
+	"matrix_norm": linalg.MatrixNorm,
+
+	"median":            (*array.Array).Median,
+	"bincount_weighted": (*array.Array).BincountWeighted,
+	"mean_where":        (*array.Array).MeanWhere,
+	"var_where":         (*array.Array).VarWhere,
+	"std_where":         (*array.Array).StdWhere,
+
+	"replace_nan": (*array.Array).ReplaceNaN,
+	"nanmin":      (*array.Array).NaNMin,
+	"nanmax":      (*array.Array).NaNMax,
+	"nanargmin":   (*array.Array).NaNArgMin,
+	"nanargmax":   (*array.Array).NaNArgMax,
+	"nanmean":     (*array.Array).NaNMean,
+	"nanvar":      (*array.Array).NaNVar,
+	"nanstd":      (*array.Array).NaNStd,
+	"nanmedian":   (*array.Array).NaNMedian,
+
+	"pad": func(a *array.Array, widths [][]int, mode array.PadMode) *array.Array {
+		return a.Pad(mode, paddings(widths)...)
+	},
+	// There is a pair of values for each axis.
+	"pad_with": func(a *array.Array, widths [][]int, values [][]any) *array.Array {
+		return a.PadBy(paddings(widths), func(lines *array.Array, axis, end, width int) error {
+			return lines.SliceAxis(axis, 0, width).Assign(operand(values[axis][end]))
+		})
+	},
+}
+
+func paddings(widths [][]int) []array.Padding {
+	all := make([]array.Padding, len(widths))
+	for axis, pair := range widths {
+		all[axis] = array.Padding{Before: pair[0], After: pair[1]}
+	}
+	return all
+}

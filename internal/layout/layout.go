@@ -69,9 +69,37 @@ func Format(shape []int) string {
 
 // Dense lays a shape out without gaps. order lists the axes from the slowest to
 // the fastest; nil is C order.
-func Dense(shape, order []int) Layout {
+func Dense(shape, order []int) Layout { return denseIn(make([]int, 2*len(shape)), shape, order) }
+
+// Dims is room for the shape and strides of up to four axes, so that a layout
+// can lie on the stack or inside its array. A longer one goes to the heap.
+type Dims [8]int
+
+func (d *Dims) room(rank int) []int {
+	if 2*rank > len(d) {
+		return make([]int, 2*rank)
+	}
+	return d[:2*rank]
+}
+
+// Dense is the function of that name, in d.
+func (d *Dims) Dense(shape, order []int) Layout { return denseIn(d.room(len(shape)), shape, order) }
+
+// Copy returns a copy of a layout, in d.
+func (d *Dims) Copy(l *Layout) Layout {
+	rank := len(l.Shape)
+	both := d.room(rank)
+	for axis, extent := range l.Shape {
+		both[axis], both[rank+axis] = extent, l.Strides[axis]
+	}
+	return Layout{Shape: both[:rank:rank], Strides: both[rank : 2*rank : 2*rank], Offset: l.Offset}
+}
+
+// Empty returns a layout of no axes, to which some can be appended in d.
+func (d *Dims) Empty() Layout { return Layout{Shape: d[: 0 : len(d)/2], Strides: d[len(d)/2:][:0]} }
+
+func denseIn(both, shape, order []int) Layout {
 	rank := len(shape)
-	both := make([]int, 2*rank)
 	l := Layout{Shape: both[:rank:rank], Strides: both[rank:]}
 	copy(l.Shape, shape)
 	stride := 1
@@ -124,13 +152,29 @@ func (l Layout) denseFrom(axis, step int) bool {
 	return true
 }
 
+// Run returns the number of elements and, if they are evenly spaced in C order,
+// the stride from each to the next.
+func (l *Layout) Run() (count, stride int, even bool) {
+	count, stride, even = 1, 1, true
+	for axis := len(l.Shape) - 1; axis >= 0; axis-- {
+		extent := l.Shape[axis]
+		if extent > 1 && count == 1 {
+			stride = l.Strides[axis]
+		} else if extent > 1 && l.Strides[axis] != count*stride {
+			even = false
+		}
+		count *= extent
+	}
+	return count, stride, even
+}
+
 // Contiguous reports whether the elements are dense in some order of the axes.
 func (l Layout) Contiguous() bool { return l.CContiguous() || l.Permute(l.Order()).CContiguous() }
 
 // Order lists the axes from the slowest in memory to the fastest, as NumPy's
 // ravel and ufuncs do under order "K". It is nil for C order.
 func (l Layout) Order() []int {
-	if l.CContiguous() {
+	if l.descends() || l.Size() == 0 {
 		return nil
 	}
 	if l.FContiguous() {
@@ -172,6 +216,20 @@ func (l Layout) CopyOrder() []int {
 	order := Axes(l.Rank())
 	slices.SortStableFunc(order, func(a, b int) int { return abs(l.Strides[b]) - abs(l.Strides[a]) })
 	return order
+}
+
+// descends reports whether no axis steps further than one before it.
+func (l Layout) descends() bool {
+	last := math.MaxInt
+	for axis, extent := range l.Shape {
+		if step := abs(l.Strides[axis]); extent > 1 && step != 0 {
+			if step > last {
+				return false
+			}
+			last = step
+		}
+	}
+	return true
 }
 
 // Span returns the half-open range of positions that the layout reaches.

@@ -57,6 +57,9 @@ func (d *Device) Free(m backend.Memory) { d.heap.Free(m.Host, m.Bytes) }
 // Prepare returns the kernel of a program.
 func (d *Device) Prepare(p *kernel.Program) (backend.Kernel, error) { return d.engine.Prepare(p) }
 
+// Step runs one small operation.
+func (d *Device) Step(s *backend.Step) { d.engine.Step(s) }
+
 // Finish has nothing to wait for.
 func (*Device) Finish() error { return nil }
 

@@ -55,7 +55,12 @@ func (*Device) MatMul(r backend.MatMul) error {
 func matMul[T number](r backend.MatMul, multiply gemm[T]) error {
 	if r.K < leastDepth || r.M*r.N < leastProducts/r.K {
 		job := split.Job{Items: r.Batch * r.M, Time: 2 * matMulTime(r, r.K), Interruptible: true}
-		return job.Run(func(_, from, to int) { multiplyRows[T](&r, from, to) })
+		if job.Time.Brief() { // spares two allocations
+			multiplyRows[T](&r, 0, job.Items)
+			return nil
+		}
+		shared := r
+		return job.Run(func(_, from, to int) { multiplyRows[T](&shared, from, to) })
 	}
 	t := tiledProduct[T]{
 		MatMul: r, multiply: multiply,

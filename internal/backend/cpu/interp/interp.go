@@ -27,6 +27,7 @@ const (
 type Engine struct {
 	job      job
 	machines []*machine
+	steps    *stepRegisters
 }
 
 // job is what the workers of one launch share.

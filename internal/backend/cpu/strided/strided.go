@@ -41,6 +41,22 @@ func Copy(size int, dst, src unsafe.Pointer, axes []Axis) {
 	}
 }
 
+// CopyRun is Copy for one axis.
+func CopyRun(size int, dst, src unsafe.Pointer, run Axis) {
+	switch size {
+	case 1:
+		copyRun[uint8](dst, src, run)
+	case 2:
+		copyRun[uint16](dst, src, run)
+	case 4:
+		copyRun[uint32](dst, src, run)
+	case 8:
+		copyRun[uint64](dst, src, run)
+	default:
+		copyRun[[2]uint64](dst, src, run)
+	}
+}
+
 // runsBetter reports whether a makes a faster inner loop than b.
 func runsBetter(a, b Axis) bool {
 	if a.N < longRun || b.N < longRun {
@@ -52,7 +68,7 @@ func runsBetter(a, b Axis) bool {
 
 // Fill stores n copies of the element at src.
 func Fill(size int, dst, src unsafe.Pointer, n int) {
-	Copy(size, dst, src, []Axis{{N: n, Dst: 1}})
+	CopyRun(size, dst, src, Axis{N: n, Dst: 1})
 }
 
 // Move copies contiguous bytes.

@@ -56,10 +56,23 @@ var moves = func() map[string]move {
 		"bits":      func(x, _, _ A, _ int) A { return x.AsType(bridge.Int8).Reinterpret(bridge.Uint8) },
 		"assign":    func(x, y, _ A, _ int) A { return wrote(x, x.Assign(y)) },
 		"update":    func(x, y, _ A, _ int) A { return wrote(x, x.Assign(x.Subtract(y))) },
-		"fill":      func(x, _, _ A, n int) A { return wrote(x, x.SetIndex(n, n%3)) },
-		"mask":      func(x, y, _ A, n int) A { return wrote(x, x.SetIndex(n, y.Greater(1))) },
-		"scatter":   func(x, y, z A, _ int) A { return wrote(x, x.SetIndex(z, y.Greater(0).AsType(bridge.Int8).Max(0))) },
-		"evaluate":  func(x, _, _ A, _ int) A { return wrote(x, bridge.Evaluate(x)) },
+		"stencil": func(x, _, _ A, n int) A {
+			x = x.Multiply(2).SwapAxes(0, n%2*-1)
+			return x.Index(bridge.All().From(1)).Subtract(x.Index(bridge.All().To(-1)))
+		},
+		"element": func(x, _, _ A, n int) A { return x.Ravel().Index(n) },
+		"columns": func(x, y, _ A, n int) A {
+			value := x.Index(bridge.Ellipsis, n%3).Add(y.Index(bridge.Ellipsis, 0))
+			return wrote(value, x.SetIndex(value, bridge.Ellipsis, n/3))
+		},
+		"overwrite": func(x, y, _ A, _ int) A {
+			value := x.Transpose().Multiply(y)
+			return wrote(value, x.Assign(value))
+		},
+		"fill":     func(x, _, _ A, n int) A { return wrote(x, x.SetIndex(n, n%3)) },
+		"mask":     func(x, y, _ A, n int) A { return wrote(x, x.SetIndex(n, y.Greater(1))) },
+		"scatter":  func(x, y, z A, _ int) A { return wrote(x, x.SetIndex(z, y.Greater(0).AsType(bridge.Int8).Max(0))) },
+		"evaluate": func(x, _, _ A, _ int) A { return wrote(x, bridge.Evaluate(x)) },
 		"long": func(x, y, z A, n int) A {
 			for i := range 3 * n {
 				x = x.Add(y.Multiply(i)).Minimum(z.Add(i))
@@ -123,10 +136,15 @@ func play(t tester, d *bridge.Device, program []statement) (outcome []string) {
 }
 
 func TestFusionNeverShowsInAResult(t *testing.T) {
-	// The same cpu device, but with the policy for one that compiles its kernels.
+	// The same cpu device, but with no single steps, and with other devices' policies.
 	compiling := backendtest.Rig(cpubackend.New(), 1<<30)
 	compiling.Claims.Compiles = true
-	for name, d := range map[string]*bridge.Device{"eager": cpu, "reluctant": bridge.DeviceOver(compiling)} {
+	gpu := backendtest.Rig(cpubackend.New(), 1<<30)
+	gpu.Claims.GPU = true
+	for name, d := range map[string]*bridge.Device{
+		"stepping": cpu, "fusing": bridge.DeviceOver(backendtest.Rig(cpubackend.New(), 1<<30)),
+		"reluctant": bridge.DeviceOver(compiling), "recomputing": bridge.DeviceOver(gpu),
+	} {
 		t.Run(name, func(t *testing.T) {
 			noLeaks(t)
 			defer lazy.SetFusion(true)

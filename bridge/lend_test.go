@@ -58,7 +58,7 @@ func TestViewSurvivesTheCollector(t *testing.T) {
 }
 
 func TestReleaseEndsEveryView(t *testing.T) {
-	a := scoped(t).Own(bridge.FromSlice([]int{1, 2}))
+	a := scoped(t).Own(bridge.FromSlice(make([]int, 100)))
 	alias := a.Ravel()
 	for range 2 {
 		must(t, second(bridge.View[int](alias)))

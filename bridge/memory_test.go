@@ -152,7 +152,7 @@ func TestGarbageIsCollectedBeforeMemoryRunsOut(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	const block = 1 << 16
 	d := bridge.DeviceOver(backendtest.Rig(cpubackend.New(), 4*block))
-	input := d.Ones(bridge.Uint8, block)
+	input := bridge.FromSliceOn(d, slices.Repeat([]uint8{1}, block))
 	for range 8 {
 		must(t, bridge.Evaluate(input.Add(1)))
 	}

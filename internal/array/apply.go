@@ -121,7 +121,7 @@ func (c *call) checkExponent(computes DType) error {
 
 // result lays the result out as the operands are, if they agree, and likewise
 // chooses its kind of memory.
-func (c *call) result(t DType) (layout.Layout, backend.Kind, error) {
+func (c *call) result(t DType, dims *layout.Dims) (layout.Layout, backend.Kind, error) {
 	kind := c.lead.view.Kind()
 	var order []int
 	var model *Array
@@ -144,10 +144,7 @@ func (c *call) result(t DType) (layout.Layout, backend.Kind, error) {
 	if _, err := layout.Bytes(c.shape, t.Size()); err != nil {
 		return layout.Layout{}, kind, err
 	}
-	if model != nil && order == nil && !model.view.IsView() && model.view.CContiguous() {
-		return model.view.Layout, kind, nil
-	}
-	return layout.Dense(c.shape, order), kind, nil
+	return dims.Dense(c.shape, order), kind, nil
 }
 
 // Apply returns the pending result of an elementwise operation.
@@ -165,7 +162,8 @@ func Apply(o op.Op, operands ...any) *Array {
 		return Failed(WithOpName(o.String(), err))
 	}
 	out := &Array{device: c.lead.device}
-	dense, kind, err := c.result(x.Type())
+	var dims layout.Dims
+	dense, kind, err := c.result(x.Type(), &dims)
 	if err == nil {
 		err = out.engine().Defer(&out.view, &x, dense, kind)
 	}

@@ -22,7 +22,8 @@ func (a *Array) AsType(t DType) *Array {
 	}
 	if err == nil {
 		x := lazy.Identity(&a.view, t)
-		err = a.engine().Defer(&out.view, &x, layout.Dense(a.view.Shape, a.view.Order()), a.view.Kind())
+		var dims layout.Dims
+		err = a.engine().Defer(&out.view, &x, dims.Dense(a.view.Shape, a.view.Order()), a.view.Kind())
 	}
 	return out.finish("astype", a.scope.Load(), err)
 }
@@ -70,10 +71,11 @@ func (a *Array) Assign(value any) error {
 	if err := FirstError[any](a, value); err != nil {
 		return err
 	}
-	return WithOpName("assign", a.assign(value))
+	return WithOpName("assign", a.assign(a.view.Layout, value))
 }
 
-func (a *Array) assign(value any) error {
+// assign writes to the part of the array's storage that a layout names.
+func (a *Array) assign(part layout.Layout, value any) error {
 	if err := a.checkWritable(); err != nil {
 		return err
 	}
@@ -87,20 +89,20 @@ func (a *Array) assign(value any) error {
 		if x.Args[0].Bits, err = s.encode(a.DType()); err != nil {
 			return err
 		}
-		return a.engine().Assign(&a.view, &x)
+		return a.engine().AssignPart(&a.view, part, &x)
 	}
 	if err := a.device.checkSameDevice(source); err != nil {
 		return err
 	}
-	if source.Rank() > a.Rank() {
-		source = source.withoutLeadingOnes(a.view.Shape)
+	if source.Rank() > part.Rank() {
+		source = source.withoutLeadingOnes(part.Shape)
 		defer source.Release()
 		if err := source.Err(); err != nil {
 			return err
 		}
 	}
 	x := lazy.Identity(&source.view, a.DType())
-	return a.engine().Assign(&a.view, &x)
+	return a.engine().AssignPart(&a.view, part, &x)
 }
 
 // withoutLeadingOnes drops the axes of a value that its destination lacks.

@@ -1,11 +1,13 @@
 package array //bridge:export
 
 import (
+	"cmp"
 	"slices"
 
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/layout"
+	"ndbridge/internal/lazy"
 )
 
 // selection is an index, resolved as far as it can be without reading arrays.
@@ -54,26 +56,39 @@ func outOfBounds(index any, axis, extent int) error {
 }
 
 func integerIndex(item any, axis, extent int) (int, error) {
+	switch i := item.(type) {
+	case int:
+		return wrapIndex(i, axis, extent)
+	case int64:
+		return wrapIndex(int(i), axis, extent)
+	}
 	s, _ := scalarOf(item)
 	if s.beyond(Int64) != 0 {
 		return 0, outOfBounds(s.value, axis, extent)
 	}
 	bits, _ := s.encode(Int64)
-	i := int(bits[0])
+	return wrapIndex(int(bits[0]), axis, extent)
+}
+
+func wrapIndex(i, axis, extent int) (int, error) {
 	if i < -extent || i >= extent {
 		return 0, outOfBounds(i, axis, extent)
 	}
-	return (i + extent) % extent, nil
+	if i < 0 {
+		i += extent
+	}
+	return i, nil
 }
 
-func (a *Array) resolve(index []any) (selection, error) {
+// resolve keeps the selection's layout in dims, if it fits.
+func (a *Array) resolve(index []any, dims *layout.Dims) (selection, error) {
 	from, taken, ellipses := a.view.Layout, 0, 0
 	for _, item := range index {
 		n, err := axesTaken(item)
 		if err != nil {
 			return selection{}, err
 		}
-		if taken += n; item == Ellipsis {
+		if taken += n; n == 0 && item == Ellipsis {
 			ellipses++
 		}
 	}
@@ -85,34 +100,33 @@ func (a *Array) resolve(index []any) (selection, error) {
 			"too many indices: the array is %d-dimensional, but %d were indexed", from.Rank(), taken)
 	}
 
-	s := selection{layout: layout.Layout{Offset: from.Offset}, element: taken == from.Rank()}
+	s := selection{element: taken == from.Rank()}
+	kept := dims.Empty()
+	shape, strides, offset := kept.Shape, kept.Strides, from.Offset
 	axis, runs, inRun := 0, 0, false
-	keep := func(extent, stride int) {
-		s.layout.Shape, s.layout.Strides = append(s.layout.Shape, extent), append(s.layout.Strides, stride)
-	}
-	keepWhole := func(n int) {
-		for end := axis + n; axis < end; axis++ {
-			keep(from.Shape[axis], from.Strides[axis])
-		}
-	}
 	for _, item := range index {
 		picks := true
 		switch v := item.(type) {
 		case Marker:
 			if picks = false; v == Ellipsis {
-				keepWhole(from.Rank() - taken)
+				end := axis + from.Rank() - taken
+				shape, strides, axis = append(shape, from.Shape[axis:end]...), append(strides, from.Strides[axis:end]...), end
 			} else {
-				keep(1, 0)
+				shape, strides = append(shape, 1), append(strides, 0)
 			}
 		case Slice:
 			start, count, step, err := v.resolve(from.Shape[axis])
 			if err != nil {
 				return s, err
 			}
-			part := layout.Layout{Shape: from.Shape[axis : axis+1], Strides: from.Strides[axis : axis+1]}.
-				Slice(0, start, count, step)
-			keep(count, part.Strides[0])
-			s.layout.Offset, picks = s.layout.Offset+part.Offset, false
+			stride := from.Strides[axis]
+			if count > 0 {
+				offset += start * stride
+			}
+			if count > 1 {
+				stride *= step
+			}
+			shape, strides, picks = append(shape, count), append(strides, stride), false
 			axis++
 		case bool:
 			s.picks = append(s.picks, advancedIndex{flag: v})
@@ -125,21 +139,22 @@ func (a *Array) resolve(index []any) (selection, error) {
 			if err != nil {
 				return s, err
 			}
-			s.layout.Offset += i * from.Strides[axis]
+			offset += i * from.Strides[axis]
 			axis++
 		}
 		// As in NumPy, picks and integers that stand together keep their place,
 		// and those that stand apart go first.
 		if picks && !inRun {
 			if runs++; runs == 1 {
-				s.place = s.layout.Rank()
+				s.place = len(shape)
 			} else {
 				s.place = 0
 			}
 		}
 		inRun, s.element = picks, s.element && picks
 	}
-	if keepWhole(from.Rank() - axis); s.layout.Rank() > layout.MaxRank {
+	s.layout = layout.Layout{Shape: append(shape, from.Shape[axis:]...), Strides: append(strides, from.Strides[axis:]...), Offset: offset}
+	if s.layout.Rank() > layout.MaxRank {
 		return s, errs.New(ErrIndex, "the result would exceed the limit of %d dimensions", layout.MaxRank)
 	}
 	return s, nil
@@ -152,37 +167,58 @@ func (a *Array) resolve(index []any) (selection, error) {
 // integer on every axis, so that an element never changes with its source.
 // Checking an array of integers, or counting a mask, waits for the device.
 func (a *Array) Index(index ...any) *Array {
-	if err := FirstError(append(index[:len(index):len(index)], a)...); err != nil {
+	if err := cmp.Or(FirstError(index...), a.Err()); err != nil {
 		return Failed(err)
 	}
-	s, err := a.resolve(index)
+	var dims layout.Dims
+	s, err := a.resolve(index, &dims)
 	switch {
 	case err != nil:
 		return Failed(WithOpName("index", err))
 	case s.picks != nil:
-		return a.Compose("index", func(a *Array) *Array { return a.gather(a.locate(s)) })
+		return a.gatherIndex(index)
 	case s.element:
-		return a.Compose("index", func(a *Array) *Array { return a.WithLayout(s.layout).Copy() })
+		return a.element(s.layout.Offset)
 	}
 	return a.WithLayout(s.layout)
+}
+
+// gatherIndex resolves a valid index again, since the steps keep its layout.
+func (a *Array) gatherIndex(index []any) *Array {
+	s, _ := a.resolve(index, new(layout.Dims))
+	return a.Compose("index", func(a *Array) *Array { return a.gather(a.locate(s)) })
+}
+
+// element copies the element at a position in the array's storage.
+func (a *Array) element(position int) *Array {
+	out, x := &Array{device: a.device}, lazy.Identity(&a.view, a.DType())
+	x.Args[0].Part = &layout.Layout{Offset: position}
+	return out.finish("index", a.scope.Load(), a.engine().Defer(&out.view, &x, layout.Layout{}, a.view.Kind()))
 }
 
 // SetIndex writes a number, or an array that broadcasts, to the elements that
 // [Array.Index] selects. Of several values for one element, the last wins.
 func (a *Array) SetIndex(value any, index ...any) error {
-	if err := FirstError(append(index[:len(index):len(index)], a, value)...); err != nil {
+	if err := cmp.Or(FirstError(index...), a.Err(), FirstError(value)); err != nil {
 		return err
 	}
-	s, err := a.resolve(index)
-	if err != nil {
+	var dims layout.Dims
+	s, err := a.resolve(index, &dims)
+	switch {
+	case err != nil:
 		return WithOpName("index", err)
+	case s.picks != nil:
+		return a.scatterIndex(value, index)
 	}
+	return WithOpName("assign", a.assign(s.layout, value))
+}
+
+// scatterIndex is to SetIndex what gatherIndex is to Index.
+func (a *Array) scatterIndex(value any, index []any) error {
+	s, _ := a.resolve(index, new(layout.Dims))
 	var temporaries Scope
 	defer temporaries.Release()
 	a = temporaries.Use(a)
-	if s.picks == nil {
-		return a.WithLayout(s.layout).Assign(value)
-	}
 	if err := a.checkWritable(); err != nil {
 		return WithOpName("assign", err)
 	}

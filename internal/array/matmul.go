@@ -1,16 +1,23 @@
 package array //bridge:export
 
 import (
+	"cmp"
 	"slices"
 
 	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/layout"
+	"ndbridge/internal/lazy"
 )
 
 // MatMul multiplies matrices as NumPy's @ does: leading axes broadcast, and a
 // vector counts as a row on the left and as a column on the right.
 func (a *Array) MatMul(b *Array) *Array {
+	if a.Err() == nil && b.Err() == nil {
+		if out := a.plainProduct(b); out != nil {
+			return out
+		}
+	}
 	return Compose("matmul", []*Array{a, b}, func(in []*Array) *Array {
 		if a.Rank() == 0 || b.Rank() == 0 {
 			return Invalid(ErrShape, "the operands need at least one dimension")
@@ -45,6 +52,38 @@ func (a *Array) MatMul(b *Array) *Array {
 		}
 		return product(left.As(t).stacked(batch, m, k), right.As(t).stacked(batch, k, n), shape).As(t)
 	})
+}
+
+// plainProduct multiplies vectors or single matrices that a backend takes as
+// they are, with no temporaries. For any others it returns nil.
+func (a *Array) plainProduct(b *Array) *Array {
+	t, l, r := a.DType(), &a.view.Layout, &b.view.Layout
+	if a.device != b.device || t != b.DType() || t != accumulator(t) || min(l.Rank(), r.Rank()) == 0 ||
+		max(l.Rank(), r.Rank()) > 2 || l.Shape[l.Rank()-1] != r.Shape[0] || l.Size() == 0 || r.Size() == 0 {
+		return nil
+	}
+	strides := []int{0, 0, l.Strides[l.Rank()-1], 0, r.Strides[0], 0}
+	request := backend.MatMul{Type: t, Batch: 1, M: 1, N: 1, K: r.Shape[0]}
+	shape := make([]int, 0, 2)
+	if l.Rank() == 2 {
+		request.M, strides[1], shape = l.Shape[0], l.Strides[0], append(shape, l.Shape[0])
+	}
+	if r.Rank() == 2 {
+		request.N, strides[5], shape = r.Shape[1], r.Strides[1], append(shape, r.Shape[1])
+	}
+	out := &Array{device: a.device}
+	_, err := layout.Bytes(shape, t.Size())
+	if err == nil {
+		var dims layout.Dims
+		err = a.engine().Produce(&out.view, t, dims.Dense(shape, nil), []*lazy.Array{&a.view, &b.view},
+			func(d backend.Backend, s backend.Scratch, memory backend.Memory) error {
+				request.Scratch, request.Out.Memory = s, memory
+				request.A = backend.Operand{Memory: a.view.Memory(), Offset: l.Offset, Strides: strides[:3]}
+				request.B = backend.Operand{Memory: b.view.Memory(), Offset: r.Offset, Strides: strides[3:]}
+				return d.MatMul(request)
+			})
+	}
+	return out.finish("matmul", cmp.Or(a.scope.Load(), b.scope.Load()), err)
 }
 
 // stacked returns the matrices along one leading axis, in a type that backends

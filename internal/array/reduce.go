@@ -59,8 +59,8 @@ func (a *Array) reduce(name string, how kernel.Reduction, t DType, empty any, ax
 		if how == kernel.Prod {
 			axes = a.inMemoryOrder(axes)
 		}
-		out, x := &Array{device: a.device}, lazy.Identity(&a.view, t)
-		err := a.engine().Reduce(&out.view, &x, a.view.Shape, lazy.Reduction{Kind: how, Axes: axes}, shape)
+		out := &Array{device: a.device}
+		err := a.engine().Reduce(&out.view, &a.view, t, lazy.Reduction{Kind: how, Axes: axes}, shape)
 		return out.finish(name, a.scope.Load(), err)
 	}
 	if empty == nil {

@@ -40,7 +40,10 @@ func (a *Array) Dense() *Array {
 
 // WithLayout views the array's storage through a layout that is known to be valid.
 func (a *Array) WithLayout(l layout.Layout) *Array {
-	return a.viewAs("view", func() (DType, layout.Layout, error) { return a.DType(), l, nil })
+	if err := a.Err(); err != nil {
+		return Failed(err)
+	}
+	return a.newView("view", a.DType(), l)
 }
 
 // SliceAxis views count elements of an axis, from start.

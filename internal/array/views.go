@@ -13,11 +13,16 @@ func (a *Array) viewAs(name string, arrange func() (DType, layout.Layout, error)
 	if err := a.Err(); err != nil {
 		return Failed(err)
 	}
-	out := &Array{device: a.device}
 	t, l, err := arrange()
-	if err == nil {
-		_, err = layout.Bytes(l.Shape, t.Size())
+	if err != nil {
+		return Failed(WithOpName(name, err))
 	}
+	return a.newView(name, t, l)
+}
+
+func (a *Array) newView(name string, t DType, l layout.Layout) *Array {
+	out := &Array{device: a.device}
+	_, err := layout.Bytes(l.Shape, t.Size())
 	if err == nil {
 		err = a.view.View(&out.view, t, l)
 	}

@@ -71,6 +71,9 @@ const (
 	ArgMax
 )
 
+// Ordered reports whether the result depends on the order of the reduced axes.
+func (r Reduction) Ordered() bool { return r == Prod || r == ArgMin || r == ArgMax }
+
 // Program is a list of instructions, of which the last gives the result.
 type Program struct {
 	Instrs    []Instr

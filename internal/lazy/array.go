@@ -17,6 +17,8 @@ type Array struct {
 	layout.Layout
 
 	storage  *storage
+	dims     layout.Dims
+	kind     backend.Kind
 	isView   bool
 	readOnly atomic.Bool
 	released atomic.Bool
@@ -41,28 +43,41 @@ func (a *Array) Release() {
 	}
 }
 
+func (a *Array) bind(t dtype.DType, l *layout.Layout, s *storage, kind backend.Kind) {
+	a.Type, a.Layout, a.storage, a.kind = t, a.dims.Copy(l), s, kind
+}
+
+// addHandle fails if the array is released, though its storage may be in use again.
+func (a *Array) addHandle() bool {
+	if a.released.Load() || !a.storage.addHandle() {
+		return false
+	}
+	if a.released.Load() {
+		a.storage.dropHandle()
+		return false
+	}
+	return true
+}
+
 // Empty makes an array with a dense layout and any contents.
 func (e *Engine) Empty(out *Array, t dtype.DType, dense layout.Layout, kind backend.Kind) error {
-	s := e.newStorage(dense.Size()*t.Size(), kind)
-	if err := e.do(s.allocate); err != nil {
-		return err
-	}
-	out.Type, out.Layout, out.storage = t, dense, s
-	return nil
+	return e.create(out, t, &dense, kind, (*storage).allocate)
 }
 
 // View makes another handle on a's storage. The layout counts elements of t.
 func (a *Array) View(out *Array, t dtype.DType, l layout.Layout) error {
-	if a.released.Load() || !a.storage.addHandle() {
+	if !a.addHandle() {
 		return errReleased
 	}
-	out.Type, out.Layout, out.storage, out.isView = t, l, a.storage, true
-	out.readOnly.Store(a.readOnly.Load())
+	out.bind(t, &l, a.storage, a.kind)
+	if out.isView = true; a.readOnly.Load() {
+		out.readOnly.Store(true)
+	}
 	return nil
 }
 
 // Kind is the kind of the array's memory.
-func (a *Array) Kind() backend.Kind { return a.storage.kind }
+func (a *Array) Kind() backend.Kind { return a.kind }
 
 // IsView reports whether the array was made by View.
 func (a *Array) IsView() bool { return a.isView }
@@ -88,6 +103,10 @@ func (a *Array) Writable() bool { return !a.readOnly.Load() }
 // SetWritable changes the flag, which later views inherit. As in NumPy, a view
 // cannot be made writable while the array that owns the memory is not.
 func (a *Array) SetWritable(writable bool) error {
+	if !a.addHandle() {
+		return errReleased
+	}
+	defer a.storage.dropHandle()
 	switch {
 	case writable && a.Repeats():
 		return errs.New(errs.ErrReadOnly, "cannot make a broadcast array writeable: copy it first")

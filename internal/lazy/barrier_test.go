@@ -57,8 +57,9 @@ func TestOverlap(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			a := r.vector(1, 2, 3, 4)
+			memory := a.Memory()
 			r.must(r.Assign(r.view(a, c.to), applied(op.Multiply, r.view(a, c.from), 10)))
-			if direct := r.backend.Unfinished.Load() == 1; direct != c.direct {
+			if direct := r.backend.Unfinished.Load() == 1 && a.Memory() == memory; direct != c.direct {
 				t.Errorf("the write took %d steps", r.backend.Unfinished.Load())
 			}
 			r.want(a, c.want...)

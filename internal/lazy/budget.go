@@ -8,7 +8,6 @@ import (
 
 	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
-	"ndbridge/internal/schedule"
 )
 
 const (
@@ -19,7 +18,7 @@ const (
 	budgetFactor = 12
 
 	// nodeBytes is the Go memory of one pending operation.
-	nodeBytes = int(unsafe.Sizeof(storage{}) + unsafe.Sizeof(schedule.Expr{}))
+	nodeBytes = int(unsafe.Sizeof(storage{}) + unsafe.Sizeof(expr{}))
 )
 
 func overBudget(excess, resultBytes int) bool {
@@ -39,23 +38,23 @@ type budget struct {
 }
 
 func (b *budget) add(s *storage) {
-	if s.older = b.newest; s.older != nil {
-		s.older.newer = s
+	if s.expr.older = b.newest; s.expr.older != nil {
+		s.expr.older.expr.newer = s
 	}
 	b.newest = s
 	b.pinned += nodeBytes
 }
 
 func (b *budget) remove(s *storage) {
-	if s.newer != nil {
-		s.newer.older = s.older
+	if s.expr.newer != nil {
+		s.expr.newer.expr.older = s.expr.older
 	} else {
-		b.newest = s.older
+		b.newest = s.expr.older
 	}
-	if s.older != nil {
-		s.older.newer = s.newer
+	if s.expr.older != nil {
+		s.expr.older.expr.newer = s.expr.newer
 	}
-	s.older, s.newer = nil, nil
+	s.expr.older, s.expr.newer = nil, nil
 	b.unpin(nodeBytes)
 }
 
@@ -82,8 +81,8 @@ func (b *budget) count(s *storage, orphans bool) (bytes int) {
 	case !orphans:
 		bytes = nodeBytes
 	}
-	for i := range s.uses {
-		bytes += b.count(s.uses[i].source, orphans)
+	for i := range s.expr.uses {
+		bytes += b.count(s.expr.uses[i].source, orphans)
 	}
 	return bytes
 }
@@ -105,7 +104,7 @@ func (e *Engine) sweep() error {
 	b.visit++
 	var evicted []*storage
 	spent := 0
-	for s := b.newest; s != nil; s = s.older {
+	for s := b.newest; s != nil; s = s.expr.older {
 		if !s.held {
 			continue
 		}
@@ -132,7 +131,7 @@ func (e *Engine) reclaim() (bool, error) {
 	}
 	b := &e.budget
 	var wasteful []*storage
-	for s := b.newest; s != nil; s = s.older {
+	for s := b.newest; s != nil; s = s.expr.older {
 		b.visit++
 		if s.held && b.count(s, true) > s.Bytes {
 			wasteful = append(wasteful, s)

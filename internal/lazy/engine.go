@@ -15,8 +15,10 @@ import (
 	"sync/atomic"
 
 	"ndbridge/internal/backend"
+	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
+	"ndbridge/internal/layout"
 	"ndbridge/internal/schedule"
 )
 
@@ -31,14 +33,17 @@ type Engine struct {
 	// the middle of an operation.
 	retired atomic.Pointer[storage]
 
-	mu        sync.Mutex
-	collector collector
-	budget    budget
-	scheduler schedule.Scheduler
-	space     space
-	key       []byte
-	kernels   map[string]*prepared
-	exprs     uint64 // made so far
+	mu           sync.Mutex
+	collector    collector
+	budget       budget
+	scheduler    schedule.Scheduler
+	stepper      stepper
+	freeStorages freeList[storage]
+	freeExprs    freeList[expr]
+	space        space
+	key          []byte
+	kernels      map[string]*prepared
+	exprs        uint64 // made so far
 	// sawShared notes that the current operation used memory that outside code
 	// can see, and so must finish before it returns.
 	sawShared bool
@@ -47,6 +52,8 @@ type Engine struct {
 // NewEngine returns an engine that takes its memory from pool.
 func NewEngine(b backend.Backend, pool backend.Allocator) *Engine {
 	e := &Engine{backend: b, pool: pool, info: b.Info(), kernels: map[string]*prepared{}}
+	e.stepper.Stepper, _ = b.(backend.Stepper)
+	e.scheduler.GPU = e.info.GPU
 	if e.info.Compiles {
 		e.scheduler.Hot = e.isHot
 	}
@@ -97,6 +104,12 @@ func (e *Engine) unlock() {
 }
 
 func (e *Engine) retire(s *storage) {
+	if e.mu.TryLock() {
+		s.held = false
+		s.freeIfUnused()
+		e.unlock()
+		return
+	}
 	for {
 		s.nextRetired = e.retired.Load()
 		if e.retired.CompareAndSwap(s.nextRetired, s) {
@@ -130,24 +143,47 @@ func (e *Engine) freeRetired() {
 // stored first, and the written arrays pass the write barrier.
 func (e *Engine) Use(reads, writes []*Array, work func(backend.Backend, backend.Scratch) error) error {
 	return e.do(func() error {
-		for _, a := range reads {
-			if err := a.check(); err != nil {
-				return err
-			}
-			if err := e.store(a.storage); err != nil {
-				return err
-			}
+		if err := e.storeAll(reads); err != nil {
+			return err
 		}
 		for _, a := range writes {
 			if err := a.check(); err != nil {
 				return err
 			}
-			if err := e.barrier(a.storage); err != nil {
+			if _, err := e.barrier(a.storage, nil, nil); err != nil {
 				return err
 			}
 		}
 		return work(e.backend, backend.Scratch{Pool: e.pool})
 	})
+}
+
+// Produce makes an array with a dense layout, which fill computes from others.
+func (e *Engine) Produce(out *Array, t dtype.DType, dense layout.Layout, reads []*Array,
+	fill func(backend.Backend, backend.Scratch, backend.Memory) error,
+) error {
+	return e.create(out, t, &dense, backend.Plain, func(s *storage) error {
+		err := e.storeAll(reads)
+		if err == nil && s.memory.Bytes == 0 {
+			err = s.allocate()
+		}
+		if err != nil {
+			return err
+		}
+		return fill(e.backend, backend.Scratch{Pool: e.pool}, s.memory)
+	})
+}
+
+func (e *Engine) storeAll(arrays []*Array) error {
+	for _, a := range arrays {
+		if err := a.check(); err != nil {
+			return err
+		}
+		if err := e.store(a.storage); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Evaluate runs what is pending for the arrays, and waits for the device.

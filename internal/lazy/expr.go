@@ -21,8 +21,17 @@ func SetFusion(on bool) { fusionOff.Store(!on) }
 // a constant.
 type Arg struct {
 	Array *Array
-	Bits  dtype.Bits
-	As    dtype.DType // the constant's type, or what the array is converted to
+	// Part, if not nil, stands for the array's layout, which spares making a view.
+	Part *layout.Layout
+	Bits dtype.Bits
+	As   dtype.DType // the constant's type, or what the array is converted to
+}
+
+func (arg *Arg) layout() *layout.Layout {
+	if arg.Part != nil {
+		return arg.Part
+	}
+	return &arg.Array.Layout
 }
 
 // Expr is one elementwise step over handles, with the Code of a schedule.Expr.
@@ -49,44 +58,90 @@ func (x *Expr) Type() dtype.DType {
 	return x.Args[0].As
 }
 
-// storageOf returns the storage that a node is part of, or nil for none.
-func storageOf(n *schedule.Node) *storage {
-	if n == nil {
-		return nil
+// newExpr starts an expression with no operands. Put it back on the free list,
+// unless a storage takes it.
+func (e *Engine) newExpr(code kernel.Code, t dtype.DType, result *layout.Layout) *expr {
+	x, rank := e.freeExprs.get(), result.Rank()
+	e.exprs++
+	x.ID, x.Code, x.Type, x.Arity, x.InlinedBy, x.Reduction = e.exprs, code, t, 0, 0, kernel.NoReduction
+	if need := (2 + len(x.Args)) * rank; need > len(x.dims) {
+		x.dims = make([]int, need)
 	}
-	return n.Owner.(*storage)
+	x.Layout.Shape, x.Layout.Offset = x.dims[:rank:rank], result.Offset
+	for axis, extent := range result.Shape {
+		x.dims[axis] = extent
+	}
+	x.Layout.Strides, _ = x.broadcast(1, result)
+	return x
+}
+
+// broadcast puts a layout's strides, for the expression's shape, in a part of dims.
+func (x *expr) broadcast(part int, l *layout.Layout) (strides []int, ok bool) {
+	shape := x.Layout.Shape
+	strides = x.dims[part*len(shape):][:len(shape)]
+	added := len(shape) - l.Rank()
+	if added < 0 {
+		return nil, false
+	}
+	for axis := range strides {
+		switch own := axis - added; {
+		case own < 0 || l.Shape[own] == 1:
+			strides[axis] = 0
+		case l.Shape[own] == shape[axis]:
+			strides[axis] = l.Strides[own]
+		default:
+			return nil, false
+		}
+	}
+	return strides, true
+}
+
+// addView adds an operand that reads a node, or positions if that is nil.
+func (x *expr) addView(n *schedule.Node, t dtype.DType, l *layout.Layout, as dtype.DType) (ok bool) {
+	arg := &x.Args[x.Arity]
+	arg.Node, arg.Type, arg.Offset, arg.As = n, t, l.Offset, as
+	arg.Strides, ok = x.broadcast(2+int(x.Arity), l)
+	x.Arity++
+	return ok
+}
+
+func (x *expr) addConstant(bits dtype.Bits, t, as dtype.DType) {
+	x.Args[x.Arity] = schedule.Operand{View: schedule.View{Type: t}, Bits: bits, As: as}
+	x.Arity++
 }
 
 // describe copies an expression, so that it no longer depends on its handles.
-func (e *Engine) describe(x *schedule.Expr, given *Expr, result layout.Layout) error {
-	e.exprs++
-	x.ID, x.Code, x.Op, x.Type, x.Layout = e.exprs, given.Code, given.Op, given.Type(), result
-	if p := given.Positions; given.Code == kernel.Position {
-		x.Arity, x.Args[0].View = 1, schedule.View{Type: dtype.Int64, Offset: p.Offset, Strides: p.Strides}
+func (e *Engine) describe(given *Expr, result *layout.Layout) (*expr, error) {
+	x := e.newExpr(given.Code, given.Type(), result)
+	if x.Op = given.Op; given.Code == kernel.Position {
+		x.addView(nil, dtype.Int64, given.Positions, dtype.Int64)
 	}
 	for i := range given.Args {
 		arg := &given.Args[i]
 		if arg.As == dtype.None {
 			break
 		}
-		x.Arity = uint8(i + 1)
-		x.Args[i] = schedule.Operand{Bits: arg.Bits, As: arg.As}
 		if arg.Array == nil {
+			x.addConstant(arg.Bits, arg.As, arg.As)
 			continue
 		}
 		if err := arg.Array.check(); err != nil {
-			return err
+			return nil, err
 		}
-		l, err := arg.Array.Broadcast(result.Shape)
-		if err != nil {
-			return err
+		s, t := arg.Array.storage, arg.Array.Type
+		if !x.addView(&s.Node, t, arg.layout(), arg.As) {
+			_, err := arg.layout().Broadcast(result.Shape)
+			return nil, err
 		}
-		x.Args[i].View = arg.Array.storage.view(arg.Array.Type, l)
+		if gathered := given.Code == kernel.Gather && i == 0; !gathered && s.Pending.IsConstant(t) {
+			x.Arity--
+			x.addConstant(s.Pending.Args[0].Bits, t, arg.As)
+		}
 	}
-	return nil
+	return x, nil
 }
 
-func readsShared(x *schedule.Expr) bool {
+func (x *expr) readsShared() bool {
 	for i := range x.Operands() {
 		if s := storageOf(x.Args[i].Node); s != nil && s.shared() {
 			return true
@@ -96,100 +151,118 @@ func readsShared(x *schedule.Expr) bool {
 }
 
 // Defer makes an array of x with a dense layout, and leaves it pending where
-// that is safe and within the budget.
+// that is safe, within the budget, and cheaper than computing it.
 func (e *Engine) Defer(out *Array, x *Expr, dense layout.Layout, kind backend.Kind) error {
-	return e.derive(out, x, dense, kind, fusionOff.Load())
+	return e.derive(out, x, &dense, kind, fusionOff.Load())
 }
 
 // Compute is like Defer, but starts the work now.
 func (e *Engine) Compute(out *Array, x *Expr, dense layout.Layout, kind backend.Kind) error {
-	return e.derive(out, x, dense, kind, true)
+	return e.derive(out, x, &dense, kind, true)
 }
 
-func (e *Engine) derive(out *Array, given *Expr, dense layout.Layout, kind backend.Kind, now bool) error {
+func (e *Engine) derive(out *Array, given *Expr, dense *layout.Layout, kind backend.Kind, now bool) error {
 	t := given.Type()
-	s := e.newStorage(dense.Size()*t.Size(), kind)
-	if err := e.info.CheckSize(s.Bytes); err != nil {
-		return err
-	}
-	err := e.do(func() error {
-		x := new(schedule.Expr)
-		if err := e.describe(x, given, dense); err != nil || s.Bytes == 0 {
+	return e.create(out, t, dense, kind, func(s *storage) error {
+		if (now || dense.Size() <= maxEagerElements) && e.planStep(given, t, dense) {
+			err := s.allocate()
+			if err == nil {
+				e.runStep(s, dense)
+			}
 			return err
 		}
-		for first := x.Measure(); first != nil; first = x.Measure() {
-			if err := e.store(storageOf(first)); err != nil {
-				return err
-			}
+		x, err := e.describe(given, dense)
+		if err != nil {
+			return err
 		}
-		if now || readsShared(x) || overBudget(x.LargestInput, s.Bytes) {
-			return e.run(x, target{storage: s, layout: dense, dtype: t, fresh: true})
-		}
-		if s.setExpr(x); e.budget.due() {
-			return e.sweep()
-		}
-		return nil
+		return e.define(s, x, now)
 	})
-	return s.becomes(out, t, dense, err)
 }
 
-// becomes hands a new storage to its first array, or frees it after an error.
-func (s *storage) becomes(out *Array, t dtype.DType, dense layout.Layout, err error) error {
+// create makes an array over a new storage, to which fill gives its contents.
+func (e *Engine) create(out *Array, t dtype.DType, dense *layout.Layout, kind backend.Kind, fill func(*storage) error) error {
+	bytes := dense.Size() * t.Size()
+	if bytes > e.info.MaxAlloc {
+		return e.info.CheckSize(bytes)
+	}
+	var s *storage
+	err := e.do(func() error {
+		if s == nil {
+			s = e.newStorage(bytes, kind)
+		}
+		return fill(s)
+	})
 	if err != nil {
 		s.dropHandle()
 		return err
 	}
-	out.Type, out.Layout, out.storage = t, dense, s
+	out.bind(t, dense, s, kind)
 	return nil
 }
 
-// Reduce starts reducing x, of a shape that is not empty, over some axes. The
-// result is C-ordered, with any shape that has one element for each kept index.
-func (e *Engine) Reduce(out *Array, x *Expr, shape []int, how Reduction, result []int) error {
-	t := x.Type()
+// define gives a new storage the value of x, now or once it is needed.
+func (e *Engine) define(s *storage, x *expr, now bool) error {
+	if s.Bytes == 0 {
+		return nil
+	}
+	for !now {
+		first := x.Measure()
+		if first == nil {
+			break
+		}
+		if err := e.store(storageOf(first)); err != nil {
+			return err
+		}
+	}
+	if now || x.readsShared() || overBudget(x.LargestInput, s.Bytes) {
+		defer e.freeExprs.put(x)
+		return e.run(&x.Expr, &target{storage: s, layout: x.Layout, dtype: x.Type})
+	}
+	if s.setExpr(x); e.budget.due() {
+		return e.sweep()
+	}
+	return nil
+}
+
+// Reduction says how to combine values, and over which axes.
+type Reduction struct {
+	Kind kernel.Reduction
+	Axes []int
+}
+
+// Reduce starts reducing an array that is not empty, converted to a type, over
+// some axes. The result is C-ordered, with any shape that has one element for
+// each kept index.
+func (e *Engine) Reduce(out, a *Array, as dtype.DType, how Reduction, result []int) error {
+	given, t, shape := Identity(a, as), as, a.Shape
+	if how.Kind == kernel.Prod && !slices.IsSorted(how.Axes) { // whether it stays in range depends on the order
+		order := layout.Axes(a.Rank())
+		for i, place := range slices.Sorted(slices.Values(how.Axes)) {
+			order[place] = how.Axes[i]
+		}
+		ordered := a.Permute(order)
+		given.Args[0].Part, shape = &ordered, ordered.Shape
+	}
 	if how.Kind == kernel.ArgMin || how.Kind == kernel.ArgMax {
 		t = dtype.Int64
 	}
-	kept := slices.Clone(shape)
-	for _, axis := range how.Axes {
-		kept[axis] = 1
+	var resultDims, spreadDims layout.Dims
+	dense, spread := resultDims.Dense(result, nil), spreadDims.Dense(shape, nil)
+	var reduced uint64
+	stride := 1
+	for axis, extent := range slices.Backward(shape) {
+		if spread.Strides[axis] = 0; slices.Contains(how.Axes, axis) {
+			reduced |= 1 << axis
+		} else {
+			spread.Strides[axis], stride = stride, stride*extent
+		}
 	}
-	spread := layout.Dense(kept, nil)
-	s := e.newStorage(spread.Size()*t.Size(), backend.Plain)
-	if err := e.info.CheckSize(s.Bytes); err != nil {
-		return err
-	}
-	spread.Shape = shape
-	err := e.do(func() error {
-		var root schedule.Expr
-		if err := e.describe(&root, x, spread); err != nil {
+	return e.create(out, t, &dense, backend.Plain, func(s *storage) error {
+		x, err := e.describe(&given, &spread)
+		if err != nil {
 			return err
 		}
-		return e.run(&root, target{storage: s, layout: spread, dtype: root.Type, fresh: true, reduction: how})
+		x.Type, x.Reduction, x.Axes = t, how.Kind, reduced
+		return e.define(s, x, true)
 	})
-	return s.becomes(out, t, layout.Dense(result, nil), err)
-}
-
-// Assign writes x, converted and broadcast, into the elements of dst.
-func (e *Engine) Assign(dst *Array, x *Expr) error {
-	return e.do(func() error {
-		if err := dst.check(); err != nil {
-			return err
-		}
-		var root schedule.Expr
-		if err := e.describe(&root, x, dst.Layout); err != nil || dst.Size() == 0 || isCopyOf(&root, dst) {
-			return err
-		}
-		if err := e.barrier(dst.storage); err != nil {
-			return err
-		}
-		return e.run(&root, target{storage: dst.storage, layout: dst.Layout, dtype: dst.Type})
-	})
-}
-
-// isCopyOf spots the second half of Python's a[i] += b, which assigns a[i] to itself.
-func isCopyOf(x *schedule.Expr, a *Array) bool {
-	from := &x.Args[0]
-	return x.Code == kernel.Cast && from.Node == &a.storage.Node && from.Type == a.Type && from.As == a.Type &&
-		a.Same(layout.Layout{Shape: a.Shape, Strides: from.Strides, Offset: from.Offset})
 }

@@ -28,9 +28,8 @@ func TestAReductionEndsTheKernel(t *testing.T) {
 	r := newRig(t)
 	squares := r.then(op.Square, r.apply(op.Add, r.vector(1, 2, 3), 1))
 	r.launches(1, func() {
-		x := Identity(squares, dtype.Int64)
 		r.want(r.made(func(out *Array) error {
-			return r.Reduce(out, &x, squares.Shape, Reduction{Kind: kernel.Sum, Axes: []int{0}}, nil)
+			return r.Reduce(out, squares, dtype.Int64, Reduction{Kind: kernel.Sum, Axes: []int{0}}, nil)
 		}), 29)
 	})
 	r.wantPending(squares, true)
@@ -76,9 +75,9 @@ func TestWhichViewsOfAPendingValueFuse(t *testing.T) {
 		"whole":               {op.Multiply, line(3), 1, []int64{3, 5, 7}},
 		"cheap and repeated":  {op.Multiply, strided(0, []int{2, 3}, 0, 1), 1, []int64{3, 5, 7, 3, 5, 7}},
 		"costly and repeated": {op.Pow, strided(0, []int{2, 3}, 0, 1), 2, []int64{2, 5, 10, 2, 5, 10}},
-		"part":                {op.Multiply, line(2), 2, []int64{3, 5}},
-		"reversed":            {op.Multiply, strided(2, []int{3}, -1), 2, []int64{7, 5, 3}},
-		"windows":             {op.Multiply, strided(0, []int{2, 2}, 1, 1), 2, []int64{3, 5, 5, 7}},
+		"part":                {op.Multiply, line(2), 1, []int64{3, 5}},
+		"reversed":            {op.Multiply, strided(2, []int{3}, -1), 1, []int64{7, 5, 3}},
+		"windows":             {op.Multiply, strided(0, []int{2, 2}, 1, 1), 1, []int64{3, 5, 5, 7}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)

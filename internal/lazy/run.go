@@ -16,20 +16,12 @@ const (
 	maxPrepared = 1 << 13
 )
 
-// Reduction says how to combine values, and over which axes.
-type Reduction struct {
-	Kind kernel.Reduction
-	Axes []int
-}
-
-// target is where a kernel stores its values.
+// target is where a kernel stores its values. A storage that has no memory gets
+// it, and has none again if the kernel fails.
 type target struct {
 	storage *storage
 	layout  layout.Layout // with the whole index space as its shape
-	dtype   dtype.DType   // of the values, before any reduction
-	// fresh storage has no memory yet, and has none again if the kernel fails.
-	fresh     bool
-	reduction Reduction
+	dtype   dtype.DType
 }
 
 type prepared struct {
@@ -38,11 +30,11 @@ type prepared struct {
 }
 
 // run evaluates x into a target, as one kernel where it can.
-func (e *Engine) run(x *schedule.Expr, to target) error {
+func (e *Engine) run(x *schedule.Expr, to *target) error {
 	for {
-		k, first := e.scheduler.Fuse(x, to.dtype, to.reduction.Kind)
+		k, first := e.scheduler.Fuse(x, to.dtype)
 		if first == nil {
-			return e.launch(k, x, &to)
+			return e.launch(k, x, to)
 		}
 		if err := e.store(storageOf(first)); err != nil {
 			return err
@@ -71,31 +63,33 @@ func (e *Engine) isHot(p *kernel.Program) bool {
 }
 
 func (e *Engine) launch(k *schedule.Kernel, x *schedule.Expr, to *target) error {
-	if !to.fresh && slices.ContainsFunc(k.Inputs, to.clobbers) {
-		return e.runThroughTemporary(x, to)
-	}
-	if to.fresh {
-		if err := to.storage.allocate(); err != nil {
+	s := to.storage
+	fresh := s.memory.Bytes == 0
+	if fresh {
+		if err := s.allocate(); err != nil {
 			return err
 		}
+	} else if to.clobbers(k) {
+		return e.runThroughTemporary(x, to)
 	}
-	l := e.space.arrange(to, k.Inputs)
-	l.Pool, l.Consts, l.Interruptible, l.Out.Memory = e.pool, k.Consts, to.fresh, to.storage.memory
+	l := e.space.arrange(k, &to.layout)
+	l.Pool, l.Consts, l.Interruptible, l.Out.Memory = e.pool, k.Consts, fresh, s.memory
 	for i := range k.Inputs {
-		if s := storageOf(k.Inputs[i].Node); s != nil {
-			l.Inputs[i].Memory = s.memory
-			e.sawShared = e.sawShared || s.shared()
+		if in := storageOf(k.Inputs[i].Node); in != nil {
+			l.Inputs[i].Memory = in.memory
+			e.sawShared = e.sawShared || in.shared()
 		}
 	}
 	if err := e.enqueue(&k.Program, l); err != nil {
-		if to.fresh {
-			to.storage.deallocate()
+		if fresh {
+			s.deallocate()
 		}
 		return err
 	}
 	for _, in := range k.Inlined {
 		in.Expr.InlinedBy = in.By
 	}
+	s.dropExpr()
 	return nil
 }
 
@@ -119,25 +113,31 @@ func (e *Engine) enqueue(p *kernel.Program, l *backend.Launch) (err error) {
 	return entry.kernel.Run(l)
 }
 
-// clobbers reports whether the kernel could overwrite an element of the input
+// clobbers reports whether the kernel could overwrite an element of an input
 // before it has read it. Borrowed storages may overlap, so it goes by address.
-func (to *target) clobbers(in schedule.Input) bool {
-	if in.Node == nil {
-		return false
+func (to *target) clobbers(k *schedule.Kernel) bool {
+	for i := range k.Inputs {
+		in := &k.Inputs[i]
+		s := storageOf(in.Node)
+		if s == nil || s != to.storage && s.private() && to.storage.private() {
+			continue
+		}
+		shift, related := distance(&s.memory, &to.storage.memory)
+		if !related {
+			continue
+		}
+		read, size := layout.Layout{Shape: k.Shape, Strides: in.Strides, Offset: in.Offset}, in.Type.Size()
+		if in.Gathers {
+			read, size = layout.Layout{}, s.Bytes
+		} else if in.Type == to.dtype && shift == (to.layout.Offset-in.Offset)*size &&
+			slices.Equal(in.Strides, to.layout.Strides) {
+			continue
+		}
+		if !layout.Disjoint(to.layout, to.dtype.Size(), read, size, shift) {
+			return true
+		}
 	}
-	shift, related := distance(&storageOf(in.Node).memory, &to.storage.memory)
-	if !related {
-		return false
-	}
-	read := layout.Layout{Shape: to.layout.Shape, Strides: in.Strides, Offset: in.Offset}
-	readLow, readHigh := byteSpan(read, in.Type)
-	writeLow, writeHigh := byteSpan(to.layout, to.dtype)
-	if read.Offset = to.layout.Offset; in.Gathers {
-		readLow, readHigh = 0, in.Node.Bytes
-	} else if shift+readLow == writeLow && in.Type == to.dtype && read.Same(to.layout) {
-		return false
-	}
-	return shift+readLow < writeHigh && writeLow < shift+readHigh
+	return false
 }
 
 // distance is how far one block starts past another, if they may overlap. Only
@@ -149,19 +149,23 @@ func distance(block, origin *backend.Memory) (bytes int, related bool) {
 	return 0, block.Handle == origin.Handle
 }
 
-func byteSpan(l layout.Layout, t dtype.DType) (low, high int) {
-	low, high = l.Span()
-	return low * t.Size(), high * t.Size()
-}
-
 func (e *Engine) runThroughTemporary(x *schedule.Expr, to *target) error {
-	dense := layout.Dense(to.layout.Shape, to.layout.Order())
-	temporary := e.newStorage(dense.Size()*to.dtype.Size(), backend.Plain)
-	defer temporary.deallocate()
-	if err := e.run(x, target{storage: temporary, layout: dense, dtype: to.dtype, fresh: true}); err != nil {
+	s, dense, kind := to.storage, to.layout, to.storage.kind
+	swaps := s.private() && s.coveredBy(to.layout, to.dtype)
+	if !swaps {
+		dense, kind = layout.Dense(to.layout.Shape, to.layout.Order()), backend.Plain
+	}
+	temporary := e.newStorage(dense.Size()*to.dtype.Size(), kind)
+	defer temporary.dropHandle()
+	if err := e.run(x, &target{storage: temporary, layout: dense, dtype: to.dtype}); err != nil {
 		return err
 	}
-	back := schedule.Expr{Code: kernel.Cast, Type: to.dtype, Arity: 1, Layout: to.layout}
-	back.Args[0] = schedule.Operand{View: temporary.view(to.dtype, dense), As: to.dtype}
-	return e.run(&back, *to)
+	if swaps {
+		s.memory, temporary.memory = temporary.memory, s.memory
+		return nil
+	}
+	back := e.newExpr(kernel.Cast, to.dtype, &to.layout)
+	defer e.freeExprs.put(back)
+	back.addView(&temporary.Node, to.dtype, &dense, to.dtype)
+	return e.run(&back.Expr, to)
 }

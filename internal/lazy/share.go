@@ -23,7 +23,7 @@ type Loan struct {
 
 // Borrow makes an array over lent memory.
 func (e *Engine) Borrow(out *Array, t dtype.DType, l layout.Layout, loan Loan) {
-	s := e.newStorage(loan.Memory.Bytes, loan.Memory.Kind)
+	s := new(storage).start(e, loan.Memory.Bytes, loan.Memory.Kind)
 	s.memory, s.giveBack = loan.Memory, loan.Return
 	if s.giveBack == nil {
 		s.giveBack = func() {}
@@ -32,7 +32,8 @@ func (e *Engine) Borrow(out *Array, t dtype.DType, l layout.Layout, loan Loan) {
 		s.sharers.Store(1)
 	}
 	s.readOnly.Store(loan.ReadOnly)
-	out.Type, out.Layout, out.storage, out.isView = t, l, s, true
+	out.bind(t, &l, s, loan.Memory.Kind)
+	out.isView = true
 	out.readOnly.Store(loan.ReadOnly || l.Repeats())
 }
 
@@ -49,7 +50,7 @@ func (a *Array) Export() (Loan, error) {
 			return errReleased
 		}
 		s.sharers.Add(1)
-		loan.Memory = s.memory
+		loan.Memory, s.exported = s.memory, true
 		loan.Return = sync.OnceFunc(func() {
 			s.sharers.Add(-1)
 			s.dropHandle()
@@ -68,7 +69,7 @@ func (a *Array) SnapshotForFork() (loan Loan, err error) {
 	s := a.storage
 	err = s.engine.Use([]*Array{a}, nil, func(backend.Backend, backend.Scratch) error {
 		loan = Loan{Memory: s.memory, ReadOnly: s.giveBack != nil && s.readOnly.Load(), Private: !s.shared()}
-		loan.Memory.Kind = s.kind
+		loan.Memory.Kind, s.exported = s.kind, true
 		return nil
 	})
 	return loan, err

@@ -5,6 +5,7 @@ import (
 
 	"ndbridge/internal/backend"
 	"ndbridge/internal/kernel"
+	"ndbridge/internal/layout"
 	"ndbridge/internal/schedule"
 )
 
@@ -13,98 +14,84 @@ import (
 // evenly become one.
 type space struct {
 	launch backend.Launch
-	order  []int
+	// axes has, for each axis of the launch, the fastest of the kernel's that it
+	// stands for, or -1 for none.
+	axes, order, strides []int
 }
 
 // arrange fills in the shape, and the strides and offsets of every operand.
-func (s *space) arrange(to *target, inputs []schedule.Input) *backend.Launch {
+func (s *space) arrange(k *schedule.Kernel, out *layout.Layout) *backend.Launch {
 	l := &s.launch
-	l.Shape, l.Reduced = l.Shape[:0], 0
-	l.Out = backend.Operand{Offset: to.layout.Offset, Strides: l.Out.Strides[:0]}
-	l.Inputs = slices.Grow(l.Inputs[:0], len(inputs))[:len(inputs)]
-	for i := range inputs {
-		l.Inputs[i] = backend.Operand{Offset: inputs[i].Offset, Strides: l.Inputs[i].Strides[:0]}
-	}
-
-	s.choose(to, false)
-	s.sortBy(to.layout.Strides)
-	s.addAxes(to, false, inputs)
-	if kind := to.reduction.Kind; kind != kernel.NoReduction {
-		kept := len(l.Shape)
-		s.choose(to, true)
-		if kind == kernel.Prod { // whether it stays in range depends on the order
-			axes := to.reduction.Axes
-			slices.SortFunc(s.order, func(a, b int) int { return slices.Index(axes, a) - slices.Index(axes, b) })
-		} else if kind != kernel.ArgMin && kind != kernel.ArgMax && len(inputs) > 0 {
-			s.sortBy(inputs[0].Strides)
+	l.Shape, s.axes = l.Shape[:0], s.axes[:0]
+	s.addAxes(k, ^k.Axes, out.Strides, out.Strides)
+	kept := len(l.Shape)
+	if k.Axes != 0 || k.Reduction != kernel.NoReduction {
+		var guide []int
+		if !k.Reduction.Ordered() && len(k.Inputs) > 0 {
+			guide = k.Inputs[0].Strides
 		}
-		s.addAxes(to, true, inputs)
-		l.Reduced = len(l.Shape) - kept
+		s.addAxes(k, k.Axes, guide, out.Strides)
+	}
+	rank := len(l.Shape)
+	l.Reduced = rank - kept
+
+	// For an axis of one element any stride serves, so choose the one that picks
+	// the plainest kernel.
+	s.strides = slices.Grow(s.strides[:0], rank*(len(k.Inputs)+1))
+	l.Out.Offset, l.Out.Strides = out.Offset, s.pick(out.Strides, 1)[:kept]
+	l.Inputs = slices.Grow(l.Inputs[:0], len(k.Inputs))[:len(k.Inputs)]
+	for i := range k.Inputs {
+		strides := s.pick(k.Inputs[i].Strides, 1)
+		if kept < rank && s.axes[0] < 0 {
+			strides[0] = 0
+		}
+		l.Inputs[i] = backend.Operand{Offset: k.Inputs[i].Offset, Strides: strides}
 	}
 	return l
 }
 
-func (s *space) choose(to *target, reduced bool) {
+// pick returns an operand's strides for the launch's axes.
+func (s *space) pick(strides []int, otherwise int) []int {
+	start := len(s.strides)
+	for _, axis := range s.axes {
+		stride := otherwise
+		if axis >= 0 {
+			stride = strides[axis]
+		}
+		s.strides = append(s.strides, stride)
+	}
+	return s.strides[start:]
+}
+
+// addAxes appends a set of the kernel's axes, sorted by any guide's strides, or
+// else one axis of a single element.
+func (s *space) addAxes(k *schedule.Kernel, set uint64, guide, out []int) {
+	l := &s.launch
 	s.order = s.order[:0]
-	for axis, extent := range to.layout.Shape {
-		if extent > 1 && slices.Contains(to.reduction.Axes, axis) == reduced {
+	for axis, extent := range k.Shape {
+		if extent > 1 && set>>axis&1 != 0 {
 			s.order = append(s.order, axis)
 		}
 	}
-}
-
-func (s *space) sortBy(strides []int) {
-	if len(s.order) > 1 {
-		slices.SortStableFunc(s.order, func(a, b int) int {
-			return max(strides[b], -strides[b]) - max(strides[a], -strides[a])
-		})
-	}
-}
-
-// addAxes appends the chosen axes, or else one of a single element.
-func (s *space) addAxes(to *target, reduced bool, inputs []schedule.Input) {
-	l, shape, out := &s.launch, to.layout.Shape, to.layout.Strides
-	if reduced {
-		out = nil
-	}
 	if len(s.order) == 0 {
-		// Any stride serves, so choose the one that picks the plainest kernel.
-		stride := 1
-		if !reduced {
-			l.Out.Strides = append(l.Out.Strides, 1)
-			if to.reduction.Kind != kernel.NoReduction {
-				stride = 0
-			}
-		}
-		l.Shape = append(l.Shape, 1)
-		for i := range inputs {
-			l.Inputs[i].Strides = append(l.Inputs[i].Strides, stride)
-		}
+		l.Shape, s.axes = append(l.Shape, 1), append(s.axes, -1)
+	} else if len(s.order) > 1 && guide != nil {
+		slices.SortStableFunc(s.order, func(a, b int) int { return max(guide[b], -guide[b]) - max(guide[a], -guide[a]) })
 	}
 	for n, axis := range s.order {
-		extent := shape[axis]
-		if last := len(l.Shape) - 1; n > 0 && continues(s.order[n-1], axis, extent, out, inputs) {
-			extent *= l.Shape[last]
-			l.Shape, l.Out.Strides = l.Shape[:last], l.Out.Strides[:min(last, len(l.Out.Strides))]
-			for i := range inputs {
-				l.Inputs[i].Strides = l.Inputs[i].Strides[:last]
-			}
-		}
-		l.Shape = append(l.Shape, extent)
-		if !reduced {
-			l.Out.Strides = append(l.Out.Strides, out[axis])
-		}
-		for i := range inputs {
-			l.Inputs[i].Strides = append(l.Inputs[i].Strides, inputs[i].Strides[axis])
+		if last := len(l.Shape) - 1; n > 0 && continues(s.order[n-1], axis, k, out) {
+			l.Shape[last], s.axes[last] = l.Shape[last]*k.Shape[axis], axis
+		} else {
+			l.Shape, s.axes = append(l.Shape, k.Shape[axis]), append(s.axes, axis)
 		}
 	}
 }
 
-func continues(outer, inner, extent int, out []int, inputs []schedule.Input) bool {
-	for i := range inputs {
-		if inputs[i].Strides[outer] != extent*inputs[i].Strides[inner] {
+func continues(outer, inner int, k *schedule.Kernel, out []int) bool {
+	for i := range k.Inputs {
+		if strides := k.Inputs[i].Strides; strides[outer] != k.Shape[inner]*strides[inner] {
 			return false
 		}
 	}
-	return out == nil || out[outer] == extent*out[inner]
+	return out[outer] == k.Shape[inner]*out[inner]
 }

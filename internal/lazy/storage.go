@@ -9,11 +9,10 @@ import (
 	"ndbridge/internal/schedule"
 )
 
-// storage lives while a handle or a pending expression refers to it.
+// storage lives while a handle or a pending expression refers to it. It is then
+// recycled, so a released handle may find it in another life.
 type storage struct {
-	schedule.Node // the engine's lock guards Pending
-	engine        *Engine
-	kind          backend.Kind
+	engine *Engine
 
 	handles atomic.Int32
 	// sharers counts the outside parties that can see the memory. While there
@@ -26,32 +25,79 @@ type storage struct {
 	nextRetired *storage
 
 	// The engine's lock guards the rest.
-	held    bool // by a handle, as far as the engine has heard
-	memory  backend.Memory
-	readers *use   // heads the list of pending operands that read it
-	uses    [3]use // of its own operands, while it is pending
-	// Pending storages are listed by age, for the budget.
-	older, newer *storage
-	visit        uint64
+	schedule.Node
+	kind backend.Kind
+	held bool // by a handle, as far as the engine has heard
+	// exported says that outside code may know the memory's address.
+	exported bool
+	memory   backend.Memory
+	expr     *expr  // whose Expr is Pending
+	readers  *use   // heads the list of pending operands that read it
+	visit    uint64 // for the budget's walks
 	// giveBack returns borrowed memory, and is nil for the pool's.
 	giveBack func()
+}
+
+// expr is an expression with what ties it into the graph.
+type expr struct {
+	schedule.Expr
+	dims []int // backs its shape and all its strides
+	uses [3]use
+	// Pending storages are listed by age, for the budget.
+	older, newer *storage
 }
 
 // use links one operand of a pending storage into the readers of its source.
 type use struct {
 	reader, source *storage
+	operand        *schedule.Operand
 	previous, next *use
 }
 
+// freeList keeps the graph's objects for reuse, so an operation allocates none.
+type freeList[T any] struct{ items []*T }
+
+func (l *freeList[T]) get() *T {
+	last := len(l.items) - 1
+	if last < 0 {
+		return new(T)
+	}
+	item := l.items[last]
+	l.items[last], l.items = nil, l.items[:last]
+	return item
+}
+
+func (l *freeList[T]) put(item *T) {
+	if len(l.items) < 4*schedule.MaxOps {
+		l.items = append(l.items, item)
+	}
+}
+
 func (e *Engine) newStorage(bytes int, kind backend.Kind) *storage {
-	s := &storage{engine: e, kind: kind, held: true}
-	s.Bytes, s.Owner = bytes, s
-	s.handles.Store(1)
+	return e.freeStorages.get().start(e, bytes, kind)
+}
+
+func (s *storage) start(e *Engine, bytes int, kind backend.Kind) *storage {
+	if s.engine == nil {
+		s.engine, s.Owner = e, s
+	}
+	if s.readOnly.Load() {
+		s.readOnly.Store(false)
+	}
+	if s.writes.Load() != 0 {
+		s.writes.Store(0)
+	}
+	s.Bytes, s.kind, s.held, s.exported = bytes, kind, true, false
+	s.handles.Add(1)
 	return s
 }
 
-func (s *storage) view(t dtype.DType, l layout.Layout) schedule.View {
-	return schedule.View{Node: &s.Node, Type: t, Offset: l.Offset, Strides: l.Strides}
+// storageOf returns the storage that a node is part of, or nil for none.
+func storageOf(n *schedule.Node) *storage {
+	if n == nil {
+		return nil
+	}
+	return n.Owner.(*storage)
 }
 
 // addHandle fails once the last handle has gone.
@@ -71,6 +117,14 @@ func (s *storage) dropHandle() {
 }
 
 func (s *storage) shared() bool { return s.sharers.Load() > 0 }
+
+// private reports whether the storage may change its memory unseen.
+func (s *storage) private() bool { return !s.exported && s.giveBack == nil }
+
+// coveredBy reports whether a layout names each of the storage's bytes once.
+func (s *storage) coveredBy(l layout.Layout, t dtype.DType) bool {
+	return l.Offset == 0 && l.Size()*t.Size() == s.Bytes && l.Contiguous()
+}
 
 func (s *storage) allocate() (err error) {
 	if s.Bytes > 0 {
@@ -92,24 +146,30 @@ func (s *storage) deallocate() {
 }
 
 func (s *storage) freeIfUnused() {
-	if !s.held && s.readers == nil {
-		s.deallocate()
-		s.dropExpr()
+	if s.held || s.readers != nil {
+		return
+	}
+	borrowed := s.giveBack != nil
+	s.deallocate()
+	if s.dropExpr(); !borrowed {
+		s.engine.freeStorages.put(s)
 	}
 }
 
-// setExpr makes the storage pending, and a reader of its operands.
-func (s *storage) setExpr(x *schedule.Expr) {
-	s.Pending = x
+// setExpr makes a storage with no memory pending, and a reader of its operands.
+func (s *storage) setExpr(x *expr) {
+	s.expr, s.Pending = x, &x.Expr
 	b := &s.engine.budget
-	b.add(s)
+	if b.add(s); s.readers != nil {
+		b.unpin(s.Bytes)
+	}
 	for i := range x.Operands() {
 		source := storageOf(x.Args[i].Node)
 		if source == nil {
 			continue
 		}
-		u := &s.uses[i]
-		if *u = (use{reader: s, source: source, next: source.readers}); u.next != nil {
+		u := &x.uses[i]
+		if *u = (use{reader: s, source: source, operand: &x.Args[i], next: source.readers}); u.next != nil {
 			u.next.previous = u
 		} else if source.Pending == nil {
 			b.pinned += source.Bytes
@@ -119,32 +179,35 @@ func (s *storage) setExpr(x *schedule.Expr) {
 }
 
 func (s *storage) dropExpr() {
-	if s.Pending == nil {
+	x := s.expr
+	if x == nil {
 		return
 	}
-	s.Pending = nil
 	b := &s.engine.budget
 	if b.remove(s); s.readers != nil {
 		b.pinned += s.Bytes
 	}
-	for i := range s.uses {
-		u := s.uses[i]
-		if u.source == nil {
+	s.expr, s.Pending = nil, nil
+	for i := range x.Operands() {
+		u := &x.uses[i]
+		source := u.source
+		if source == nil {
 			continue
 		}
-		if s.uses[i] = (use{}); u.previous != nil {
+		if u.previous != nil {
 			u.previous.next = u.next
 		} else {
-			u.source.readers = u.next
+			source.readers = u.next
 		}
 		if u.next != nil {
 			u.next.previous = u.previous
 		}
-		if u.source.readers == nil && u.source.Pending == nil {
-			b.unpin(u.source.Bytes)
+		if *u = (use{}); source.readers == nil && source.Pending == nil {
+			b.unpin(source.Bytes)
 		}
-		u.source.freeIfUnused()
+		source.freeIfUnused()
 	}
+	s.engine.freeExprs.put(x)
 }
 
 // store gives a storage its memory, by evaluating it if it is pending.
@@ -153,29 +216,5 @@ func (e *Engine) store(s *storage) error {
 	if s.Pending == nil {
 		return nil
 	}
-	if err := e.run(s.Pending, target{storage: s, layout: s.Pending.Layout, dtype: s.Pending.Type, fresh: true}); err != nil {
-		return err
-	}
-	s.dropExpr()
-	return nil
-}
-
-// barrier readies a storage for a write: nothing pending reads it afterwards.
-func (e *Engine) barrier(s *storage) error {
-	if err := e.store(s); err != nil {
-		return err
-	}
-	s.writes.Add(1)
-	for s.readers != nil {
-		// Start from a value that somebody holds, so that those between fuse
-		// into it and never take memory.
-		reader := s.readers.reader
-		for !reader.held {
-			reader = reader.readers.reader
-		}
-		if err := e.store(reader); err != nil {
-			return err
-		}
-	}
-	return nil
+	return e.run(s.Pending, &target{storage: s, layout: s.Pending.Layout, dtype: s.Pending.Type})
 }

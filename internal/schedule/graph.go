@@ -21,7 +21,8 @@ type Node struct {
 	Owner   any // what the node stands for, to the caller
 }
 
-// View is strided elements of a node. A view with no node is of positions.
+// View is strided elements of a node. A view with no node is of positions. Here
+// and in an expression's layout, an axis of one element has a stride of zero.
 type View struct {
 	Node    *Node
 	Type    dtype.DType
@@ -34,6 +35,11 @@ type Operand struct {
 	View
 	Bits dtype.Bits
 	As   dtype.DType // what it is converted to
+}
+
+// Layout places an operand of x.
+func (o *Operand) Layout(x *Expr) layout.Layout {
+	return layout.Layout{Shape: x.Layout.Shape, Strides: o.Strides, Offset: o.Offset}
 }
 
 func (v *View) pending() *Expr {
@@ -57,6 +63,10 @@ type Expr struct {
 	Arity  uint8
 	Layout layout.Layout // of its result
 	Args   [3]Operand
+	// A Reduction combines the values along the set of Axes, on which the layout's
+	// strides are zero.
+	Reduction kernel.Reduction
+	Axes      uint64
 	// InlinedBy is the ID of the expression through which a kernel has already
 	// computed this one.
 	InlinedBy uint64
@@ -70,6 +80,12 @@ type Expr struct {
 
 // Operands lists the Args that are in use.
 func (x *Expr) Operands() []Operand { return x.Args[:x.Arity] }
+
+// IsConstant reports whether x is not nil and has one value of type t throughout.
+func (x *Expr) IsConstant(t dtype.DType) bool {
+	return x != nil && x.Code == kernel.Cast && x.Args[0].Node == nil && x.Args[0].Type == t && x.Type == t &&
+		x.Reduction == kernel.NoReduction
+}
 
 // Measure completes a new expression. If that is too large, it returns an
 // operand to store before measuring again.

@@ -56,7 +56,7 @@ func (g *graph) apply(o op.Op, a array, others ...any) array {
 
 func (g *graph) store(n *Node) {
 	for n.Pending != nil {
-		k, first := g.Fuse(n.Pending, n.Pending.Type, kernel.NoReduction)
+		k, first := g.Fuse(n.Pending, n.Pending.Type)
 		if first != nil {
 			g.store(first)
 			continue

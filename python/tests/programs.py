@@ -117,6 +117,7 @@ class Program:
             self._create: 2,
             self._compute: 10,
             self._view: 4,
+            self._stencil: 2,
             self._gather: 2,
             self._reduce: 2,
             self._assign: 4,
@@ -165,6 +166,8 @@ class Program:
             value.dtype not in self._device_dtypes or value.size > 4 * self._palette.extent**2 + 99
         ):
             raise Unspecified
+        if names is None and not isinstance(value, type) and value.ndim == 0:
+            source = f"xp.asarray({source})"  # since an update rebinds a scalar
         self._made += 1
         name = f"v{self._made}"
         if self._add(f"{name} = {source}"):
@@ -257,6 +260,9 @@ class Program:
         n = self._palette.extent
         shape = self._pick((n, n), (n, n), (n, n), (n,), (n, 1), (2, n, n), ())
         dtype, order = self._pick(*self._palette.dtypes), self._pick("C", "C", "F")
+        if self._chance(0.2):
+            self._define(f"xp.full({shape}, {self._pick(0, 1)}, dtype='{dtype}', order='{order}')")
+            return
         self._define(f"xp.asarray(data({self._made}, {shape}, '{dtype}'), order='{order}')")
 
     def _compute(self):
@@ -270,6 +276,13 @@ class Program:
         if shape and shape[-1] % 2 == 0:  # splitting an axis never needs a copy
             views.append(f"{name}.reshape({(*shape[:-1], 2, shape[-1] // 2)})")
         self._define(self._pick(*views))
+
+    def _stencil(self):
+        name = self._name()
+        before = ":, " * self._random.randrange(max(self._model[name].ndim, 1))
+        first, second = self._pick(("1:", ":-1"), ("::2", "1::2"), ("::-1", ":"))
+        function = self._pick("xp.add", "xp.less")
+        self._define(f"{function}({name}[{before}{first}], {name}[{before}{second}])")
 
     def _gather(self):
         name = self._name()

@@ -114,14 +114,14 @@ def test_small_results_do_not_keep_their_inputs_alive(device, pick):
 
 
 def test_evaluate_looks_into_containers(device, counted):
-    a = nd.ones(4, "f4")
+    a = nd.ones(100, "f4")
     nested = {"a": a + 1, "more": [(a + 2, "label", None), {"b": a + 3}]}
     nested["more"].append(nested)
     others = {"c": a + 4}, a + 5
     counted()
     nd.evaluate(nested, others[0].values(), others[1], [])
     assert counted().kernels_launched == 5
-    assert nested["more"][1]["b"].tolist() == [4] * 4
+    assert nested["more"][1]["b"].tolist() == [4] * 100
     assert counted().kernels_launched == 0
     with pytest.raises(TypeError, match="not str"):
         nd.evaluate("a")

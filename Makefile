@@ -47,6 +47,7 @@ lint: $(VENV)/with-lint $(GOLANGCI)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	PYTHONPATH=python $(BIN)/lint-imports --no-cache --no-logo
 
 cross:
 	for system in linux darwin; do \

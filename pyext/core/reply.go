@@ -13,7 +13,7 @@ import (
 	"ndbridge/pyext/wire"
 )
 
-// errorKinds names the sentinels for _errors.py, which maps them to exceptions.
+// errorKinds names the sentinels for _runtime/errors.py, which maps them to exceptions.
 var errorKinds = []struct {
 	sentinel error
 	name     string

@@ -4,231 +4,58 @@ The namespace follows the Array API standard. Importing it starts neither Go nor
 """
 
 import importlib as _importlib
+import sys as _sys
+import types as _types
 import typing as _typing
-from math import e, inf, nan, pi
 
-from . import _dtypes, _elementwise
-from ._array import Array
-from ._convert import asarray
-from ._creation import (
-    arange,
-    empty,
-    empty_like,
-    eye,
-    full,
-    full_like,
-    linspace,
-    meshgrid,
-    ones,
-    ones_like,
-    tril,
-    triu,
-    zeros,
-    zeros_like,
-)
-from ._data_types import (
-    __array_namespace_info__,
-    astype,
-    can_cast,
-    finfo,
-    iinfo,
-    isdtype,
-    result_type,
-)
-from ._device import Device, default_device, devices, get_default_device, set_default_device
-from ._dlpack import from_dlpack
-from ._dtypes import (
-    complex64,
-    complex128,
-    float16,
-    float32,
-    float64,
-    int8,
-    int16,
-    int32,
-    int64,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
-)
-from ._elementwise import *  # noqa: F403
-from ._errors import BuildError, TransferError, TransferWarning, UnsupportedError
-from ._guard import stats, transfer_guard
-from ._indexing import take, take_along_axis
-from ._kernel import Kernel, evaluate
-from ._manipulation import (
-    broadcast_arrays,
-    broadcast_shapes,
-    broadcast_to,
-    concat,
-    expand_dims,
-    flip,
-    moveaxis,
-    permute_dims,
-    repeat,
-    reshape,
-    roll,
-    squeeze,
-    stack,
-    tile,
-    unstack,
-)
-from ._products import matmul, matrix_transpose, tensordot, vecdot
-from ._searching import (
-    argmax,
-    argmin,
-    argsort,
-    clip,
-    count_nonzero,
-    isin,
-    nonzero,
-    searchsorted,
-    sort,
-    unique_all,
-    unique_counts,
-    unique_inverse,
-    unique_values,
-    where,
-)
-from ._statistics import (
-    all,
-    any,
-    cumulative_prod,
-    cumulative_sum,
-    diff,
-    max,
-    mean,
-    min,
-    prod,
-    std,
-    sum,
-    var,
-)
-from ._transfer import asnumpy
+from . import _api, _frozen
+from ._api import *  # noqa: F403
+from ._api import __array_namespace_info__ as __array_namespace_info__
+from ._array import Array as Array
+from ._array.hooks import hooks as _hooks
+from ._array.transfer import asnumpy as asnumpy
+from ._io.pickle import reduce_array as _reduce
+from ._kernel import Kernel as Kernel
+from ._kernel import evaluate as evaluate
+from ._runtime.device import Device as Device
+from ._runtime.device import default_device as default_device
+from ._runtime.device import devices as devices
+from ._runtime.device import get_default_device as get_default_device
+from ._runtime.device import set_default_device as set_default_device
+from ._runtime.errors import BuildError as BuildError
+from ._runtime.errors import TransferError as TransferError
+from ._runtime.errors import TransferWarning as TransferWarning
+from ._runtime.errors import UnsupportedError as UnsupportedError
+from ._runtime.guard import stats as stats
+from ._runtime.guard import transfer_guard as transfer_guard
 
 __version__ = "0.1.0"
 __array_api_version__ = "2025.12"
 
-bool = _dtypes.bool_
-newaxis = None
-
-__all__ = [
-    "Array",
-    "BuildError",
-    "Device",
-    "Kernel",
-    "TransferError",
-    "TransferWarning",
-    "UnsupportedError",
-    "__array_namespace_info__",
-    "all",
-    "any",
-    "arange",
-    "argmax",
-    "argmin",
-    "argsort",
-    "asarray",
-    "asnumpy",
-    "astype",
-    "bool",
-    "broadcast_arrays",
-    "broadcast_shapes",
-    "broadcast_to",
-    "can_cast",
-    "clip",
-    "complex64",
-    "complex128",
-    "concat",
-    "count_nonzero",
-    "cumulative_prod",
-    "cumulative_sum",
-    "default_device",
-    "devices",
-    "diff",
-    "e",
-    "empty",
-    "empty_like",
-    "evaluate",
-    "expand_dims",
-    "eye",
-    "finfo",
-    "flip",
-    "float16",
-    "float32",
-    "float64",
-    "from_dlpack",
-    "full",
-    "full_like",
-    "get_default_device",
-    "iinfo",
-    "inf",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
-    "isdtype",
-    "isin",
-    "linspace",
-    "matmul",
-    "matrix_transpose",
-    "max",
-    "mean",
-    "meshgrid",
-    "min",
-    "moveaxis",
-    "nan",
-    "newaxis",
-    "nonzero",
-    "ones",
-    "ones_like",
-    "permute_dims",
-    "pi",
-    "prod",
-    "repeat",
-    "reshape",
-    "result_type",
-    "roll",
-    "searchsorted",
-    "set_default_device",
-    "sort",
-    "squeeze",
-    "stack",
-    "stats",
-    "std",
-    "sum",
-    "take",
-    "take_along_axis",
-    "tensordot",
-    "tile",
-    "transfer_guard",
-    "tril",
-    "triu",
-    "uint8",
-    "uint16",
-    "uint32",
-    "uint64",
-    "unique_all",
-    "unique_counts",
-    "unique_inverse",
-    "unique_values",
-    "unstack",
-    "var",
-    "vecdot",
-    "where",
-    "zeros",
-    "zeros_like",
-]
-__all__ += _elementwise.__all__
-__all__ += ["load", "save", "savez", "savez_compressed"]
+_hooks.namespace, _hooks.reduce = _sys.modules[__name__], _reduce
+_hooks.modules = {
+    "call_function": "ndbridge.numpy._functions",
+    "call_ufunc": "ndbridge.numpy._ufuncs",
+    "tokenize": "ndbridge._dask.tokens",
+}
+_frozen.install()
 
 if _typing.TYPE_CHECKING:
     from . import fft as fft
     from . import go as go
     from . import linalg as linalg
     from . import shared as shared
-    from ._files import load, save, savez, savez_compressed
+    from ._io.files import load as load
+    from ._io.files import save as save
+    from ._io.files import savez as savez
+    from ._io.files import savez_compressed as savez_compressed
 else:
+    __all__ = sorted({*_api.__all__, *(name for name in globals() if name[0] != "_")})
+    for _name in __all__:  # A function pickles by its module, and only this one is public.
+        if isinstance(globals()[_name], _types.FunctionType):
+            globals()[_name].__module__ = __name__
+    __all__ += ["load", "save", "savez", "savez_compressed"]
+
     # These load on first use, to keep the import short.
     _SUBMODULES = ("fft", "go", "linalg", "shared")
     # xarray looks for these in the namespace. NumPy's own dispatch to the device.
@@ -240,7 +67,9 @@ else:
         if name in _SUBMODULES:
             return _importlib.import_module(f".{name}", __name__)
         if name in __all__:
-            return getattr(_importlib.import_module("._files", __name__), name)
+            function = getattr(_importlib.import_module("._io.files", __name__), name)
+            function.__module__ = __name__
+            return function
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:

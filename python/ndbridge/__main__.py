@@ -6,8 +6,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from ._core import ask
-from ._device import devices, get_default_device
+from ._runtime.core import runtime
+from ._runtime.device import devices, get_default_device
 from .go import GoError, _cache, _inputs
 
 
@@ -17,7 +17,7 @@ def list_devices() -> None:
         facts = [device.platform, f"{device.memory_bytes / 2**30:.1f} GiB"]
         facts += ["GPU"] * device.is_gpu + ["no fp64"] * (not device.fp64)
         print(f"{device.id:<10}{device.name} ({', '.join(facts)})")
-    if reason := ask.opencl_error():
+    if reason := runtime.opencl_error():
         print(f"{'Some of ' * (len(found) > 1)}OpenCL is unavailable: {reason}")
     print(f"The default is {get_default_device()}.")
 

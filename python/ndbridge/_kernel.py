@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ._convert import device_among
-from ._core import Array, Shape, ask
-from ._creation import as_shape
+from ._array import Array
+from ._array.convert import device_among
+from ._array.shapes import as_shape
+from ._runtime.core import Shape, runtime
 
-_evaluate = ask.evaluate
+_evaluate = runtime.evaluate
 _CONTAINERS = (list, tuple, deque, Set, Mapping, ValuesView)
 
 
@@ -74,7 +75,7 @@ class Kernel:
         # A number takes its parameter's type, whatever its own.
         operands = [arg.item() if isinstance(arg, np.generic) else arg for arg in args]
         number = device_among(args)._number
-        ask.run_kernel(number, self.source, self.name, as_shape(global_size), groups, operands)
+        runtime.run_kernel(number, self.source, self.name, as_shape(global_size), groups, operands)
 
     def __repr__(self) -> str:
         return f"<ndbridge.Kernel {self.name}>"

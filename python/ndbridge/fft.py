@@ -13,15 +13,15 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from . import _dtypes
-from ._convert import coerce
-from ._core import Array, ArrayLike
-from ._creation import arange
-from ._device import DeviceLike, narrow
-from ._dtypes import DTypeLike, supported
-from ._manipulation import roll
-from ._on_host import on_host
-from ._searching import where
+from ._api.creation import arange
+from ._api.manipulation import roll
+from ._api.searching import where
+from ._array import Array, coerce
+from ._host.routines import on_host
+from ._runtime import dtypes
+from ._runtime.core import ArrayLike
+from ._runtime.device import DeviceLike, narrow
+from ._runtime.dtypes import DTypeLike, supported
 
 __all__ = [
     "fft",
@@ -102,7 +102,7 @@ def irfftn(x: ArrayLike, /, s: _Ints = None, axes: _Ints = None, norm: _Norm = "
 
 
 def _frequencies(cycles: Array, n: int, d: float, dtype: DTypeLike | None) -> Array:
-    widest = narrow(_dtypes.float64, cycles.device)
+    widest = narrow(dtypes.float64, cycles.device)
     wanted = widest if dtype is None else supported(dtype)
     if wanted.kind != "f":
         raise TypeError(f"frequencies are real floating-point numbers, not {wanted}")

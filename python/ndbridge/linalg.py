@@ -14,15 +14,15 @@ from typing import Any, Literal, NamedTuple, cast
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from . import _statistics
-from ._convert import coerce
-from ._core import Array, ArrayLike, Axes, core
-from ._creation import eye
-from ._data_types import result_type
-from ._dtypes import DTypeLike
-from ._manipulation import broadcast_to, moveaxis, stack, unstack
-from ._on_host import on_host
-from ._products import matmul, matrix_transpose, tensordot, vecdot
+from ._api import statistics
+from ._api.creation import eye
+from ._api.manipulation import broadcast_to, moveaxis, stack, unstack
+from ._api.products import matmul, matrix_transpose, tensordot, vecdot
+from ._array import Array, coerce, core
+from ._array.promotion import result_type
+from ._host.routines import on_host
+from ._runtime.core import ArrayLike, Axes
+from ._runtime.dtypes import DTypeLike
 
 __all__ = [
     "LinAlgError",
@@ -101,7 +101,7 @@ def diagonal(x: ArrayLike, /, *, offset: int = 0) -> Array:
 
 def trace(x: ArrayLike, /, *, offset: int = 0, dtype: DTypeLike | None = None) -> Array:
     """Add up a diagonal of each matrix."""
-    return _statistics.sum(core.diagonal(_matrices("trace", x), offset), -1, dtype)
+    return statistics.sum(core.diagonal(_matrices("trace", x), offset), -1, dtype)
 
 
 def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
@@ -136,7 +136,7 @@ def vector_norm(
     """Return the norm of order ord over some axes, or over all."""
     if isinstance(ord, str):
         raise ValueError(f"vector_norm: the order must be a number, not {ord!r}")
-    return _statistics.reduce(core.vector_norm, x, axis, keepdims, float(ord))
+    return statistics.reduce(core.vector_norm, x, axis, keepdims, float(ord))
 
 
 def matrix_norm(

@@ -3,31 +3,56 @@
 from __future__ import annotations
 
 import operator
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import Any, Literal, cast
 
 import numpy as np
 
-from . import _dtypes
-from ._convert import coerce, coerce_all
-from ._core import Array, ArrayLike, Order, Shape, ask, core, plain
-from ._device import Device, DeviceLike, narrow, resolve
-from ._dtypes import DType, DTypeLike, supported
-from ._errors import warn_of_cast
-from ._indexing import assignable
-from ._transfer import MemoryKind, axis_order, check_order, kind_number
+from .._array import Array, baseclass, coerce, coerce_all, core
+from .._array.base import MemoryKind, kind_number
+from .._array.convert import to_array
+from .._array.dlpack import import_array
+from .._array.indexing import assignable
+from .._array.shapes import as_shape
+from .._array.transfer import axis_order, check_order
+from .._runtime import dtypes
+from .._runtime.core import ArrayLike, Order, Shape, runtime
+from .._runtime.device import Device, DeviceLike, narrow, resolve
+from .._runtime.dtypes import DType, DTypeLike, supported
+from .._runtime.errors import warn_of_cast
+
+_to_array: Callable[..., Array] = to_array
+
+
+def asarray(
+    obj: ArrayLike,
+    /,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    copy: bool | None = None,
+    order: Order = "K",
+    memory_kind: MemoryKind | None = None,
+) -> Array:
+    """Make an array from a NumPy array, nested lists, a scalar or a buffer.
+
+    Host data is copied to the device, unless ``copy=False`` asks to share it,
+    which the cpu device can. An ndbridge array that needs no change is shared,
+    on its own device.
+    """
+    return _to_array(obj, dtype, device, copy, order, memory_kind)
+
+
+def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
+    """Make an array that shares the memory of any DLPack producer.
+
+    Host memory gives a ``cpu`` array. Another ``device`` takes a copy, which
+    ``copy=False`` forbids.
+    """
+    return cast("Array", import_array(x, device, copy))
 
 
 def _dtype_or(dtype: DTypeLike | None, default: DType, device: Device) -> DType:
     return narrow(default, device) if dtype is None else supported(dtype)
-
-
-def as_shape(shape: Any) -> tuple[Any, ...]:
-    """Return a shape as a tuple, whose extents the core checks."""
-    if isinstance(shape, tuple):
-        return shape
-    if isinstance(shape, np.ndarray | Array):
-        shape = shape.tolist()
-    return tuple(shape) if isinstance(shape, list | range) else (shape,)
 
 
 def empty(
@@ -41,12 +66,12 @@ def empty(
     """Make an array with any contents."""
     target, shape = resolve(device), as_shape(shape)
     axes = [*reversed(range(len(shape)))] if check_order(order, "C", "CF") == "F" else None
-    dtype = _dtype_or(dtype, _dtypes.float64, target)
-    return plain.empty(target._number, dtype, shape, axes, kind_number(memory_kind))
+    dtype = _dtype_or(dtype, dtypes.float64, target)
+    return baseclass.empty(target._number, dtype, shape, axes, kind_number(memory_kind))
 
 
 def _filled(array: Array, value: ArrayLike) -> Array:
-    ask.assign(array, assignable(value, array))
+    runtime.assign(array, assignable(value, array))
     return array
 
 
@@ -106,7 +131,7 @@ def empty_like(
     layout = check_order(order)
     if isinstance(x, Array):
         number = x._device_number if device is None else Device(device)._number
-        axes, kind = ask.order(x, layout), ask.memory_kind(x)
+        axes, kind = runtime.order(x, layout), runtime.memory_kind(x)
     else:
         x = np.asarray(x)
         number, axes, kind = resolve(device)._number, axis_order(x, layout), 0
@@ -116,7 +141,9 @@ def empty_like(
     if len(extents) != x.ndim:
         fortran = layout == "F" or (layout == "A" and x.flags["F"] and not x.flags["C"])
         axes = [*reversed(range(len(extents)))] if fortran else None
-    return plain.empty(number, supported(x.dtype if dtype is None else dtype), extents, axes, kind)
+    return baseclass.empty(
+        number, supported(x.dtype if dtype is None else dtype), extents, axes, kind
+    )
 
 
 def full_like(
@@ -181,8 +208,8 @@ def arange(
     target = resolve(device)
     numbers = [_number(value) for value in (start, stop, 1 if step is None else step)]
     whole = all(isinstance(n, int) and -(2**63) <= n < 2**63 for n in numbers)
-    default = _dtypes.int64 if whole else _dtypes.float64
-    return plain.arange(target._number, *numbers, _dtype_or(dtype, default, target))
+    default = dtypes.int64 if whole else dtypes.float64
+    return baseclass.arange(target._number, *numbers, _dtype_or(dtype, default, target))
 
 
 def linspace(
@@ -197,12 +224,12 @@ def linspace(
 ) -> Array:
     """Make num evenly spaced values from start to stop."""
     target, ends = resolve(device), [_number(start), _number(stop)]
-    default = _dtypes.complex128 if any(isinstance(n, complex) for n in ends) else _dtypes.float64
+    default = dtypes.complex128 if any(isinstance(n, complex) for n in ends) else dtypes.float64
     dtype = _dtype_or(dtype, default, target)
     if default.kind == "c" and dtype.kind in "iuf":
         warn_of_cast(default, dtype)
         ends = [end.real for end in ends]
-    return plain.linspace(target._number, *map(complex, ends), num, bool(endpoint), dtype)
+    return baseclass.linspace(target._number, *map(complex, ends), num, bool(endpoint), dtype)
 
 
 def _diagonal(k: int) -> int:
@@ -221,9 +248,9 @@ def eye(
 ) -> Array:
     """Make a matrix with ones on diagonal k, and zeros elsewhere."""
     target = resolve(device)
-    dtype = _dtype_or(dtype, _dtypes.float64, target)
+    dtype = _dtype_or(dtype, dtypes.float64, target)
     columns = n_rows if n_cols is None else n_cols
-    return plain.eye(target._number, n_rows, columns, _diagonal(k), dtype)
+    return baseclass.eye(target._number, n_rows, columns, _diagonal(k), dtype)
 
 
 def tril(x: ArrayLike, /, k: int = 0) -> Array:

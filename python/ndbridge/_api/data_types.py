@@ -6,15 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _dtypes
-from ._convert import coerce
-from ._core import Array, ArrayLike, ask
-from ._device import Device, DeviceLike, devices, get_default_device, narrow, resolve
-from ._dtypes import DType, DTypeLike, supported
-
-
-def _dtype_of(x: Any) -> DType:
-    return supported(x.dtype if isinstance(x, Array | np.ndarray | np.generic) else x)
+from .._array import Array, coerce
+from .._array.promotion import dtype_of
+from .._runtime import dtypes
+from .._runtime.core import ArrayLike
+from .._runtime.device import Device, DeviceLike, devices, get_default_device, narrow, resolve
+from .._runtime.dtypes import DType, DTypeLike, supported
 
 
 def astype(
@@ -29,17 +26,7 @@ def can_cast(from_: DTypeLike | Array, to: DTypeLike, /) -> bool:
     target = supported(to)
     if isinstance(from_, Array) and narrow(target, from_.device) is not target:
         return False
-    return bool(np.can_cast(_dtype_of(from_), target))
-
-
-def result_type(*arrays_and_dtypes: Any) -> DType:
-    """Return the dtype that arrays, dtypes and Python scalars promote to."""
-    if not arrays_and_dtypes:
-        raise ValueError("result_type needs at least one array or dtype")
-    numbers = (x._device_number for x in arrays_and_dtypes if isinstance(x, Array))
-    weak = (bool, int, float, complex)
-    operands = [x if type(x) in weak else _dtype_of(x) for x in arrays_and_dtypes]
-    return supported(ask.result_type(next(numbers, 0), operands))
+    return bool(np.can_cast(dtype_of(from_), target))
 
 
 def isdtype(dtype: DType, kind: DType | str | tuple[DType | str, ...]) -> bool:
@@ -73,7 +60,7 @@ class IntegerInfo(NamedTuple):
 
 def finfo(type: DTypeLike | Array, /) -> FloatInfo:
     """Return the limits of a floating-point dtype, or of a complex one's parts."""
-    info = np.finfo(_dtype_of(type))
+    info = np.finfo(dtype_of(type))
     limits = (info.eps, info.max, info.min, info.smallest_normal)
     eps, greatest, least, smallest_normal = map(float, limits)
     return FloatInfo(info.bits, eps, greatest, least, smallest_normal, info.dtype)
@@ -81,7 +68,7 @@ def finfo(type: DTypeLike | Array, /) -> FloatInfo:
 
 def iinfo(type: DTypeLike | Array, /) -> IntegerInfo:
     """Return the limits of an integer dtype."""
-    info = np.iinfo(_dtype_of(type))
+    info = np.iinfo(dtype_of(type))
     return IntegerInfo(info.bits, info.max, info.min, info.dtype)
 
 
@@ -100,10 +87,10 @@ class NamespaceInfo:
     def default_dtypes(self, *, device: DeviceLike | None = None) -> dict[str, DType]:
         target = resolve(device)
         return {
-            "real floating": narrow(_dtypes.float64, target),
-            "complex floating": narrow(_dtypes.complex128, target),
-            "integral": _dtypes.int64,
-            "indexing": _dtypes.int64,
+            "real floating": narrow(dtypes.float64, target),
+            "complex floating": narrow(dtypes.complex128, target),
+            "integral": dtypes.int64,
+            "indexing": dtypes.int64,
         }
 
     def dtypes(
@@ -113,8 +100,8 @@ class NamespaceInfo:
         target = resolve(device)
         return {
             dtype.name: dtype
-            for dtype in _dtypes.BY_NUMBER[1:]
-            if dtype is not _dtypes.float16
+            for dtype in dtypes.BY_NUMBER[1:]
+            if dtype is not dtypes.float16
             and narrow(dtype, target) is dtype
             and (kind is None or isdtype(dtype, kind))
         }

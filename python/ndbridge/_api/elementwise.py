@@ -3,9 +3,10 @@
 
 from __future__ import annotations
 
-from . import _operations as op
-from ._convert import NATIVE, apply
-from ._core import Array, ArrayLike, core
+from .._array import Array, apply, core
+from .._array.convert import NATIVE
+from .._runtime import operations as op
+from .._runtime.core import ArrayLike
 
 __all__ = [  # noqa: RUF022
     "abs",

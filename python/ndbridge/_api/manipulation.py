@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from ._convert import coerce, coerce_all
-from ._core import Array, ArrayLike, Axes, Shape, ask, core
-from ._creation import as_shape
-from ._indexing import along
+from .._array import Array, coerce, coerce_all, core
+from .._array.shapes import as_shape, reshaped
+from .._runtime.core import ArrayLike, Axes, Shape, runtime
 
 
 def broadcast_shapes(*shapes: tuple[int, ...]) -> tuple[int, ...]:
     """Return the shape that some shapes broadcast to."""
-    return tuple(ask.broadcast_shapes(shapes))
+    return tuple(runtime.broadcast_shapes(shapes))
 
 
 def broadcast_to(x: ArrayLike, /, shape: Shape) -> Array:
@@ -78,18 +76,12 @@ def permute_dims(x: ArrayLike, /, axes: tuple[int, ...]) -> Array:
 
 def reshape(x: ArrayLike, /, shape: Shape, *, copy: bool | None = None) -> Array:
     """Give the elements, in C order, another shape: as a view where possible."""
-    x = coerce(x)
-    if copy is None:
-        return core.reshape(x, as_shape(shape))
-    return core.reshape_view(core.copy(x, "C") if copy else x, as_shape(shape))
+    return reshaped(coerce(x), shape, copy)
 
 
 def repeat(x: ArrayLike, repeats: int | ArrayLike, /, axis: int | None = None) -> Array:
     """Repeat each element along an axis, or those of the flattened array."""
-    x, axis = along(coerce(x, repeats), axis)
-    if isinstance(repeats, int | np.integer):
-        return core.repeat(x, int(repeats), axis)
-    return core.repeat_each(x, coerce(repeats, x), axis)
+    return Array.repeat(coerce(x, repeats), repeats, axis)
 
 
 def roll(x: ArrayLike, /, shift: int | tuple[int, ...], axis: Axes = None) -> Array:

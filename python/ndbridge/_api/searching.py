@@ -4,32 +4,34 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple, overload
 
-from ._convert import apply, asarray, coerce, operand
-from ._core import Array, ArrayLike, Axes, as_scalar, ask, core
-from ._data_types import result_type
-from ._indexing import along
-from ._operations import WHERE
-from ._statistics import reduce
+from .._array import Array, apply, coerce, core
+from .._array.convert import operand
+from .._array.promotion import result_type
+from .._array.reductions import reduce
+from .._array.shapes import flat_if_no_axis
+from .._runtime.core import ArrayLike, Axes, as_scalar, runtime
+from .._runtime.operations import WHERE
+from .creation import asarray
 
 
 def argmin(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
     """Return the position of the first least element along an axis, or in the flat array."""
-    return reduce(core.argmin, x, axis, keepdims)
+    return reduce(core.argmin, coerce(x), axis, keepdims)
 
 
 def argmax(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
     """Return the position of the first greatest element along an axis, or in the flat array."""
-    return reduce(core.argmax, x, axis, keepdims)
+    return reduce(core.argmax, coerce(x), axis, keepdims)
 
 
 def count_nonzero(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """Count the elements over axes that are not zero."""
-    return reduce(core.count_nonzero, x, axis, keepdims)
+    return reduce(core.count_nonzero, coerce(x), axis, keepdims)
 
 
 def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
     """Return, for each axis, the indices of the elements that are not zero."""
-    return tuple(ask.nonzero(coerce(x)))
+    return tuple(runtime.nonzero(coerce(x)))
 
 
 @overload
@@ -90,14 +92,14 @@ def sort(
     x: ArrayLike, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True
 ) -> Array:
     """Sort along an axis, with NaN as the greatest. The sort is always stable."""
-    return core.sort(*along(coerce(x), axis), bool(descending))
+    return core.sort(*flat_if_no_axis(coerce(x), axis), bool(descending))
 
 
 def argsort(
     x: ArrayLike, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True
 ) -> Array:
     """Return the positions that would sort x along an axis. The sort is always stable."""
-    return core.argsort(*along(coerce(x), axis), bool(descending))
+    return core.argsort(*flat_if_no_axis(coerce(x), axis), bool(descending))
 
 
 def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False) -> Array:
@@ -130,7 +132,7 @@ def unique_values(x: ArrayLike, /) -> Array:
 
 def unique_all(x: ArrayLike, /) -> UniqueAllResult:
     """Return the sorted distinct elements, with where and how often each occurs."""
-    return UniqueAllResult._make(ask.unique_all(coerce(x)))
+    return UniqueAllResult._make(runtime.unique_all(coerce(x)))
 
 
 def unique_counts(x: ArrayLike, /) -> UniqueCountsResult:

@@ -7,86 +7,65 @@ from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_index
 
-from ._convert import coerce
-from ._core import Array, ArrayLike, Axes, core
-from ._creation import as_shape, full_like
-from ._dtypes import DTypeLike, supported
-from ._errors import warn_of_cast
-from ._out import deliver
-
-
-def reduce(
-    function: Callable[..., Array], x: ArrayLike, axis: Axes, keepdims: bool, *options: object
-) -> Array:
-    """Run one of the core's reductions."""
-    x = coerce(x)
-    result = function(x, *options, axis)
-    if not keepdims:
-        return result
-    return core.expand_dims(result, tuple(range(x.ndim)) if axis is None else as_shape(axis))
-
-
-def converted(x: ArrayLike, dtype: DTypeLike | None) -> Array:
-    array = coerce(x)
-    wanted = array.dtype if dtype is None else supported(dtype)
-    warn_of_cast(array.dtype, wanted)
-    return array if wanted is array.dtype else core.astype(array, wanted)
+from .._array import Array, coerce, core, write_out
+from .._array.reductions import reduce, running_total, total
+from .._runtime.core import ArrayLike, Axes
+from .._runtime.dtypes import DTypeLike
+from .creation import full_like
 
 
 def sum(
     x: ArrayLike, /, axis: Axes = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
 ) -> Array:
     """Add the elements over axes. Integers widen to 64 bits unless dtype says otherwise."""
-    if dtype is None:
-        return reduce(core.sum, x, axis, keepdims)
-    return converted(reduce(core.sum, converted(x, dtype), axis, keepdims), dtype)
+    return total(core.sum, coerce(x), axis, dtype, keepdims)
 
 
 def prod(
     x: ArrayLike, /, axis: Axes = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
 ) -> Array:
     """Multiply the elements over axes."""
-    return converted(reduce(core.prod, converted(x, dtype), axis, keepdims), dtype)
+    return total(core.prod, coerce(x), axis, dtype, keepdims)
 
 
 def min(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """Return the least element over axes, or NaN if there is one."""
-    return reduce(core.min, x, axis, keepdims)
+    return reduce(core.min, coerce(x), axis, keepdims)
 
 
 def max(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """Return the greatest element over axes, or NaN if there is one."""
-    return reduce(core.max, x, axis, keepdims)
+    return reduce(core.max, coerce(x), axis, keepdims)
 
 
 def mean(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """Average the elements over axes."""
-    return reduce(core.mean, x, axis, keepdims)
+    return reduce(core.mean, coerce(x), axis, keepdims)
 
 
 def var(
     x: ArrayLike, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False
 ) -> Array:
     """Return the variance over axes, dividing by the count less correction."""
-    return reduce(core.var, x, axis, keepdims, float(correction))
+    return reduce(core.var, coerce(x), axis, keepdims, float(correction))
 
 
 def std(
     x: ArrayLike, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False
 ) -> Array:
     """Return the standard deviation over axes, which is the root of ``var``."""
-    return reduce(core.std, x, axis, keepdims, float(correction))
+    return reduce(core.std, coerce(x), axis, keepdims, float(correction))
 
 
 # xarray passes NumPy's out on to these two.
 def all(x: ArrayLike, /, axis: Axes = None, *, out: Any = None, keepdims: bool = False) -> Array:
     """Say whether every element over axes is true."""
-    return deliver(reduce(core.all, x, axis, keepdims), out)
+    return write_out(reduce(core.all, coerce(x), axis, keepdims), out)
 
 
 def any(x: ArrayLike, /, axis: Axes = None, *, out: Any = None, keepdims: bool = False) -> Array:
     """Say whether some element over axes is true."""
-    return deliver(reduce(core.any, x, axis, keepdims), out)
+    return write_out(reduce(core.any, coerce(x), axis, keepdims), out)
 
 
 def _one_slice(x: Array, axis: int) -> list[int]:
@@ -97,19 +76,16 @@ def _one_slice(x: Array, axis: int) -> list[int]:
 
 def _accumulate(
     function: Callable[..., Array],
-    x: ArrayLike,
+    x: Array,
     axis: int | None,
     dtype: DTypeLike | None,
     initial: int | None,
 ) -> Array:
-    x = converted(x, dtype)
-    if x.ndim == 0:
-        x = core.reshape(x, 1)
     if axis is None:
         if x.ndim > 1:
             raise ValueError(f"an array of {x.ndim} dimensions needs an axis to accumulate along")
         axis = 0
-    totals = converted(function(x, axis), dtype)
+    totals = running_total(function, x, axis, dtype)
     if initial is None:
         return totals
     return core.concat(axis, [full_like(totals, initial, shape=_one_slice(totals, axis)), totals])
@@ -124,7 +100,7 @@ def cumulative_sum(
     include_initial: bool = False,
 ) -> Array:
     """Return the running sums along an axis, after a first 0 if include_initial."""
-    return _accumulate(core.cumsum, x, axis, dtype, 0 if include_initial else None)
+    return _accumulate(core.cumsum, coerce(x), axis, dtype, 0 if include_initial else None)
 
 
 def cumulative_prod(
@@ -136,7 +112,7 @@ def cumulative_prod(
     include_initial: bool = False,
 ) -> Array:
     """Return the running products along an axis, after a first 1 if include_initial."""
-    return _accumulate(core.cumprod, x, axis, dtype, 1 if include_initial else None)
+    return _accumulate(core.cumprod, coerce(x), axis, dtype, 1 if include_initial else None)
 
 
 def diff(

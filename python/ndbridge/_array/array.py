@@ -4,26 +4,25 @@ from __future__ import annotations
 
 import builtins
 import operator
-import sys
 from collections.abc import Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Self, SupportsIndex, cast
 
 import numpy as np
 
-from . import _dlpack, _indexing, _numpy, _pickle, _printing, _transfer, _xarray
-from ._convert import NATIVE, as_class, asarray
-from ._core import ArrayLike, Order, as_scalar, ask, connect, core, plain
-from ._device import Device, DeviceLike, by_number
-from ._dtypes import DTypeLike, supported
-from ._errors import warn_of_cast
-from ._flags import Flags
-from ._methods import Methods
-from ._shim import Handle
-from ._transfer import MEMORY_KINDS, HostArray, MemoryKind, check_order
+from .._runtime.core import ArrayLike, Order, as_scalar, baseclass, configure, core, runtime
+from .._runtime.device import Device, DeviceLike
+from .._runtime.dtypes import DTypeLike, supported
+from .._runtime.errors import warn_of_cast
+from .._shim import Handle
+from . import dlpack, indexing, printing, transfer, xarray
+from .convert import NATIVE, as_class, to_array
+from .copying import duplicate
+from .hooks import hooks
+from .methods import Methods
+from .transfer import HostArray, check_order
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
-_OTHERS_MEMORY = object()
 
 
 class Array(Methods):
@@ -42,64 +41,29 @@ class Array(Methods):
     def __new__(cls, data: ArrayLike, *args: Any, **kwargs: Any) -> Self:
         if (args or kwargs) and cls.__init__ is object.__init__:
             raise TypeError(f"{cls.__name__}() takes only the data: use asarray for more")
-        return cast("Self", as_class(asarray(data, copy=True), cls, None))
-
-    @property
-    def device(self) -> Device:
-        """The device that holds the array."""
-        return by_number(self._device_number)
-
-    @property
-    def memory_kind(self) -> MemoryKind:
-        """Where the memory lives: "device", "shared" or "host"."""
-        return MEMORY_KINDS[int(ask.memory_kind(self))]
-
-    @property
-    def itemsize(self) -> int:
-        """The bytes in one element."""
-        return self.dtype.itemsize
-
-    @property
-    def nbytes(self) -> int:
-        """The bytes in all elements."""
-        return self.size * self.dtype.itemsize
-
-    @property
-    def strides(self) -> tuple[int, ...]:
-        """The step along each axis, in bytes."""
-        return tuple(stride * self.dtype.itemsize for stride in ask.strides(self))
-
-    @property
-    def flags(self) -> Flags:
-        """Contiguity, and the settable ``writeable``."""
-        return Flags(self)
-
-    @property
-    def base(self) -> object:
-        """None if the array owns its memory. Otherwise a marker, never another array."""
-        return None if self.flags.owndata else _OTHERS_MEMORY
+        return as_class(to_array(data, copy=True), cls, None)
 
     # Copies and views
 
     def copy(self, order: Order = "C") -> Self:
         """Return a copy of the same class on the same device."""
-        return cast("Self", core.copy(self, check_order(order, "C")))
+        return core.copy(self, check_order(order, "C"))
 
     def __copy__(self) -> Self:
-        return cast("Self", _pickle.duplicate(self, None))
+        return duplicate(self, None)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         if type(self) is Array:
-            return cast("Self", core.copy(self, "K"))
-        return cast("Self", _pickle.duplicate(self, memo))
+            return core.copy(self, "K")
+        return duplicate(self, memo)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _pickle.reduce(self, 2)
+        return hooks.reduce(self, 2)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         if type(self).__reduce__ is not Array.__reduce__:
             return self.__reduce__()
-        return _pickle.reduce(self, operator.index(protocol))
+        return hooks.reduce(self, operator.index(protocol))
 
     def astype(
         self,
@@ -120,9 +84,9 @@ class Array(Methods):
             if not copy and wanted is self.dtype and self._is_in_order(layout):
                 return self
             # A pending result would not put broadcast axes last, as NumPy's copy does.
-            if layout == "K" and (self.ndim < 2 or not ask.is_broadcast(self)):
-                return cast("Self", core.astype(self, wanted))
-        return cast("Self", core.copy_as(self, number, wanted, layout, ask.memory_kind(self)))
+            if layout == "K" and (self.ndim < 2 or not runtime.is_broadcast(self)):
+                return core.astype(self, wanted)
+        return core.copy_as(self, number, wanted, layout, runtime.memory_kind(self))
 
     def _is_in_order(self, order: str) -> bool:
         return order == "K" or any(self.flags[one] for one in ("CF" if order == "A" else order))
@@ -137,16 +101,18 @@ class Array(Methods):
         """View the same memory as another subclass of Array, or another dtype."""
         if isinstance(dtype, builtins.type) and issubclass(dtype, Handle | np.ndarray):
             dtype, type = None, cast("Any", dtype)
-        fresh = plain.view(self) if dtype is None else plain.reinterpret(self, supported(dtype))
+        fresh = (
+            baseclass.view(self) if dtype is None else baseclass.reinterpret(self, supported(dtype))
+        )
         return as_class(as_scalar(fresh, self._is_scalar), type or self.__class__, self)
 
     # Elements
 
     def __getitem__(self, key: Any, /) -> Self:
-        return cast("Self", _indexing.get_item(self, key))
+        return indexing.get_item(self, key)
 
     def __setitem__(self, key: Any, value: ArrayLike, /) -> None:
-        _indexing.set_item(self, key, value)
+        indexing.set_item(self, key, value)
 
     def __len__(self) -> int:
         if self.ndim == 0:
@@ -166,18 +132,18 @@ class Array(Methods):
 
     def numpy(self, order: Order = "K", out: HostArray | None = None) -> HostArray:
         """Copy the array to a new, writable NumPy array, or into ``out``."""
-        return _transfer.asnumpy(self, order, out)
+        return transfer.asnumpy(self, order, out)
 
     def to_numpy(self, dtype: DTypeLike | None = None, copy: bool = True) -> HostArray:
         """Copy the array to NumPy, under the name that matplotlib looks for. It always copies."""
         return np.asarray(self.numpy(), dtype)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> HostArray:
-        return _transfer.for_numpy(self, dtype, copy)
+        return transfer.for_numpy(self, dtype, copy)
 
     def tolist(self) -> Any:
         """Return the elements as nested lists of Python scalars."""
-        return _transfer.download(self).tolist()
+        return transfer.download(self).tolist()
 
     def item(self, *index: Any) -> Any:
         """Return the only element, or that at a flat position or an index, as a Python scalar."""
@@ -187,7 +153,7 @@ class Array(Methods):
             return self[index].item()
         if self.size != 1:
             raise ValueError(f"can only convert an array of size 1 to a scalar, not {self.size}")
-        value = ask.item(self)
+        value = runtime.item(self)
         return value % 2**64 if self.dtype.kind == "u" else value
 
     def _scalar(self) -> Any:
@@ -235,10 +201,10 @@ class Array(Methods):
         return round(self._scalar()) if ndigits is None else self.round(ndigits)
 
     def __repr__(self) -> str:
-        return _printing.to_repr(self)
+        return printing.to_repr(self)
 
     def __str__(self) -> str:
-        return _printing.to_str(self)
+        return printing.to_str(self)
 
     def __format__(self, spec: str) -> str:
         return format(self.numpy()[()], spec) if self.ndim == 0 else super().__format__(spec)
@@ -248,23 +214,21 @@ class Array(Methods):
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         if api_version is not None and api_version not in API_VERSIONS:
             raise ValueError(f"version {api_version!r} of the Array API standard is not supported")
-        return sys.modules["ndbridge"]
+        return hooks.namespace
 
     if not TYPE_CHECKING:
-        __array_namespace__ = _xarray.CorrectingLookup(__array_namespace__)
+        __array_namespace__ = xarray.CorrectingLookup(__array_namespace__)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        return _numpy.call_ufunc(ufunc, method, inputs, options)
+        return hooks.call_ufunc(ufunc, method, inputs, options)
 
     def __array_function__(
         self, function: Any, types: Any, args: tuple[Any, ...], options: dict[str, Any]
     ) -> Any:
-        return _numpy.call_function(function, types, args, options, self)
+        return hooks.call_function(function, types, args, options, self)
 
     def __dask_tokenize__(self) -> object:
-        from ._dask import tokenize
-
-        return tokenize(self)
+        return hooks.tokenize(self)
 
     def __dlpack__(
         self,
@@ -275,11 +239,11 @@ class Array(Methods):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        return _dlpack.export(self, stream, max_version, dl_device, copy)
+        return dlpack.export(self, stream, max_version, dl_device, copy)
 
     def __dlpack_device__(self, /) -> tuple[int, int]:
-        return _dlpack.device_of(self)
+        return dlpack.device_of(self)
 
 
 NATIVE.add(Array)
-connect(Array)
+configure(Array)

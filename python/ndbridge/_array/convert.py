@@ -3,26 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from . import _shim
-from ._core import Array, ArrayLike, Order, ask, core, plain
-from ._device import Device, DeviceLike, by_number, get_default_device, narrow, resolve
-from ._dtypes import SUPPORTED, DType, DTypeLike, require_numbers, supported
-from ._errors import HostOnlyError, warn_of_cast
-from ._guard import implicit_transfer, is_guarded, transfer_guard
-from ._lists import Contents, is_nesting, survey
-from ._transfer import (
-    HostArray,
-    MemoryKind,
-    borrow,
-    check_order,
-    kind_number,
-    refuse_masked,
-    upload,
-)
+from .._runtime import shim
+from .._runtime.core import ArrayLike, Order, baseclass, core, runtime
+from .._runtime.device import Device, DeviceLike, by_number, get_default_device, narrow, resolve
+from .._runtime.dtypes import SUPPORTED, DType, DTypeLike, require_numbers, supported
+from .._runtime.errors import HostOnlyError, warn_of_cast
+from .._runtime.guard import implicit_transfer, is_guarded, transfer_guard
+from .base import AnyArray, ArrayBase, MemoryKind, kind_number
+from .lists import Contents, is_nesting, scan_lists
+from .transfer import HostArray, borrow, check_order, refuse_masked, upload
 
 #: Types that the core takes as they are. ndbridge.Array adds itself.
 NATIVE: set[type] = {bool, int, float, complex}
@@ -32,7 +25,7 @@ _NO_LIST = Contents()
 _REMEDY = "call nd.asarray to allow it"
 
 
-def asarray(
+def to_array(
     obj: ArrayLike,
     /,
     dtype: DTypeLike | None = None,
@@ -40,18 +33,15 @@ def asarray(
     copy: bool | None = None,
     order: Order = "K",
     memory_kind: MemoryKind | None = None,
-) -> Array:
-    """Make an array from a NumPy array, nested lists, a scalar or a buffer.
-
-    Host data is copied to the device, unless ``copy=False`` asks to share it,
-    which the cpu device can. An ndbridge array that needs no change is shared,
-    on its own device.
-    """
+) -> Any:
+    """Do the work of ``ndbridge.asarray``."""
     as_it_is = dtype is None and copy is None and memory_kind is None and order == "K"
     if as_it_is and type(obj) is np.ndarray:
         native = obj.dtype  # The commonest call, where the checks below would outweigh the copy.
         if SUPPORTED.get(native) is native and obj.size and obj.flags.c_contiguous:
-            return plain.from_bytes(resolve(device)._number, native, obj.shape, None, 0, obj.data)
+            return baseclass.from_bytes(
+                resolve(device)._number, native, obj.shape, None, 0, obj.data
+            )
     wanted = None if dtype is None else supported(dtype)
     layout = check_order(order)
     if copy is not None and not isinstance(copy, bool | np.bool_ | int):
@@ -60,13 +50,13 @@ def asarray(
     contents = _NO_LIST
     if type(obj) is not np.ndarray:
         if not sharing and is_nesting(obj):
-            contents = survey(obj)
+            contents = scan_lists(obj)
             if contents.device_array is not None:
                 obj, copy = _stack(obj, wanted, device, contents.device_array.device), None
-        if isinstance(obj, Array):
+        if isinstance(obj, ArrayBase):
             return _from_array(obj, wanted, device, copy, layout, memory_kind)
         if isinstance(obj, np.ndarray) and hasattr(obj, "_to_device_array"):  # nd.shared
-            return cast("Array", obj._to_device_array(wanted, device, copy, layout, memory_kind))
+            return obj._to_device_array(wanted, device, copy, layout, memory_kind)
     target, kind = resolve(device), kind_number(memory_kind)
     if sharing:
         return _share(obj, wanted, target, layout, kind)
@@ -84,24 +74,24 @@ def _is_literal(obj: object) -> bool:
     return isinstance(obj, _LITERALS) and not isinstance(obj, np.generic)
 
 
-def _stack(items: Any, dtype: DType | None, device: DeviceLike | None, home: Device) -> Array:
+def _stack(items: Any, dtype: DType | None, device: DeviceLike | None, home: Device) -> Any:
     """Join a list that holds device arrays: where they are, unless a device is named."""
     parts = [
-        asarray(item, dtype, device or (None if _is_on_device(item) else home)) for item in items
+        to_array(item, dtype, device or (None if _is_on_device(item) else home)) for item in items
     ]
-    return plain.stack(0, parts)
+    return baseclass.stack(0, parts)
 
 
 def _is_on_device(item: object) -> bool:
     if is_nesting(item):
-        return survey(item).device_array is not None
-    return isinstance(item, Array)
+        return scan_lists(item).device_array is not None
+    return isinstance(item, ArrayBase)
 
 
 def to_host(obj: object) -> HostArray:
     """Return anything but an ndbridge array as a NumPy array, with no copy if it can."""
     if is_nesting(obj):
-        survey(obj)
+        scan_lists(obj)
     return _convert(obj, None)
 
 
@@ -120,13 +110,13 @@ def _convert(obj: object, dtype: DType | None) -> HostArray:
 
 
 def _from_array(
-    array: Array,
+    array: ArrayBase,
     dtype: DType | None,
     device: DeviceLike | None,
     copy: bool | None,
     order: str,
     memory_kind: str | None,
-) -> Array:
+) -> Any:
     number = array._device_number if device is None else Device(device)._number
     dtype = array.dtype if dtype is None else dtype
     warn_of_cast(array.dtype, dtype)
@@ -140,15 +130,15 @@ def _from_array(
             "memory kind": memory_kind is not None and memory_kind != array.memory_kind,
         }
         if not any(changes.values()):
-            return array if type(array) in NATIVE else plain.view(array)
+            return array if type(array) in NATIVE else baseclass.view(array)
         if copy is not None:
             changed = next(name for name, differs in changes.items() if differs)
             raise ValueError(f"another {changed} needs a copy, and copy=False")
-    kind = ask.memory_kind(array) if memory_kind is None else kind_number(memory_kind)
-    return plain.copy_as(array, number, dtype, order, kind)
+    kind = runtime.memory_kind(array) if memory_kind is None else kind_number(memory_kind)
+    return baseclass.copy_as(array, number, dtype, order, kind)
 
 
-def _share(obj: object, dtype: DType | None, device: Device, order: str, kind: int) -> Array:
+def _share(obj: object, dtype: DType | None, device: Device, order: str, kind: int) -> Any:
     def refusal(reason: object) -> ValueError:
         return ValueError(f"copy=False cannot be met: {reason}")
 
@@ -172,9 +162,9 @@ def _share(obj: object, dtype: DType | None, device: Device, order: str, kind: i
         raise refusal(error) from None
 
 
-def coerce(x: ArrayLike, *beside: ArrayLike) -> Array:
+def coerce(x: ArrayLike, *beside: ArrayLike) -> Any:
     """Return an argument as an array, on the device of the first array beside it."""
-    if isinstance(x, Array):
+    if isinstance(x, ArrayBase):
         return x
     if type(x) is not np.ndarray and is_nesting(x):
         guard_nested(x)
@@ -182,31 +172,31 @@ def coerce(x: ArrayLike, *beside: ArrayLike) -> Array:
         x = x if type(x) is np.ndarray else _convert(x, None)
         supported(x.dtype)
         implicit_transfer("an operand is a host array", x.nbytes, _REMEDY)
-    return asarray(x, device=device_among(beside))
+    return to_array(x, device=device_among(beside))
 
 
 def guard_nested(items: Sequence[Any]) -> None:
     """Put the NumPy arrays inside a list before the guard. Numbers are part of the code."""
-    if is_guarded() and (size := survey(items).host_bytes):
+    if is_guarded() and (size := scan_lists(items).host_bytes):
         implicit_transfer("a list holds host arrays", size, _REMEDY)
 
 
 def device_among(values: tuple[object, ...] | list[object]) -> Device:
     for value in values:
-        if isinstance(value, Array):
+        if isinstance(value, ArrayBase):
             return by_number(value._device_number)
     return get_default_device()
 
 
-def coerce_all(values: ArrayLike) -> list[Array]:
+def coerce_all(values: ArrayLike) -> list[Any]:
     given = list(values)
-    first = next((x for x in given if isinstance(x, Array)), None)
+    first = next((x for x in given if isinstance(x, ArrayBase)), None)
     return [coerce(x, first) for x in given]
 
 
 def is_foreign(cls: type, protocol: str) -> bool:
     """Say whether a type answers one of NumPy's protocols in a way of its own."""
-    if issubclass(cls, Array) or hasattr(cls, "_to_device_array"):  # nd.shared
+    if issubclass(cls, ArrayBase) or hasattr(cls, "_to_device_array"):  # nd.shared
         return False
     usual = getattr(np.ndarray, protocol)
     return getattr(cls, protocol, usual) is not usual
@@ -216,12 +206,12 @@ def is_operand(x: object) -> bool:
     """Say whether operators take x. They leave other types to answer for themselves."""
     if isinstance(x, np.ndarray | np.generic):
         return not is_foreign(type(x), "__array_ufunc__")  # such as one with units
-    return isinstance(x, (Array, *_LITERALS))
+    return isinstance(x, (ArrayBase, *_LITERALS))
 
 
-def operand(x: ArrayLike, *beside: ArrayLike) -> object:
+def operand(x: ArrayLike, *beside: ArrayLike) -> Any:
     """Return an argument as the core takes operands, keeping scalars on the host."""
-    if type(x) in NATIVE or isinstance(x, Array):
+    if type(x) in NATIVE or isinstance(x, ArrayBase):
         return x
     if isinstance(x, np.generic) or (type(x) is np.ndarray and x.ndim == 0):
         dtype = supported(x.dtype)
@@ -233,21 +223,21 @@ def operand(x: ArrayLike, *beside: ArrayLike) -> object:
     return x if isinstance(x, int | float | complex) else coerce(x, *beside)
 
 
-def apply(operation: int, *given: ArrayLike) -> Array:
+def apply(operation: int, *given: ArrayLike) -> Any:
     """Run an elementwise operation on any arguments."""
-    operands = [operand(x, *given) for x in given]
-    if not any(isinstance(x, Array) for x in operands):
+    operands: list[Any] = [operand(x, *given) for x in given]
+    if not any(isinstance(x, ArrayBase) for x in operands):
         # The scalar that would decide the result's type becomes the array.
         deciding = max(range(len(given)), key=lambda i: isinstance(operands[i], tuple))
-        operands[deciding] = asarray(given[deciding])
+        operands[deciding] = to_array(given[deciding])
     return core.apply(operation, *operands)
 
 
-def as_class(fresh: Array, cls: type[Array], parent: object) -> Array:
-    """Turn a plain array that nobody else holds into an instance of a subclass."""
+def as_class(fresh: Any, cls: type[AnyArray], parent: object) -> AnyArray:
+    """Turn an Array that nobody else holds into an instance of a subclass."""
     if cls is type(fresh):
         return fresh
-    array = _shim.retype(fresh, cls)
+    array = shim.retype(fresh, cls)
     finalize = getattr(array, "__array_finalize__", None)
     if finalize is not None:
         finalize(parent)

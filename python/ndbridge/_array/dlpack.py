@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from . import _dtypes, _shim
-from ._convert import asarray
-from ._core import Array, ask, plain
-from ._device import Device, DeviceLike, by_number
-from ._errors import UnsupportedError, warn_user
-from ._transfer import HostArray, refuse_masked
+from .._runtime import dtypes, shim
+from .._runtime.core import baseclass, runtime
+from .._runtime.device import Device, DeviceLike, by_number
+from .._runtime.errors import UnsupportedError, warn_user
+from .base import ArrayBase
+from .convert import to_array
+from .transfer import HostArray, refuse_masked
 
 CPU, OPENCL = 1, 4
 _DEVICE_TYPES = {"cpu": CPU, "opencl": OPENCL}
@@ -25,17 +26,17 @@ _VERSION = (1, 0)
 _ADDRESSABLE = 1 << 57
 
 _CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
-_TYPES = {dtype: (_CODES[dtype.kind], 8 * dtype.itemsize) for dtype in _dtypes.BY_NUMBER[1:]}
+_TYPES = {dtype: (_CODES[dtype.kind], 8 * dtype.itemsize) for dtype in dtypes.BY_NUMBER[1:]}
 _DTYPES = {(*described, 1): dtype for dtype, described in _TYPES.items()}
 
 
-def device_of(array: Array) -> tuple[int, int]:
+def device_of(array: ArrayBase) -> tuple[int, int]:
     api, _, index = array.device.id.partition(":")
     return _DEVICE_TYPES[api], int(index or 0)
 
 
 def export(
-    array: Array,
+    array: ArrayBase,
     stream: object,
     max_version: tuple[int, int] | None,
     dl_device: tuple[int, int] | None,
@@ -53,7 +54,7 @@ def export(
     flags = 0
     if copy or wanted != own:
         number = array._device_number if wanted == own else 0
-        array, flags = plain.copy_as(array, number, array.dtype, "K", 0), _IS_COPIED
+        array, flags = baseclass.copy_as(array, number, array.dtype, "K", 0), _IS_COPIED
     _protect_pytorch(array)
     versioned = max_version is not None and max_version[0] >= _VERSION[0]
     if not array.flags.writeable:
@@ -64,10 +65,10 @@ def export(
             )
         flags |= _READ_ONLY
     described = (array.shape, device_of(array), _TYPES[array.dtype], flags, versioned)
-    return _shim.wrap_dlpack(ask.lend(array), *described)
+    return shim.wrap_dlpack(runtime.lend(array), *described)
 
 
-def _protect_pytorch(array: Array) -> None:
+def _protect_pytorch(array: ArrayBase) -> None:
     """Keep from PyTorch what it answers by aborting the process, as 2.11 does.
 
     It accepts ``kDLOpenCL``, and then fails an assertion. It checks for negative
@@ -98,13 +99,13 @@ def _called_by(module: str) -> bool:
     return frame is not None
 
 
-def host_view(array: Array) -> HostArray:
+def host_view(array: ArrayBase) -> HostArray:
     """View a cpu array's memory from NumPy.
 
     Unlike ``numpy.from_dlpack`` before NumPy 2.2, this keeps the array's own flag.
     """
-    loan = ask.lend(array)
-    keeper = _shim.wrap_dlpack(loan, array.shape, (CPU, 0), _TYPES[array.dtype], 0, True)
+    loan = runtime.lend(array)
+    keeper = shim.wrap_dlpack(loan, array.shape, (CPU, 0), _TYPES[array.dtype], 0, True)
     if array.size == 0:
         return np.empty(array.shape, array.dtype)
     interface = {
@@ -117,17 +118,13 @@ def host_view(array: Array) -> HostArray:
     return np.asarray(SimpleNamespace(__array_interface__=interface, keeper=keeper))
 
 
-def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
-    """Make an array that shares the memory of any DLPack producer.
-
-    Host memory gives a ``cpu`` array. Another ``device`` takes a copy, which
-    ``copy=False`` forbids.
-    """
+def import_array(x: Any, device: DeviceLike | None, copy: bool | None) -> Any:
+    """Do the work of ``ndbridge.from_dlpack``."""
     target = None if device is None else Device(device)
     sharing = copy is not None and not copy
     refuse_masked(x)
-    if isinstance(x, Array):
-        shared = plain.view(x)
+    if isinstance(x, ArrayBase):
+        shared = baseclass.view(x)
     elif not hasattr(x, "__dlpack__") or not hasattr(x, "__dlpack_device__"):
         raise AttributeError(f"a {type(x).__name__} does not speak DLPack: use asarray")
     else:
@@ -136,13 +133,13 @@ def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | Non
         except BufferError:
             if not isinstance(x, np.ndarray) or sharing:
                 raise
-            return asarray(x, device=target or "cpu")
+            return to_array(x, device=target or "cpu")
     if target is not None and target is not shared.device and sharing:
         raise BufferError(f"memory on {shared.device} reaches {target} only by a copy")
-    return asarray(shared, device=target, copy=copy or None)
+    return to_array(shared, device=target, copy=copy or None)
 
 
-def _import(x: Any, target: Device | None, sharing: bool) -> Array:
+def _import(x: Any, target: Device | None, sharing: bool) -> Any:
     options: dict[str, Any] = {"max_version": _VERSION}
     if sharing:
         options["copy"] = False
@@ -159,7 +156,7 @@ def _import(x: Any, target: Device | None, sharing: bool) -> Array:
     except TypeError:  # a producer from before DLPack 1.0
         capsule = x.__dlpack__()
 
-    owner, data, offset, where, described, shape, strides, flags = _shim.unwrap_dlpack(capsule)
+    owner, data, offset, where, described, shape, strides, flags = shim.unwrap_dlpack(capsule)
     dtype = _DTYPES.get(described)
     if dtype is None:
         raise BufferError(f"the DLPack type with (code, bits, lanes) {described} is not supported")
@@ -173,8 +170,8 @@ def _import(x: Any, target: Device | None, sharing: bool) -> Array:
         raise BufferError("the DLPack tensor is invalid: it reaches beyond any memory")
     read_only = bool(flags & _READ_ONLY)
     try:
-        return plain.borrow(
-            source._number, dtype, shape, strides, data, offset, read_only, _shim.keep(owner)
+        return baseclass.borrow(
+            source._number, dtype, shape, strides, data, offset, read_only, shim.keep(owner)
         )
     except UnsupportedError:
         raise

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ._core import Array, ask
+from .._runtime.core import runtime
+from .._shim import Handle
 
 _KEYS = {
     **dict.fromkeys(("C", "C_CONTIGUOUS", "CONTIGUOUS"), "c_contiguous"),
@@ -17,32 +18,32 @@ class Flags:
 
     __slots__ = ("_array",)
 
-    def __init__(self, array: Array) -> None:
+    def __init__(self, array: Handle) -> None:
         self._array = array
 
     @property
     def c_contiguous(self) -> bool:
-        return bool(ask.flags(self._array)[0])
+        return bool(runtime.flags(self._array)[0])
 
     @property
     def f_contiguous(self) -> bool:
-        return bool(ask.flags(self._array)[1])
+        return bool(runtime.flags(self._array)[1])
 
     @property
     def owndata(self) -> bool:
         """False for a view, and for an array over borrowed memory."""
-        return bool(ask.flags(self._array)[3])
+        return bool(runtime.flags(self._array)[3])
 
     @property
     def writeable(self) -> bool:
         """Whether the array, and views made of it from now on, may be written."""
-        return bool(ask.flags(self._array)[2])
+        return bool(runtime.flags(self._array)[2])
 
     @writeable.setter
     def writeable(self, value: bool) -> None:
         if value and self._array._hash is not None:
             raise ValueError("cannot make a hashed scalar writeable: copy it first")
-        ask.set_writable(self._array, bool(value))
+        runtime.set_writable(self._array, bool(value))
 
     def __getitem__(self, key: str) -> bool:
         return bool(getattr(self, _KEYS[key]))

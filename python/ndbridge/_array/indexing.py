@@ -1,27 +1,28 @@
-"""Indexing, and the standard's indexing functions."""
+"""Indexing, assignment and ``flat``."""
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Iterator
 from types import EllipsisType, NoneType
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 
-from ._convert import as_class, asarray, coerce, guard_nested, operand
-from ._core import Array, ArrayLike, ask, core, plain
-from ._dtypes import DTypeLike, int64
-from ._errors import warn_of_cast, warn_user
-from ._guard import implicit_transfer
-from ._lists import is_nesting
-from ._transfer import HostArray, for_numpy, refuse_masked
+from .._runtime.core import ArrayLike, baseclass, core, runtime
+from .._runtime.dtypes import DTypeLike, int64
+from .._runtime.errors import warn_of_cast, warn_user
+from .._runtime.guard import implicit_transfer
+from .base import AnyArray, ArrayBase
+from .convert import as_class, coerce, guard_nested, operand, to_array
+from .lists import is_nesting
+from .transfer import HostArray, for_numpy, refuse_masked
 
 _BASIC = frozenset({int, slice, NoneType, EllipsisType})
 
 
-def _item(item: Any, array: Array) -> object:
-    if type(item) in _BASIC or isinstance(item, Array):
+def _item(item: Any, array: ArrayBase) -> object:
+    if type(item) in _BASIC or isinstance(item, ArrayBase):
         return item
     if isinstance(item, bool | np.bool_):
         return bool(item)
@@ -37,7 +38,7 @@ def _item(item: Any, array: Array) -> object:
     )
 
 
-def integer_array(item: ArrayLike, array: Array) -> Array | None:
+def integer_array(item: ArrayLike, array: ArrayBase) -> Any:
     """Upload host indices or a mask. Return None if they are neither."""
     refuse_masked(item)
     if isinstance(item, list | tuple):
@@ -48,14 +49,14 @@ def integer_array(item: ArrayLike, array: Array) -> Array | None:
         host = host.astype(np.int64)
     if host.dtype.kind not in "biu":
         return None
-    return coerce(host, array) if not is_literal else asarray(host, device=array.device)
+    return coerce(host, array) if not is_literal else to_array(host, device=array.device)
 
 
-def _key(key: Any, array: Array) -> object:
+def _key(key: Any, array: ArrayBase) -> object:
     return [_item(item, array) for item in key] if isinstance(key, tuple) else _item(key, array)
 
 
-def get_item(array: Array, key: Any) -> Array:
+def get_item(array: AnyArray, key: Any) -> AnyArray:
     found = core.index(array, key if type(key) in _BASIC else _key(key, array))
     if found.ndim == 0:
         items = key if isinstance(key, tuple) else (key,)
@@ -65,12 +66,13 @@ def get_item(array: Array, key: Any) -> Array:
     return core.copy(found, "C") if array._is_scalar else found
 
 
-def assignable(value: ArrayLike, array: Array) -> object:
+def assignable(value: ArrayLike, array: ArrayBase) -> object:
     """Return what is assigned to an array as the core takes it."""
-    if isinstance(value, Array | np.generic):
+    if isinstance(value, ArrayBase | np.generic):
         warn_of_cast(value.dtype, array.dtype)
-        discards = isinstance(value, np.complexfloating) and array.dtype.kind in "iuf"
-        return operand(value.real if discards else value)
+        if isinstance(value, np.complexfloating) and array.dtype.kind in "iuf":
+            value = value.real
+        return operand(value)
     if isinstance(value, int | float | complex):
         return value
     if is_nesting(value):
@@ -78,53 +80,36 @@ def assignable(value: ArrayLike, array: Array) -> object:
     elif not isinstance(value, range):
         size = getattr(value, "nbytes", 0)
         implicit_transfer("a host array is assigned", size, "call nd.asarray to allow it")
-    return asarray(value, array.dtype, array.device)
+    return to_array(value, array.dtype, array.device)
 
 
-def set_item(array: Array, key: Any, value: ArrayLike) -> None:
-    ask.set_index(array, _key(key, array), assignable(value, array))
+def set_item(array: ArrayBase, key: Any, value: ArrayLike) -> None:
+    runtime.set_index(array, _key(key, array), assignable(value, array))
 
 
-def as_indices(indices: ArrayLike, x: Array) -> Array:
-    found = indices if isinstance(indices, Array) else integer_array(indices, x)
+def as_indices(indices: ArrayLike, x: ArrayBase) -> Any:
+    found = indices if isinstance(indices, ArrayBase) else integer_array(indices, x)
     if found is None:
         raise TypeError("the indices must be integers")
     return found
 
 
-def along(x: Array, axis: int | None) -> tuple[Array, int]:
-    """Return an array and an axis, taking None to mean the flattened array."""
-    return (core.reshape(x, -1), 0) if axis is None else (x, axis)
-
-
-def take(x: ArrayLike, indices: ArrayLike, /, *, axis: int | None = None) -> Array:
-    """Select elements along an axis, or from the flattened array."""
-    x, axis = along(coerce(x, indices), axis)
-    return core.take(x, as_indices(indices, x), axis)
-
-
-def take_along_axis(x: ArrayLike, indices: ArrayLike, /, *, axis: int | None = -1) -> Array:
-    """Select one element along an axis for each index, as ``argsort`` gives them."""
-    x, axis = along(coerce(x, indices), axis)
-    return core.take_along_axis(x, as_indices(indices, x), axis)
-
-
-class Flat:
+class Flat(Generic[AnyArray]):
     """An array's elements in C order, to iterate over, read and write."""
 
     __slots__ = ("_position", "base")
 
-    def __init__(self, base: Array) -> None:
-        self.base = base
+    def __init__(self, base: AnyArray) -> None:
+        self.base: Any = base
         self._position = 0
 
     def __len__(self) -> int:
-        return self.base.size
+        return int(self.base.size)
 
-    def __iter__(self) -> Iterator[Array]:
+    def __iter__(self) -> Iterator[AnyArray]:
         return self
 
-    def __next__(self) -> Array:
+    def __next__(self) -> Any:
         if self._position == self.base.size:
             raise StopIteration
         self._position += 1
@@ -146,50 +131,50 @@ class Flat:
         if items and (items[0] is None or isinstance(items[0], np.bool_)):
             raise IndexError(f"{items[0]!r} is not a valid index of flat")
         item: Any = _item(items[0], self.base) if items else ...
-        if isinstance(item, Array) and item.ndim == 0 and item.dtype.kind in "biu":
+        if getattr(item, "ndim", 1) == 0 and item.dtype.kind in "biu":
             item = item.item()
         if type(item) is bool:
             warn_user("a 0-d boolean index of flat is deprecated in NumPy", DeprecationWarning)
             return 0 if item else slice(0)
         return item
 
-    def _locate(self, key: Any) -> tuple[Array, Any]:
+    def _locate(self, key: Any) -> tuple[Any, Any]:
         """Return a view of the array, and the index in it that selects what a flat one does."""
         base, item = self.base, self._only_item(key)
         if type(item) is int:
             return base, self._unravel(item)
         if base.ndim < 2 or base.flags.c_contiguous:
-            return plain.reshape(base, -1), item
-        if not isinstance(item, Array):
+            return baseclass.reshape(base, -1), item
+        if not isinstance(item, ArrayBase):
             span = range(base.size)[slice(None) if item is ... else item]
-            item = plain.arange(base._device_number, span.start, span.stop, span.step, int64)
+            item = baseclass.arange(base._device_number, span.start, span.stop, span.step, int64)
         elif item.dtype.kind not in "iu":
             if item.shape != (base.size,):
                 raise IndexError(f"a mask of flat needs shape ({base.size},), not {item.shape}")
-            return base, plain.reshape(item, base.shape)
-        rest, indices = plain.astype(item, int64), []
+            return base, baseclass.reshape(item, base.shape)
+        rest, indices = baseclass.astype(item, int64), []
         for extent in base.shape[:0:-1]:
             rest, index = divmod(rest, extent)
             indices.append(index)
         return base, (rest, *reversed(indices))
 
-    def __getitem__(self, key: Any) -> Array:
+    def __getitem__(self, key: Any) -> Any:
         view, index = self._locate(key)
         found = view[index]
         if found.ndim == 0:
             return found
-        return as_class(plain.copy(found, "C"), type(self.base), self.base)
+        return as_class(baseclass.copy(found, "C"), type(self.base), self.base)
 
     def __setitem__(self, key: Any, value: ArrayLike) -> None:
         view, index = self._locate(key)
         values = assignable(value, view)
-        if isinstance(values, Array) and values.size != 1 and (selected := view[index]).ndim:
+        if isinstance(values, ArrayBase) and values.size != 1 and (selected := view[index]).ndim:
             # As in NumPy, too few values repeat, and extra ones are ignored.
             if values.size == 0:
                 return
-            values = plain.tile(values.ravel(), -(-selected.size // values.size))
+            values = baseclass.tile(baseclass.reshape(values, -1), -(-selected.size // values.size))
             values = values[: selected.size].reshape(selected.shape)
-        ask.set_index(view, index, values)
+        runtime.set_index(view, index, values)
 
     def __eq__(self, other: object) -> Any:
         return self.base.ravel() == (other.copy() if isinstance(other, Flat) else other)
@@ -200,6 +185,6 @@ class Flat:
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> HostArray:
         return for_numpy(self.base.ravel(), dtype, copy)
 
-    def copy(self) -> Array:
+    def copy(self) -> Any:
         """Return the elements as a new vector."""
         return self.base.flatten()

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
-from ._core import Array
-from ._dtypes import require_numbers
-from ._transfer import refuse_masked
+from .._runtime.dtypes import require_numbers
+from .base import ArrayBase
+from .transfer import refuse_masked
 
 _MAX_RANK = 64
 # Lists that repeat one row can stand for more elements than any memory holds.
@@ -25,7 +25,7 @@ _FLAT = (str, bytes, bytearray, memoryview, array.array, range)
 
 class Contents(NamedTuple):
     #: The first ndbridge array, if there is one.
-    device_array: Array | None = None
+    device_array: ArrayBase | None = None
     #: Whether there is a NumPy array or scalar, whose dtype is its own.
     has_numpy_data: bool = False
     #: The size of the NumPy arrays that have an axis.
@@ -41,7 +41,7 @@ def is_nesting(item: object) -> TypeGuard[Sequence[Any]]:
     )
 
 
-def survey(items: Sequence[Any]) -> Contents:
+def scan_lists(items: Sequence[Any]) -> Contents:
     """Check nested lists, a level at a time."""
     device_array, has_numpy_data, host_bytes = None, False, 0
     rows = [items]
@@ -57,7 +57,7 @@ def survey(items: Sequence[Any]) -> Contents:
             continue
         rows = []
         for item in level:
-            if isinstance(item, Array):
+            if isinstance(item, ArrayBase):
                 device_array = item if device_array is None else device_array
             elif isinstance(item, np.ndarray | np.generic):
                 refuse_masked(item)
@@ -88,5 +88,5 @@ def _leading_shape(item: Any) -> list[int]:
     if math.prod(filter(None, shape)) > _MAX_ELEMENTS:
         raise MemoryError(f"lists of shape {tuple(shape)} exceed the limit of 2**40 elements")
     if type(item) not in _NUMBERS:
-        shape += item.shape if isinstance(item, Array) else np.shape(item)
+        shape += item.shape if isinstance(item, ArrayBase) else np.shape(item)
     return shape

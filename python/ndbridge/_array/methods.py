@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import operator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from . import _indexing, _manipulation, _products, _searching, _statistics
-from . import _operations as op
-from ._convert import coerce, operand
-from ._core import Array, ArrayLike, Axes, Order, as_scalar, ask, core, plain
-from ._creation import as_shape
-from ._data_types import result_type
-from ._dtypes import DTypeLike
-from ._operators import Operators
-from ._out import deliver
-from ._statistics import converted
-from ._transfer import check_order
+from .._runtime import operations as op
+from .._runtime.core import ArrayLike, Axes, Order, as_scalar, baseclass, core, runtime
+from .._runtime.dtypes import DTypeLike
+from .base import AnyArray, ArrayBase
+from .convert import coerce, operand
+from .indexing import Flat, as_indices, assignable
+from .operators import Operators
+from .out import write_out
+from .products import dot
+from .promotion import cast_to, result_type
+from .reductions import reduce, running_total, total
+from .shapes import as_shape, flat_if_no_axis, reshaped
+from .transfer import check_order
 
 
 class Methods(Operators):
@@ -31,11 +33,9 @@ class Methods(Operators):
         dtype: DTypeLike | None = None,
         out: Any = None,
         keepdims: bool = False,
-    ) -> Array:
+    ) -> Self:
         """Add the elements over axes."""
-        return deliver(
-            _statistics.sum(self, axis, _working(dtype, self, out), keepdims=keepdims), out
-        )
+        return write_out(total(core.sum, self, axis, _working(dtype, self, out), keepdims), out)
 
     def prod(
         self,
@@ -43,11 +43,9 @@ class Methods(Operators):
         dtype: DTypeLike | None = None,
         out: Any = None,
         keepdims: bool = False,
-    ) -> Array:
+    ) -> Self:
         """Multiply the elements over axes."""
-        return deliver(
-            _statistics.prod(self, axis, _working(dtype, self, out), keepdims=keepdims), out
-        )
+        return write_out(total(core.prod, self, axis, _working(dtype, self, out), keepdims), out)
 
     def mean(
         self,
@@ -55,10 +53,10 @@ class Methods(Operators):
         dtype: DTypeLike | None = None,
         out: Any = None,
         keepdims: bool = False,
-    ) -> Array:
+    ) -> Self:
         """Average the elements over axes."""
-        result = _statistics.mean(converted(self, dtype), axis, keepdims=keepdims)
-        return deliver(converted(result, dtype), out)
+        result = reduce(core.mean, cast_to(self, dtype), axis, keepdims)
+        return write_out(cast_to(result, dtype), out)
 
     def var(
         self,
@@ -67,10 +65,10 @@ class Methods(Operators):
         out: Any = None,
         ddof: float = 0,
         keepdims: bool = False,
-    ) -> Array:
+    ) -> Self:
         """Return the variance over axes, dividing by the count less ddof."""
-        result = _statistics.var(_widened(self, dtype), axis, correction=ddof, keepdims=keepdims)
-        return deliver(converted(result, dtype), out)
+        result = reduce(core.var, _widened(self, dtype), axis, keepdims, float(ddof))
+        return write_out(cast_to(result, dtype), out)
 
     def std(
         self,
@@ -79,63 +77,62 @@ class Methods(Operators):
         out: Any = None,
         ddof: float = 0,
         keepdims: bool = False,
-    ) -> Array:
+    ) -> Self:
         """Return the standard deviation over axes."""
-        result = _statistics.std(_widened(self, dtype), axis, correction=ddof, keepdims=keepdims)
-        return deliver(converted(result, dtype), out)
+        result = reduce(core.std, _widened(self, dtype), axis, keepdims, float(ddof))
+        return write_out(cast_to(result, dtype), out)
 
-    def min(self, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Array:
+    def min(self, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Self:
         """Return the least element over axes."""
-        return deliver(_statistics.min(self, axis, keepdims=keepdims), out)
+        return write_out(reduce(core.min, self, axis, keepdims), out)
 
-    def max(self, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Array:
+    def max(self, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Self:
         """Return the greatest element over axes."""
-        return deliver(_statistics.max(self, axis, keepdims=keepdims), out)
+        return write_out(reduce(core.max, self, axis, keepdims), out)
 
-    def all(self, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Array:
+    def all(self, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Self:
         """Say whether every element over axes is true."""
-        return _statistics.all(self, axis, out=out, keepdims=keepdims)
+        return write_out(reduce(core.all, self, axis, keepdims), out)
 
-    def any(self, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Array:
+    def any(self, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Self:
         """Say whether some element over axes is true."""
-        return _statistics.any(self, axis, out=out, keepdims=keepdims)
+        return write_out(reduce(core.any, self, axis, keepdims), out)
 
-    def argmin(self, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Array:
+    def argmin(self, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Self:
         """Return the position of the first least element."""
-        return deliver(_searching.argmin(self, axis, keepdims=keepdims), out)
+        return write_out(reduce(core.argmin, self, axis, keepdims), out)
 
-    def argmax(self, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Array:
+    def argmax(self, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Self:
         """Return the position of the first greatest element."""
-        return deliver(_searching.argmax(self, axis, keepdims=keepdims), out)
+        return write_out(reduce(core.argmax, self, axis, keepdims), out)
 
     def cumsum(
         self, axis: int | None = None, dtype: DTypeLike | None = None, out: Any = None
-    ) -> Array:
+    ) -> Self:
         """Return the running sums along an axis, or of the flattened array."""
-        x = self.ravel() if axis is None else self
-        return deliver(_statistics.cumulative_sum(x, axis=axis, dtype=_working(dtype, x, out)), out)
+        x, axis = flat_if_no_axis(self, axis)
+        return write_out(running_total(core.cumsum, x, axis, _working(dtype, x, out)), out)
 
     def cumprod(
         self, axis: int | None = None, dtype: DTypeLike | None = None, out: Any = None
-    ) -> Array:
+    ) -> Self:
         """Return the running products along an axis, or of the flattened array."""
-        x = self.ravel() if axis is None else self
-        return deliver(
-            _statistics.cumulative_prod(x, axis=axis, dtype=_working(dtype, x, out)), out
-        )
+        x, axis = flat_if_no_axis(self, axis)
+        return write_out(running_total(core.cumprod, x, axis, _working(dtype, x, out)), out)
 
     def clip(
         self, min: ArrayLike | None = None, max: ArrayLike | None = None, out: Any = None
-    ) -> Array:
+    ) -> Self:
         """Limit the elements to a range, in the common dtype of the array and the bounds."""
         bounds = (None if bound is None else operand(bound, self) for bound in (min, max))
-        return deliver(core.clip(self, *bounds), out, broadcasts=True)
+        return write_out(core.clip(self, *bounds), out, broadcasts=True)
 
-    def round(self, decimals: int = 0, out: Any = None) -> Array:
+    def round(self, decimals: int = 0, out: Any = None) -> Self:
         """Round to a number of decimals, with halves to even."""
-        return deliver(_round(coerce(self), operator.index(decimals)), out)
+        rounded: Self = _round(self, operator.index(decimals))
+        return write_out(rounded, out)
 
-    def conj(self) -> Array:
+    def conj(self) -> Self:
         """Return the complex conjugate."""
         return (
             core.apply(op.CONJ, self) if self.dtype.kind == "c" else core.astype(self, self.dtype)
@@ -143,109 +140,115 @@ class Methods(Operators):
 
     conjugate = conj
 
-    def dot(self, b: ArrayLike, out: Any = None) -> Array:
+    def dot(self, b: ArrayLike, out: Any = None) -> Self:
         """Return NumPy's dot product."""
-        return _products.dot(coerce(self), b, out)
+        return dot(self, b, out)
 
-    def nonzero(self) -> tuple[Array, ...]:
+    def nonzero(self) -> tuple[Self, ...]:
         """Return, for each axis, the indices of the elements that are not zero."""
-        return _searching.nonzero(self)
+        return tuple(runtime.nonzero(self))
 
     def take(
         self, indices: ArrayLike, axis: int | None = None, out: Any = None, mode: str = "raise"
-    ) -> Array:
+    ) -> Self:
         """Select elements along an axis. Indices out of range raise, "wrap" or "clip"."""
         if mode not in ("raise", "wrap", "clip"):
             raise ValueError(f"mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
         if mode != "raise":
             extent = self.size if axis is None else core.moveaxis(self, axis, 0).shape[0]
-            indices = converted(_indexing.as_indices(indices, coerce(self)), np.int64)
+            indices = cast_to(as_indices(indices, self), np.int64)
             indices = indices % extent if mode == "wrap" else indices.clip(0, extent - 1)
-        return deliver(_indexing.take(self, indices, axis=axis), out)
+        x, axis = flat_if_no_axis(self, axis)
+        return write_out(core.take(x, as_indices(indices, x), axis), out)
 
-    def repeat(self, repeats: ArrayLike, axis: int | None = None) -> Array:
+    def repeat(self, repeats: ArrayLike, axis: int | None = None) -> Self:
         """Repeat each element along an axis, or those of the flattened array."""
-        return _manipulation.repeat(self, repeats, axis)
+        x, axis = flat_if_no_axis(self, axis)
+        if isinstance(repeats, int | np.integer):
+            return core.repeat(x, int(repeats), axis)
+        return core.repeat_each(x, coerce(repeats, x), axis)
 
     def argsort(
         self, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
-    ) -> Array:
+    ) -> Self:
         """Return the positions that would sort the array. Every kind of sort is stable."""
-        return _searching.argsort(self, axis)
+        return core.argsort(*flat_if_no_axis(self, axis), False)
 
     def sort(self, axis: int = -1, kind: str | None = None, *, stable: bool | None = None) -> None:
         """Sort in place along an axis."""
-        ask.assign(self, core.sort(self, axis, False))
+        runtime.assign(self, core.sort(self, axis, False))
 
     def fill(self, value: ArrayLike) -> None:
         """Set every element to one value."""
-        values = _indexing.assignable(value, coerce(self))
-        if isinstance(values, Array) and values.ndim:
+        values = assignable(value, self)
+        if isinstance(values, ArrayBase) and values.ndim:
             raise ValueError(f"fill takes one value, not an array of shape {values.shape}")
-        ask.assign(self, values)
+        runtime.assign(self, values)
 
-    def reshape(self, *shape: Any, order: Order = "C", copy: bool | None = None) -> Array:
+    def reshape(self, *shape: Any, order: Order = "C", copy: bool | None = None) -> Self:
         """Give the elements another shape: as a view where possible."""
         if not shape:
             raise TypeError("reshape needs a shape")
         extents = as_shape(shape[0]) if len(shape) == 1 else shape
         checked = check_order(order, "C", "ACF")
-        if checked == "F" or (checked == "A" and ask.flags(self)[:2] == (False, True)):
-            return _manipulation.reshape(self.T, extents[::-1], copy=copy).T
-        return _manipulation.reshape(self, extents, copy=copy)
+        if checked == "F" or (checked == "A" and runtime.flags(self)[:2] == (False, True)):
+            return reshaped(self.T, extents[::-1], copy).T
+        return reshaped(self, extents, copy)
 
-    def ravel(self, order: Order = "C") -> Array:
+    def ravel(self, order: Order = "C") -> Self:
         """Return the elements as a contiguous vector: a view if they already are one."""
         x = self._in_order(order)
-        return core.reshape(x if ask.flags(x)[0] else core.copy(x, "C"), -1)
+        return core.reshape(x if runtime.flags(x)[0] else core.copy(x, "C"), -1)
 
-    def flatten(self, order: Order = "C") -> Array:
+    def flatten(self, order: Order = "C") -> Self:
         """Return a copy of the elements as a vector."""
         return core.reshape(core.copy(self._in_order(order), "C"), -1)
 
-    def _in_order(self, order: Order) -> Methods:
+    def _in_order(self, order: Order) -> Self:
         checked = check_order(order, "C")
-        return self if checked == "C" else core.transpose(self, ask.memory_order(self, checked))
+        return self if checked == "C" else core.transpose(self, runtime.memory_order(self, checked))
 
-    def squeeze(self, axis: Axes = None) -> Array:
+    def squeeze(self, axis: Axes = None) -> Self:
         """View the array without axes of one element."""
         return core.squeeze(self, axis)
 
-    def transpose(self, *axes: Any) -> Array:
+    def transpose(self, *axes: Any) -> Self:
         """View the array with its axes in another order, or reversed."""
         if len(axes) == 1:
             return core.transpose(self, None if axes[0] is None else as_shape(axes[0]))
         return core.transpose(self, axes or None)
 
-    def swapaxes(self, axis1: int, axis2: int) -> Array:
+    def swapaxes(self, axis1: int, axis2: int) -> Self:
         """View the array with two axes exchanged."""
         return core.swapaxes(self, axis1, axis2)
 
-    def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Self:
         """Return a read-only view of a diagonal of two axes."""
         return core.diagonal(core.moveaxis(self, (axis1, axis2), (-2, -1)), offset)
 
     @property
-    def T(self) -> Array:
+    def T(self) -> Self:
         """A view with the axes reversed."""
         return core.transpose(self, None)
 
     @property
-    def mT(self) -> Array:
+    def mT(self) -> Self:
         """A view with the last two axes exchanged."""
-        return _products.matrix_transpose(self)
+        if self.ndim < 2:
+            raise ValueError(f"matrix_transpose: needs two or more dimensions, not {self.ndim}")
+        return core.swapaxes(self, -1, -2)
 
     @property
-    def real(self) -> Array:
+    def real(self) -> Self:
         """A view of the real parts."""
         return core.real_view(self)
 
     @real.setter
     def real(self, value: ArrayLike) -> None:
-        plain.real_view(self)[...] = value
+        baseclass.real_view(self)[...] = value
 
     @property
-    def imag(self) -> Array:
+    def imag(self) -> Self:
         """A view of the imaginary parts, or read-only zeros if there are none."""
         if self.dtype.kind == "c":
             return core.imag_view(self)
@@ -255,12 +258,12 @@ class Methods(Operators):
 
     @imag.setter
     def imag(self, value: ArrayLike) -> None:
-        plain.imag_view(self)[...] = value
+        baseclass.imag_view(self)[...] = value
 
     @property
-    def flat(self) -> _indexing.Flat:
+    def flat(self) -> Flat[Self]:
         """The elements in C order, to iterate over, read and write."""
-        return _indexing.Flat(coerce(self))
+        return Flat(self)
 
     @flat.setter
     def flat(self, value: ArrayLike) -> None:
@@ -269,16 +272,16 @@ class Methods(Operators):
 
 def _working(dtype: DTypeLike | None, x: Methods, out: Any) -> DTypeLike | None:
     """Return the dtype to accumulate in, which in NumPy a wider output decides."""
-    if dtype is None and isinstance(out, Array | np.ndarray) and out.dtype.kind in "fc":
+    if dtype is None and isinstance(out, ArrayBase | np.ndarray) and out.dtype.kind in "fc":
         return result_type(x, out)
     return dtype
 
 
-def _widened(x: Methods, dtype: DTypeLike | None) -> Array:
-    return converted(x, None if dtype is None or x.dtype.kind == "c" else dtype)
+def _widened(x: AnyArray, dtype: DTypeLike | None) -> AnyArray:
+    return cast_to(x, None if dtype is None or x.dtype.kind == "c" else dtype)
 
 
-def _round(x: Array, decimals: int) -> Array:
+def _round(x: Any, decimals: int) -> Any:
     whole = x.dtype.kind in "biu"
     if decimals == 0 or (whole and decimals > 0):
         return core.apply(op.ROUND, x)
@@ -289,4 +292,4 @@ def _round(x: Array, decimals: int) -> Array:
     scale = 10.0 ** abs(decimals) if abs(decimals) < 309 else np.inf
     if decimals > 0:
         return core.apply(op.ROUND, x * scale) / scale
-    return converted(core.apply(op.ROUND, x / scale) * scale, x.dtype)
+    return cast_to(core.apply(op.ROUND, x / scale) * scale, x.dtype)

@@ -3,42 +3,47 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol, Self
 
 import numpy as np
 
-from . import _operations as op
-from ._convert import NATIVE, asarray, is_foreign, is_operand, operand
-from ._core import Array, ArrayLike, ask, core, plain
-from ._out import deliver
-from ._products import matmul
-from ._shim import Handle, freeze
-from ._transfer import for_numpy
+from .._runtime import operations as op
+from .._runtime.core import ArrayLike, baseclass, core, runtime
+from .._shim import freeze
+from .base import AnyArray, ArrayBase
+from .convert import NATIVE, coerce, is_foreign, is_operand, operand, to_array
+from .out import write_out
+from .products import matrix_product
+from .transfer import for_numpy
 
-_apply, _apply_into = core.apply, ask.apply_into
+_apply, _apply_into = core.apply, runtime.apply_into
 _UFUNCS = {operation: getattr(np, name) for name, operation in op.UFUNCS.items()}
 
 
-def _unary(operation: int) -> Callable[[Any], Array]:
-    def method(self: Array) -> Array:
+class _Binary(Protocol):
+    def __get__(self, array: AnyArray, owner: Any, /) -> Callable[[ArrayLike], AnyArray]: ...
+
+
+def _unary(operation: int) -> Callable[[AnyArray], AnyArray]:
+    def method(self: AnyArray) -> AnyArray:
         return _apply(operation, self)
 
     return method
 
 
-def _is_number(x: Array) -> bool:
+def _is_number(x: ArrayBase) -> bool:
     """Say whether an array is a scalar, or a 0-d array that may serve as one."""
     return x._is_scalar or (x.ndim == 0 and x.flags.owndata and x.flags.writeable)
 
 
-def _takes(operation: int, x: Array, other: object) -> bool:
+def _takes(operation: int, x: ArrayBase, other: object) -> bool:
     if operation == op.MULTIPLY and isinstance(other, list | tuple):
         return not (x.dtype.kind in "iu" and _is_number(x))  # [0] * a.max() repeats the list.
     return is_operand(other)
 
 
-def _forward(operation: int) -> Callable[[Any, ArrayLike], Array]:
-    def method(self: Array, other: ArrayLike, /) -> Any:
+def _forward(operation: int) -> Callable[[AnyArray, ArrayLike], AnyArray]:
+    def method(self: Any, other: ArrayLike, /) -> Any:
         if type(other) in NATIVE:
             return _apply(operation, self, other)
         if _takes(operation, self, other):
@@ -48,8 +53,8 @@ def _forward(operation: int) -> Callable[[Any, ArrayLike], Array]:
     return method
 
 
-def _reflected(operation: int) -> Callable[[Any, ArrayLike], Array]:
-    def method(self: Array, other: ArrayLike, /) -> Any:
+def _reflected(operation: int) -> Any:
+    def method(self: Any, other: ArrayLike, /) -> Any:
         if type(other) in NATIVE:
             return _apply(operation, other, self)
         if _takes(operation, self, other):
@@ -59,7 +64,7 @@ def _reflected(operation: int) -> Callable[[Any, ArrayLike], Array]:
     return method
 
 
-def _updated(operation: int, scalar: Array, value: object) -> Array:
+def _updated(operation: int, scalar: AnyArray, value: object) -> AnyArray:
     """Give what an in-place operator binds a scalar's name to: of its dtype, if that can be."""
     result = _apply(operation, scalar, value)
     narrows = result.ndim == 0 and result.dtype is not scalar.dtype
@@ -83,12 +88,12 @@ def _write_foreign(ufunc: np.ufunc, target: Any, other: Any, **options: Any) -> 
             return target
     host = for_numpy(target, None, None)  # It knows only NumPy's arrays, as pandas does.
     ufunc(host, other, out=(host,), **options)
-    ask.assign(target, asarray(host, device=target.device))
+    runtime.assign(target, to_array(host, device=target.device))
     return target
 
 
-def _in_place(operation: int) -> Callable[[Any, ArrayLike], Array]:
-    def method(self: Array, other: ArrayLike, /) -> Any:
+def _in_place(operation: int) -> Any:
+    def method(self: Any, other: ArrayLike, /) -> Any:
         if type(other) not in NATIVE and not is_operand(other):
             return _write_foreign(_UFUNCS[operation], self, other)
         value = operand(other, self)
@@ -105,11 +110,11 @@ def _in_place(operation: int) -> Callable[[Any, ArrayLike], Array]:
     return method
 
 
-def _binary(operation: int) -> tuple[Callable[[Any, ArrayLike], Array], ...]:
+def _binary(operation: int) -> tuple[_Binary, ...]:
     return _forward(operation), _reflected(operation), _in_place(operation)
 
 
-class Operators(Handle):
+class Operators(ArrayBase):
     """The part of Array that answers operators."""
 
     __slots__ = ()
@@ -148,26 +153,26 @@ class Operators(Handle):
                 "scalar result"
             )
         # Views and other libraries may share the scalar's memory, so it moves to a copy.
-        frozen = plain.copy(self, "C")
+        frozen = baseclass.copy(self, "C")
         frozen.flags.writeable = False
         number = frozen.item()
         freeze(self, frozen, hash(number) if number == number else object.__hash__(self))
         return hash(self)
 
-    def __divmod__(self, other: ArrayLike, /) -> tuple[Array, Array]:
+    def __divmod__(self, other: ArrayLike, /) -> tuple[Self, Self]:
         return (self // other, self % other) if is_operand(other) else NotImplemented
 
-    def __rdivmod__(self, other: ArrayLike, /) -> tuple[Array, Array]:
+    def __rdivmod__(self, other: ArrayLike, /) -> tuple[Self, Self]:
         return (other // self, other % self) if is_operand(other) else NotImplemented
 
-    def __matmul__(self, other: ArrayLike, /) -> Array:
-        return matmul(self, other) if is_operand(other) else NotImplemented
+    def __matmul__(self, other: ArrayLike, /) -> Self:
+        return matrix_product(self, coerce(other, self)) if is_operand(other) else NotImplemented
 
-    def __rmatmul__(self, other: ArrayLike, /) -> Array:
-        return matmul(other, self) if is_operand(other) else NotImplemented
+    def __rmatmul__(self, other: ArrayLike, /) -> Self:
+        return matrix_product(coerce(other, self), self) if is_operand(other) else NotImplemented
 
     def __imatmul__(self, other: ArrayLike, /) -> Any:
         if not is_operand(other):
             own = (-1,) if self.ndim == 1 else (-2, -1)  # The product must not be broadcast.
             return _write_foreign(np.matmul, self, other, axes=[own, (-2, -1), own])
-        return deliver(matmul(self, other), self)
+        return write_out(matrix_product(self, coerce(other, self)), self)

@@ -6,17 +6,18 @@ from typing import Any, cast
 
 import numpy as np
 
-from ._core import Array, ask
-from ._errors import HostOnlyError
-from ._guard import implicit_transfer
-from ._transfer import download, refuse_masked
+from .._runtime.core import runtime
+from .._runtime.errors import HostOnlyError
+from .._runtime.guard import implicit_transfer
+from .base import AnyArray, ArrayBase
+from .transfer import download, refuse_masked
 
 
-def deliver(result: Array, out: Any, *, broadcasts: bool = False) -> Array:
+def write_out(result: AnyArray, out: Any, *, broadcasts: bool = False) -> AnyArray:
     """Write a result into a device or host array and return that; or, given None, the result."""
     if out is None:
         return result
-    if not isinstance(out, Array | np.ndarray):
+    if not isinstance(out, ArrayBase | np.ndarray):
         raise TypeError(f"out must be an array, not {type(out).__name__}")
     if result.ndim > out.ndim or (not broadcasts and out.shape != result.shape):
         raise ValueError(f"the output has shape {out.shape}, and the result {result.shape}")
@@ -25,10 +26,14 @@ def deliver(result: Array, out: Any, *, broadcasts: bool = False) -> Array:
             f"cannot cast the result from {result.dtype} to {out.dtype} "
             "with casting rule 'same_kind'"
         )
-    if isinstance(out, Array):
-        ask.assign(out, result)
+    if isinstance(out, ArrayBase):
+        runtime.assign(out, result)
     else:
         refuse_masked(out)
-        implicit_transfer("the output is a host array", result.nbytes, "call .numpy() to allow it")
+        implicit_transfer(
+            "the output is a host array",
+            result.size * result.dtype.itemsize,
+            "call .numpy() to allow it",
+        )
         out[...] = download(result)
-    return cast("Array", out)
+    return cast("AnyArray", out)

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import numpy as np
 
-from ._core import Array, plain
-from ._transfer import download
+from .._runtime.core import baseclass
+from .base import ArrayBase
+from .transfer import download
 
 
-def _elements(array: Array, separator: str, prefix: str = "", suffix: str = "") -> str:
+def _elements(array: ArrayBase, separator: str, prefix: str = "", suffix: str = "") -> str:
     options = np.get_printoptions()
     if array.size <= options["threshold"] or array.ndim == 0:
         return np.array2string(download(array), separator=separator, prefix=prefix, suffix=suffix)
 
     # Each long axis becomes two: its first and last window, and their elements.
     edge = max(options["edgeitems"], 1)
-    ends = plain.squeeze(array, None)
+    ends = baseclass.squeeze(array, None)
     for axis in reversed(range(ends.ndim)):
         extent = ends.shape[axis]
         if extent > 2 * edge:
-            windows = plain.moveaxis(plain.windows(ends, edge, axis), -1, axis + 1)
+            windows = baseclass.moveaxis(baseclass.windows(ends, edge, axis), -1, axis + 1)
             ends = windows[(slice(None),) * axis + (slice(None, None, extent - edge),)]
     kept = [min(extent, 2 * edge) for extent in array.shape]
     shown = download(ends, "C").reshape(kept)
@@ -32,11 +33,11 @@ def _elements(array: Array, separator: str, prefix: str = "", suffix: str = "") 
     )
 
 
-def to_str(array: Array) -> str:
+def to_str(array: ArrayBase) -> str:
     return str(download(array)[()]) if array.ndim == 0 else _elements(array, " ")
 
 
-def to_repr(array: Array) -> str:
+def to_repr(array: ArrayBase) -> str:
     prefix = f"{type(array).__name__}("
     device = array.device
     details = [

@@ -4,33 +4,22 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from . import _shim
-from ._core import Array, ArrayLike, Order, ask, plain
-from ._device import Device
-from ._dtypes import SUPPORTED, DType, DTypeLike, supported
-from ._errors import HostOnlyError, warn_of_cast
-from ._guard import implicit_transfer
+from .._runtime import shim
+from .._runtime.core import ArrayLike, Order, baseclass, runtime
+from .._runtime.device import Device
+from .._runtime.dtypes import SUPPORTED, DType, DTypeLike, supported
+from .._runtime.errors import HostOnlyError, warn_of_cast
+from .._runtime.guard import implicit_transfer
+from .base import ArrayBase
 
 HostArray: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
-MemoryKind: TypeAlias = Literal["device", "shared", "host"]
-
-# In the order of internal/backend.
-MEMORY_KINDS: tuple[MemoryKind, ...] = ("device", "shared", "host")
 
 #: How much passes through host memory at a time, where it has to.
 CHUNK_BYTES = 16 << 20
-
-
-def kind_number(memory_kind: str | None) -> int:
-    if memory_kind is None:
-        return 0
-    if memory_kind not in MEMORY_KINDS:
-        raise ValueError(f"memory_kind must be 'device', 'shared' or 'host', not {memory_kind!r}")
-    return MEMORY_KINDS.index(memory_kind)
 
 
 def check_order(order: str | None, default: str = "K", allowed: str = "KACF") -> str:
@@ -53,7 +42,7 @@ def axis_order(host: HostArray, order: str) -> Sequence[int] | None:
         return None
     if order == "F" or host.flags.f_contiguous:
         return tuple(reversed(range(host.ndim)))
-    return None if order == "A" else ask.stride_order(host.shape, host.strides) or None
+    return None if order == "A" else runtime.stride_order(host.shape, host.strides) or None
 
 
 def _slabs(shape: tuple[int, ...], itemsize: int) -> Iterator[tuple[Any, ...]]:
@@ -71,7 +60,7 @@ def _slabs(shape: tuple[int, ...], itemsize: int) -> Iterator[tuple[Any, ...]]:
             yield (*outer, slice(start, start + step))
 
 
-def upload(host: HostArray, dtype: DType, device: Device, order: str = "K", kind: int = 0) -> Array:
+def upload(host: HostArray, dtype: DType, device: Device, order: str = "K", kind: int = 0) -> Any:
     """Copy a host array of any layout, and convert it on the way."""
     axes = axis_order(host, order)
     described = (device._number, dtype, host.shape, axes, kind)
@@ -81,26 +70,26 @@ def upload(host: HostArray, dtype: DType, device: Device, order: str = "K", kind
         warn_of_cast(host.dtype, dtype)
         host = host.real
     if host.size == 0:
-        return plain.from_bytes(*described, b"")
+        return baseclass.from_bytes(*described, b"")
     if host.flags.c_contiguous and host.dtype == dtype:
-        return plain.from_bytes(*described, host.data)
-    array = plain.empty(*described)
+        return baseclass.from_bytes(*described, host.data)
+    array = baseclass.empty(*described)
     room, at = np.empty(min(host.size, CHUNK_BYTES // dtype.itemsize), dtype), 0
     for index in _slabs(host.shape, dtype.itemsize):
         slab = host[index]
         chunk = room[: slab.size]
         np.copyto(chunk.reshape(slab.shape), slab, "unsafe")
-        ask.upload(array, axes, at, chunk.data)
+        runtime.upload(array, axes, at, chunk.data)
         at += chunk.nbytes
     return array
 
 
-def borrow(host: HostArray, device: Device) -> Array:
+def borrow(host: HostArray, device: Device) -> Any:
     """Make a cpu array over a native host array's memory, or raise BufferError."""
     address, read_only = host.__array_interface__["data"]
     dtype = supported(host.dtype)
-    return plain.borrow(
-        device._number, dtype, host.shape, host.strides, address, 0, read_only, _shim.keep(host)
+    return baseclass.borrow(
+        device._number, dtype, host.shape, host.strides, address, 0, read_only, shim.keep(host)
     )
 
 
@@ -111,26 +100,26 @@ def _empty_in_order(shape: tuple[int, ...], dtype: DType, axes: tuple[int, ...])
     return np.empty([shape[axis] for axis in axes], dtype).transpose(np.argsort(axes))
 
 
-def download(array: Array, order: str = "K") -> HostArray:
+def download(array: ArrayBase, order: str = "K") -> HostArray:
     """Copy an array into fresh host memory."""
     if array.ndim < 2 or order == "C":
         host = np.empty(array.shape, array.dtype)
-        ask.read(array, None, host.data)
+        runtime.read(array, None, host.data)
     else:
-        axes = ask.memory_order(array, order)
+        axes = runtime.memory_order(array, order)
         host = _empty_in_order(array.shape, array.dtype, axes)
-        ask.read(array, axes, host.transpose(axes).data)
+        runtime.read(array, axes, host.transpose(axes).data)
     return host
 
 
 def download_slabs(
-    array: Array, axes: Sequence[int] | None
+    array: ArrayBase, axes: Sequence[int] | None
 ) -> Iterator[tuple[tuple[Any, ...], HostArray]]:
     """Copy an array, with its axes in some order, through one chunk of host memory.
 
     This gives each slab's index and elements, and counts as one download.
     """
-    source = plain.view(array)
+    source = baseclass.view(array)
     if axes is not None:
         source = source.transpose(axes)
     if source.nbytes <= CHUNK_BYTES:
@@ -140,33 +129,33 @@ def download_slabs(
     room = np.empty(CHUNK_BYTES // itemsize, source.dtype)
     stage = None
     if not source.flags.c_contiguous:
-        stage = plain.empty(source._device_number, source.dtype, 1 + room.size, None, 0)
+        stage = baseclass.empty(source._device_number, source.dtype, 1 + room.size, None, 0)
     for index in _slabs(source.shape, itemsize):
         slab = source[index]
         chunk = room[: slab.size]
         if stage is None:
-            ask.download(source, None, at, chunk.data)
+            runtime.download(source, None, at, chunk.data)
         else:
             # The core counts a download when it starts at byte 0, so only the first slab does.
             start = min(at, 1)
-            ask.assign(stage[start : start + slab.size].reshape(slab.shape), slab)
-            ask.download(stage, None, start * itemsize, chunk.data)
+            runtime.assign(stage[start : start + slab.size].reshape(slab.shape), slab)
+            runtime.download(stage, None, start * itemsize, chunk.data)
         at += chunk.nbytes
         yield index, chunk.reshape(slab.shape)
 
 
-def _convert_into(array: Array, out: HostArray) -> None:
+def _convert_into(array: ArrayBase, out: HostArray) -> None:
     """Download into host memory of any layout and dtype."""
     axes = axis_order(out, "K")
     target = out if axes is None else out.transpose(axes)
     if target.flags.c_contiguous and target.flags.aligned and target.dtype == array.dtype:
-        ask.read(array, axes, target.data)
+        runtime.read(array, axes, target.data)
     else:
         for index, slab in download_slabs(array, axes):
             target[index] = slab
 
 
-def download_into(array: Array, out: HostArray) -> None:
+def download_into(array: ArrayBase, out: HostArray) -> None:
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a numpy.ndarray, not {type(out).__name__}")
     refuse_masked(out)
@@ -176,7 +165,7 @@ def download_into(array: Array, out: HostArray) -> None:
         raise TypeError(f"out has dtype {out.dtype}, and the array {array.dtype}")
     if not out.flags.writeable:
         raise ValueError("out is read-only")
-    if ask.is_shared(array):  # out may be the very memory that is being read.
+    if runtime.is_shared(array):  # out may be the very memory that is being read.
         out[...] = download(array)
     else:
         _convert_into(array, np.asarray(out))
@@ -188,7 +177,7 @@ def asnumpy(a: ArrayLike, /, order: Order = "K", out: HostArray | None = None) -
     Anything but an ndbridge array goes through ``numpy.asarray``.
     """
     checked: Any = check_order(order)
-    if not isinstance(a, Array):
+    if not isinstance(a, ArrayBase):
         if out is None:
             return np.asarray(a, order=checked)
         np.copyto(out, a, casting="equiv")
@@ -199,7 +188,7 @@ def asnumpy(a: ArrayLike, /, order: Order = "K", out: HostArray | None = None) -
     return out
 
 
-def for_numpy(array: Array, dtype: DTypeLike | None, copy: bool | None) -> HostArray:
+def for_numpy(array: ArrayBase, dtype: DTypeLike | None, copy: bool | None) -> HostArray:
     """Answer NumPy's call of ``__array__``."""
     if copy is not None and not copy:
         raise ValueError(
@@ -211,6 +200,6 @@ def for_numpy(array: Array, dtype: DTypeLike | None, copy: bool | None) -> HostA
         return download(array)
     if array.nbytes <= CHUNK_BYTES or np.dtype(dtype).kind not in "biufc":
         return download(array).astype(dtype, copy=False)
-    host = _empty_in_order(array.shape, np.dtype(dtype), ask.memory_order(array, "K"))
+    host = _empty_in_order(array.shape, np.dtype(dtype), runtime.memory_order(array, "K"))
     _convert_into(array, host)
     return host

@@ -1,6 +1,6 @@
 """Has xarray index our arrays as it does NumPy's.
 
-Its adapter for Array API arrays writes ``x[[0, 1], [0, 1]] = v`` to two cells where
+Its adapter for ArrayBase API arrays writes ``x[[0, 1], [0, 1]] = v`` to two cells where
 xarray means four, and refuses pointwise indices. Its adapter for arrays that follow
 NumPy's rules does both right, but xarray offers no way to ask for it.
 """
@@ -11,8 +11,8 @@ import functools
 import sys
 from typing import Any
 
-from ._core import Array
-from ._patching import find_private, patch
+from .._runtime.patching import find_private, patch
+from .base import ArrayBase
 
 _STANDARD = "xarray.core.indexing.ArrayApiIndexingAdapter"
 _NUMPY_LIKE = "xarray.core.indexing.NdArrayLikeIndexingAdapter"
@@ -28,7 +28,7 @@ def _correct_indexing() -> None:
 
 
 def _reroute(original: Any, adapter: Any, *args: Any) -> Any:
-    if isinstance(adapter.array, Array):
+    if isinstance(adapter.array, ArrayBase):
         numpy_like = find_private(_NUMPY_LIKE, _CONSEQUENCE)
         return getattr(numpy_like(adapter.array), original.__name__)(*args)
     return original(adapter, *args)

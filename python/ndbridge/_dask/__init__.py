@@ -3,7 +3,3 @@
 Dask imports this package while it is itself half imported, so only ``backend``
 may import Dask at the top.
 """
-
-from .tokens import tokenize
-
-__all__ = ["tokenize"]

@@ -9,10 +9,9 @@ from dask.array.backends import NumpyBackendEntrypoint, array_creation_dispatch
 from dask.array.core import map_blocks
 from dask.utils import Dispatch
 
+from .._api.creation import arange, asarray, empty
 from .._array import Array
-from .._convert import asarray
-from .._creation import arange, empty
-from .._device import get_default_device, narrow
+from .._runtime.device import get_default_device, narrow
 
 # Dask's own creation functions, which make chunks like the array that they are shown.
 _dask = array_creation_dispatch.dispatch("numpy")

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from .._api.creation import full
+from .._api.manipulation import broadcast_to
 from .._array import Array
-from .._creation import full
-from .._manipulation import broadcast_to
-from .._patching import find_private, patch
-from .._transfer import asnumpy
+from .._array.transfer import asnumpy
+from .._runtime.patching import find_private, patch
 
 
 def register() -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .._array import Array
-from .._core import ask
+from .._runtime.core import runtime
 from . import chunks, worker
 from .importing import after_import
 
@@ -24,5 +24,5 @@ def measure(array: Array) -> int:
     another task's.
     """
     worker.adapt()
-    ask.evaluate(array)
+    runtime.evaluate(array)
     return array.nbytes

@@ -8,8 +8,9 @@ import os
 import weakref
 from typing import NamedTuple
 
-from .._core import Array, ask
-from .._transfer import download_slabs
+from .._array import Array
+from .._array.transfer import download_slabs
+from .._runtime.core import runtime
 
 
 class _Digest(NamedTuple):
@@ -42,7 +43,7 @@ def tokenize(array: Array) -> object:
 
 
 def _digest(array: Array) -> str:
-    key, version = id(array), ask.version(array)
+    key, version = id(array), runtime.version(array)
     known = _digests.get(key)
     if known is not None and known.version == version:
         return known.value

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from .._array import Array
-from .._core import ask
-from .._patching import find_private, patch
+from .._runtime.core import runtime
+from .._runtime.patching import find_private, patch
 
 #: The part of a worker's memory limit that freed blocks may take.
 _CACHE_SHARE = 0.05
@@ -32,7 +32,7 @@ def adapt() -> None:
         patch("distributed.shuffle._core._mean_shard_size", _NO_RECHUNK, _mean_shard_size)
         # Spilling must shrink the process, or the worker's nanny kills it.
         if limit := worker.memory_manager.memory_limit:
-            ask.limit_host_cache(int(limit * _CACHE_SHARE))
+            runtime.limit_host_cache(int(limit * _CACHE_SHARE))
 
 
 def _mean_shard_size(original: Any, shards: Iterable[object]) -> Any:

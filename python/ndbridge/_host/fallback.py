@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from .._convert import asarray
-from .._core import Array, as_scalar, ask
-from .._device import Device, narrow
-from .._dtypes import SUPPORTED
-from .._guard import implicit_transfer
-from .._transfer import HostArray, download
+from .._api.creation import asarray
+from .._array import Array
+from .._array.transfer import HostArray, download
+from .._runtime.core import as_scalar, runtime
+from .._runtime.device import Device, narrow
+from .._runtime.dtypes import SUPPORTED
+from .._runtime.guard import implicit_transfer
 
 
 def map_leaves(change: Callable[[Any], Any], value: Any) -> Any:
@@ -33,7 +34,7 @@ def arrays_in(value: Any) -> list[Array]:
     return list(found.values())
 
 
-def announce(name: str, arrays: list[Array], reason: object = None) -> None:
+def check_fallback(name: str, arrays: list[Array], reason: object = None) -> None:
     """Check that work on some arrays may move to the host."""
     for array in arrays[1:]:
         if array.device is not arrays[0].device:
@@ -73,7 +74,7 @@ def _write_back(copies: list[_Copy]) -> None:
         array = copy.array
         values = asarray(copy.host, device=array.device)
         if len(written) == 1:
-            ask.assign(array, values)
+            runtime.assign(array, values)
         else:
             # Outputs may overlap, and one's stale elements must not undo another's new ones.
             changed = asarray(copy.changes(), device=array.device)
@@ -90,7 +91,7 @@ def run_on_host(
 ) -> Any:
     """Call a function on host copies, and bring back its writes and its results."""
     arrays = arrays_in((args, options))
-    announce(name, arrays, reason)
+    check_fallback(name, arrays, reason)
     copies = {id(array): _Copy(array) for array in arrays}
     originals: dict[int, Any] = {}
 

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from . import _dtypes
-from ._convert import asarray, coerce_all
-from ._core import ArrayLike, as_scalar
-from ._data_types import result_type
-from ._device import narrow
-from ._numpy.fallback import announce, arrays_in, map_leaves
-from ._transfer import download
+from .._api.creation import asarray
+from .._array import coerce_all
+from .._array.promotion import result_type
+from .._array.transfer import download
+from .._runtime import dtypes
+from .._runtime.core import ArrayLike, as_scalar
+from .._runtime.device import narrow
+from .fallback import arrays_in, check_fallback, map_leaves
 
 
 def on_host(name: str, function: Callable[..., Any], *given: ArrayLike, **options: Any) -> Any:
@@ -23,9 +24,9 @@ def on_host(name: str, function: Callable[..., Any], *given: ArrayLike, **option
     computed in float32 and real results are rounded back.
     """
     arrays = coerce_all(given)
-    announce(name, arrays_in((arrays, options)))
+    check_fallback(name, arrays_in((arrays, options)))
     device, dtype = arrays[0].device, result_type(*arrays, 1.0)
-    working = np.promote_types(dtype, _dtypes.float32)
+    working = np.promote_types(dtype, dtypes.float32)
     hosts = [download(x).astype(working, copy=False) for x in arrays]
     options = map_leaves(lambda x: download(x) if arrays_in(x) else x, options)
 

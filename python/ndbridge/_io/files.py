@@ -8,15 +8,17 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol, TypeAlias
 
-from . import _npy, _npz
-from ._atomic import is_special, replacing
-from ._convert import asarray, to_host
-from ._core import Array, ArrayLike
-from ._device import DeviceLike, resolve
-from ._dtypes import supported
-from ._lists import is_nesting, survey
-from ._streams import PIECE_BYTES, Sink, Source
-from ._transfer import HostArray
+from .._api.creation import asarray
+from .._array import Array
+from .._array.convert import to_host
+from .._array.lists import is_nesting, scan_lists
+from .._array.transfer import HostArray
+from .._runtime.core import ArrayLike
+from .._runtime.device import DeviceLike, resolve
+from .._runtime.dtypes import supported
+from . import npy, npz
+from .atomic import is_special, replacing
+from .streams import PIECE_BYTES, Sink, Source
 
 
 class _Readable(Protocol):
@@ -37,7 +39,7 @@ def save(file: _Path | _Writable, arr: ArrayLike) -> None:
     """
     array = _savable(arr)
     with _writing(file, ".npy") as sink:
-        _npy.write_array(sink, array)
+        npy.write_array(sink, array)
 
 
 def savez(file: _Path | _Writable, /, *args: ArrayLike, **arrays: ArrayLike) -> None:
@@ -64,19 +66,19 @@ def load(file: _Path | _Readable, device: DeviceLike | None = None) -> Any:
     with ExitStack() as owned:
         is_open = hasattr(file, "read")
         source = Source(file if is_open else owned.enter_context(open(_path(file), "rb")))
-        start = source.read(len(_npy.MAGIC))
+        start = source.read(len(npy.MAGIC))
         if not start:
             raise EOFError("no data left in the file")
-        if not start.startswith(_npz.MAGICS):
-            header = _npy.read_header(source, start)
-            return _npy.read_data(source, header, target, source.remaining())
+        if not start.startswith(npz.MAGICS):
+            header = npy.read_header(source, start)
+            return npy.read_data(source, header, target, source.remaining())
         if not source.seekable():  # An archive's directory is at its end.
             spool = owned.enter_context(tempfile.TemporaryFile())
             spool.write(start)
             while chunk := source.read(PIECE_BYTES):
                 spool.write(chunk)
             source = Source(spool)
-        return _npz.NpzFile(source, target, owned)
+        return npz.NpzFile(source, target, owned)
 
 
 def _path(file: Any) -> str:
@@ -97,7 +99,7 @@ def _savable(obj: ArrayLike) -> Array | HostArray:
     """Check an argument before anything is written. Host data stays on the host."""
     if isinstance(obj, Array):
         return obj
-    if is_nesting(obj) and survey(obj).device_array is not None:
+    if is_nesting(obj) and scan_lists(obj).device_array is not None:
         return asarray(obj)
     host = to_host(obj)
     supported(host.dtype)
@@ -115,7 +117,7 @@ def _save_archive(
             raise ValueError(f"{name} names both a positional array and a keyword")
         named[name] = array
     for name in named:
-        _npz.check_name(name)
+        npz.check_name(name)
     arrays = {name: _savable(array) for name, array in named.items()}
     with _writing(file, ".npz") as sink:
-        _npz.write_archive(sink, arrays, compress=compress)
+        npz.write_archive(sink, arrays, compress=compress)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import functools
 from typing import NamedTuple
 
-from ._core import Array, ask, plain
-from ._device import Device
-from ._dtypes import DType
+from .._array import Array, baseclass
+from .._runtime.core import runtime
+from .._runtime.device import Device
+from .._runtime.dtypes import DType
 
 
 class Header(NamedTuple):
@@ -25,7 +26,7 @@ class Header(NamedTuple):
         return tuple(reversed(range(len(self.shape)))) if self.fortran else None
 
     def empty(self, device: Device) -> Array:
-        return plain.empty(device._number, self.dtype, self.shape, self.axes, 0)
+        return baseclass.empty(device._number, self.dtype, self.shape, self.axes, 0)
 
     def mismatch(self, present: int) -> str:
         return (
@@ -36,4 +37,4 @@ class Header(NamedTuple):
 
 @functools.lru_cache(maxsize=64)
 def decode_header(encoded: bytes) -> Header:
-    return Header._make(ask.decode_header(encoded))
+    return Header._make(runtime.decode_header(encoded))

@@ -9,12 +9,13 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ._core import Array, ask
-from ._device import Device
-from ._dlpack import host_view
-from ._header import Header, decode_header
-from ._streams import Sink, Source
-from ._transfer import CHUNK_BYTES, HostArray, download_slabs
+from .._array import Array
+from .._array.dlpack import host_view
+from .._array.transfer import CHUNK_BYTES, HostArray, download_slabs
+from .._runtime.core import runtime
+from .._runtime.device import Device
+from .header import Header, decode_header
+from .streams import Sink, Source
 
 MAGIC = b"\x93NUMPY"
 _LENGTH_BYTES = {MAGIC + b"\1\0": 2, MAGIC + b"\2\0": 4, MAGIC + b"\3\0": 4}
@@ -28,7 +29,7 @@ def write_array(sink: Sink, array: Array | HostArray) -> None:
     if isinstance(array, np.ndarray):
         np.lib.format.write_array(sink, array, allow_pickle=False)
         return
-    header, axes = ask.encode_header(array)
+    header, axes = runtime.encode_header(array)
     sink.write(header)
     for _, slab in download_slabs(array, axes):
         sink.write(slab.reshape(-1).view(np.uint8).data)
@@ -61,7 +62,7 @@ def read_data(source: Source, header: Header, device: Device, present: int | Non
     for chunk in chunks:
         if header.big_endian:
             np.frombuffer(chunk, header.dtype).byteswap(inplace=True)
-        ask.upload(array, header.axes, at, chunk)
+        runtime.upload(array, header.axes, at, chunk)
         at += len(chunk)
     return array
 

@@ -12,11 +12,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any, Self, cast
 
-from ._core import Array
-from ._device import Device
-from ._npy import read_data, read_header, write_array
-from ._streams import PIECE_BYTES, Sink, Source
-from ._transfer import HostArray
+from .._array import Array
+from .._array.transfer import HostArray
+from .._runtime.device import Device
+from .npy import read_data, read_header, write_array
+from .streams import PIECE_BYTES, Sink, Source
 
 #: How an archive starts, with members and without.
 MAGICS = (b"PK\3\4", b"PK\5\6")

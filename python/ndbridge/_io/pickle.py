@@ -1,39 +1,38 @@
-"""Pickling and copying. docs/pickling.md describes the format."""
+"""Pickling. docs/pickling.md describes the format."""
 
 from __future__ import annotations
 
-import copy
-import sys
 from pickle import PickleBuffer
 from typing import Any
 
 import numpy as np
 
-from . import _shim
-from ._convert import as_class
-from ._core import Array, as_scalar, ask, core, plain
-from ._device import get_default_device
-from ._header import decode_header
-from ._transfer import kind_number, upload
+from .._array import Array, baseclass, upload
+from .._array.base import kind_number
+from .._array.convert import as_class
+from .._runtime import shim
+from .._runtime.core import as_scalar, runtime
+from .._runtime.device import get_default_device
+from .header import decode_header
 
 
-def reduce(array: Array, protocol: int) -> tuple[Any, ...]:
-    header, axes = ask.encode_header(array)
+def reduce_array(array: Array, protocol: int) -> tuple[Any, ...]:
+    header, axes = runtime.encode_header(array)
     data: bytes | PickleBuffer
     if protocol >= 5:
         # Unlike a bytearray, this memory is not zeroed first.
         target = np.empty(array.nbytes, np.uint8).data
         data = PickleBuffer(target)
     else:
-        data, target = _shim.blank_bytes(array.nbytes)
-    ask.read(array, axes, target)
+        data, target = shim.blank_bytes(array.nbytes)
+    runtime.read(array, axes, target)
     rebuild = _rebuild_scalar_v1 if array._is_scalar else _rebuild_v1
     return rebuild, (type(array), array.memory_kind, header, data), array.__getstate__()
 
 
 def _rebuild_v1(cls: type[Array], memory_kind: str, header: bytes, data: Any) -> Array:
     """Make a pickled array. Its name, module and arguments are pickle format 1."""
-    if not (isinstance(cls, type) and issubclass(cls, sys.modules["ndbridge"].Array)):
+    if not (isinstance(cls, type) and issubclass(cls, Array)):
         raise ValueError(f"damaged pickle: {cls!r} is not a subclass of ndbridge.Array")
     if type(header) is not bytes or type(memory_kind) is not str:
         raise ValueError("damaged pickle: the header must be bytes, and the memory kind a str")
@@ -54,7 +53,7 @@ def _rebuild_v1(cls: type[Array], memory_kind: str, header: bytes, data: Any) ->
         array = upload(host, described.dtype, get_default_device(), order, kind)
     else:
         number = get_default_device()._number
-        array = plain.from_bytes(
+        array = baseclass.from_bytes(
             number, described.dtype, described.shape, described.axes, kind, view
         )
     return as_class(array, cls, None)
@@ -65,24 +64,4 @@ def _rebuild_scalar_v1(cls: type[Array], memory_kind: str, header: bytes, data: 
     return as_scalar(_rebuild_v1(cls, memory_kind, header, data))
 
 
-def duplicate(array: Array, memo: dict[int, Any] | None) -> Array:
-    """Copy an array on its device, and its state: deeply if there is a memo."""
-    twin = core.copy(array, "K")
-    if memo is not None:
-        memo[id(array)] = twin
-    state = array.__getstate__()
-    if state is not None:
-        _set_state(twin, state if memo is None else copy.deepcopy(state, memo))
-    return twin
-
-
-def _set_state(array: Array, state: Any) -> None:
-    """Restore state as pickle does."""
-    if hasattr(array, "__setstate__"):
-        array.__setstate__(state)
-        return
-    attributes, slots = state if isinstance(state, tuple) and len(state) == 2 else (state, None)
-    if attributes:
-        vars(array).update(attributes)
-    for name, value in (slots or {}).items():
-        setattr(array, name, value)
+_rebuild_v1.__module__ = _rebuild_scalar_v1.__module__ = "ndbridge._pickle"

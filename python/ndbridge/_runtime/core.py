@@ -5,38 +5,19 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, TypeVar
+from typing import Any, Generic, Literal, Protocol, TypeAlias, TypeVar, overload
 
-from . import _shim
-from ._dtypes import BY_NUMBER
-from ._errors import make_error
-
-if TYPE_CHECKING:
-    from ._array import Array
-else:
-    # Array's methods are built on the modules that import this name, so at run
-    # time they test for its base, which has no other subclass.
-    Array = _shim.Handle
-
-__all__ = [
-    "Array",
-    "ArrayLike",
-    "Axes",
-    "Order",
-    "Shape",
-    "as_scalar",
-    "ask",
-    "connect",
-    "core",
-    "plain",
-]
+from . import shim
+from .dtypes import BY_NUMBER
+from .errors import make_error
 
 ArrayLike: TypeAlias = Any
 Axes: TypeAlias = int | tuple[int, ...] | None
 Shape: TypeAlias = int | tuple[int, ...] | list[int]
 Order: TypeAlias = Literal["K", "A", "C", "F"]
 
-_Result = TypeVar("_Result")
+_Array = TypeVar("_Array", bound=shim.Handle)
+_Function = TypeVar("_Function")
 
 # These give a scalar only for a scalar. The others compute, and any result without axes is one.
 _REARRANGING = frozenset(
@@ -49,28 +30,34 @@ _REARRANGING = frozenset(
 _NEVER_SCALAR = frozenset(("broadcast_to", "index", "isin", "tensordot", "tile", "view"))
 
 
-def as_scalar(fresh: Array, is_scalar: bool = True) -> Array:
+def as_scalar(fresh: _Array, is_scalar: bool = True) -> _Array:
     """Have a new array stand for NumPy's scalar, if it has no axes."""
     fresh._is_scalar = is_scalar and fresh.ndim == 0
     return fresh
 
 
-def _after_scalar(result: Array) -> Array:
+def _after_scalar(result: _Array) -> _Array:
     """Keep a scalar a scalar, and share its memory with no array."""
     return core.copy(result, "C") if result.ndim else as_scalar(result)
 
 
 def _bind_as_numpy(name: str) -> Callable[..., Any]:
     if name in _REARRANGING:
-        return _shim.bind(name, True, False, _after_scalar)
-    return _shim.bind(name, True, name not in _NEVER_SCALAR)
+        return shim.bind(name, True, False, _after_scalar)
+    return shim.bind(name, True, name not in _NEVER_SCALAR)
 
 
-class _Functions(Generic[_Result]):
-    def __init__(self, bind: Callable[[str], Callable[..., _Result]]) -> None:
+def _bind_to_base_class(name: str) -> Callable[..., Any]:
+    return shim.bind(name, False)
+
+
+class Functions(Generic[_Function]):
+    """The core's functions as attributes, each bound on first use."""
+
+    def __init__(self, bind: Callable[[str], _Function]) -> None:
         self._bind = bind
 
-    def __getattr__(self, name: str) -> Callable[..., _Result]:
+    def __getattr__(self, name: str) -> _Function:
         if name.startswith("_"):
             raise AttributeError(name)
         function = self._bind(name)
@@ -78,17 +65,24 @@ class _Functions(Generic[_Result]):
         return function
 
 
+class _KeepsClass(Protocol):
+    @overload
+    def __call__(self, x: _Array, /, *args: Any) -> _Array: ...
+    @overload
+    def __call__(self, operation: int, x: _Array, /, *args: Any) -> _Array: ...
+
+
 #: Functions that give an array, of the most derived class among the arguments, and a scalar
 #: where NumPy gives one.
-core: _Functions[Array] = _Functions(_bind_as_numpy)
-#: The same functions, giving a plain Array that is no scalar.
-plain: _Functions[Array] = _Functions(lambda name: _shim.bind(name, False))
-#: Functions that give anything else.
-ask: _Functions[Any] = _Functions(lambda name: _shim.bind(name, False))
+core: Functions[_KeepsClass] = Functions(_bind_as_numpy)
+#: The same functions, giving an Array that is of no subclass and no scalar.
+baseclass: Functions[Callable[..., Any]] = Functions(_bind_to_base_class)
+#: Functions that write, or give anything but one array.
+runtime: Functions[Callable[..., Any]] = Functions(_bind_to_base_class)
 
 
-def connect(array_class: type[Array]) -> None:
+def configure(array_class: type[shim.Handle]) -> None:
     """Tell the shim what it needs to know. The core itself starts on first use."""
-    path = os.path.join(os.path.dirname(os.path.abspath(_shim.__file__)), "libndbridge.so")
-    _shim.configure(path, array_class, BY_NUMBER, make_error, threading.main_thread().ident)
-    os.register_at_fork(before=_shim.expect_fork)
+    path = os.path.join(os.path.dirname(os.path.abspath(shim.__file__)), "libndbridge.so")
+    shim.configure(path, array_class, BY_NUMBER, make_error, threading.main_thread().ident)
+    os.register_at_fork(before=shim.expect_fork)

@@ -8,10 +8,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NoReturn, TypeAlias, final
 
-from . import _dtypes
-from ._core import ask
-from ._errors import warn_user
-
+from . import dtypes
+from .core import runtime
+from .errors import warn_user
 
 # In the order in which the core describes a device.
 _DESCRIBED = ("id", "platform", "name", "uuid", "is_gpu", "fp64", "memory_bytes")
@@ -97,7 +96,7 @@ def by_number(number: int) -> Device:
     device = _by_number.get(number)
     if device is None:
         device = object.__new__(Device)
-        for slot, value in zip(_FACTS, (*ask.describe_device(number), number), strict=True):
+        for slot, value in zip(_FACTS, (*runtime.describe_device(number), number), strict=True):
             object.__setattr__(device, slot, value or None if slot == "uuid" else value)
         device = _by_number.setdefault(number, device)
     return device
@@ -111,21 +110,21 @@ def cache_folder() -> str:
 
 def _start_opencl() -> None:
     if not _Process.opencl_started:
-        ask.set_cache_dir(os.fsencode(cache_folder()))
+        runtime.set_cache_dir(os.fsencode(cache_folder()))
         _Process.opencl_started = True
 
 
 def _find(name: str) -> Device:
     if name != "cpu":
         _start_opencl()
-    device = _by_name[name] = by_number(ask.find_device(name))
+    device = _by_name[name] = by_number(runtime.find_device(name))
     return device
 
 
 def devices() -> list[Device]:
     """Return the cpu device, then every usable OpenCL device of every platform."""
     _start_opencl()
-    return [by_number(number) for number in ask.list_devices()]
+    return [by_number(number) for number in runtime.list_devices()]
 
 
 def _rebuild_device_v1(platform: str, name: str, uuid: str | None, single: bool) -> Device:
@@ -141,11 +140,14 @@ def _rebuild_device_v1(platform: str, name: str, uuid: str | None, single: bool)
     return Device(matches[0], fp64=False if single else None)
 
 
+_rebuild_device_v1.__module__ = "ndbridge._device"
+
+
 def _initial_default() -> Device:
     name = os.environ.get("NDBRIDGE_DEVICE")
     if _Process.opencl_lost and name != "cpu":
         known_gpu = any(device.is_gpu for device in _by_number.values())
-        return _give_way() if name or known_gpu else Device("cpu")
+        return _fall_back_to_cpu() if name or known_gpu else Device("cpu")
     if not name:
         return Device("gpu" if any(device.is_gpu for device in devices()) else "cpu")
     try:
@@ -154,7 +156,7 @@ def _initial_default() -> Device:
         raise ValueError(f"NDBRIDGE_DEVICE: {error}") from None
 
 
-def _give_way(fp64: bool = True) -> Device:
+def _fall_back_to_cpu(fp64: bool = True) -> Device:
     if not _Process.warned_of_loss:
         _Process.warned_of_loss = True
         warn_user(
@@ -175,7 +177,7 @@ def get_default_device() -> Device:
     if device is None:
         device = _Process.default = _initial_default()
     if _Process.opencl_lost and device.id != "cpu":
-        return _give_way(fp64=not device._single)
+        return _fall_back_to_cpu(fp64=not device._single)
     return device
 
 
@@ -199,11 +201,11 @@ def resolve(device: DeviceLike | None) -> Device:
     return get_default_device() if device is None else Device(device)
 
 
-def narrow(dtype: _dtypes.DType, device: Device) -> _dtypes.DType:
+def narrow(dtype: dtypes.DType, device: Device) -> dtypes.DType:
     """Return the dtype that a device uses where NumPy's default is the given one."""
     if device.fp64:
         return dtype
-    singles = {_dtypes.float64: _dtypes.float32, _dtypes.complex128: _dtypes.complex64}
+    singles = {dtypes.float64: dtypes.float32, dtypes.complex128: dtypes.complex64}
     return singles.get(dtype, dtype)
 
 

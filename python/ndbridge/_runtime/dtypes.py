@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._errors import HostOnlyError
+from .errors import HostOnlyError
 
 __all__ = ["BY_NUMBER", "SUPPORTED", "DType", "DTypeLike", "require_numbers", "supported"]
 

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from . import shim
+
 
 class TransferError(RuntimeError):
     """An implicit transfer under ``transfer_guard("raise")``."""
@@ -60,7 +62,7 @@ def make_error(kind: str, message: str) -> Exception:
     return _EXCEPTIONS.get(kind, RuntimeError)(message)
 
 
-_LIBRARY_FOLDERS = tuple(os.path.dirname(path) + os.sep for path in (__file__, np.__file__))
+_LIBRARY_FOLDERS = tuple(os.path.dirname(module.__file__ or "") + os.sep for module in (shim, np))
 
 
 def warn_user(message: str, category: type[Warning]) -> None:

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Literal, NamedTuple
 
-from ._core import ask
-from ._errors import TransferError, TransferWarning, warn_user
+from .core import runtime
+from .errors import TransferError, TransferWarning, warn_user
 
 _mode: ContextVar[str] = ContextVar("ndbridge.transfer_guard", default="allow")
 
@@ -59,4 +59,4 @@ class Stats(NamedTuple):
 
 def stats() -> Stats:
     """Return a snapshot of the counters."""
-    return Stats._make(ask.stats())
+    return Stats._make(runtime.stats())

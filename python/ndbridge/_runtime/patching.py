@@ -7,7 +7,7 @@ import pkgutil
 from collections.abc import Callable
 from typing import Any
 
-from ._errors import warn_user
+from .errors import warn_user
 
 
 @functools.cache

@@ -11,8 +11,8 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from .._atomic import replacing
-from .._device import cache_folder
+from .._io.atomic import replacing
+from .._runtime.device import cache_folder
 from . import _image
 from ._errors import GoError
 from ._inputs import Inputs, module_folder

@@ -7,8 +7,9 @@ import keyword
 from types import ModuleType
 from typing import Any
 
-from .. import _shim
-from .._core import Array, ask, plain
+from .._array import Array, baseclass
+from .._runtime import shim
+from .._runtime.core import runtime
 from ._slots import Slot
 
 
@@ -22,7 +23,7 @@ def _python_names(names: list[str]) -> list[str]:
     return chosen
 
 
-class Function(_shim.GuestFunction):
+class Function(shim.GuestFunction):
     def __init__(
         self, module: ModuleType, guest: object, number: int, described: dict[str, Any]
     ) -> None:
@@ -71,13 +72,13 @@ class Function(_shim.GuestFunction):
         arrays = {name: value for name, value in values.items() if isinstance(value, Array)}
         originals = {name: a for name, a in arrays.items() if not a.flags.writeable}
         for name, original in originals.items():
-            values[name] = plain.copy(original, "K")
+            values[name] = baseclass.copy(original, "K")
             # A write to another argument may show in this one, and is no fault.
             if len(originals) < len(arrays):
-                originals[name] = plain.copy(original, "K")
+                originals[name] = baseclass.copy(original, "K")
         result = self._call_adapted(*values.values())
         for name, original in originals.items():
-            if not ask.same_bits(original, values[name]):
+            if not runtime.same_bits(original, values[name]):
                 raise ValueError(
                     f"{self.__name__} changed argument {name}, which is read-only. "
                     "The array itself is intact: pass a writeable copy"

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _device, _shim
-from .._core import plain
+from .._array import baseclass
+from .._runtime import device as _device
+from .._runtime import shim
 from . import _cache, _image
 from ._errors import GoError
 from ._function import Function
@@ -70,7 +71,7 @@ def _open(origin: _Origin, image: bytes | None) -> _Module:
 def _start(origin: _Origin, image: bytes) -> _Module:
     try:
         cache = os.fsencode(_device.cache_folder())
-        guest, description = _shim.open_guest(image, cache, _default_device())
+        guest, description = shim.open_guest(image, cache, _default_device())
     except ImportError as error:
         raise GoError(f"cannot load {origin.library}: {error}") from None
     package = json.loads(description)
@@ -105,9 +106,9 @@ def _default_device() -> int:
 def _after_collection(phase: str, info: dict[str, int]) -> None:
     """Make a full collection free the arrays that Go code has dropped, too."""
     if phase == "stop" and info["generation"] == 2:
-        _shim.collect_guests()
+        shim.collect_guests()
 
 
-_shim.configure_guests(np.ndarray, GoError, _default_device, plain.adopt_tensor)
+shim.configure_guests(np.ndarray, GoError, _default_device, baseclass.adopt_tensor)
 gc.callbacks.append(_after_collection)
 os.register_at_fork(after_in_child=lambda: setattr(_Opening, "lock", threading.RLock()))

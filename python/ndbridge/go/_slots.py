@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _dtypes
-from .._convert import asarray
-from .._core import Array
-from .._dlpack import _TYPES, from_dlpack
+from .._api.creation import asarray, from_dlpack
+from .._array import Array
+from .._array.dlpack import _TYPES
+from .._runtime import dtypes
 
 # As enum nd_form in pyext/crossing/crossing.h.
 _NUMBER, _STRING, _SLICE, _ARRAY = range(4)
@@ -40,7 +40,7 @@ class Slot(NamedTuple):
 
     @property
     def dtype(self) -> Any:
-        return _dtypes.BY_NUMBER[self.dtype_number]
+        return dtypes.BY_NUMBER[self.dtype_number]
 
     def packed(self) -> bytes:
         """Return the shim's struct of the same name."""

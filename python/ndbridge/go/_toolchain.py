@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .._core import ask
+from .._runtime.core import runtime
 from ._errors import GoError
 from ._inputs import HEADERS, Inputs, is_source, module_folder, nearest, workspace_of
 
@@ -83,7 +83,7 @@ class Build:
         names = [*package.get("GoFiles", ()), *package.get("CgoFiles", ())]
         try:
             paths = [os.fsencode(self._folder / name) for name in names]
-            glue = ask.write_glue(package["ImportPath"], paths)
+            glue = runtime.write_glue(package["ImportPath"], paths)
         except RuntimeError as error:
             raise GoError(f"{self._source} does not compile:\n{error}") from None
         main = "." if package["Name"] == "main" else f"./{_GLUE}"

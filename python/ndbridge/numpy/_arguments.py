@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .._core import Array
-from .._errors import HostOnlyError
-from .table import Implementation, require
+from .._array import Array
+from .._runtime.errors import HostOnlyError
+from ._table import Implementation, require
 
 NO_VALUE = getattr(np, "_NoValue")  # noqa: B009 (the stubs lack it)
 _PYTHON_KINDS = ((bool, "b"), (int, "i"), (float, "f"), (complex, "c"))

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-import ndbridge as nd
-
-from .._convert import coerce
-from .._core import Array, ArrayLike, Order, Shape, ask, plain
-from .._dtypes import DTypeLike
-from .._errors import HostOnlyError
-from .arguments import has_kind, is_scalar
-from .table import Implementation, implements, offer, require
-from .views import with_rank
+from .. import _api as xp
+from .._array import Array, baseclass, coerce
+from .._runtime.core import ArrayLike, Order, Shape, runtime
+from .._runtime.device import get_default_device
+from .._runtime.dtypes import DTypeLike
+from .._runtime.errors import HostOnlyError
+from ._arguments import has_kind, is_scalar
+from ._table import Implementation, implements, register, require
+from ._views import with_rank
 
 
 def _like(name: str) -> Implementation:
@@ -30,7 +30,7 @@ def _like(name: str) -> Implementation:
     ) -> Any:
         if shape is not None and device is None:
             try:
-                return getattr(nd, name)(a, dtype=dtype, order=order, shape=shape, **fill)
+                return getattr(xp, name)(a, dtype=dtype, order=order, shape=shape, **fill)
             except HostOnlyError:
                 # The dtype is one that only the host has. Dask's argmax asks for records in
                 # this way, and keeps the fields on the device if it is refused.
@@ -38,7 +38,7 @@ def _like(name: str) -> Implementation:
                     return NotImplemented
         # Libraries fill such an array through np.asarray, where a device array would lose the
         # writes. The model is never touched, so it costs no memory.
-        axes = ask.order(a, "K")
+        axes = runtime.order(a, "K")
         model = np.empty([a.shape[axis] for axis in axes], a.dtype).transpose(np.argsort(axes))
         host = None if device is a.device else device
         return getattr(np, name)(model, dtype=dtype, order=order, shape=shape, device=host, **fill)
@@ -76,7 +76,7 @@ def full(
 ) -> Array:
     if dtype is not None:
         _require_real(fill_value, dtype)
-    return nd.full(shape, fill_value, dtype, order, device=device)
+    return xp.full(shape, fill_value, dtype, order, device=device)
 
 
 def _require_real(value: ArrayLike, dtype: DTypeLike) -> None:
@@ -94,13 +94,13 @@ def array(
     ndmin: int = 0,
 ) -> Array:
     require(not isinstance(obj, bytes), "strings")
-    device = nd.get_default_device()
+    device = get_default_device()
     if subok and isinstance(obj, Array) and copy is not False:
         made = obj.astype(
             obj.dtype if dtype is None else dtype, order or "K", copy=bool(copy), device=device
         )
     else:
-        made = nd.asarray(obj, dtype, device, copy, order or "K")
+        made = xp.asarray(obj, dtype, device, copy, order or "K")
     return with_rank(made, ndmin)
 
 
@@ -119,7 +119,7 @@ def _converter(subok: bool) -> Implementation:
 
 @implements
 def copy(a: Array, order: Order = "K", subok: bool = False) -> Array:
-    return a.copy(order or "K") if subok else plain.view(a).copy(order or "K")
+    return a.copy(order or "K") if subok else baseclass.view(a).copy(order or "K")
 
 
 @implements
@@ -127,7 +127,7 @@ def arange(
     start: Any = None, stop: Any = None, step: Any = None, dtype: DTypeLike | None = None
 ) -> Array:
     require(all(x is None or has_kind(x, "biuf") for x in (start, stop, step)), "these numbers")
-    return nd.arange(0 if start is None else start, stop, step, dtype)
+    return xp.arange(0 if start is None else start, stop, step, dtype)
 
 
 @implements
@@ -140,7 +140,7 @@ def eye(
     *,
     device: Any = None,
 ) -> Array:
-    return nd.asarray(nd.eye(N, M, k, _unless_default(dtype), device=device), order=order)
+    return xp.asarray(xp.eye(N, M, k, _unless_default(dtype), device=device), order=order)
 
 
 def _unless_default(dtype: DTypeLike | None) -> DTypeLike | None:
@@ -151,13 +151,13 @@ def _unless_default(dtype: DTypeLike | None) -> DTypeLike | None:
 @implements
 def meshgrid(*xi: ArrayLike, copy: bool = True, sparse: bool = False, indexing: Any = "xy") -> Any:
     if not sparse:
-        return nd.meshgrid(*xi, indexing=indexing)
+        return xp.meshgrid(*xi, indexing=indexing)
     require(indexing in ("xy", "ij"), f"indexing={indexing!r}")
     axes = list(range(len(xi)))
     if indexing == "xy":
         axes[:2] = reversed(axes[:2])
     return tuple(
-        nd.reshape(x, [-1 if i == axis else 1 for i in range(len(xi))], copy=copy or None)
+        xp.reshape(x, [-1 if i == axis else 1 for i in range(len(xi))], copy=copy or None)
         for x, axis in zip(xi, axes, strict=True)
     )
 
@@ -170,31 +170,31 @@ def diag(v: ArrayLike, k: int = 0) -> Array:
     if x.ndim != 1:
         raise ValueError(f"diag: takes a vector or a matrix, not {x.ndim} dimensions")
     side = x.size + abs(k)
-    matrix = nd.zeros((side, side), x.dtype)
+    matrix = xp.zeros((side, side), x.dtype)
     matrix.reshape(-1)[max(k, -k * side) :: side + 1][: x.size] = x
     return matrix
 
 
 def _triangle(keep: Implementation) -> Implementation:
     # As in NumPy, a vector stands for a matrix with that row throughout.
-    return lambda m, k=0: keep(nd.broadcast_to(m, m.shape * 2) if m.ndim == 1 else m, k)
+    return lambda m, k=0: keep(xp.broadcast_to(m, m.shape * 2) if m.ndim == 1 else m, k)
 
 
-offer(
+register(
     np,
     asanyarray=_converter(subok=True),
     asarray=_converter(subok=False),
     ascontiguousarray=lambda a, dtype=None: array(a, dtype, copy=None, order="C", ndmin=1),
     asfortranarray=lambda a, dtype=None: array(a, dtype, copy=None, order="F", ndmin=1),
-    astype=nd.astype,
+    astype=xp.astype,
     diagflat=lambda v, k=0: diag(v.ravel(), k),
-    empty=nd.empty,
+    empty=xp.empty,
     empty_like=_like("empty_like"),
-    identity=lambda n, dtype=None: nd.eye(n, dtype=dtype),
-    ones=nd.ones,
+    identity=lambda n, dtype=None: xp.eye(n, dtype=dtype),
+    ones=xp.ones,
     ones_like=_like("ones_like"),
-    tril=_triangle(nd.tril),
-    triu=_triangle(nd.triu),
-    zeros=nd.zeros,
+    tril=_triangle(xp.tril),
+    triu=_triangle(xp.triu),
+    zeros=xp.zeros,
     zeros_like=_like("zeros_like"),
 )

@@ -8,14 +8,11 @@ from typing import Any
 
 import numpy as np
 
-import ndbridge as nd
-
-from .._convert import coerce_all
-from .._core import Array, core
-from .._dtypes import DTypeLike
-from .._out import deliver
-from .arguments import has_kind
-from .table import implements, require
+from .. import _api as xp
+from .._array import Array, coerce_all, core, write_out
+from .._runtime.dtypes import DTypeLike
+from ._arguments import has_kind
+from ._table import implements, require
 
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 
@@ -61,7 +58,7 @@ def einsum(
     )
     arrays = coerce_all(operands)
     outputs = [] if out is None else [out]
-    common = nd.result_type(*arrays, *outputs) if dtype is None else np.dtype(dtype)
+    common = xp.result_type(*arrays, *outputs) if dtype is None else np.dtype(dtype)
     if dtype is not None or casting != "safe":
         require(all(np.can_cast(x.dtype, common, casting) for x in arrays), "this cast")
     require(out is None or out.dtype == common, "out= of another dtype")
@@ -70,4 +67,4 @@ def einsum(
     )
     if order != "K" and not np.may_share_memory(result, arrays[0]):  # A view stays one.
         result = result.astype(common, order, copy=False)
-    return deliver(result, out)
+    return write_out(result, out)

@@ -8,40 +8,38 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-import ndbridge as nd
-
-from .._convert import coerce
-from .._core import Array, ArrayLike, Axes
-from .._out import deliver
-from .arguments import NO_VALUE
-from .table import implements, method, offer, require
+from .. import _api as xp
+from .._array import Array, coerce, write_out
+from .._runtime.core import ArrayLike, Axes
+from ._arguments import NO_VALUE
+from ._table import implements, method, register, require
 
 
 def inexact(a: ArrayLike) -> Array:
     """Return an array of floats or complex numbers, converting integers as division does."""
     x = coerce(a)
-    return x.astype(nd.result_type(x, 1.0), copy=False)
+    return x.astype(xp.result_type(x, 1.0), copy=False)
 
 
 @implements
 def where(condition: ArrayLike, *choices: ArrayLike) -> Any:
     if not choices:
-        return nd.nonzero(condition)
+        return xp.nonzero(condition)
     require(len(choices) == 2, "one choice")
     require(all(choice is not None for choice in choices), "None as a choice")
-    return nd.where(coerce(condition).astype(nd.bool, copy=False), *choices)
+    return xp.where(coerce(condition).astype(xp.bool, copy=False), *choices)
 
 
 @implements
 def select(condlist: Any, choicelist: Any, default: ArrayLike = 0) -> Array:
     conditions = [coerce(condition) for condition in condlist]
     require(len(conditions) == len(choicelist) > 0, "lists of these lengths")
-    require(all(c.dtype == nd.bool for c in conditions), "conditions that are not bools")
+    require(all(c.dtype == xp.bool for c in conditions), "conditions that are not bools")
     choices = [x if type(x) in (int, float, complex) else coerce(x) for x in (*choicelist, default)]
-    dtype = nd.result_type(nd.empty(0, nd.bool), *choices)
-    chosen = nd.asarray(choices.pop(), dtype)
+    dtype = xp.result_type(xp.empty(0, xp.bool), *choices)
+    chosen = xp.asarray(choices.pop(), dtype)
     for condition in reversed(conditions):
-        chosen = nd.where(condition, choices.pop(), chosen)
+        chosen = xp.where(condition, choices.pop(), chosen)
     return chosen
 
 
@@ -72,10 +70,10 @@ def isclose(
         finite: Any = bool(np.isfinite(y))
     else:
         y = inexact(b)
-        finite = nd.isfinite(y)
-    near = nd.less_equal(abs(nd.subtract(x, y)), atol + rtol * abs(y))
-    close: Array = (near & finite) | nd.equal(x, y)
-    return close | (nd.not_equal(x, x) & nd.not_equal(y, y)) if equal_nan else close
+        finite = xp.isfinite(y)
+    near = xp.less_equal(abs(xp.subtract(x, y)), atol + rtol * abs(y))
+    close: Array = (near & finite) | xp.equal(x, y)
+    return close | (xp.not_equal(x, x) & xp.not_equal(y, y)) if equal_nan else close
 
 
 @implements
@@ -83,7 +81,7 @@ def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> bool:
     x, y = coerce(a1), coerce(a2)
     if x.shape != y.shape:
         return False
-    return bool(nd.all((x == y) | (nd.isnan(x) & nd.isnan(y)) if equal_nan else x == y))
+    return bool(xp.all((x == y) | (xp.isnan(x) & xp.isnan(y)) if equal_nan else x == y))
 
 
 @implements
@@ -93,19 +91,19 @@ def nan_to_num(
     result = x.copy("K") if copy else x
     if x.dtype.kind not in "fc":
         return result
-    greatest = nd.finfo(x.dtype).max
+    greatest = xp.finfo(x.dtype).max
     high, low = greatest if posinf is None else posinf, -greatest if neginf is None else neginf
     require(all(isinstance(v, int | float | np.floating) for v in (nan, high, low)), "these values")
     for part in (result.real, result.imag) if x.dtype.kind == "c" else (result,):
-        finite = nd.where(part == math.inf, float(high), part)
-        finite = nd.where(part == -math.inf, float(low), finite)
-        part[...] = nd.where(nd.isnan(part), float(nan), finite)
+        finite = xp.where(part == math.inf, float(high), part)
+        finite = xp.where(part == -math.inf, float(low), finite)
+        part[...] = xp.where(xp.isnan(part), float(nan), finite)
     return result
 
 
 @implements
 def angle(z: Array, deg: bool = False) -> Array:
-    radians = nd.atan2(z.imag, z.real) if z.dtype.kind == "c" else nd.atan2(0, z)
+    radians = xp.atan2(z.imag, z.real) if z.dtype.kind == "c" else xp.atan2(0, z)
     return radians * (180 / math.pi) if deg else radians
 
 
@@ -118,7 +116,7 @@ def diff(
     append: ArrayLike = NO_VALUE,
 ) -> Array:
     require(prepend is not None and append is not None, "None as an end")
-    return nd.diff(a, n, axis, *(None if end is NO_VALUE else end for end in (prepend, append)))
+    return xp.diff(a, n, axis, *(None if end is NO_VALUE else end for end in (prepend, append)))
 
 
 @implements
@@ -128,13 +126,13 @@ def gradient(f: ArrayLike, *spacing: Any, axis: Axes = None, edge_order: int = 1
     steps = spacing * len(axes) if len(spacing) == 1 else spacing or (1,) * len(axes)
     require(all(isinstance(step, int | float) for step in steps), "uneven spacing")
     require(edge_order == 1 and len(steps) == len(axes), "this edge_order= or spacing")
-    require(coerce(f).dtype != nd.bool, "bools")
+    require(coerce(f).dtype != xp.bool, "bools")
     slopes = []
     for along, step in zip(axes, map(float, steps), strict=True):
         if x.shape[along] < 2:
             raise ValueError(f"gradient: axis {along} needs two elements or more")
-        slope = nd.empty_like(x)
-        source, target = nd.moveaxis(x, along, 0), nd.moveaxis(slope, along, 0)
+        slope = xp.empty_like(x)
+        source, target = xp.moveaxis(x, along, 0), xp.moveaxis(slope, along, 0)
         target[1:-1] = (source[2:] - source[:-2]) / (2 * step)
         target[:1] = (source[1:2] - source[:1]) / step
         target[-1:] = (source[-1:] - source[-2:-1]) / step
@@ -142,14 +140,14 @@ def gradient(f: ArrayLike, *spacing: Any, axis: Axes = None, edge_order: int = 1
     return slopes[0] if len(slopes) == 1 else tuple(slopes)
 
 
-offer(
+register(
     np,
-    allclose=lambda *args, **options: bool(nd.all(isclose(*args, **options))),
+    allclose=lambda *args, **options: bool(xp.all(isclose(*args, **options))),
     around=method("round"),
-    fix=lambda x, out=None: deliver(nd.trunc(x), out, broadcasts=True),
+    fix=lambda x, out=None: write_out(xp.trunc(x), out, broadcasts=True),
     iscomplex=lambda x: x.imag != 0,
-    isneginf=lambda x, out=None: deliver(nd.isinf(x) & nd.signbit(x), out, broadcasts=True),
-    isposinf=lambda x, out=None: deliver(nd.isinf(x) & ~nd.signbit(x), out, broadcasts=True),
+    isneginf=lambda x, out=None: write_out(xp.isinf(x) & xp.signbit(x), out, broadcasts=True),
+    isposinf=lambda x, out=None: write_out(xp.isinf(x) & ~xp.signbit(x), out, broadcasts=True),
     isreal=lambda x: x.imag == 0,
     round=method("round"),
 )

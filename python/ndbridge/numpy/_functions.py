@@ -7,26 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from .._convert import is_foreign
-from .._core import Array
-from .._device import default_device, get_default_device
-from .._errors import HostOnlyError
-from . import (  # noqa: F401 (each fills the table)
-    creation,
-    einsum,
-    elementwise,
-    joining,
-    nan_reductions,
-    padding,
-    products,
-    reductions,
-    sorting,
-    views,
-    writing,
+from .._array import Array
+from .._array.convert import is_foreign
+from .._host.fallback import arrays_in, run_on_host
+from .._runtime.device import default_device, get_default_device
+from .._runtime.errors import HostOnlyError
+from . import (
+    _creation,  # noqa: F401 (each fills the table)
+    _einsum,  # noqa: F401 (each fills the table)
+    _elementwise,  # noqa: F401 (each fills the table)
+    _joining,  # noqa: F401 (each fills the table)
+    _nan_reductions,  # noqa: F401 (each fills the table)
+    _padding,  # noqa: F401 (each fills the table)
+    _products,  # noqa: F401 (each fills the table)
+    _reductions,  # noqa: F401 (each fills the table)
+    _sorting,  # noqa: F401 (each fills the table)
+    _views,  # noqa: F401 (each fills the table)
+    _writing,  # noqa: F401 (each fills the table)
 )
-from .arguments import arranged, run
-from .fallback import arrays_in, run_on_host
-from .table import FUNCTIONS
+from ._arguments import arranged, run
+from ._table import FUNCTIONS
 
 # The functions that make, copy or view arrays, and so can give a true 0-d one.
 _GIVE_ARRAYS = {

@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-import ndbridge as nd
-
-from .._convert import coerce, coerce_all
-from .._core import Array, ArrayLike
-from .._dtypes import DTypeLike
-from .._indexing import integer_array
-from .._out import deliver
-from .arguments import has_kind, is_scalar
-from .table import Implementation, implements, offer, require
-from .views import as_volume, with_rank
+from .. import _api as xp
+from .. import fft
+from .._array import Array, coerce, coerce_all, write_out
+from .._array.indexing import integer_array
+from .._runtime.core import ArrayLike
+from .._runtime.dtypes import DTypeLike
+from ._arguments import has_kind, is_scalar
+from ._table import Implementation, implements, register, require
+from ._views import as_volume, with_rank
 
 
 def _joiner(join: Implementation) -> Implementation:
@@ -35,14 +34,14 @@ def _joiner(join: Implementation) -> Implementation:
             require(dtype is None and hasattr(out, "dtype"), "this out=")
             dtype = out.dtype
         if dtype is not None or casting != "same_kind":
-            common = nd.result_type(*parts) if dtype is None else dtype
+            common = xp.result_type(*parts) if dtype is None else dtype
             parts = [part.astype(common, casting=casting, copy=False) for part in parts]
-        return deliver(join(parts, axis), out)
+        return write_out(join(parts, axis), out)
 
     return run
 
 
-concatenate, stack = _joiner(nd.concat), _joiner(nd.stack)
+concatenate, stack = _joiner(xp.concat), _joiner(xp.stack)
 
 
 @implements
@@ -59,7 +58,7 @@ def vstack(tup: Any, *, dtype: DTypeLike | None = None, casting: Any = "same_kin
 
 @implements
 def column_stack(tup: Any) -> Array:
-    return nd.concat([x if x.ndim > 1 else x.reshape(x.size, 1) for x in coerce_all(tup)], 1)
+    return xp.concat([x if x.ndim > 1 else x.reshape(x.size, 1) for x in coerce_all(tup)], 1)
 
 
 @implements
@@ -76,7 +75,7 @@ def block(arrays: Any) -> Array:
     def join(item: Any, depth: int) -> Array:
         if depth == 0:
             return with_rank(item, max(levels, rank))
-        return nd.concat([join(part, depth - 1) for part in item], -depth)
+        return xp.concat([join(part, depth - 1) for part in item], -depth)
 
     levels, rank = measure(arrays)
     return join(arrays, levels) if levels else coerce(arrays).copy()
@@ -87,7 +86,7 @@ def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -
     require(has_kind(indices, "iu"), "indices that are not integers")
     if axis is None:
         arr, axis = coerce(arr).ravel(), 0
-    return nd.take_along_axis(arr, indices, axis=axis)
+    return xp.take_along_axis(arr, indices, axis=axis)
 
 
 @implements
@@ -95,7 +94,7 @@ def compress(condition: ArrayLike, a: ArrayLike, axis: int | None = None, out: A
     chosen = coerce(condition)
     if chosen.ndim != 1:
         raise ValueError(f"compress: the condition must be a vector, not of shape {chosen.shape}")
-    return take(a, nd.nonzero(chosen)[0], axis, out)
+    return take(a, xp.nonzero(chosen)[0], axis, out)
 
 
 @implements
@@ -128,25 +127,25 @@ def delete(arr: ArrayLike, obj: Any, axis: int | None = None) -> Array:
     if not isinstance(obj, slice):
         obj = obj if isinstance(obj, Array) else integer_array(obj, x)
         require(obj is not None, "this index")
-        if obj.dtype == nd.bool:
+        if obj.dtype == xp.bool:
             if obj.shape != (x.shape[along],):
                 raise ValueError(
                     f"delete: a mask of shape {obj.shape} for an axis of {x.shape[along]} elements"
                 )
             return compress(~obj, x, along)
-    kept = nd.ones(x.shape[along], nd.bool)
+    kept = xp.ones(x.shape[along], xp.bool)
     kept[obj] = False
     return compress(kept, x, along)
 
 
-offer(
+register(
     np,
-    append=lambda arr, values, axis=None: nd.concat([arr, values], axis),
+    append=lambda arr, values, axis=None: xp.concat([arr, values], axis),
     concatenate=concatenate,
-    dstack=lambda tup: nd.concat([as_volume(x) for x in tup], 2),
+    dstack=lambda tup: xp.concat([as_volume(x) for x in tup], 2),
     extract=lambda condition, arr: compress(coerce(condition).ravel(), arr),
-    roll=nd.roll,
+    roll=xp.roll,
     stack=stack,
-    tile=nd.tile,
+    tile=xp.tile,
 )
-offer(np.fft, fftshift=nd.fft.fftshift, ifftshift=nd.fft.ifftshift)
+register(np.fft, fftshift=fft.fftshift, ifftshift=fft.ifftshift)

@@ -8,16 +8,15 @@ from typing import Any
 
 import numpy as np
 
-import ndbridge as nd
-
-from .._convert import coerce
-from .._core import Array, ArrayLike, Axes, core
-from .._out import deliver
-from .._statistics import converted, reduce
-from . import reductions
-from .arguments import has_kind
-from .table import Implementation, implements, method, offer, require
-from .writing import as_mask
+from .. import _api as xp
+from .._array import Array, coerce, core, write_out
+from .._array.promotion import cast_to
+from .._array.reductions import reduce
+from .._runtime.core import ArrayLike, Axes
+from . import _reductions
+from ._arguments import has_kind
+from ._table import Implementation, implements, method, register, require
+from ._writing import as_mask
 
 
 def _replacing(function: Implementation, identity: int) -> Implementation:
@@ -42,7 +41,7 @@ def _extreme(skipping: Implementation, plain: Implementation, farthest: float) -
         require(initial is None or not math.isnan(initial), "NaN as initial=")
         if initial is not None or where is not True or x.dtype.kind != "f":
             return plain(core.replace_nan(x, farthest), axis, out, keepdims, initial, where)
-        return deliver(reduce(skipping, x, axis, keepdims), out)
+        return write_out(reduce(skipping, x, axis, keepdims), out)
 
     return extreme
 
@@ -50,8 +49,8 @@ def _extreme(skipping: Implementation, plain: Implementation, farthest: float) -
 def _prepared(x: Array, dtype: Any, out: Any, where: ArrayLike) -> Array:
     """Convert floats or complex numbers, and put NaN in place of those that are left out."""
     require(dtype is None or np.dtype(dtype).kind in ("c", x.dtype.kind), "this dtype=")
-    x = converted(reductions.as_wide_as(out, x), dtype)
-    return x if where is True else nd.where(nd.broadcast_to(as_mask(where), x.shape), x, math.nan)
+    x = cast_to(_reductions.as_wide_as(out, x), dtype)
+    return x if where is True else xp.where(xp.broadcast_to(as_mask(where), x.shape), x, math.nan)
 
 
 @implements
@@ -66,8 +65,8 @@ def nanmean(
 ) -> Array:
     x = coerce(a)
     if x.dtype.kind not in "fc":
-        return reductions.mean(x, axis, dtype, out, keepdims, where=where)
-    return deliver(reduce(core.nanmean, _prepared(x, dtype, out, where), axis, keepdims), out)
+        return _reductions.mean(x, axis, dtype, out, keepdims, where=where)
+    return write_out(reduce(core.nanmean, _prepared(x, dtype, out, where), axis, keepdims), out)
 
 
 def _spread(skipping: Implementation, plain: Implementation) -> Implementation:
@@ -82,28 +81,30 @@ def _spread(skipping: Implementation, plain: Implementation) -> Implementation:
         where: ArrayLike = True,
         correction: float | None = None,
     ) -> Any:
-        x, lost = coerce(a), float(reductions.degrees_lost(ddof, correction))
+        x, lost = coerce(a), float(_reductions.degrees_lost(ddof, correction))
         if x.dtype.kind not in "fc":
             return plain(x, axis, dtype, out, lost, keepdims, where=where)
         require(dtype is None or np.dtype(dtype).kind == "f", "this dtype=")
-        return deliver(reduce(skipping, _prepared(x, dtype, out, where), axis, keepdims, lost), out)
+        return write_out(
+            reduce(skipping, _prepared(x, dtype, out, where), axis, keepdims, lost), out
+        )
 
     return spread
 
 
-nanmin = _extreme(core.nanmin, reductions.min_, math.inf)
-nanmax = _extreme(core.nanmax, reductions.max_, -math.inf)
+nanmin = _extreme(core.nanmin, _reductions.min_, math.inf)
+nanmax = _extreme(core.nanmax, _reductions.max_, -math.inf)
 
-offer(
+register(
     np,
-    nanargmax=reductions.position_by(core.nanargmax),
-    nanargmin=reductions.position_by(core.nanargmin),
+    nanargmax=_reductions.position_by(core.nanargmax),
+    nanargmin=_reductions.position_by(core.nanargmin),
     nancumprod=_replacing(method("cumprod"), 1),
     nancumsum=_replacing(method("cumsum"), 0),
     nanmax=nanmax,
     nanmin=nanmin,
-    nanprod=_replacing(reductions.prod, 1),
-    nanstd=_spread(core.nanstd, reductions.std),
-    nansum=_replacing(reductions.sum_, 0),
-    nanvar=_spread(core.nanvar, reductions.var),
+    nanprod=_replacing(_reductions.prod, 1),
+    nanstd=_spread(core.nanstd, _reductions.std),
+    nansum=_replacing(_reductions.sum_, 0),
+    nanvar=_spread(core.nanvar, _reductions.var),
 )

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-import ndbridge as nd
-
-from .._convert import operand
-from .._core import Array, plain
-from .table import implements, require
+from .._array import Array, baseclass
+from .._array.convert import operand
+from .._array.transfer import asnumpy
+from ._table import implements, require
 
 # In the order of array.PadMode.
 _REPEATING = ("edge", "reflect", "symmetric", "wrap")
@@ -29,11 +28,13 @@ def pad(array: Array, pad_width: Any, mode: Any = "constant", **options: Any) ->
     known = isinstance(mode, str) and mode in _KEYWORDS
     require(known and options.keys() <= _KEYWORDS[mode], f"mode={mode!r} as given")
     require(options.get("reflect_type", "even") == "even", "odd reflection")
-    given = nd.asnumpy(pad_width)
+    given = asnumpy(pad_width)
     require(given.dtype.kind == "i" and array.ndim, "these widths")
     widths = np.broadcast_to(given, (array.ndim, 2)).tolist()
     if mode in _REPEATING:
-        return plain.pad(array, widths, _REPEATING.index(mode))
+        return baseclass.pad(array, widths, _REPEATING.index(mode))
     values = np.broadcast_to(options.get("constant_values", 0), (array.ndim, 2))
     require(values.dtype.kind in "biuf" + array.dtype.kind, "these constant_values")
-    return plain.pad_with(array, widths, [[operand(value) for value in pair] for pair in values])
+    return baseclass.pad_with(
+        array, widths, [[operand(value) for value in pair] for pair in values]
+    )

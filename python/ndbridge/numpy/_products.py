@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-import ndbridge as nd
-
-from .._convert import coerce
-from .._core import Array, ArrayLike, Axes
-from .._dtypes import DTypeLike
-from .._out import deliver
-from .arguments import has_kind, is_scalar
-from .table import implements, offer, require
+from .. import _api as xp
+from .. import linalg
+from .._array import Array, coerce, write_out
+from .._runtime.core import ArrayLike, Axes
+from .._runtime.dtypes import DTypeLike
+from ._arguments import has_kind, is_scalar
+from ._table import implements, register, require
 
 
 @implements
@@ -24,12 +23,12 @@ def dot(a: ArrayLike, b: ArrayLike, out: Any = None) -> Array:
 @implements
 def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
     x, y = coerce(a), coerce(b)
-    return nd.tensordot(x, y, ([-1], [-1])) if x.ndim and y.ndim else x * y
+    return xp.tensordot(x, y, ([-1], [-1])) if x.ndim and y.ndim else x * y
 
 
 @implements
 def outer(a: ArrayLike, b: ArrayLike, out: Any = None) -> Array:
-    return deliver(coerce(a).ravel()[:, None] * coerce(b).ravel(), out, broadcasts=True)
+    return write_out(coerce(a).ravel()[:, None] * coerce(b).ravel(), out, broadcasts=True)
 
 
 @implements
@@ -55,9 +54,9 @@ def cross(
 ) -> Array:
     if axis is not None:
         axisa = axisb = axisc = axis
-    x, y = nd.moveaxis(a, axisa, -1), nd.moveaxis(b, axisb, -1)
+    x, y = xp.moveaxis(a, axisa, -1), xp.moveaxis(b, axisb, -1)
     require(x.shape[-1] == y.shape[-1] == 3, "vectors that do not have three elements")
-    return nd.moveaxis(nd.linalg.cross(x, y), -1, axisc)
+    return xp.moveaxis(linalg.cross(x, y), -1, axisc)
 
 
 @implements
@@ -73,31 +72,31 @@ def kron(a: ArrayLike, b: ArrayLike) -> Array:
 
 def _norm(x: Array, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> Array:
     if axis is None and ord is None:
-        return nd.linalg.vector_norm(x, keepdims=keepdims)
+        return linalg.vector_norm(x, keepdims=keepdims)
     axes = tuple(range(x.ndim)) if axis is None else axis if isinstance(axis, tuple) else (axis,)
     if len(axes) == 1:
-        return nd.linalg.vector_norm(x, axis=axes, keepdims=keepdims, ord=2 if ord is None else ord)
+        return linalg.vector_norm(x, axis=axes, keepdims=keepdims, ord=2 if ord is None else ord)
     if len(axes) != 2:
         raise ValueError(f"norm: takes one axis or two, not {len(axes)}")
     kind: Any = "fro" if ord in (None, "f") else ord
-    norms = nd.linalg.matrix_norm(nd.moveaxis(x, axes, (-2, -1)), ord=kind)
-    return nd.expand_dims(norms, axes) if keepdims else norms
+    norms = linalg.matrix_norm(xp.moveaxis(x, axes, (-2, -1)), ord=kind)
+    return xp.expand_dims(norms, axes) if keepdims else norms
 
 
 def _vector_norm(x: Array, /, *, axis: Axes = None, keepdims: bool = False, ord: Any = 2) -> Array:
-    return nd.linalg.vector_norm(x, axis=axis, keepdims=keepdims, ord=2 if ord is None else ord)
+    return linalg.vector_norm(x, axis=axis, keepdims=keepdims, ord=2 if ord is None else ord)
 
 
 @implements
 def tensordot(a: ArrayLike, b: ArrayLike, axes: Any = 2) -> Array:
     require(has_kind(axes, "iu"), "this form of axes=")
-    return nd.tensordot(a, b, int(axes) if is_scalar(axes, "iu") else axes)
+    return xp.tensordot(a, b, int(axes) if is_scalar(axes, "iu") else axes)
 
 
-offer(np, vdot=lambda a, b, /: nd.vecdot(coerce(a).ravel(), coerce(b).ravel()))
-offer(np.linalg, tensordot=tensordot, vector_norm=_vector_norm)
+register(np, vdot=lambda a, b, /: xp.vecdot(coerce(a).ravel(), coerce(b).ravel()))
+register(np.linalg, tensordot=tensordot, vector_norm=_vector_norm)
 _AS_IN_THE_STANDARD = (
     *("cross", "diagonal", "matmul", "matrix_norm", "matrix_power", "matrix_transpose"),
     *("outer", "trace", "vecdot"),
 )
-offer(np.linalg, norm=_norm, **{name: getattr(nd.linalg, name) for name in _AS_IN_THE_STANDARD})
+register(np.linalg, norm=_norm, **{name: getattr(linalg, name) for name in _AS_IN_THE_STANDARD})

@@ -8,15 +8,13 @@ from typing import Any
 
 import numpy as np
 
-import ndbridge as nd
-
-from .._convert import coerce
-from .._core import Array, ArrayLike, Axes, Shape, core
-from .._creation import as_shape
-from .._out import deliver
-from .._statistics import reduce
-from .joining import concatenate
-from .table import Implementation, implements, offer, require
+from .. import _api as xp
+from .._array import Array, coerce, core, write_out
+from .._array.reductions import reduce
+from .._array.shapes import as_shape
+from .._runtime.core import ArrayLike, Axes, Shape
+from ._joining import concatenate
+from ._table import Implementation, implements, register, require
 
 
 def _sorter(function: Implementation) -> Implementation:
@@ -44,7 +42,7 @@ def _median(function: Implementation, broadcasts: bool) -> Implementation:
     ) -> Array:
         x = coerce(a)
         require(x.dtype.kind != "c", "complex numbers")
-        return deliver(reduce(function, x, axis, keepdims), out, broadcasts=broadcasts)
+        return write_out(reduce(function, x, axis, keepdims), out, broadcasts=broadcasts)
 
     return median
 
@@ -61,16 +59,16 @@ def unique(
     sorted: bool = True,
 ) -> Any:
     require(axis is None, "axis=")
-    nans = int(nd.count_nonzero(nd.isnan(ar))) if equal_nan and ar.dtype.kind in "fc" else 0
+    nans = int(xp.count_nonzero(xp.isnan(ar))) if equal_nan and ar.dtype.kind in "fc" else 0
     require(nans < 2 or ar.dtype.kind == "f", "complex NaNs")
     repeats = max(nans - 1, 0)  # The NaNs come last, and all but the first go.
     if not (return_index or return_inverse or return_counts):
-        values = nd.unique_values(ar)
+        values = xp.unique_values(ar)
         return values[: values.size - repeats]
-    values, index, inverse, counts = nd.unique_all(ar)
+    values, index, inverse, counts = xp.unique_all(ar)
     kept = values.size - repeats
     if repeats:
-        inverse, counts[kept - 1] = nd.minimum(inverse, kept - 1), nans
+        inverse, counts[kept - 1] = xp.minimum(inverse, kept - 1), nans
     extras = (
         (index[:kept], return_index),
         (inverse, return_inverse),
@@ -100,22 +98,22 @@ def isin(
     kind: str | None = None,
 ) -> Array:
     require(kind in (None, "sort"), f"kind={kind!r}")
-    return nd.isin(coerce(element), coerce(test_elements), invert=invert)
+    return xp.isin(coerce(element), coerce(test_elements), invert=invert)
 
 
 @implements
 def argwhere(a: Array) -> Array:
     if a.ndim == 0:
         return argwhere(a[None])[:, :0]
-    return nd.stack(nd.nonzero(a), 1)
+    return xp.stack(xp.nonzero(a), 1)
 
 
 @implements
 def unravel_index(indices: Array, shape: Shape, order: str = "C") -> tuple[Array, ...]:
     extents = [operator.index(extent) for extent in as_shape(shape)]
     require(indices.dtype.kind in "iu" and order in ("C", "F") and extents, "these arguments")
-    rest, size = indices.astype(nd.int64), math.prod(extents)
-    if min(extents) < 0 or nd.any((rest < 0) | (rest >= size)):
+    rest, size = indices.astype(xp.int64), math.prod(extents)
+    if min(extents) < 0 or xp.any((rest < 0) | (rest >= size)):
         raise ValueError(f"unravel_index: an index is out of bounds for shape {tuple(extents)}")
     fastest_first = slice(None, None, -1 if order == "C" else 1)
     coordinates = []
@@ -133,20 +131,20 @@ def searchsorted(a: ArrayLike, v: ArrayLike, side: Any = "left", sorter: Any = N
     if sorter is not None:
         sorter = coerce(sorter)
         require(sorter.dtype.kind in "iu" and sorter.shape == ascending.shape, "this sorter=")
-    return nd.searchsorted(ascending, values, side, sorter)
+    return xp.searchsorted(ascending, values, side, sorter)
 
 
-offer(
+register(
     np,
-    argsort=_sorter(nd.argsort),
-    flatnonzero=lambda a: nd.nonzero(a.ravel())[0],
+    argsort=_sorter(xp.argsort),
+    flatnonzero=lambda a: xp.nonzero(a.ravel())[0],
     median=_median(core.median, broadcasts=False),
     nanmedian=_median(core.nanmedian, broadcasts=True),
-    nonzero=nd.nonzero,
-    sort=_sorter(nd.sort),
+    nonzero=xp.nonzero,
+    sort=_sorter(xp.sort),
     union1d=lambda ar1, ar2: unique(concatenate([ar1, ar2], None)),
-    unique_all=nd.unique_all,
-    unique_counts=nd.unique_counts,
-    unique_inverse=nd.unique_inverse,
-    unique_values=nd.unique_values,
+    unique_all=xp.unique_all,
+    unique_counts=xp.unique_counts,
+    unique_inverse=xp.unique_inverse,
+    unique_values=xp.unique_values,
 )

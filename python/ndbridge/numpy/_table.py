@@ -16,10 +16,8 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-import ndbridge as nd
-
-from .._convert import coerce
-from .._errors import HostOnlyError
+from .._array import Array, coerce
+from .._runtime.errors import HostOnlyError
 
 Implementation: TypeAlias = Callable[..., Any]
 _F = TypeVar("_F", bound=Implementation)
@@ -27,7 +25,7 @@ _F = TypeVar("_F", bound=Implementation)
 FUNCTIONS: dict[Any, Implementation] = {}
 
 
-def offer(module: ModuleType, /, **implementations: Implementation) -> None:
+def register(module: ModuleType, /, **implementations: Implementation) -> None:
     """Implement functions of a NumPy module, but for those that this version lacks."""
     for name, implementation in implementations.items():
         if hasattr(module, name):
@@ -36,26 +34,26 @@ def offer(module: ModuleType, /, **implementations: Implementation) -> None:
 
 def implements(implementation: _F) -> _F:
     """Implement the function of the same name in NumPy's main namespace."""
-    offer(np, **{implementation.__name__.rstrip("_"): implementation})
+    register(np, **{implementation.__name__.rstrip("_"): implementation})
     return implementation
 
 
-def offer_methods(*names: str) -> None:
+def register_methods(*names: str) -> None:
     """Implement functions whose parameters are those of the method of the same name."""
-    offer(np, **{name: method(name) for name in names})
+    register(np, **{name: method(name) for name in names})
 
 
 def method(name: str) -> Implementation:
-    @functools.wraps(getattr(nd.Array, name))  # for its signature
+    @functools.wraps(getattr(Array, name))  # for its signature
     def call(a: Any, /, *args: Any, **options: Any) -> Any:
         return getattr(coerce(a), name)(*args, **options)
 
     return call
 
 
-def offer_own_code(*names: str) -> None:
+def register_numpy_code(*names: str) -> None:
     """Keep NumPy's code for functions that use only attributes, indexing and dispatch."""
-    offer(np, **{name: getattr(np, name)._implementation for name in names})
+    register(np, **{name: getattr(np, name)._implementation for name in names})
 
 
 def require(supported: object, case: str) -> None:

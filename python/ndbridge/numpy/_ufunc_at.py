@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from .._core import Array
-from .._guard import transfer_guard
-from .._transfer import HostArray, download
-from .fallback import announce, arrays_in, map_leaves
+from .._array import Array
+from .._array.transfer import HostArray, download
+from .._host.fallback import arrays_in, check_fallback, map_leaves
+from .._runtime.guard import transfer_guard
 
 # Finding the repeats among indices costs about as much as copying this many times more elements.
 _ELEMENTS_PER_INDEX = 64
@@ -33,7 +33,7 @@ def apply_at(name: str, ufunc: np.ufunc, target: Array, key: Any, *values: Any) 
     distinct, inverse = _without_repeats(list(map(_as_array, items)), target.shape)
     with transfer_guard("allow"):
         selected = target[distinct]
-    announce(name, arrays_in((selected, key, values)))
+    check_fallback(name, arrays_in((selected, key, values)))
     host = download(selected)
     ufunc.at(host, inverse, *_on_host(values))
     with transfer_guard("allow"):

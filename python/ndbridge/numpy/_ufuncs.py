@@ -8,20 +8,20 @@ from typing import Any
 
 import numpy as np
 
-import ndbridge as nd
-
-from .._convert import NATIVE, apply, as_class, coerce, is_foreign, operand
-from .._core import Array, ArrayLike, as_scalar, ask, core, plain
-from .._device import narrow
-from .._dtypes import DType, supported
-from .._errors import HostOnlyError
-from .._operations import UFUNCS
-from . import nan_reductions, reductions
-from .arguments import NO_VALUE, is_scalar, run
-from .fallback import arrays_in, run_on_host
-from .table import Implementation, method, require
-from .ufunc_at import apply_at, is_sparse
-from .writing import as_mask, store
+from .. import _api as xp
+from .._array import Array, apply, baseclass, coerce, core
+from .._array.convert import NATIVE, as_class, is_foreign, operand
+from .._host.fallback import arrays_in, run_on_host
+from .._runtime.core import ArrayLike, as_scalar, runtime
+from .._runtime.device import default_device, get_default_device, narrow
+from .._runtime.dtypes import DType, supported
+from .._runtime.errors import HostOnlyError
+from .._runtime.operations import UFUNCS
+from . import _nan_reductions, _reductions
+from ._arguments import NO_VALUE, is_scalar, run
+from ._table import Implementation, method, require
+from ._ufunc_at import apply_at, is_sparse
+from ._writing import as_mask, store
 
 _COMPOSED: dict[str, Implementation] = {
     "deg2rad": lambda x: x * (math.pi / 180),
@@ -30,16 +30,16 @@ _COMPOSED: dict[str, Implementation] = {
     "exp2": lambda x: 2**x,
     "fabs": abs,
     "float_power": pow,
-    "fmax": lambda x, y: nd.where((x >= y) | nd.isnan(y), x, y),
-    "fmin": lambda x, y: nd.where((x <= y) | nd.isnan(y), x, y),
-    "heaviside": lambda x, y: nd.where(x == 0, y, nd.maximum(nd.sign(x), 0)),
-    "matmul": nd.matmul,
-    "matvec": lambda m, v: nd.matmul(m, v[..., None])[..., 0],
+    "fmax": lambda x, y: xp.where((x >= y) | xp.isnan(y), x, y),
+    "fmin": lambda x, y: xp.where((x <= y) | xp.isnan(y), x, y),
+    "heaviside": lambda x, y: xp.where(x == 0, y, xp.maximum(xp.sign(x), 0)),
+    "matmul": xp.matmul,
+    "matvec": lambda m, v: xp.matmul(m, v[..., None])[..., 0],
     "rad2deg": lambda x: x * (180 / math.pi),
     "radians": lambda x: x * (math.pi / 180),
-    "rint": nd.round,  # which by itself would leave integers as they are
-    "vecdot": nd.vecdot,
-    "vecmat": lambda v, m: nd.matmul(v.conj()[..., None, :], m)[..., 0, :],
+    "rint": xp.round,  # which by itself would leave integers as they are
+    "vecdot": xp.vecdot,
+    "vecmat": lambda v, m: xp.matmul(v.conj()[..., None, :], m)[..., 0, :],
 }
 #: Ufuncs that are built from others. They get arrays of the dtypes of NumPy's loop.
 COMPOSED = {getattr(np, name): f for name, f in _COMPOSED.items() if hasattr(np, name)}
@@ -47,14 +47,14 @@ COMPOSED = {getattr(np, name): f for name, f in _COMPOSED.items() if hasattr(np,
 OPERATIONS = {getattr(np, name): number for name, number in UFUNCS.items() if name not in _COMPOSED}
 
 REDUCTIONS: dict[np.ufunc, Implementation] = {
-    np.add: reductions.sum_,
-    np.multiply: reductions.prod,
-    np.maximum: reductions.max_,
-    np.minimum: reductions.min_,
-    np.fmax: nan_reductions.nanmax,
-    np.fmin: nan_reductions.nanmin,
-    np.logical_and: reductions.all_,
-    np.logical_or: reductions.any_,
+    np.add: _reductions.sum_,
+    np.multiply: _reductions.prod,
+    np.maximum: _reductions.max_,
+    np.minimum: _reductions.min_,
+    np.fmax: _nan_reductions.nanmax,
+    np.fmin: _nan_reductions.nanmin,
+    np.logical_and: _reductions.all_,
+    np.logical_or: _reductions.any_,
 }
 ACCUMULATIONS: dict[np.ufunc, Implementation] = {
     np.add: method("cumsum"),
@@ -77,7 +77,7 @@ def call_ufunc(ufunc: np.ufunc, how: str, inputs: tuple[Any, ...], options: dict
     reason = None
     if how in _METHODS and (ufunc in OPERATIONS or ufunc in COMPOSED):
         try:
-            with nd.default_device(device):
+            with default_device(device):
                 return _METHODS[how](ufunc, *inputs, **options)
         except HostOnlyError as error:
             reason = str(error)
@@ -120,7 +120,7 @@ def _call(
     require(where is True or ufunc.signature is None, "where= here")
     operation, usual = OPERATIONS.get(ufunc), dtype is None and casting == "same_kind"
     if operation is not None and usual and out and where is True:
-        ask.apply_into(operation, out[0], *(operand(x) for x in inputs))
+        runtime.apply_into(operation, out[0], *(operand(x) for x in inputs))
         return out[0]
     if operation is None or not usual or out:
         inputs = _cast_for_loop(ufunc, inputs, outputs, dtype, casting)
@@ -139,11 +139,11 @@ def _call(
             require(result.ndim <= target.ndim, "this shape of out=")
             return store(target, result, mask)
         if mask is not None:  # The other elements may hold anything.
-            result = nd.where(mask, result, result)
+            result = xp.where(mask, result, result)
         if order not in ("K", None):
             require(order in ("C", "F"), f"order={order!r}")
             result = result.astype(result.dtype, order, copy=False)
-        return as_scalar(result if subok else plain.view(result))
+        return as_scalar(result if subok else baseclass.view(result))
 
     if ufunc.nout == 1:
         return finish(results, outputs[0])
@@ -162,7 +162,7 @@ def _cast_for_loop(
     dtypes += [None if x is None else x.dtype for x in outputs]
     fixed = {} if dtype is None else {"signature": (None,) * ufunc.nin + (dtype,) * ufunc.nout}
     loop = ufunc.resolve_dtypes(tuple(dtypes), casting=casting, **fixed)
-    device = nd.get_default_device()
+    device = get_default_device()
     return tuple(
         _converted(x, supported(to) if fixed else narrow(supported(to), device))
         for x, to in zip(values, loop, strict=False)
@@ -170,7 +170,7 @@ def _cast_for_loop(
 
 
 def _converted(x: Any, dtype: DType) -> Array:
-    return x.astype(dtype, copy=False) if isinstance(x, Array) else nd.full((), x, dtype)
+    return x.astype(dtype, copy=False) if isinstance(x, Array) else xp.full((), x, dtype)
 
 
 def _outer(ufunc: np.ufunc, a: ArrayLike, b: ArrayLike, **options: Any) -> Any:

@@ -7,14 +7,21 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-import ndbridge as nd
-
-from .._convert import coerce
-from .._core import Array, ArrayLike, Axes, Order, Shape, ask, core
-from .._creation import as_shape
-from .._dlpack import host_view
-from .._errors import HostOnlyError
-from .table import Implementation, implements, offer, offer_methods, offer_own_code, require
+from .. import _api as xp
+from .._array import Array, coerce, core
+from .._array.dlpack import host_view
+from .._array.shapes import as_shape
+from .._runtime.core import ArrayLike, Axes, Order, Shape, runtime
+from .._runtime.device import get_default_device
+from .._runtime.errors import HostOnlyError
+from ._table import (
+    Implementation,
+    implements,
+    register,
+    register_methods,
+    register_numpy_code,
+    require,
+)
 
 
 def with_rank(a: ArrayLike, rank: int) -> Array:
@@ -33,7 +40,7 @@ def _each(view: Implementation) -> Implementation:
 
 
 def _in_class(x: Array, subok: bool) -> Array:
-    return x if subok else nd.asarray(x)
+    return x if subok else xp.asarray(x)
 
 
 @implements
@@ -46,12 +53,12 @@ def reshape(
 
 @implements
 def broadcast_to(array: Array, shape: Shape, subok: bool = False) -> Array:
-    return nd.broadcast_to(_in_class(array, subok), shape)
+    return xp.broadcast_to(_in_class(array, subok), shape)
 
 
 @implements
 def broadcast_arrays(*args: ArrayLike, subok: bool = False) -> tuple[Array, ...]:
-    return nd.broadcast_arrays(*(_in_class(coerce(x), subok) for x in args))
+    return xp.broadcast_arrays(*(_in_class(coerce(x), subok) for x in args))
 
 
 @implements
@@ -59,7 +66,7 @@ def rot90(m: Array, k: int = 1, axes: tuple[int, int] = (0, 1)) -> Array:
     first, second = normalize_axis_tuple(axes, m.ndim)
     turned = m[...]
     for _ in range(k % 4):
-        turned = nd.flip(turned, second).swapaxes(first, second)
+        turned = xp.flip(turned, second).swapaxes(first, second)
     return turned
 
 
@@ -92,9 +99,9 @@ def _on_dtypes(function: Implementation) -> Implementation:
 @implements
 def result_type(*arrays_and_dtypes: Any) -> Any:
     common = _on_dtypes(np.result_type)(*arrays_and_dtypes)
-    if common.kind in "fc" and not nd.get_default_device().fp64:
+    if common.kind in "fc" and not get_default_device().fp64:
         try:
-            return nd.result_type(*arrays_and_dtypes)
+            return xp.result_type(*arrays_and_dtypes)
         except HostOnlyError:
             pass  # The device has no such dtype.
     return common
@@ -105,10 +112,10 @@ def may_share_memory(a: ArrayLike, b: ArrayLike, /, max_work: Any = None) -> boo
     if isinstance(a, Array) and isinstance(b, Array):
         if not (a.size and b.size):
             return False
-        if ask.same_storage(a, b):
+        if runtime.same_storage(a, b):
             return True
     # Memory that is lent or borrowed may be anyone's.
-    return all(ask.is_shared(x) for x in (a, b) if isinstance(x, Array))
+    return all(runtime.is_shared(x) for x in (a, b) if isinstance(x, Array))
 
 
 @implements
@@ -127,22 +134,24 @@ def _placed(a: ArrayLike, b: ArrayLike) -> tuple[Any, ...]:
     return tuple(host_view(x) if isinstance(x, Array) else x for x in (a, b))
 
 
-offer_methods("diagonal", "ravel", "squeeze", "swapaxes")
-offer_own_code("array_split", "dsplit", "hsplit", "split", "vsplit", "rollaxis")
-offer_own_code("common_type", "imag", "iscomplexobj", "isrealobj", "ndim", "real", "shape", "size")
-offer(np.lib.stride_tricks, sliding_window_view=sliding_window_view)
-offer(
+register_methods("diagonal", "ravel", "squeeze", "swapaxes")
+register_numpy_code("array_split", "dsplit", "hsplit", "split", "vsplit", "rollaxis")
+register_numpy_code(
+    "common_type", "imag", "iscomplexobj", "isrealobj", "ndim", "real", "shape", "size"
+)
+register(np.lib.stride_tricks, sliding_window_view=sliding_window_view)
+register(
     np,
     atleast_1d=_each(lambda a: with_rank(a, 1)),
     atleast_2d=_each(lambda a: with_rank(a, 2)),
     atleast_3d=_each(as_volume),
     can_cast=_on_dtypes(np.can_cast),
-    expand_dims=nd.expand_dims,
-    flip=nd.flip,
-    fliplr=lambda m: nd.flip(m, 1),
-    flipud=lambda m: nd.flip(m, 0),
-    matrix_transpose=nd.matrix_transpose,
-    moveaxis=nd.moveaxis,
+    expand_dims=xp.expand_dims,
+    flip=xp.flip,
+    fliplr=lambda m: xp.flip(m, 1),
+    flipud=lambda m: xp.flip(m, 0),
+    matrix_transpose=xp.matrix_transpose,
+    moveaxis=xp.moveaxis,
     transpose=lambda a, axes=None: a.transpose(axes),
-    unstack=nd.unstack,
+    unstack=xp.unstack,
 )

@@ -7,25 +7,24 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-import ndbridge as nd
-
-from .._convert import coerce
-from .._core import Array, ArrayLike
-from .._indexing import assignable, integer_array
-from .table import implements, require
+from .. import _api as xp
+from .._array import Array, coerce
+from .._array.indexing import assignable, integer_array
+from .._runtime.core import ArrayLike
+from ._table import implements, require
 
 
 def as_mask(where: ArrayLike) -> Array:
     mask = coerce(where)
-    require(mask.dtype == nd.bool, "a mask that is not of bools")
+    require(mask.dtype == xp.bool, "a mask that is not of bools")
     return mask
 
 
 def store(target: Array, values: Array, mask: Array | None) -> Array:
     """Write values, converted unsafely, where a mask holds."""
     if mask is not None:
-        chosen = nd.broadcast_to(mask, target.shape)
-        values = nd.where(chosen, values.astype(target.dtype, copy=False), target)
+        chosen = xp.broadcast_to(mask, target.shape)
+        values = xp.where(chosen, values.astype(target.dtype, copy=False), target)
     target[...] = values
     return target
 
@@ -37,7 +36,7 @@ def copyto(dst: Any, src: ArrayLike, casting: Any = "same_kind", where: ArrayLik
         # The rules for Python's numbers differ between NumPy's versions, so it applies them.
         number = np.empty((), dst.dtype)
         np.copyto(number, src, casting)
-        values = nd.full((), number[()])
+        values = xp.full((), number[()])
     else:
         values = coerce(src)
         require(np.can_cast(values.dtype, dst.dtype, casting), "this cast")
@@ -57,7 +56,7 @@ def _values_for(target: Array, values: ArrayLike, casting: Any = "unsafe") -> Ar
     if isinstance(values, Array | np.ndarray):
         require(np.can_cast(values.dtype, target.dtype, casting), "this cast")
     elif isinstance(values, int | float | complex | np.generic):
-        return nd.full(1, np.array(values, target.dtype)[()])
+        return xp.full(1, np.array(values, target.dtype)[()])
     return coerce(assignable(values, target)).astype(target.dtype, copy=False).reshape(-1)
 
 
@@ -65,13 +64,13 @@ def _cycled(values: Array, count: int) -> Array:
     """Repeat or cut a vector to a length. One value is left to broadcast."""
     if values.size == 1:
         return values
-    return (values if values.size >= count else nd.tile(values, -(-count // values.size)))[:count]
+    return (values if values.size >= count else xp.tile(values, -(-count // values.size)))[:count]
 
 
 def _indices(given: ArrayLike, target: Array) -> Array:
     found = given if isinstance(given, Array) else integer_array(given, target)
     require(found is not None and np.can_cast(found.dtype, np.intp), "these indices")
-    return coerce(found).astype(nd.int64, copy=False)
+    return coerce(found).astype(xp.int64, copy=False)
 
 
 def _store_flat(target: Array, positions: Array, values: Array) -> None:
@@ -116,11 +115,11 @@ def put_along_axis(arr: Array, indices: Array, values: ArrayLike, axis: int | No
     require(chosen.dtype.kind in "iu" and chosen.ndim == rank, "these indices")
     if axis is None:
         require(np.ndim(values) <= 1, "values of this shape")
-        _store_flat(target, chosen.astype(nd.int64, copy=False), _values_for(target, values))
+        _store_flat(target, chosen.astype(xp.int64, copy=False), _values_for(target, values))
         return
     along = normalize_axis_index(axis, rank)
     key = (
-        chosen if i == along else nd.arange(extent).reshape(extent, *[1] * (rank - 1 - i))
+        chosen if i == along else xp.arange(extent).reshape(extent, *[1] * (rank - 1 - i))
         for i, extent in enumerate(target.shape)
     )
     target[tuple(key)] = values
@@ -130,7 +129,7 @@ def _mask_for(target: Array, mask: ArrayLike) -> Array:
     chosen = coerce(mask)
     if chosen.size != target.size:
         raise ValueError(f"the mask has {chosen.size} elements, and the array {target.size}")
-    return chosen.astype(nd.bool, copy=False).reshape(target.shape)
+    return chosen.astype(xp.bool, copy=False).reshape(target.shape)
 
 
 @implements
@@ -148,7 +147,7 @@ def place(arr: Array, mask: ArrayLike, vals: ArrayLike) -> None:
     chosen, values = _mask_for(target, mask), _values_for(target, vals, "safe")
     if values.size == 1:
         store(target, values.reshape(()), chosen)
-    elif count := int(nd.count_nonzero(chosen)):
+    elif count := int(xp.count_nonzero(chosen)):
         if not values.size:
             raise ValueError("place: there are no values to insert")
         target[chosen] = _cycled(values, count)
@@ -163,8 +162,8 @@ def fill_diagonal(a: Array, val: ArrayLike, wrap: bool = False) -> None:
     if not (values.size and target.size):
         return
     if wrap and target.ndim == 2:
-        positions = nd.arange(0, target.size, target.shape[1] + 1)
+        positions = xp.arange(0, target.size, target.shape[1] + 1)
         _store_flat(target, positions, _cycled(values, positions.size))
     else:
         length = min(target.shape)
-        target[(nd.arange(length),) * target.ndim] = _cycled(values, length)
+        target[(xp.arange(length),) * target.ndim] = _cycled(values, length)

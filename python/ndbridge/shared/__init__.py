@@ -7,7 +7,7 @@ an ndbridge ``device=``, and gives this type wherever NumPy would give an ndarra
 import sys as _sys
 import typing as _typing
 
-from . import _functions
+from . import _functions, _numba
 from ._array import ndarray as ndarray
 from ._functions import asarray as asarray
 from ._functions import empty as empty
@@ -28,8 +28,7 @@ def __dir__() -> "list[str]":
     return _functions.numpy_names()
 
 
+ndarray.__numba_array_subtype_dispatch__ = _numba.RegisterOnLookup()
 # numba.typeof neither loads extensions nor reads the attribute that registers the type.
 if "numba" in _sys.modules:
-    from ._numba import register as _register
-
-    _register()
+    _numba.register()

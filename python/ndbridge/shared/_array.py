@@ -13,15 +13,15 @@ import contextlib
 import functools
 import importlib
 import os
-import sys
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from .._core import Array, ask
-from .._device import Device, DeviceLike, by_number, resolve
-from .._dtypes import BY_NUMBER
+from .._array import Array
+from .._runtime.core import runtime
+from .._runtime.device import Device, DeviceLike, by_number, resolve
+from .._runtime.dtypes import BY_NUMBER
 from . import _exchange, _memory
 from ._memory import device_of
 
@@ -43,7 +43,7 @@ def device_has(dtype: np.dtype[Any]) -> bool:
 def open_device(device: DeviceLike | None = None) -> int:
     """Return a device's number, or raise what an allocator could only call MemoryError."""
     number = resolve(device)._number
-    ask.open_device(number)
+    runtime.open_device(number)
     return number
 
 
@@ -53,20 +53,8 @@ def import_masked_arrays() -> None:
     importlib.import_module("numpy.ma")
 
 
-_memory.configure(lambda: ask.shared_allocator(), open_device)
+_memory.configure(lambda: runtime.shared_allocator(), open_device)
 os.register_at_fork(before=_memory.expect_fork)
-
-
-class _NumbaDispatch:
-    """Numba types an argument before it loads its extensions, but reads this first."""
-
-    def __get__(self, instance: object, owner: type) -> bool:
-        if "numba" in sys.modules:
-            from ._numba import register
-
-            register()
-            ndarray.__numba_array_subtype_dispatch__ = True
-        return True
 
 
 class _Ordinary(_Base):
@@ -78,10 +66,10 @@ class _Ordinary(_Base):
     __slots__ = _SLOTS
 
     def __repr__(self) -> str:
-        return repr(plain(self))
+        return repr(as_ndarray(self))
 
     def __reduce_ex__(self, protocol: Any, /) -> Any:
-        return plain(self).__reduce_ex__(protocol)
+        return as_ndarray(self).__reduce_ex__(protocol)
 
 
 class ndarray(_Base):
@@ -93,7 +81,7 @@ class ndarray(_Base):
 
     __module__ = "ndbridge.shared"
     __slots__ = _SLOTS
-    __numba_array_subtype_dispatch__: ClassVar[object] = _NumbaDispatch()
+    __numba_array_subtype_dispatch__: ClassVar[object]
     # numpy.ma views its data, which it allocates itself, as this class.
     _baseclass = np.ndarray
     # True for a ufunc's 0-d result, which stands for NumPy's scalar.
@@ -125,14 +113,14 @@ class ndarray(_Base):
             else:
                 order = "F" if given.flags.fnc else "C"
                 array = ndarray.__new__(cls, given.shape, given.dtype, order=order, device=device)
-                np.copyto(plain(array), given)
+                np.copyto(as_ndarray(array), given)
         return array
 
     def __init_subclass__(cls, **options: Any) -> None:
         """Settle the memory before a subclass sees it, whether or not that calls its parent."""
         super().__init_subclass__(**options)
         theirs: Any = cls.__array_finalize__
-        if theirs is ndarray.__array_finalize__ or hasattr(theirs, "_settles"):
+        if theirs is ndarray.__array_finalize__ or hasattr(theirs, "_moves_memory"):
             return
 
         @functools.wraps(theirs)
@@ -141,7 +129,7 @@ class ndarray(_Base):
             if isinstance(self, cls):
                 theirs(self, parent)
 
-        vars(finalize)["_settles"] = True
+        vars(finalize)["_moves_memory"] = True
         cls.__array_finalize__ = finalize  # type: ignore[method-assign]
 
     def __array_finalize__(self, parent: object, /) -> None:
@@ -169,14 +157,16 @@ class ndarray(_Base):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         function = ufunc if method == "__call__" else getattr(ufunc, method)
-        operands = tuple([plain(x) for x in inputs])
+        operands = tuple([as_ndarray(x) for x in inputs])
         outs = options.get("out", ())
         if outs:
-            options["out"] = tuple([plain(x) for x in outs])
+            options["out"] = tuple([as_ndarray(x) for x in outs])
         if "where" in options:
-            options["where"] = plain(options["where"])
+            options["where"] = as_ndarray(options["where"])
         if options.get("subok", True):
-            result = produce(function, operands, options, number_of(self), self, copies=False)
+            result = call_on_device(
+                function, operands, options, number_of(self), self, copies=False
+            )
         else:
             result = function(*operands, **options)
         if not outs:
@@ -201,12 +191,12 @@ class ndarray(_Base):
         if not options.get("subok", True):
             return work(*args, **options)
         import_masked_arrays()
-        return produce(work, args, options, number_of(self), self, copies=work is function)
+        return call_on_device(work, args, options, number_of(self), self, copies=work is function)
 
     def __array_wrap__(self, array: Any, context: Any = None, scalar: bool = False, /) -> Any:
         if scalar and array.ndim == 0:
             return array[()]
-        return produce(np.asarray, (array,), {}, number_of(self), self, copies=True)
+        return call_on_device(np.asarray, (array,), {}, number_of(self), self, copies=True)
 
     def __getitem__(self, key: Any, /) -> Any:
         if type(key) is int or type(key) is slice:
@@ -230,7 +220,7 @@ class ndarray(_Base):
 
     def view(self, /, *args: Any, **options: Any) -> Any:
         view = super().view(*args, **options)
-        return view if device_has(view.dtype) else plain(view)
+        return view if device_has(view.dtype) else as_ndarray(view)
 
     def astype(
         self,
@@ -243,10 +233,10 @@ class ndarray(_Base):
         args = (dtype, order, casting, subok, copy)
         if subok and device_has(np.dtype(dtype).base):
             return _memory.call(number_of(self), np.ndarray.astype, (self, *args))
-        return plain(self).astype(*args)
+        return as_ndarray(self).astype(*args)
 
     def _to_device_array(self, *options: Any) -> Array:
-        return _exchange.to_device(plain(self), *options)
+        return _exchange.to_device(as_ndarray(self), *options)
 
 
 _get_item: Any = np.ndarray.__getitem__
@@ -257,7 +247,7 @@ _wrap: Any = np.ndarray.__array_wrap__
 def _allocating(method: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(method)
     def allocating(self: ndarray, /, *args: Any, **options: Any) -> Any:
-        return produce(method, (self, *args), options, number_of(self), self, copies=False)
+        return call_on_device(method, (self, *args), options, number_of(self), self, copies=False)
 
     return allocating
 
@@ -290,7 +280,7 @@ for _name in (
     setattr(ndarray, _name, _rebinding(getattr(np.ndarray, _name)))
 
 
-def plain(x: Any) -> Any:
+def as_ndarray(x: Any) -> Any:
     """View a shared array as an ordinary one, and leave anything else."""
     return _view(x, np.ndarray) if isinstance(x, (ndarray, _Ordinary)) else x
 
@@ -306,7 +296,7 @@ def _move(array: ndarray, device: int) -> None:
         raise ValueError("this view is not in a device's memory, and cannot be moved there")
 
 
-def produce(
+def call_on_device(
     function: Callable[..., Any],
     args: tuple[Any, ...],
     options: dict[str, Any],
@@ -324,24 +314,24 @@ def produce(
     if isinstance(result, np.ndarray):
         # A later argument that comes back is an output, given by position.
         given = (*(args[1:] if copies else args), options.get("out"))
-        result = _settle(result, given, device, parent, copies)
+        result = _as_shared(result, given, device, parent, copies)
         _memory.take_over(result)
     elif isinstance(result, tuple | list):
         out = options.get("out")
         given = (*(() if copies else args), *(out if isinstance(out, tuple) else ()))
-        result = _settle(result, given, device, parent, copies)
+        result = _as_shared(result, given, device, parent, copies)
         for item in result:
             _memory.take_over(item)
     return result
 
 
-def _settle(
+def _as_shared(
     result: Any, given: Collection[object], device: int, parent: ndarray | None, copies: bool
 ) -> Any:
     kind = type(result)
     if kind is not np.ndarray:
         if kind in (tuple, list) or (isinstance(result, tuple) and hasattr(kind, "_make")):
-            items = [_settle(item, given, device, parent, copies) for item in result]
+            items = [_as_shared(item, given, device, parent, copies) for item in result]
             return getattr(kind, "_make", kind)(items)
         if not isinstance(result, (ndarray, _Ordinary)) or device_has(result.dtype):
             return result
@@ -350,7 +340,7 @@ def _settle(
             return result
     ours = device_of(result) is not None
     if not device_has(result.dtype):
-        return plain(result).copy("K") if ours and result.flags.owndata else plain(result)
+        return as_ndarray(result).copy("K") if ours and result.flags.owndata else as_ndarray(result)
     if not ours:
         if not copies:
             return result

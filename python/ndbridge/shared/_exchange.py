@@ -6,11 +6,13 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from .. import _shim
-from .._core import Array, ask, plain
-from .._device import Device, DeviceLike, by_number, get_default_device
-from .._dtypes import DType, supported
-from .._transfer import HostArray, kind_number, upload
+from .._array import Array, baseclass, upload
+from .._array.base import kind_number
+from .._array.transfer import HostArray
+from .._runtime import shim
+from .._runtime.core import runtime
+from .._runtime.device import Device, DeviceLike, by_number, get_default_device
+from .._runtime.dtypes import DType, supported
 from . import _memory
 
 
@@ -58,7 +60,7 @@ def to_device(
     first, read_only = host.__array_interface__["data"]
     layout = (host.shape, host.strides, start, buffer, first)
     try:
-        return plain.borrow_shared(target._number, dtype, *layout, read_only, _shim.keep(host))
+        return baseclass.borrow_shared(target._number, dtype, *layout, read_only, shim.keep(host))
     except BufferError as error:
         raise refusal(error) from None
 
@@ -66,7 +68,7 @@ def to_device(
 def _reachable(device: Device) -> Device:
     """Return a device, or the default if this is a forked child that has lost it."""
     try:
-        ask.open_device(device._number)
+        runtime.open_device(device._number)
     except RuntimeError:
         return get_default_device()
     return device
@@ -83,7 +85,7 @@ def host_view(array: Array) -> HostArray:
         empty: HostArray = _memory.call(array._device_number, np.empty, (array.shape, array.dtype))
         empty.flags.writeable = array.flags.writeable
         return empty
-    start, size, buffer, first = ask.shared_place(array)
+    start, size, buffer, first = runtime.shared_place(array)
     if not start:
         raise refusal(f"{array.device} has no fine-grained SVM, so the host cannot use its memory")
     loan = array.__dlpack__(max_version=(1, 0))

@@ -8,12 +8,20 @@ from typing import Any, cast
 
 import numpy as np
 
-from .._core import Array, Order, Shape
-from .._device import DeviceLike
-from .._dtypes import DTypeLike
-from .._transfer import check_order, download
+from .._array import Array
+from .._array.transfer import check_order, download
+from .._runtime.core import Order, Shape
+from .._runtime.device import DeviceLike
+from .._runtime.dtypes import DTypeLike
 from . import _exchange
-from ._array import device_has, import_masked_arrays, ndarray, open_device, plain, produce
+from ._array import (
+    as_ndarray,
+    call_on_device,
+    device_has,
+    import_masked_arrays,
+    ndarray,
+    open_device,
+)
 from ._memory import device_of
 
 _SUBMODULES = ("emath", "fft", "linalg", "random")
@@ -40,11 +48,11 @@ def _call(function: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
         number = open_device()
     if device is not None:
         # Viewed plainly, an array of another device has no say in where results go.
-        args = tuple(x if device_of(x) in (None, number) else plain(x) for x in args)
-    result = produce(function, args, options, number, None, copies=True)
+        args = tuple(x if device_of(x) in (None, number) else as_ndarray(x) for x in args)
+    result = call_on_device(function, args, options, number, None, copies=True)
     if isinstance(result, ndarray) and result is not options.get("out"):
         if device is not None and device_of(result) != number:
-            result = produce(np.array, (result,), {}, number, result, copies=True)
+            result = call_on_device(np.array, (result,), {}, number, result, copies=True)
         if function in _NEVER_COPY and options.get("copy") is False and result.size:
             source = args[0] if args else options.get("a", options.get("object"))
             if device_of(source) != device_of(result):
@@ -141,7 +149,7 @@ def _download(array: Array, dtype: DTypeLike | None, order: str) -> Any:
 def _create(function: Any, first: Any, dtype: Any, *args: Any, **options: Any) -> ndarray:
     if dtype is not None and not device_has(np.dtype(dtype).base):
         del options["device"]
-        return cast("ndarray", function(plain(first), dtype, *args, **options))
+        return cast("ndarray", function(as_ndarray(first), dtype, *args, **options))
     return cast("ndarray", _call(function, first, dtype, *args, **options))
 
 
@@ -178,7 +186,7 @@ def _like_constructor(function: Any) -> Callable[..., ndarray]:
             )
             a = np.broadcast_to(np.empty((), a.dtype), a.shape)
         return _create(
-            function, a if subok else plain(a), dtype, order, subok, shape, device=device
+            function, a if subok else as_ndarray(a), dtype, order, subok, shape, device=device
         )
 
     return _named(construct, function)

@@ -101,8 +101,10 @@ def test_every_function_of_arrays_has_calls():
     not_computing = {"broadcast_shapes", "can_cast", "finfo", "iinfo", "isdtype", "result_type"}
     chapters = ("creation", "data_types", "indexing", "manipulation", "products")
     chapters += ("searching", "statistics")
-    modules = {f"ndbridge._{chapter}" for chapter in chapters}
-    names = {n for n in nd.__all__ if getattr(getattr(nd, n), "__module__", "") in modules}
+    modules = {f"ndbridge._api.{chapter}" for chapter in chapters}
+    scopes = {n: getattr(getattr(nd, n), "__globals__", {}) for n in nd.__all__}
+    names = {n for n, scope in scopes.items() if scope.get("__name__") in modules}
+    names -= {"asarray", "from_dlpack"}  # which have files of tests to themselves
     left = names - of_no_array - not_computing - CALLS.keys()
     assert left == {"empty_like", "__array_namespace_info__"}
 

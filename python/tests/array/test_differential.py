@@ -13,7 +13,7 @@ import pytest
 from matching import held_by
 from programs import FUNCTIONS, Palette, Program
 
-from ndbridge._core import ask
+from ndbridge._runtime.core import runtime
 
 #: A square of this extent is large enough to fuse at once on OpenCL, and to run on several cores.
 LARGE = 260
@@ -34,14 +34,14 @@ def random_palette(seed, device):
 def check_program(seed, palette, device):
     program = Program(seed, palette, held_by(device))
     for fusion in (True, False):
-        ask.set_fusion(fusion)
+        runtime.set_fusion(fusion)
         try:
             program.run()
         except BaseException as error:
             error.add_note(f"seed {seed}, fusion {fusion}, {palette}")
             raise
         finally:
-            ask.set_fusion(True)
+            runtime.set_fusion(True)
 
 
 @pytest.mark.parametrize("first", range(0, 200, 50))

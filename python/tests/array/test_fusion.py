@@ -5,7 +5,7 @@ import pytest
 from matching import assert_same
 
 import ndbridge as nd
-from ndbridge._core import ask
+from ndbridge._runtime.core import runtime
 
 #: On OpenCL, a smaller expression fuses only from its HOT-th evaluation.
 LARGE, HOT = 2**15, 32
@@ -38,11 +38,11 @@ def test_fusion_changes_no_bit(device, counted):
     a, b, c = inputs(LARGE)
     fused = chain(a, b, c).numpy()
     counted()
-    ask.set_fusion(False)
+    runtime.set_fusion(False)
     try:
         assert_same(chain(a, b, c), fused)
     finally:
-        ask.set_fusion(True)
+        runtime.set_fusion(True)
     assert counted().kernels_launched == 8
 
 

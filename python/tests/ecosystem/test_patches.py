@@ -7,8 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 import ndbridge as nd
-from ndbridge import _patching, _xarray
+from ndbridge._array import xarray
 from ndbridge._dask import chunks, worker
+from ndbridge._runtime import patching
 
 pytest.importorskip("xarray")
 pytest.importorskip("dask.array")
@@ -36,7 +37,7 @@ def adapt_afresh(cpu, monkeypatch):
         worker.adapt()
 
     def forget():
-        for once in (_patching.find_private, _patching.patch, _xarray._correct_indexing):
+        for once in (patching.find_private, patching.patch, xarray._correct_indexing):
             once.cache_clear()
 
     for name in NAMES:  # so that the patches are undone afterwards

@@ -142,7 +142,7 @@ def test_a_table_of_regions_needs_host_images(cpu):
 
 
 def test_the_warp_example_runs_its_kernel(opencl, tmp_path, capsys):
-    example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "warp.py"))
+    example = runpy.run_path(str(Path(__file__).parents[3] / "examples" / "warp.py"))
     example["main"](str(tmp_path / "warp.png"))
     assert "warp_by_kernel" in capsys.readouterr().out
     assert imread(tmp_path / "warp.png").std() > 0.1

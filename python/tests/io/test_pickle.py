@@ -23,7 +23,7 @@ from samples import (
 )
 
 import ndbridge as nd
-from ndbridge._pickle import _rebuild_v1
+from ndbridge._io.pickle import _rebuild_v1
 
 PROTOCOLS = [2, 3, 4, 5]
 

@@ -10,8 +10,8 @@ import pytest
 from numpy_calls import CALLS, check_call
 
 import ndbridge as nd
-from ndbridge._numpy import ufuncs
-from ndbridge._numpy.functions import FUNCTIONS
+from ndbridge.numpy import _ufuncs
+from ndbridge.numpy._functions import FUNCTIONS
 
 READERS = [
     "np.percentile(x, 30)",
@@ -83,8 +83,8 @@ def broken(*args, **options):
     ("table", "key", "call"),
     [
         (FUNCTIONS, np.sort, np.sort),
-        (ufuncs.COMPOSED, np.fabs, np.fabs),
-        (ufuncs.REDUCTIONS, np.add, np.add.reduce),
+        (_ufuncs.COMPOSED, np.fabs, np.fabs),
+        (_ufuncs.REDUCTIONS, np.add, np.add.reduce),
     ],
 )
 def test_a_type_error_on_the_device_reaches_the_caller(table, key, call, cpu, monkeypatch):

@@ -8,7 +8,7 @@ from conftest import DEVICES, STRESS
 from numpy_calls import CALLS, INPUTS, check_call
 
 import ndbridge as nd
-from ndbridge._numpy.functions import FUNCTIONS
+from ndbridge.numpy._functions import FUNCTIONS
 
 # These read back a few counts or flags, or upload a number or a short list. No other moves a byte.
 SMALL_TRANSFERS = """
@@ -188,5 +188,5 @@ def test_host_operands_join_the_device(cpu):
 def test_tables_load_on_first_use(run_python):
     run_python("""
         import sys, ndbridge
-        assert not [name for name in sys.modules if name.startswith("ndbridge._numpy.")]
+        assert not [name for name in sys.modules if name.startswith("ndbridge.numpy.")]
     """)

@@ -5,7 +5,7 @@ import pytest
 from numpy_calls import check_call
 
 import ndbridge as nd
-from ndbridge._numpy.ufuncs import ACCUMULATIONS, COMPOSED, OPERATIONS, REDUCTIONS
+from ndbridge.numpy._ufuncs import ACCUMULATIONS, COMPOSED, OPERATIONS, REDUCTIONS
 
 
 def name_of(ufunc):

@@ -12,7 +12,7 @@ import pytest
 from samples import FUZZ_ROUNDS, assert_same, mutated, round_trip, sample
 
 import ndbridge as nd
-from ndbridge import _device
+from ndbridge._runtime import device as _device
 
 CPU, SINGLE = nd.Device("cpu"), nd.Device("cpu", fp64=False)
 

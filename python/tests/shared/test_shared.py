@@ -12,7 +12,7 @@ from reference import NUMPY
 
 import ndbridge as nd
 from ndbridge import shared
-from ndbridge._core import ask
+from ndbridge._runtime.core import runtime
 from ndbridge.shared import _memory
 
 HOST = np.arange(600.0).reshape(20, 30)
@@ -46,9 +46,9 @@ def sharing(device):
 @pytest.fixture
 def pinning(opencl):
     """Each OpenCL device, treated as one without fine-grained SVM."""
-    ask.force_pinned(True)
+    runtime.force_pinned(True)
     yield opencl
-    ask.force_pinned(False)
+    runtime.force_pinned(False)
 
 
 def test_is_a_numpy_array_in_counted_memory(device, counted):
@@ -460,11 +460,11 @@ FORK = """
     import ctypes, mmap, os, signal, sys, warnings
     import numpy as np
     import ndbridge as nd
-    from ndbridge._core import ask
+    from ndbridge._runtime.core import runtime
 
     warnings.simplefilter("ignore")
     nd.set_default_device(sys.argv[1])
-    ask.force_pinned(sys.argv[2] == "pinned")
+    runtime.force_pinned(sys.argv[2] == "pinned")
     small, large, spare = (nd.shared.ones(n, "i4") for n in (10, 10 << 20, 1000))
     if sys.argv[2] == "pinned" and not large.shared_with.is_gpu:
         # As a GPU's driver may, keep some pages from a child, and share others with it.

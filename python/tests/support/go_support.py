@@ -8,7 +8,7 @@ import pytest
 
 import ndbridge as nd
 
-SAMPLE = Path(__file__).parent / "testdata" / "sample"
+SAMPLE = Path(__file__).parents[1] / "testdata" / "sample"
 
 needs_go = pytest.mark.skipif(not shutil.which("go"), reason="no Go: see https://go.dev/dl")
 
@@ -18,7 +18,7 @@ def load_bench_calls():
     if prebuilt := os.environ.get("NDBRIDGE_BENCH_LIBRARY"):
         return nd.go.load(prebuilt)
     if shutil.which("go"):
-        return nd.go.load(Path(__file__).parents[2] / "bench" / "_go_calls")
+        return nd.go.load(Path(__file__).parents[3] / "bench" / "_go_calls")
     return None
 
 

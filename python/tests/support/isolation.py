@@ -15,8 +15,8 @@ STRESS_SECONDS = float(os.environ.get("NDBRIDGE_STRESS_SECONDS", "600"))
 PATIENCE = 3600 + STRESS_SECONDS if STRESS else 150
 
 _CALL = """
-import importlib, inspect, pickle, sys
-sys.path.insert(0, sys.argv[1])
+import importlib, inspect, os, pickle, sys
+sys.path[:0] = sys.argv[1].split(os.pathsep)
 function = inspect.unwrap(getattr(importlib.import_module(sys.argv[2]), sys.argv[3]))
 function(**pickle.loads(bytes.fromhex(sys.argv[4])))
 """
@@ -25,7 +25,8 @@ function(**pickle.loads(bytes.fromhex(sys.argv[4])))
 def start(function, settings=None, /, **arguments):
     """Starts a test module's function, by default on the device among its arguments, or cpu."""
     device = arguments.get("device") or arguments.get("opencl") or "cpu"
-    call = [Path(__file__).parent, function.__module__, function.__name__]
+    folders = (Path(file).parent for file in (sys.modules[function.__module__].__file__, __file__))
+    call = [os.pathsep.join(map(str, folders)), function.__module__, function.__name__]
     return subprocess.Popen(
         [sys.executable, "-c", _CALL, *call, pickle.dumps(arguments).hex()],
         env=os.environ | {"NDBRIDGE_DEVICE": str(device)} | (settings or {}),

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from ndbridge._dlpack import host_view
+from ndbridge._array.dlpack import host_view
 
 NUMPY = np.lib.NumpyVersion(np.__version__)
 IMPORTS_WRITABLE = np.from_dlpack(np.zeros(1)).flags.writeable

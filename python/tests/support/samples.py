@@ -10,7 +10,7 @@ import numpy as np
 
 import ndbridge as nd
 
-GOLDEN = pathlib.Path(__file__).parent / "golden"
+GOLDEN = pathlib.Path(__file__).parents[1] / "golden"
 FUZZ_ROUNDS = 50_000 if os.environ.get("NDBRIDGE_STRESS") == "1" else 1000
 DTYPES = [np.dtype(code) for code in ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]]
 DTYPES += [np.dtype(code) for code in ["f2", "f4", "f8", "c8", "c16"]]

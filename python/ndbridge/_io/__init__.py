@@ -1,0 +1,1 @@
+"""Pickles, and .npy and .npz files."""

@@ -3,7 +3,7 @@ package main
 import (
 	"ndbridge/internal/array"
 	"ndbridge/internal/backend"
-	"ndbridge/internal/backend/opencl"
+	"ndbridge/internal/backend/gpu"
 	"ndbridge/internal/lazy"
 	"ndbridge/pyext/crossing"
 )
@@ -51,7 +51,7 @@ var deviceFunctions = map[string]any{
 			identity.Single, tokenOf(twin), crossing.Number(identity),
 		}
 	},
-	"set_cache_dir": func(path readable) { opencl.SetCacheDir(string(path)) },
+	"set_cache_dir": func(path readable) { gpu.SetCacheDir(string(path)) },
 	"set_fusion":    lazy.SetFusion,
 	"stats": func() []int {
 		totals := make([]int, backend.CounterCount)

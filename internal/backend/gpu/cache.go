@@ -1,4 +1,4 @@
-package opencl
+package gpu
 
 import (
 	"bytes"
@@ -15,9 +15,9 @@ import (
 const (
 	// maxCacheFile keeps a damaged cache from causing a large allocation.
 	maxCacheFile = 64 << 20
-	// The cache is pruned to maxCacheBytes at a process's first write, and then
-	// at every pruneEvery-th, since that reads the whole folder.
-	maxCacheBytes = 256 << 20
+	// MaxCacheBytes is what the cache is pruned to at a process's first write, and
+	// then at every pruneEvery-th, since that reads the whole folder.
+	MaxCacheBytes = 256 << 20
 	pruneEvery    = 64
 )
 
@@ -50,7 +50,7 @@ func cacheDir() string {
 // holds a checksum and then the binary. Any failure only costs a compile.
 type cacheFile string
 
-func cacheFileFor(key ...string) cacheFile {
+func cacheFileFor(key []string) cacheFile {
 	dir := cacheDir()
 	if dir == "" {
 		return ""
@@ -120,7 +120,7 @@ func prune(dir string) {
 	slices.SortFunc(files, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var total int64
 	for _, file := range files {
-		if total += file.Size(); total > maxCacheBytes {
+		if total += file.Size(); total > MaxCacheBytes {
 			_ = os.Remove(filepath.Join(dir, file.Name()))
 		}
 	}

@@ -1,9 +1,6 @@
-package opencl
+package gpu
 
-import (
-	"ndbridge/internal/backend"
-	cl "ndbridge/opencl"
-)
+import "ndbridge/internal/backend"
 
 const (
 	// maxLetter is the largest transfer that goes through the mailbox.
@@ -22,16 +19,16 @@ type mailbox struct {
 }
 
 // post uploads a few bytes, and waits only if the outbox is full.
-func (d *Device) post(t transfer) error {
+func (d *Device) post(t Transfer) error {
 	outbox := d.mailbox.block.HostBytes()[maxLetter:]
-	if d.mailbox.used+len(t.host) > len(outbox) {
+	if d.mailbox.used+len(t.Host) > len(outbox) {
 		if err := d.Finish(); err != nil {
 			return err
 		}
 	}
-	letter := outbox[d.mailbox.used:][:len(t.host)]
-	copy(letter, t.host)
-	if err := d.queue.StartWrite(buffer(t.block), t.at, letter, nil); err != nil {
+	letter := outbox[d.mailbox.used:][:len(t.Host)]
+	copy(letter, t.Host)
+	if _, err := d.driver.Start(t.withHost(letter), false); err != nil {
 		return err
 	}
 	d.mailbox.used += (len(letter) + cacheLine - 1) &^ (cacheLine - 1)
@@ -39,10 +36,10 @@ func (d *Device) post(t transfer) error {
 }
 
 // collect downloads a few bytes.
-func (d *Device) collect(t transfer) error {
-	letter := d.mailbox.block.HostBytes()[:len(t.host)]
-	var done cl.Event
-	if err := d.queue.StartRead(letter, buffer(t.block), t.at, &done); err != nil {
+func (d *Device) collect(t Transfer) error {
+	letter := d.mailbox.block.HostBytes()[:len(t.Host)]
+	done, err := d.driver.Start(t.withHost(letter), true)
+	if err != nil {
 		return err
 	}
 	d.backlog.commands++
@@ -50,6 +47,6 @@ func (d *Device) collect(t transfer) error {
 		return err
 	}
 	d.becameIdle()
-	copy(t.host, letter)
+	copy(t.Host, letter)
 	return nil
 }

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package opencl
+package gpu
 
 func adviseHugePages([]byte) {}
 

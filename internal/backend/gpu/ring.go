@@ -1,4 +1,4 @@
-package opencl
+package gpu
 
 import (
 	"cmp"
@@ -8,7 +8,6 @@ import (
 
 	"ndbridge/internal/host"
 	"ndbridge/internal/parallel"
-	cl "ndbridge/opencl"
 )
 
 const (
@@ -27,17 +26,17 @@ func ringBytes() int { return min(runtime.GOMAXPROCS(0), maxLanes) * 2 * slotByt
 // moveThroughRing stages a transfer in pinned memory. A driver copies pageable
 // memory, and faults fresh pages in, on one thread; here each core does a share,
 // and the bus runs meanwhile.
-func (d *Device) moveThroughRing(t transfer) error {
+func (d *Device) moveThroughRing(t Transfer) error {
 	lanes := d.ring.Bytes / (2 * slotBytes)
-	if t.upload {
+	if t.Upload {
 		lanes = min(lanes, maxUploadLanes)
 	}
-	p := pipeline{queue: d.queue, transfer: t, chunk: slotBytes}
+	p := pipeline{driver: d.driver, transfer: t, chunk: slotBytes}
 	if t.parts(slotBytes) < 2*lanes {
 		p.chunk = minChunk
 	}
-	if !t.upload {
-		p.lead = int(uintptr(unsafe.Pointer(&t.host[0])) % uintptr(p.chunk))
+	if !t.Upload {
+		p.lead = int(uintptr(unsafe.Pointer(&t.Host[0])) % uintptr(p.chunk))
 	}
 	lanes = min(lanes, t.parts(p.chunk))
 	err := parallel.Loop{Chunks: lanes, Workers: lanes}.Run(func(worker, lane int) error {
@@ -51,8 +50,8 @@ func (d *Device) moveThroughRing(t transfer) error {
 
 // pipeline is a transfer in progress, whose lanes take chunks in turn.
 type pipeline struct {
-	queue    cl.Queue
-	transfer transfer
+	driver   Driver
+	transfer Transfer
 	chunk    int
 	// lead shortens the first chunk, so that the others start on a huge page of
 	// the host's: two lanes that fault in the same page would both clear it.
@@ -62,18 +61,18 @@ type pipeline struct {
 }
 
 // take returns the next chunk, which is empty once there are no more.
-func (p *pipeline) take() transfer {
+func (p *pipeline) take() Transfer {
 	t, end := p.transfer, int(p.next.Add(1))*p.chunk-p.lead
-	start := min(max(end-p.chunk, 0), len(t.host))
-	t.at, t.host = t.at+start, t.host[start:min(end, len(t.host))]
+	start := min(max(end-p.chunk, 0), len(t.Host))
+	t.At, t.Host = t.At+start, t.Host[start:min(end, len(t.Host))]
 	return t
 }
 
 // slot is staging memory for one chunk.
 type slot struct {
 	staging []byte
-	// done is the event of the chunk on the bus, or zero.
-	done cl.Event
+	// done is the event of the chunk on the bus, or nil.
+	done Event
 	// dst is where a downloaded chunk belongs.
 	dst []byte
 }
@@ -84,10 +83,10 @@ func (p *pipeline) runLane(staging []byte, listens bool) (err error) {
 	current, other := &slot{staging: staging[:slotBytes]}, &slot{staging: staging[slotBytes:][:slotBytes]}
 	for err == nil && !p.stopped.Load() {
 		chunk := p.take()
-		if len(chunk.host) == 0 {
+		if len(chunk.Host) == 0 {
 			break
 		}
-		err = cmp.Or(current.start(p.queue, chunk), other.finish())
+		err = cmp.Or(current.start(p.driver, chunk), other.finish())
 		current, other = other, current
 		if err == nil && listens {
 			err = host.Poll()
@@ -99,33 +98,31 @@ func (p *pipeline) runLane(staging []byte, listens bool) (err error) {
 	return cmp.Or(err, other.finish())
 }
 
-func (s *slot) start(queue cl.Queue, t transfer) (err error) {
-	staging := s.staging[:len(t.host)]
-	if t.upload {
-		stream(staging, t.host)
-		err = queue.StartWrite(buffer(t.block), t.at, staging, &s.done)
+func (s *slot) start(driver Driver, t Transfer) (err error) {
+	staging := s.staging[:len(t.Host)]
+	if t.Upload {
+		stream(staging, t.Host)
 	} else {
-		s.dst = t.host
-		err = queue.StartRead(staging, buffer(t.block), t.at, &s.done)
+		s.dst = t.Host
 	}
-	if err != nil {
+	if s.done, err = driver.Start(t.withHost(staging), true); err != nil {
 		return err
 	}
-	err = queue.Flush()
+	err = driver.Flush()
 	// Small pages cost more to fault in than to fill, so do it while the bus runs.
 	// A whole huge page is left to the copy, which then finds it in the cache.
-	if !t.upload && len(t.host) < hugePage {
-		prefault(t.host)
+	if !t.Upload && len(t.Host) < hugePage {
+		prefault(t.Host)
 	}
 	return err
 }
 
 func (s *slot) finish() error {
-	if s.done == 0 {
+	if s.done == nil {
 		return nil
 	}
 	err := waitAndRelease(s.done)
-	s.done = 0
+	s.done = nil
 	switch {
 	case err != nil:
 	case len(s.dst) < hugePage:

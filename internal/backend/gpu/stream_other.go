@@ -1,5 +1,5 @@
 //go:build !amd64
 
-package opencl
+package gpu
 
 func stream(dst, src []byte) { copy(dst, src) }

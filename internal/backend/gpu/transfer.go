@@ -1,4 +1,4 @@
-package opencl
+package gpu
 
 import (
 	"errors"
@@ -7,7 +7,6 @@ import (
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
 	"ndbridge/internal/parallel"
-	cl "ndbridge/opencl"
 )
 
 const (
@@ -21,31 +20,28 @@ const (
 	directChunk = 256 << 20
 )
 
-// transfer is a move between a range of a block and host memory.
-type transfer struct {
-	block  backend.Memory
-	at     int
-	host   []byte
-	upload bool
-}
-
-// part is the nth piece of a transfer that is cut every size bytes.
-func (t transfer) part(n, size int) transfer {
-	t.at += n * size
-	t.host = t.host[n*size : min((n+1)*size, len(t.host))]
+func (t Transfer) withHost(memory []byte) Transfer {
+	t.Host = memory
 	return t
 }
 
-func (t transfer) parts(size int) int { return (len(t.host) + size - 1) / size }
+// part is the nth piece of a transfer that is cut every size bytes.
+func (t Transfer) part(n, size int) Transfer {
+	t.At += n * size
+	t.Host = t.Host[n*size : min((n+1)*size, len(t.Host))]
+	return t
+}
+
+func (t Transfer) parts(size int) int { return (len(t.Host) + size - 1) / size }
 
 // Upload copies src to byte offset at.
 func (d *Device) Upload(dst backend.Memory, at int, src []byte) error {
-	return d.adapter.failure(d.move(transfer{dst, at, src, true}))
+	return d.driver.Explain(d.move(Transfer{dst, at, src, true}))
 }
 
 // Download fills dst from byte offset at, and waits.
 func (d *Device) Download(dst []byte, src backend.Memory, at int) error {
-	return d.adapter.failure(d.move(transfer{src, at, dst, false}))
+	return d.driver.Explain(d.move(Transfer{src, at, dst, false}))
 }
 
 // Copy moves bytes between ranges that do not overlap.
@@ -59,20 +55,20 @@ func (d *Device) Copy(dst backend.Memory, dstAt int, src backend.Memory, srcAt, 
 	}
 	var err error
 	for done := 0; err == nil && done < bytes; done += directChunk {
-		if err = d.queue.Copy(buffer(dst), dstAt+done, buffer(src), srcAt+done, min(bytes-done, directChunk)); err == nil {
+		if err = d.driver.Copy(dst, dstAt+done, src, srcAt+done, min(bytes-done, directChunk)); err == nil {
 			err = d.accepted()
 		}
 	}
-	return d.adapter.failure(err)
+	return d.driver.Explain(err)
 }
 
 // move takes the fastest route.
-func (d *Device) move(t transfer) error {
-	if len(t.host) <= maxLetter && t.block.Host == nil {
+func (d *Device) move(t Transfer) error {
+	if len(t.Host) <= maxLetter && t.Block.Host == nil {
 		switch ready, err := d.stage(&d.mailbox.block, mailboxBytes); {
 		case err != nil:
 			return err
-		case ready && t.upload:
+		case ready && t.Upload:
 			return d.post(t)
 		case ready:
 			return d.collect(t)
@@ -82,15 +78,17 @@ func (d *Device) move(t transfer) error {
 	if err := d.Finish(); err != nil {
 		return err
 	}
-	if !t.upload {
-		adviseHugePages(t.host)
+	if !t.Upload {
+		adviseHugePages(t.Host)
 	}
-	switch {
-	case t.block.Host != nil:
-		return t.copyWith(t.block.HostBytes()[t.at:][:len(t.host)])
-	case d.adapter.info.Unified && len(t.host) >= minParallel:
-		return d.moveByMapping(t)
-	case d.adapter.info.Unified || len(t.host) <= maxLetter || d.mapped.contain(t.host):
+	switch mapper, maps := d.driver.(Mapper); {
+	case t.Block.Host != nil:
+		return t.copyWith(t.Block.HostBytes()[t.At:][:len(t.Host)])
+	case d.spec.Info.Unified && maps && len(t.Host) >= minParallel:
+		host.Yield()
+		d.backlog.commands++
+		return mapper.WithMapped(t, t.copyWith)
+	case d.spec.Info.Unified || len(t.Host) <= maxLetter || d.driver.IsPinned(t.Host):
 		return d.moveDirectly(t)
 	}
 	if ready, err := d.stage(&d.ring, ringBytes()); err != nil {
@@ -113,9 +111,9 @@ func (d *Device) stage(block *backend.Memory, bytes int) (ready bool, err error)
 }
 
 // copyWith does the transfer on every core, given the host's view of its range.
-func (t transfer) copyWith(view []byte) error {
-	dst, src := t.host, view
-	if t.upload {
+func (t Transfer) copyWith(view []byte) error {
+	dst, src := t.Host, view
+	if t.Upload {
 		dst, src = src, dst
 		adviseHugePages(dst)
 	}
@@ -129,37 +127,17 @@ func (t transfer) copyWith(view []byte) error {
 	})
 }
 
-// moveByMapping is for unified memory, where a mapping copies nothing.
-func (d *Device) moveByMapping(t transfer) error {
-	host.Yield()
-	flags := cl.MapRead
-	if t.upload {
-		flags = cl.MapWriteInvalidateRegion
-	}
-	view, err := d.queue.Map(buffer(t.block), flags, t.at, len(t.host))
-	if err != nil {
-		return err
-	}
-	err = t.copyWith(view)
-	d.backlog.commands++
-	return errors.Join(err, d.queue.Unmap(buffer(t.block), view))
-}
-
 // moveDirectly leaves the transfer to the driver, which is fastest for pinned
 // host memory.
-func (d *Device) moveDirectly(t transfer) (err error) {
+func (d *Device) moveDirectly(t Transfer) (err error) {
 	host.Yield()
 	for n := 0; err == nil && n < t.parts(directChunk); n++ {
-		part := t.part(n, directChunk)
-		if err = host.Poll(); err != nil {
-			break
+		if err = host.Poll(); err == nil {
+			err = d.driver.Move(t.part(n, directChunk))
 		}
-		if t.upload {
-			err = d.queue.Write(buffer(t.block), part.at, part.host)
-			d.backlog.commands = 1 // the driver may only have taken a copy
-		} else {
-			err = d.queue.Read(part.host, buffer(t.block), part.at)
-		}
+	}
+	if t.Upload {
+		d.backlog.commands = 1 // the driver may only have taken a copy
 	}
 	return err
 }

@@ -1,4 +1,4 @@
-package opencl
+package gpu
 
 import (
 	"errors"
@@ -6,16 +6,14 @@ import (
 
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
-	cl "ndbridge/opencl"
 )
 
 const (
 	// fenceEvery commands, we wait for those before the last such batch.
 	fenceEvery  = 128
 	fewCommands = 4
-	// NVIDIA's driver starts a command without being asked, so there a flush only
-	// adds to the cost of a small launch, and a stream of them shares one.
-	nvidiaFlushGap = time.Millisecond
+	// MaxBacklog bounds the commands in the queue.
+	MaxBacklog = 2 * fenceEvery
 	// pollEvery is how often a long wait listens for Ctrl-C.
 	pollEvery = 10 * time.Millisecond
 	// A wait spins for this long before it sleeps, since waking costs tens of
@@ -30,20 +28,29 @@ type backlog struct {
 	commands int
 	// kernels says that a kernel is among them, which may run for any time.
 	kernels bool
-	// fence marks the end of the last full batch, or is zero.
-	fence cl.Event
+	// fence marks the end of the last full batch, or is nil.
+	fence Event
+}
+
+// accepted follows a command that the driver has taken, and that will run. So
+// its error is never ErrOutOfMemory, on which callers repeat an operation.
+func (d *Device) accepted() error {
+	if err := d.enqueued(); err != nil {
+		return errs.New(errs.ErrDriver, "%s: %w", d.spec.Info.Name, err)
+	}
+	return nil
 }
 
 // flushPromptly sends the commands to the device. A driver may otherwise hold
 // them until the next wait, and then submit them as one long job.
 func (d *Device) flushPromptly() error {
-	if d.adapter.info.Platform == nvidia {
-		if time.Since(d.lastFlush) < nvidiaFlushGap {
+	if d.spec.FlushGap > 0 {
+		if time.Since(d.lastFlush) < d.spec.FlushGap {
 			return nil
 		}
 		d.lastFlush = time.Now()
 	}
-	return d.queue.Flush()
+	return d.driver.Flush()
 }
 
 // enqueued counts and flushes a command, and bounds the queue's depth.
@@ -52,13 +59,13 @@ func (d *Device) enqueued() error {
 	if d.backlog.commands%fenceEvery != 0 {
 		return d.flushPromptly()
 	}
-	fence, err := d.queue.Marker()
+	fence, err := d.driver.Marker()
 	if err != nil {
 		return err
 	}
 	fence, d.backlog.fence = d.backlog.fence, fence
-	if fence == 0 {
-		return d.queue.Flush()
+	if fence == nil {
+		return d.driver.Flush()
 	}
 	// Ctrl-C ends the wait but not the operation, which may be half enqueued.
 	if err := d.await(fence); !errors.Is(err, errs.ErrInterrupted) {
@@ -71,16 +78,16 @@ func (d *Device) enqueued() error {
 func (d *Device) Finish() error {
 	var err error
 	switch {
-	case d.backlog.kernels || d.borrowed || d.lent.Load() || d.backlog.commands > fewCommands:
+	case d.backlog.kernels || d.queueShared.Load() || d.backlog.commands > fewCommands:
 		err = d.drain()
 	case d.backlog.commands > 0:
 		// A few copies end soon, so the wait need not hear Ctrl-C, and the
 		// driver's own is about 5 µs quicker than a marker.
 		host.Yield()
-		err = d.queue.Finish()
+		err = d.driver.Finish()
 	}
 	if err != nil {
-		return d.adapter.failure(err)
+		return d.driver.Explain(err)
 	}
 	d.becameIdle()
 	return nil
@@ -88,7 +95,7 @@ func (d *Device) Finish() error {
 
 // drain waits for the work so far, or for Ctrl-C. Any goroutine may call it.
 func (d *Device) drain() error {
-	last, err := d.queue.Marker()
+	last, err := d.driver.Marker()
 	if err != nil {
 		return err
 	}
@@ -99,13 +106,13 @@ func (d *Device) drain() error {
 // using memory that is about to be given back.
 func (d *Device) settle() {
 	host.Yield()
-	if d.queue.Finish() == nil {
+	if d.driver.Finish() == nil {
 		d.becameIdle()
 	}
 }
 
 func (d *Device) becameIdle() {
-	if d.backlog.fence != 0 {
+	if d.backlog.fence != nil {
 		_ = d.backlog.fence.Release()
 	}
 	d.backlog = backlog{}
@@ -113,7 +120,7 @@ func (d *Device) becameIdle() {
 }
 
 // await waits for an event or for Ctrl-C, and releases the event.
-func (d *Device) await(event cl.Event) error {
+func (d *Device) await(event Event) error {
 	host.Yield()
 	if done, err := d.spin(event); done || err != nil {
 		_ = event.Release()
@@ -136,14 +143,14 @@ func (d *Device) await(event cl.Event) error {
 	}
 }
 
-func (d *Device) spin(event cl.Event) (done bool, err error) {
+func (d *Device) spin(event Event) (done bool, err error) {
 	limit := spinOnCPU
-	if d.adapter.info.GPU {
+	if d.spec.Info.GPU {
 		limit = spinOnGPU
 	}
-	err = d.queue.Flush()
+	err = d.driver.Flush()
 	for start := time.Now(); err == nil && !done && time.Since(start) < limit; {
-		if !d.adapter.info.GPU {
+		if !d.spec.Info.GPU {
 			yieldCore()
 		}
 		done, err = event.Done()
@@ -151,7 +158,7 @@ func (d *Device) spin(event cl.Event) (done bool, err error) {
 	return done, err
 }
 
-func waitAndRelease(event cl.Event) (err error) {
+func waitAndRelease(event Event) (err error) {
 	defer errs.Recover(&err)
 	err = event.Wait()
 	_ = event.Release()

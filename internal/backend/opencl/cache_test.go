@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"ndbridge/internal/backend"
-	"ndbridge/internal/backend/opencl"
+	"ndbridge/internal/backend/gpu"
 	"ndbridge/internal/backend/opencl/cltest"
 )
 
@@ -45,9 +45,9 @@ func TestKernelCache(t *testing.T) {
 			expect("repaired", 0)
 		}
 
-		opencl.SetCacheDir(files[0])
+		gpu.SetCacheDir(files[0])
 		expect("unwritable", 1)
-		opencl.SetCacheDir("")
+		gpu.SetCacheDir("")
 		expect("disabled", 1)
 	}
 }
@@ -62,12 +62,12 @@ func TestCacheKeepsWhatWasUsedLast(t *testing.T) {
 	for age, name := range []string{"new.bin", "old.bin", "older.tmp", "foreign.txt"} {
 		path := filepath.Join(cache, "kernels", name)
 		must(t, os.WriteFile(path, nil, 0o600))
-		must(t, os.Truncate(path, opencl.MaxCacheBytes/2)) // sparse
+		must(t, os.Truncate(path, gpu.MaxCacheBytes/2)) // sparse
 		must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Duration(1+age)*time.Hour)))
 		stays[path] = name == "new.bin" || name == "foreign.txt"
 	}
 
-	opencl.SetCacheDir(cache) // as in a new process
+	gpu.SetCacheDir(cache) // as in a new process
 	d := cltest.Open(t, adapter)
 	incrementer(t, d)
 	_, err := d.Load(increment + " // another")

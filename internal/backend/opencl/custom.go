@@ -8,6 +8,7 @@ import (
 	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
+	"ndbridge/internal/host"
 	cl "ndbridge/opencl"
 )
 
@@ -17,6 +18,7 @@ const maxGroups = 1<<31 - 1
 // custom is a kernel of the user's.
 type custom struct {
 	*entry
+	device *Device
 	params []backend.Param
 }
 
@@ -31,19 +33,24 @@ func (d *Device) Build(source, name string) (backend.Custom, error) {
 	if strings.TrimSpace(source) == "" {
 		return nil, errs.New(errs.ErrBuild, "the kernel's source is empty")
 	}
-	m, err := d.load(moduleKey{source, d.options("-cl-kernel-arg-info")}, false)
+	if d.custom[source] == nil {
+		host.Yield()
+		p, err := d.driver.compile(source, "-cl-kernel-arg-info")
+		if err != nil {
+			return nil, err
+		}
+		backend.KernelsCompiled.Add(1)
+		d.custom[source] = p
+	}
+	e, err := d.custom[source].entry(name)
 	if err != nil {
 		return nil, err
 	}
-	e, err := m.entry(name)
-	if err != nil {
-		return nil, err
-	}
-	c := &custom{e, make([]backend.Param, e.args)}
+	c := &custom{e, d, make([]backend.Param, e.args)}
 	for i := range c.params {
 		info, err := e.kernel.ArgInfo(i)
 		if err != nil {
-			return nil, d.adapter.failure(err)
+			return nil, d.driver.Explain(err)
 		}
 		c.params[i] = parseParam(info)
 		// An image or a pipe is global too, but a driver would misread a buffer.
@@ -92,20 +99,22 @@ func (c *custom) Run(global, local []int, args []backend.Arg) error {
 	if err := c.checkSizes(global, local); err != nil {
 		return err
 	}
-	adapter := &c.device.adapter
 	for i := range args {
 		if err := c.set(i, &args[i]); err != nil {
-			return adapter.failure(err)
+			return c.driver.Explain(err)
 		}
 	}
-	localBytes, err := c.kernel.LocalBytes(adapter.id)
+	localBytes, err := c.kernel.LocalBytes(c.driver.id)
 	if err != nil {
-		return adapter.failure(err)
+		return c.driver.Explain(err)
 	}
 	if err := c.checkLocal(localBytes); err != nil {
 		return err
 	}
-	return c.launch(global, local)
+	if err := c.launch(global, local); err != nil {
+		return err
+	}
+	return c.device.Launched()
 }
 
 func (c *custom) set(index int, arg *backend.Arg) error {
@@ -140,7 +149,7 @@ func (c *custom) unsupported(p backend.Param) error {
 }
 
 func (c *custom) checkLocal(bytes int) error {
-	if limit := c.device.adapter.limits.LocalBytes; bytes > limit {
+	if limit := c.device.Limits().LocalBytes; bytes > limit {
 		return errs.New(errs.ErrValue, "kernel %s: %d bytes of local memory are over the limit of %d", c.name, bytes, limit)
 	}
 	return nil
@@ -150,7 +159,7 @@ func (c *custom) checkSizes(global, local []int) error {
 	refuse := func(format string, args ...any) error {
 		return errs.New(errs.ErrValue, "kernel %s: "+format, append([]any{c.name}, args...)...)
 	}
-	maxItems := c.device.adapter.maxItems
+	maxItems := c.driver.maxItems
 	if len(global) < 1 || len(global) > len(maxItems) {
 		return refuse("the global size %v must have 1 to 3 dimensions", global)
 	}

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/gpu"
 	"ndbridge/internal/backend/gpu/codegen"
 	"ndbridge/internal/backend/opencl/clapi"
 	"ndbridge/internal/errs"
@@ -25,12 +27,14 @@ const (
 	nvidia   = "NVIDIA CUDA"
 )
 
+// NVIDIA's driver starts a command unasked, so there a flush only adds to the cost
+// of a small launch, and a stream of them shares one.
+const nvidiaFlushGap = time.Millisecond
+
 // Adapter is a device that has been found, and has no context yet.
 type Adapter struct {
-	id      cl.Device
-	info    backend.Info
-	limits  codegen.Limits
-	version string // of OpenCL, with the vendor's details
+	id   cl.Device
+	spec gpu.Spec
 	// maxItems bounds each dimension of a work-group.
 	maxItems [3]int
 	// exactDivide says that divide and square root can be correctly rounded.
@@ -38,7 +42,7 @@ type Adapter struct {
 }
 
 // Info describes the device.
-func (a *Adapter) Info() backend.Info { return a.info }
+func (a *Adapter) Info() backend.Info { return a.spec.Info }
 
 // Discover lists every device of every platform. An error says why some or all
 // are missing or unusable, and comes with those that were found. Platforms are in
@@ -56,8 +60,8 @@ func Discover() ([]*Adapter, error) {
 		for _, id := range ids {
 			adapter, failure := describe(id)
 			if failure == nil {
-				if adapters = append(adapters, adapter); adapter.info.Unusable != "" {
-					failure = errors.New(adapter.info.Unusable)
+				if adapters = append(adapters, adapter); adapter.Info().Unusable != "" {
+					failure = errors.New(adapter.Info().Unusable)
 				}
 			}
 			err = errors.Join(err, failure)
@@ -70,7 +74,7 @@ func Discover() ([]*Adapter, error) {
 	if len(adapters) == 0 && len(failures) == 0 {
 		return nil, errs.New(errs.ErrDevice, "no OpenCL driver offers a device; %s", remedy)
 	}
-	slices.SortStableFunc(adapters, func(a, b *Adapter) int { return cmp.Compare(a.info.Platform, b.info.Platform) })
+	slices.SortStableFunc(adapters, func(a, b *Adapter) int { return cmp.Compare(a.Info().Platform, b.Info().Platform) })
 	return adapters, errors.Join(failures...)
 }
 
@@ -93,66 +97,66 @@ func describe(id cl.Device) (*Adapter, error) {
 	}
 
 	extensions := strings.Fields(text(cl.DeviceExtensions))
-	gpu := number(cl.DeviceType)&cl.DeviceTypeGPU != 0
-	a := &Adapter{
-		id: id,
-		info: backend.Info{
-			Name:        text(cl.DeviceName),
-			Driver:      text(cl.DriverVersion),
-			Queued:      true,
-			Compiles:    true,
-			GPU:         gpu,
-			FP64:        slices.Contains(extensions, "cl_khr_fp64"),
-			Unified:     number(cl.DeviceHostUnifiedMemory) != 0 || number(cl.DeviceType)&cl.DeviceTypeCPU != 0,
-			MemoryBytes: number(cl.DeviceGlobalMemSize),
-			MaxAlloc:    number(cl.DeviceMaxMemAllocSize),
-		},
-		limits: codegen.Limits{
-			GPU:          gpu,
-			ComputeUnits: number(cl.DeviceMaxComputeUnits),
-			MaxGroup:     number(cl.DeviceMaxWorkGroupSize),
-			LocalBytes:   number(cl.DeviceLocalMemSize),
-			ArgBytes:     number(cl.DeviceMaxParameterSize),
-		},
-		version:     text(cl.DeviceVersion),
-		exactDivide: number(cl.DeviceSingleFPConfig)&cl.FPCorrectlyRoundedDivideSqrt != 0,
+	kind, version := number(cl.DeviceType), text(cl.DeviceVersion)
+	a := &Adapter{id: id, exactDivide: number(cl.DeviceSingleFPConfig)&cl.FPCorrectlyRoundedDivideSqrt != 0}
+	info, limits := &a.spec.Info, &a.spec.Limits
+	*info = backend.Info{
+		Name:        text(cl.DeviceName),
+		Driver:      text(cl.DriverVersion),
+		GPU:         kind&cl.DeviceTypeGPU != 0,
+		FP64:        slices.Contains(extensions, "cl_khr_fp64"),
+		Queued:      true,
+		Compiles:    true,
+		Unified:     number(cl.DeviceHostUnifiedMemory) != 0 || kind&cl.DeviceTypeCPU != 0,
+		MemoryBytes: number(cl.DeviceGlobalMemSize),
+		MaxAlloc:    number(cl.DeviceMaxMemAllocSize),
 	}
-	if gpu {
-		a.limits.LaunchSteps = codegen.WatchdogSteps
+	*limits = codegen.Limits{
+		GPU:          info.GPU,
+		ComputeUnits: number(cl.DeviceMaxComputeUnits),
+		MaxGroup:     number(cl.DeviceMaxWorkGroupSize),
+		LocalBytes:   number(cl.DeviceLocalMemSize),
+		ArgBytes:     number(cl.DeviceMaxParameterSize),
+	}
+	if info.GPU {
+		limits.LaunchSteps = codegen.WatchdogSteps
 	}
 	sizes := raw(cl.DeviceMaxWorkItemSizes, 8*len(a.maxItems))
 	for i := range a.maxItems {
 		a.maxItems[i] = int(binary.NativeEndian.Uint64(sizes[8*i:]))
 	}
-	a.limits.MaxGroup = min(a.limits.MaxGroup, a.maxItems[0]) // our groups have one dimension
+	limits.MaxGroup = min(limits.MaxGroup, a.maxItems[0]) // our groups have one dimension
 	littleEndian, compiles := number(cl.DeviceEndianLittle) != 0, number(cl.DeviceCompilerAvailable) != 0
 	hasInt64 := text(cl.DeviceProfile) != "EMBEDDED_PROFILE" || slices.Contains(extensions, "cles_khr_int64")
 	if slices.Contains(extensions, "cl_khr_device_uuid") {
 		u := raw(cl.DeviceUUID, 16)
-		a.info.UUID = fmt.Sprintf("%x-%x-%x-%x-%x", u[:4], u[4:6], u[6:8], u[8:10], u[10:])
+		info.UUID = fmt.Sprintf("%x-%x-%x-%x-%x", u[:4], u[4:6], u[6:8], u[8:10], u[10:])
 	}
-	if !strings.HasPrefix(a.version, "OpenCL 1.") {
-		a.info.SharesMemory = number(cl.DeviceSVMCapabilities)&cl.DeviceSVMFineGrainBuffer != 0
+	if !strings.HasPrefix(version, "OpenCL 1.") {
+		info.SharesMemory = number(cl.DeviceSVMCapabilities)&cl.DeviceSVMFineGrainBuffer != 0
 	}
 	platform, err := id.Platform()
 	if err == nil {
-		a.info.Platform, err = platform.Name()
+		info.Platform, err = platform.Name()
 	}
 	if err := cmp.Or(failure, err); err != nil {
 		return nil, err
 	}
 	switch {
-	case strings.HasPrefix(a.version, "OpenCL 1.0"), strings.HasPrefix(a.version, "OpenCL 1.1"):
-		return nil, fmt.Errorf("%s has %s, and 1.2 is needed", a.info.Name, a.version)
+	case strings.HasPrefix(version, "OpenCL 1.0"), strings.HasPrefix(version, "OpenCL 1.1"):
+		return nil, fmt.Errorf("%s has %s, and 1.2 is needed", info.Name, version)
 	case !littleEndian:
-		return nil, fmt.Errorf("%s is big-endian, and the host is not", a.info.Name)
+		return nil, fmt.Errorf("%s is big-endian, and the host is not", info.Name)
 	case !compiles:
-		return nil, fmt.Errorf("%s has no compiler", a.info.Name)
+		return nil, fmt.Errorf("%s has no compiler", info.Name)
 	case !hasInt64:
 		// It stays in the list, since programs name the devices after it by number.
-		a.info.Unusable = a.info.Name + " has no 64-bit integers"
-	case a.info.Platform == oclgrind:
+		info.Unusable = info.Name + " has no 64-bit integers"
+	case info.Platform == oclgrind:
 		clapi.Serialize()
+	case info.Platform == nvidia:
+		a.spec.FlushGap = nvidiaFlushGap
 	}
+	a.spec.CompilerKey = []string{a.options(ownDialect), info.Platform, info.Name, info.Driver, version}
 	return a, nil
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/gpu"
 	"ndbridge/internal/backend/opencl"
 	"ndbridge/internal/backend/opencl/clapi"
 	"ndbridge/internal/backend/opencl/cltest"
@@ -59,7 +60,7 @@ func onBlock(work func(*opencl.Device, backend.Memory) error) func(*opencl.Devic
 
 func launchMany(d *opencl.Device, m backend.Memory) error {
 	entry, err := load(d, increment, "increment")
-	for n := 0; err == nil && n <= opencl.MaxBacklog; n++ {
+	for n := 0; err == nil && n <= gpu.MaxBacklog; n++ {
 		err = entry.Enqueue(one, one, handle(m))
 	}
 	return err
@@ -203,7 +204,7 @@ func TestDiscoverSurvivesFaults(t *testing.T) {
 func TestExhaustedMemory(t *testing.T) {
 	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
 		_, err := d.Alloc(d.Info().MaxAlloc+1, backend.Plain)
-		wantError(t, err, errs.ErrOutOfMemory, "limit for one allocation")
+		wantError(t, err, errs.ErrOutOfMemory, "limit for one array")
 
 		opencl.SeparateMemory(d)
 		want := noise(1 << 20)

@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/gpu"
 	"ndbridge/internal/backend/gpu/codegen"
 	"ndbridge/internal/backend/opencl"
 	"ndbridge/internal/host"
@@ -28,8 +29,8 @@ func TestMain(m *testing.M) {
 // useCache gives a test a kernel cache of its own.
 func useCache(t *testing.T) string {
 	dir := t.TempDir()
-	opencl.SetCacheDir(dir)
-	t.Cleanup(func() { opencl.SetCacheDir("") })
+	gpu.SetCacheDir(dir)
+	t.Cleanup(func() { gpu.SetCacheDir("") })
 	return dir
 }
 

@@ -2,12 +2,10 @@ package opencl
 
 import (
 	"errors"
-	"sync"
 	"unsafe"
 
 	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
-	"ndbridge/internal/host"
 	cl "ndbridge/opencl"
 )
 
@@ -16,50 +14,33 @@ const alignment = 64
 
 func buffer(m backend.Memory) cl.Buffer { return cl.Buffer(m.Handle) }
 
-// Alloc returns a block whose memory the driver has committed. Ctrl-C may stop
-// it only if the kind is Mapped or memory is short.
-func (d *Device) Alloc(bytes int, kind backend.Kind) (backend.Memory, error) {
-	info := &d.adapter.info
-	if bytes > info.MaxAlloc {
-		return backend.Memory{}, errs.New(errs.ErrOutOfMemory,
-			"cannot allocate %d bytes: the limit for one allocation on %s is %d", bytes, info.Name, info.MaxAlloc)
-	}
-	host.Yield()
+// Alloc returns a block whose memory is committed.
+func (d *driver) Alloc(bytes int, kind backend.Kind) (backend.Memory, error) {
 	m, err := d.alloc(bytes, kind)
-	// Freed blocks keep their memory until the work enqueued on them is done.
-	if exhausted(err) {
-		if err = d.drain(); err == nil {
-			m, err = d.alloc(bytes, kind)
-		}
+	if errors.Is(err, cl.ErrMemObjectAllocationFailure) || errors.Is(err, cl.ErrOutOfResources) ||
+		errors.Is(err, cl.ErrOutOfHostMemory) {
+		err = errs.New(errs.ErrOutOfMemory, "cannot allocate %d bytes on %s: %w", bytes, d.spec.Info.Name, err)
 	}
-	if exhausted(err) {
-		return m, errs.New(errs.ErrOutOfMemory, "cannot allocate %d bytes on %s: %w", bytes, info.Name, err)
-	}
-	return m, d.adapter.failure(err)
+	return m, err
 }
 
-func exhausted(err error) bool {
-	return errors.Is(err, cl.ErrMemObjectAllocationFailure) || errors.Is(err, cl.ErrOutOfResources) ||
-		errors.Is(err, cl.ErrOutOfHostMemory)
-}
-
-func (d *Device) alloc(bytes int, kind backend.Kind) (_ backend.Memory, err error) {
+func (d *driver) alloc(bytes int, kind backend.Kind) (_ backend.Memory, err error) {
 	m := backend.Memory{Bytes: bytes, Kind: kind}
 	flags := cl.MemReadWrite
 	switch {
-	case kind == backend.Shared && d.adapter.info.SharesMemory:
+	case kind == backend.Shared && d.spec.Info.SharesMemory:
 		// A buffer over the memory lets kernels take every block as a cl_mem.
 		if m.Host, err = d.context.AllocSVM(flags|cl.MemSVMFineGrainBuffer, bytes); err != nil {
 			return backend.Memory{}, err
 		}
 		flags |= cl.MemUseHostPtr
-	case kind != backend.Plain || !d.adapter.info.GPU:
+	case kind != backend.Plain || !d.spec.Info.GPU:
 		// PoCL aborts if a plain buffer cannot be had at first use; this one fails cleanly.
 		flags |= cl.MemAllocHostPtr
 	}
 	room := bytes
 	if kind == backend.Mapped {
-		room = min(bytes+alignment, d.adapter.info.MaxAlloc) // a driver may map to any address
+		room = min(bytes+alignment, d.spec.Info.MaxAlloc) // a driver may map to any address
 	}
 	b, err := d.context.NewBuffer(flags, room, m.Host)
 	m.Handle = uintptr(b)
@@ -77,20 +58,16 @@ func (d *Device) alloc(bytes int, kind backend.Kind) (_ backend.Memory, err erro
 }
 
 // commit uses a new block, since drivers allocate on first use.
-func (d *Device) commit(m *backend.Memory, room int) error {
+func (d *driver) commit(m *backend.Memory, room int) error {
 	switch {
 	case m.Kind == backend.Mapped:
-		// Mapping would wait for the queue too, but deaf to Ctrl-C.
-		if err := d.drain(); err != nil {
-			return err
-		}
 		mapping, err := d.queue.Map(buffer(*m), cl.MapRead|cl.MapWrite, 0, room)
 		if err != nil {
 			return err
 		}
 		lead := int(-uintptr(unsafe.Pointer(&mapping[0])) % alignment)
 		m.Host = unsafe.Pointer(&mapping[min(lead, room-m.Bytes)])
-		d.mapped.add(*m, mapping)
+		d.mappings.Store(m.Handle, mapping)
 	case m.Host == nil:
 		return d.queue.Place(buffer(*m))
 	}
@@ -99,10 +76,9 @@ func (d *Device) commit(m *backend.Memory, room int) error {
 
 // Free releases a block once the work enqueued on it is done. It has nobody to
 // report to, and a failed release leaves nothing else to try.
-func (d *Device) Free(m backend.Memory) {
-	host.Yield()
-	if m.Kind == backend.Mapped && m.Host != nil {
-		_ = d.queue.Unmap(buffer(m), d.mapped.remove(m))
+func (d *driver) Free(m backend.Memory) {
+	if mapping, mapped := d.mappings.LoadAndDelete(m.Handle); mapped {
+		_ = d.queue.Unmap(buffer(m), mapping.([]byte))
 	}
 	if m.Handle != 0 {
 		d.plainOnHost.Delete(m.Handle)
@@ -128,52 +104,28 @@ func (d *Device) Adopt(handle uintptr) (backend.Memory, error) {
 	if err != nil {
 		return backend.Memory{}, errs.New(errs.ErrSharing, "the OpenCL buffer is not valid: %w", err)
 	}
-	if context != d.context {
+	if context != d.driver.context {
 		return backend.Memory{}, errs.New(errs.ErrSharing,
-			"the OpenCL buffer belongs to another context than that of %s", d.adapter.info.Name)
+			"the OpenCL buffer belongs to another context than that of %s", d.Info().Name)
 	}
 	size, sizeErr := b.Size()
 	flags, flagsErr := b.Flags()
 	if err := errors.Join(sizeErr, flagsErr); err != nil {
-		return backend.Memory{}, d.adapter.failure(err)
+		return backend.Memory{}, d.driver.Explain(err)
 	}
 	m := backend.Memory{Handle: handle, Bytes: size}
-	if _, plain := d.plainOnHost.Load(handle); !plain && flags&(cl.MemAllocHostPtr|cl.MemUseHostPtr) != 0 {
+	if _, plain := d.driver.plainOnHost.Load(handle); !plain && flags&(cl.MemAllocHostPtr|cl.MemUseHostPtr) != 0 {
 		m.Kind = backend.Pinned
 	}
 	return m, nil
 }
 
-// mappedBlocks holds the mappings of the live blocks of kind Mapped.
-type mappedBlocks struct {
-	mu       sync.Mutex
-	mappings map[uintptr][]byte // by handle
-}
-
-func (s *mappedBlocks) add(m backend.Memory, mapping []byte) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.mappings == nil {
-		s.mappings = map[uintptr][]byte{}
-	}
-	s.mappings[m.Handle] = mapping
-}
-
-func (s *mappedBlocks) remove(m backend.Memory) (mapping []byte) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	mapping = s.mappings[m.Handle]
-	delete(s.mappings, m.Handle)
-	return mapping
-}
-
-// contain reports whether one block holds all of data. Only large transfers
-// ask, and a scan is cheap beside them.
-func (s *mappedBlocks) contain(data []byte) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// IsPinned reports whether one block of kind Mapped holds all of data. Only large
+// transfers ask, and a scan is cheap beside them.
+func (d *driver) IsPinned(data []byte) bool {
 	address := uintptr(unsafe.Pointer(&data[0]))
-	for _, mapping := range s.mappings {
+	for _, value := range d.mappings.Range {
+		mapping := value.([]byte)
 		start := uintptr(unsafe.Pointer(&mapping[0]))
 		if start <= address && address+uintptr(len(data)) <= start+uintptr(len(mapping)) {
 			return true

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/gpu"
 	"ndbridge/internal/backend/opencl"
 	"ndbridge/internal/backend/opencl/clapi"
 	"ndbridge/internal/backend/opencl/cltest"
@@ -48,7 +49,7 @@ func TestDriversLeaveSignalsAndStderrAlone(t *testing.T) {
 
 func useDevicesInChild(t *testing.T, mode string) {
 	before := signalHandlers()
-	opencl.SetCacheDir(os.Getenv("NDBRIDGE_CACHE_DIR"))
+	gpu.SetCacheDir(os.Getenv("NDBRIDGE_CACHE_DIR"))
 	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
 		m := alloc(t, d, 64, backend.Plain)
 		// Only PoCL's handler of SIGFPE lets a kernel divide by zero.

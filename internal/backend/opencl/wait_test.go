@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/gpu"
 	"ndbridge/internal/backend/opencl"
 	"ndbridge/internal/backend/opencl/clapi"
 	"ndbridge/internal/backend/opencl/cltest"
@@ -58,7 +59,7 @@ func TestCtrlCEndsAWaitAndNothingElse(t *testing.T) {
 		resume := seemBusy()
 		must(t, d.Upload(m, 0, []byte{5})) // needs no Ctrl-C, as it does not wait
 		ctrlC.Store(true)
-		const launches = opencl.MaxBacklog + 3
+		const launches = gpu.MaxBacklog + 3
 		for range launches {
 			must(t, entry.Enqueue(one, one, handle(m)))
 		}
@@ -85,7 +86,7 @@ func TestBacklogIsBounded(t *testing.T) {
 			case clapi.GetEventInfo, clapi.WaitForEvents:
 				unwaited = 0
 			case clapi.EnqueueNDRangeKernel:
-				if unwaited++; unwaited == opencl.MaxBacklog+1 {
+				if unwaited++; unwaited == gpu.MaxBacklog+1 {
 					t.Errorf("%d launches without a wait", unwaited)
 				}
 			}

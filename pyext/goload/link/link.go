@@ -27,7 +27,7 @@ import (
 
 	"ndbridge/internal/array"
 	"ndbridge/internal/backend"
-	"ndbridge/internal/backend/opencl"
+	"ndbridge/internal/backend/gpu"
 	"ndbridge/internal/host"
 	"ndbridge/pyext/crossing"
 )
@@ -37,7 +37,7 @@ var Allocated atomic.Bool
 
 // init waits for the host's table, and puts it to use.
 func init() {
-	opencl.SetCacheDir(C.GoString(C.nd_await_host()))
+	gpu.SetCacheDir(C.GoString(C.nd_await_host()))
 	backend.CountInto((*backend.Counters)(unsafe.Pointer(C.nd_host_table.counters)))
 	host.Install(host.Hooks{
 		Yield:       func() {}, // a guest never has the GIL

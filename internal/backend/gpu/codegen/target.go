@@ -56,7 +56,6 @@ type Target interface {
 	// It hashes the source, so keep the Module.
 	Load(source string) (Module, error)
 	Upload(dst backend.Memory, at int, src []byte) error
-	Copy(dst backend.Memory, dstAt int, src backend.Memory, srcAt, bytes int) error
 }
 
 // Module is built source.
@@ -68,7 +67,7 @@ type Module interface {
 type Entry interface {
 	// MaxGroup is the largest work-group that this function can run in.
 	MaxGroup() int
-	// Enqueue launches it over one to three dimensions, and counts the launch.
+	// Enqueue launches it over one to three dimensions.
 	// Each argument is its bytes: those of Memory.Handle for a buffer.
 	Enqueue(global, local []int, args ...[]byte) error
 }

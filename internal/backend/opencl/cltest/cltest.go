@@ -5,11 +5,12 @@ import (
 	"os"
 	"testing"
 
+	"ndbridge/internal/backend/gpu"
 	"ndbridge/internal/backend/opencl"
 )
 
 // Saving a binary costs PoCL a second compile, and tests leave nothing behind.
-func init() { opencl.SetCacheDir("") }
+func init() { gpu.SetCacheDir("") }
 
 // Adapters lists the devices, or only the GPUs if NDBRIDGE_DEVICE is "gpu". With
 // none, it skips the test, or fails it under CI=true.

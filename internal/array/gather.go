@@ -151,11 +151,11 @@ func (a *Array) storeAt(positions, values *Array, distinct bool) error {
 	}
 	reads := []*lazy.Array{&positions.view, &values.view}
 	return a.engine().Use(reads, []*lazy.Array{&a.view}, func(b backend.Backend, scratch backend.Scratch) error {
-		return b.Scatter(backend.Scatter{
+		return backend.Scatter{
 			Scratch: scratch, Type: a.DType(), Out: a.view.Memory(),
 			Positions: positions.view.Dense(), Values: values.view.Dense(),
 			Count: positions.Size(), Broadcast: values.Size() == 1, Distinct: distinct,
-		})
+		}.Run(b)
 	})
 }
 

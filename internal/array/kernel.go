@@ -32,7 +32,7 @@ func (d *Device) Compile(source, name string) (*Kernel, error) {
 	}
 	k := &Kernel{name: name, device: d, engine: engine}
 	err = engine.Use(nil, nil, func(b backend.Backend, _ backend.Scratch) (err error) {
-		compiler, ok := b.(backend.Compiler)
+		compiler, ok := backend.As[backend.Compiler](b)
 		if !ok {
 			return errs.New(ErrUnsupported, "kernel %s: device %s cannot run OpenCL C: use an OpenCL device", name, d)
 		}

@@ -98,10 +98,10 @@ func (a *Array) stacked(batch []int, rows, columns int) *Array {
 
 func product(a, b *Array, shape []int) *Array {
 	return a.RunPrimitive(a.DType(), shape, []*Array{a, b}, func(d backend.Backend, s backend.Scratch, out backend.Dense) error {
-		return d.MatMul(backend.MatMul{
+		return backend.MatMul{
 			Scratch: s, Type: a.DType(), Out: out, A: a.view.Operand(), B: b.view.Operand(),
 			Batch: a.view.Shape[0], M: a.view.Shape[1], K: a.view.Shape[2], N: b.view.Shape[2],
-		})
+		}.Run(d)
 	})
 }
 

@@ -221,10 +221,10 @@ func (a *Array) scan(name string, how kernel.Reduction, axis int) *Array {
 		t, shape := accumulator(a.DType()), a.view.Shape
 		in := a.As(t).Dense()
 		return a.RunPrimitive(t, shape, []*Array{in}, func(b backend.Backend, s backend.Scratch, out backend.Dense) error {
-			return b.Scan(backend.Scan{
+			return backend.Scan{
 				Scratch: s, Reduction: how, Type: t, Out: out, In: in.view.Dense(),
 				Outer: layout.Size(shape[:axis]), Length: shape[axis], Inner: layout.Size(shape[axis+1:]),
-			})
+			}.Run(b)
 		}).As(totalType(a.DType()))
 	})
 }

@@ -47,10 +47,10 @@ func (a *Array) sortRows(axis int, direction Direction, positions bool) *Array {
 		t = Int64
 	}
 	return a.RunPrimitive(t, rows.view.Shape, []*Array{rows}, func(b backend.Backend, s backend.Scratch, out backend.Dense) error {
-		return b.Sort(backend.Sort{
+		return backend.Sort{
 			Scratch: s, Type: keys, Out: out, In: rows.view.Dense(),
 			Rows: rows.Size() / length, Length: length, Descending: bool(direction), Positions: positions,
-		})
+		}.Run(b)
 	}).SwapAxes(axis, -1)
 }
 
@@ -78,10 +78,10 @@ func (a *Array) SearchSorted(values *Array, side Side) *Array {
 		sorted, wanted := in[0].As(t).Dense(), in[1].As(t).Dense()
 		return in[0].RunPrimitive(Int64, values.view.Shape, []*Array{sorted, wanted},
 			func(b backend.Backend, _ backend.Scratch, out backend.Dense) error {
-				return b.Search(backend.Search{
+				return backend.Search{
 					Type: t, Out: out, Sorted: sorted.view.Dense(), Values: wanted.view.Dense(),
 					Length: a.Size(), Count: values.Size(), Right: bool(side),
-				})
+				}.Run(b)
 			})
 	})
 }

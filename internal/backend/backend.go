@@ -7,9 +7,12 @@ import (
 	"ndbridge/internal/kernel"
 )
 
-// Backend runs work on one device, in the order of the calls. A call may return
-// before its work is done, unless it says otherwise; it never keeps a slice or
-// a pointer that it was given. Sizes are at least one.
+// Backend is what every device offers: memory, transfers and programs. Anything
+// more is an ability, which [As] finds.
+//
+// A backend runs work in the order of the calls. A call may return before its
+// work is done, unless it says otherwise; it never keeps a slice or a pointer
+// that it was given. Sizes are at least one.
 //
 // The caller makes one call at a time, except that Alloc and Free may come from
 // any goroutine at any time. A backend calls host.Yield before it blocks or
@@ -29,12 +32,6 @@ type Backend interface {
 	// Prepare returns the kernel of a program, which it may keep. It is cheap:
 	// any compiling waits for a launch.
 	Prepare(*kernel.Program) (Kernel, error)
-
-	Scan(Scan) error
-	Sort(Sort) error
-	Search(Search) error
-	Scatter(Scatter) error
-	MatMul(MatMul) error
 
 	// Finish waits for all work. Ctrl-C may stop the wait.
 	Finish() error

@@ -5,7 +5,7 @@ import (
 	"ndbridge/internal/kernel"
 )
 
-// The requests below are the work that a program cannot express. Unless one
+// The requests below are the work of the abilities. Unless one
 // says otherwise, its output overlaps no input, and Ctrl-C may stop it.
 
 // Dense is elements that lie one after another from Offset, in C order.

@@ -99,17 +99,15 @@ func spanOf(t dtype.DType, shape, byteStrides []int) (l layout.Layout, span int,
 // locate finds the block that holds a span, and moves the layout into it.
 func locate(b backend.Backend, t dtype.DType, l *layout.Layout, span, data, byteOffset int) (backend.Memory, error) {
 	start := byteOffset - l.Offset*t.Size()
-	adopter, isOpenCL := b.(interface {
-		Adopt(handle uintptr) (backend.Memory, error)
-	})
+	adopter, byHandle := backend.As[backend.Adopter](b)
 	switch {
-	case data == 0 || !isOpenCL && data+start <= 0:
+	case data == 0 || !byHandle && data+start <= 0:
 		return backend.Memory{}, errs.New(errs.ErrSharing, "the memory has no valid address")
 	case span > addressable:
 		return backend.Memory{}, errs.New(errs.ErrSharing, "a span of %d bytes reaches beyond any memory", span)
-	case !isOpenCL && (data+start)%dtype.Part(t).Size() != 0, isOpenCL && start%t.Size() != 0:
+	case !byHandle && (data+start)%dtype.Part(t).Size() != 0, byHandle && start%t.Size() != 0:
 		return backend.Memory{}, errs.New(errs.ErrSharing, "the memory is not aligned for %s", t)
-	case !isOpenCL:
+	case !byHandle:
 		return backend.Memory{Host: pointer(data + start), Bytes: span}, nil
 	}
 	memory, err := adopter.Adopt(uintptr(data))

@@ -41,8 +41,11 @@ func RunPrimitives(t *testing.T, b backend.Backend) {
 	r.run("Sort", testSort)
 	r.run("Search", testSearch)
 	r.run("Scatter", testScatter)
-	r.run("MatMul", testMatMul)
+	RunMatMul(t, b)
 }
+
+// RunMatMul is the part of RunPrimitives that needs no ability.
+func RunMatMul(t *testing.T, b backend.Backend) { (&rig{T: t, backend: b}).run("MatMul", testMatMul) }
 
 var stress = os.Getenv("NDBRIDGE_STRESS") == "1"
 

@@ -27,7 +27,7 @@ type unstoppable struct {
 }
 
 func (u unstoppable) Scatter(request backend.Scatter) error {
-	return u.pressing(func() error { return u.Backend.Scatter(request) })
+	return u.pressing(func() error { return request.Run(u.Backend) })
 }
 
 func testInterrupt(r *rig) {

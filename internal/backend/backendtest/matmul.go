@@ -59,10 +59,10 @@ func testProduct(r *rig, t dtype.DType, c productCase, values source) {
 	b := r.newView(t, c.b([]int{c.batch, c.k, c.n}), values)
 	out := r.denseOutput(t, c.batch*c.m*c.n)
 	r.launches(func() error {
-		return r.backend.MatMul(backend.MatMul{
+		return backend.MatMul{
 			Scratch: r.scratch, Type: t, Out: out.dense(), A: a.operand(), B: b.operand(),
 			Batch: c.batch, M: c.m, N: c.n, K: c.k,
-		})
+		}.Run(r.backend)
 	})
 	element := func(v view, batch, row, column int) dtype.Bits {
 		return v.at(v.layout.Offset + batch*v.layout.Strides[0] + row*v.layout.Strides[1] + column*v.layout.Strides[2])

@@ -39,6 +39,9 @@ func (r *Rigged) step(work func() error) error {
 	return work()
 }
 
+// Unwrap offers the abilities of the backend within.
+func (r *Rigged) Unwrap() backend.Backend { return r.Backend }
+
 // Info returns Claims.
 func (r *Rigged) Info() backend.Info { return r.Claims }
 

@@ -30,10 +30,10 @@ func testScan(r *rig) {
 func (r *rig) scan(how kernel.Reduction, out, in *buffer, shape [3]int) {
 	r.Helper()
 	r.launches(func() error {
-		return r.backend.Scan(backend.Scan{
+		return backend.Scan{
 			Scratch: r.scratch, Reduction: how, Type: in.dtype, Out: out.dense(), In: in.dense(),
 			Outer: shape[0], Length: shape[1], Inner: shape[2],
-		})
+		}.Run(r.backend)
 	})
 }
 

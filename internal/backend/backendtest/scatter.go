@@ -49,7 +49,7 @@ func testStores(r *rig, length int, request backend.Scatter) {
 
 	request.Scratch, request.Out = r.scratch, out.memory
 	request.Positions, request.Values = positions.dense(), values.dense()
-	r.launches(func() error { return r.backend.Scatter(request) })
+	r.launches(func() error { return request.Run(r.backend) })
 	for i := range request.Count {
 		if position := int(positions.at(guard + i)[0]); position >= 0 {
 			out.set(position, values.at(guard+i*step))

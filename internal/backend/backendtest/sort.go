@@ -33,10 +33,10 @@ func testRows(r *rig, t dtype.DType, rows, length int, source source) {
 		values, positions := r.denseOutput(t, rows*length), r.denseOutput(dtype.Int64, rows*length)
 		for _, out := range []*buffer{values, positions} {
 			r.launches(func() error {
-				return r.backend.Sort(backend.Sort{
+				return backend.Sort{
 					Scratch: r.scratch, Type: t, Out: out.dense(), In: in.dense(),
 					Rows: rows, Length: length, Descending: direction < 0, Positions: out == positions,
-				})
+				}.Run(r.backend)
 			})
 		}
 		for start := guard; start < guard+rows*length; start += length {
@@ -88,10 +88,10 @@ func testPlaces(r *rig, t dtype.DType, length, count int) {
 	for _, right := range []bool{false, true} {
 		out := r.denseOutput(dtype.Int64, count)
 		r.launches(func() error {
-			return r.backend.Search(backend.Search{
+			return backend.Search{
 				Type: t, Out: out.dense(), Sorted: sorted.dense(), Values: values.dense(),
 				Length: length, Count: count, Right: right,
-			})
+			}.Run(r.backend)
 		})
 		for i := range count {
 			x := values.at(guard + i)

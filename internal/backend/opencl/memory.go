@@ -93,8 +93,7 @@ func (d *driver) Free(m backend.Memory) {
 	}
 }
 
-// Adopt describes a cl_mem of this device's context. It takes no reference: the
-// owner keeps the buffer alive, and the block is not for Free.
+// Adopt describes a cl_mem of this device's context.
 func (d *Device) Adopt(handle uintptr) (backend.Memory, error) {
 	b := cl.Buffer(handle)
 	if b == 0 {

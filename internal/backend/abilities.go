@@ -1,0 +1,100 @@
+package backend
+
+import (
+	"reflect"
+
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/errs"
+	"ndbridge/internal/kernel"
+	"ndbridge/internal/op"
+)
+
+// The abilities that a backend may have. To use one, Run its request.
+type (
+	// Scanner computes running totals.
+	Scanner interface{ Scan(Scan) error }
+	// Sorter orders rows.
+	Sorter interface{ Sort(Sort) error }
+	// Searcher bisects sorted values.
+	Searcher interface{ Search(Search) error }
+	// Scatterer stores values at positions.
+	Scatterer interface{ Scatter(Scatter) error }
+	// Multiplier has a faster matrix product than a program gives.
+	Multiplier interface{ MatMul(MatMul) error }
+)
+
+// Adopter is a backend that takes blocks which other code has allocated.
+type Adopter interface {
+	// Adopt describes a block. It takes no reference: the owner keeps the block
+	// alive, and it is not for Free.
+	Adopt(handle uintptr) (Memory, error)
+}
+
+// As finds an ability of a backend, or of one that its Unwrap method leads to.
+func As[Ability any](b Backend) (Ability, bool) {
+	ability, has := b.(Ability)
+	if wrapper, wraps := b.(interface{ Unwrap() Backend }); wraps && !has {
+		return As[Ability](wrapper.Unwrap())
+	}
+	return ability, has
+}
+
+// require runs a request that no program can stand in for.
+func require[Ability, Request any](b Backend, run func(Ability, Request) error, r Request) error {
+	if ability, has := As[Ability](b); has {
+		return run(ability, r)
+	}
+	return errs.New(errs.ErrUnsupported, "%s has no %s", b.Info().Name, reflect.TypeFor[Request]().Name())
+}
+
+// Run needs a Scanner.
+func (r Scan) Run(b Backend) error { return require(b, Scanner.Scan, r) }
+
+// Run needs a Sorter.
+func (r Sort) Run(b Backend) error { return require(b, Sorter.Sort, r) }
+
+// Run needs a Searcher.
+func (r Search) Run(b Backend) error { return require(b, Searcher.Search, r) }
+
+// Run needs a Scatterer.
+func (r Scatter) Run(b Backend) error { return require(b, Scatterer.Scatter, r) }
+
+// Run uses a Multiplier, or else sums products over (Batch, M, N, K) in a program.
+func (r MatMul) Run(b Backend) error {
+	if m, has := As[Multiplier](b); has {
+		return m.MatMul(r)
+	}
+	run := func(p kernel.Program, l Launch) error {
+		k, err := b.Prepare(&p)
+		if err != nil {
+			return err
+		}
+		l.Scratch, l.Interruptible = r.Scratch, true
+		return k.Run(&l)
+	}
+	sa, sb, strides := r.A.Strides, r.B.Strides, []int{r.M * r.N, r.N, 1}
+	r.A.Strides, r.B.Strides = []int{sa[0], sa[1], 0, sa[2]}, []int{sb[0], 0, sb[2], sb[1]}
+	out := Operand{r.Out.Memory, r.Out.Offset, strides}
+	sum := kernel.Program{Reduction: kernel.Sum, Instrs: []kernel.Instr{
+		{Code: kernel.Load, Type: r.Type},
+		{Code: kernel.Load, Type: r.Type, Slot: 1},
+		{Code: kernel.Apply, Type: r.Type, Op: op.Multiply, Args: [3]kernel.Value{0, 1}},
+	}}
+	launch := Launch{Shape: []int{r.Batch, r.M, r.N, r.K}, Reduced: 1, Out: out, Inputs: []Operand{r.A, r.B}}
+	if r.Type != dtype.Int32 {
+		return run(sum, launch)
+	}
+	// Sum takes only 64-bit integers, whose low halves wrap alike.
+	wide, err := r.Pool.Alloc(r.Batch*r.M*r.N*dtype.Int64.Size(), Plain)
+	if err != nil {
+		return err
+	}
+	defer r.Pool.Free(wide)
+	sum.Instrs = append(sum.Instrs, kernel.Instr{Code: kernel.Cast, Type: dtype.Int64, Args: [3]kernel.Value{2}})
+	launch.Out = Operand{wide, 0, strides}
+	if err := run(sum, launch); err != nil {
+		return err
+	}
+	narrow := kernel.Program{Instrs: []kernel.Instr{{Code: kernel.Load, Type: dtype.Int64}, {Code: kernel.Cast, Type: r.Type}}}
+	return run(narrow, Launch{Shape: launch.Shape[:3], Out: out, Inputs: []Operand{launch.Out}})
+}

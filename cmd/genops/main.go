@@ -88,25 +88,19 @@ func pythonNumbers() ([]byte, error) {
 func pythonFunctions() ([]byte, error) {
 	out := pythonModule("The standard's elementwise functions.")
 	out.WriteString("from __future__ import annotations\n\nfrom .._array import Array, apply, core\n" +
-		"from .._array.convert import NATIVE\nfrom .._runtime import operations as op\nfrom .._runtime.core import ArrayLike\n\n" +
-		"__all__ = [  # noqa: RUF022\n")
-	var functions bytes.Buffer
+		"from .._array.convert import NATIVE\nfrom .._runtime import operations as op\nfrom .._runtime.core import ArrayLike\n")
 	for o := range op.Count {
 		row, constant := o.Row(), "op."+strings.ToUpper(o.String())
 		switch row.Arity {
 		case 1:
-			fmt.Fprintf(&functions, "\n\ndef %s(x: ArrayLike, /) -> Array:\n    \"\"\"%s\"\"\"\n"+
+			fmt.Fprintf(out, "\n\ndef %s(x: ArrayLike, /) -> Array:\n    \"\"\"%s\"\"\"\n"+
 				"    return (core.apply if isinstance(x, Array) else apply)(%s, x)\n", o, row.Doc, constant)
 		case 2:
-			fmt.Fprintf(&functions, "\n\ndef %s(x1: ArrayLike, x2: ArrayLike, /) -> Array:\n    \"\"\"%s\"\"\"\n"+
+			fmt.Fprintf(out, "\n\ndef %s(x1: ArrayLike, x2: ArrayLike, /) -> Array:\n    \"\"\"%s\"\"\"\n"+
 				"    ready = isinstance(x1, Array) and type(x2) in NATIVE\n"+
 				"    return (core.apply if ready else apply)(%s, x1, x2)\n", o, row.Doc, constant)
-		default:
-			continue
 		}
-		fmt.Fprintf(out, "    %q,\n", o)
 	}
-	fmt.Fprintf(out, "]\n%s", &functions)
 	return out.Bytes(), nil
 }
 

@@ -73,9 +73,9 @@ static PyObject* call(PyObject* address, PyObject* const* args, Py_ssize_t count
 // A binding is never freed: the package makes one for each function.
 PyObject* call_bind(PyObject* module, PyObject* args) {
   const char* name;
-  int keeps_class, gives_scalars = false;
+  int keeps_class = false, gives_scalars = false;
   PyObject* after_scalar = NULL;
-  if (!PyArg_ParseTuple(args, "sp|pO", &name, &keeps_class, &gives_scalars, &after_scalar)) return NULL;
+  if (!PyArg_ParseTuple(args, "s|ppO", &name, &keeps_class, &gives_scalars, &after_scalar)) return NULL;
   Binding* binding = malloc(sizeof *binding + strlen(name) + 1);
   if (!binding) return PyErr_NoMemory();
   binding->method =

@@ -15,19 +15,21 @@ from ._array import Array as Array
 from ._array.hooks import hooks as _hooks
 from ._array.transfer import asnumpy as asnumpy
 from ._io.pickle import reduce_array as _reduce
-from ._kernel import Kernel as Kernel
-from ._kernel import evaluate as evaluate
-from ._runtime.device import Device as Device
-from ._runtime.device import default_device as default_device
-from ._runtime.device import devices as devices
-from ._runtime.device import get_default_device as get_default_device
-from ._runtime.device import set_default_device as set_default_device
-from ._runtime.errors import BuildError as BuildError
-from ._runtime.errors import TransferError as TransferError
-from ._runtime.errors import TransferWarning as TransferWarning
-from ._runtime.errors import UnsupportedError as UnsupportedError
-from ._runtime.guard import stats as stats
-from ._runtime.guard import transfer_guard as transfer_guard
+from ._kernel import Kernel as Kernel, evaluate as evaluate
+from ._runtime.device import (
+    Device as Device,
+    default_device as default_device,
+    devices as devices,
+    get_default_device as get_default_device,
+    set_default_device as set_default_device,
+)
+from ._runtime.errors import (
+    BuildError as BuildError,
+    TransferError as TransferError,
+    TransferWarning as TransferWarning,
+    UnsupportedError as UnsupportedError,
+)
+from ._runtime.guard import stats as stats, transfer_guard as transfer_guard
 
 __version__ = "0.1.0"
 __array_api_version__ = "2025.12"
@@ -41,14 +43,13 @@ _hooks.modules = {
 _frozen.install()
 
 if _typing.TYPE_CHECKING:
-    from . import fft as fft
-    from . import go as go
-    from . import linalg as linalg
-    from . import shared as shared
-    from ._io.files import load as load
-    from ._io.files import save as save
-    from ._io.files import savez as savez
-    from ._io.files import savez_compressed as savez_compressed
+    from . import fft as fft, go as go, linalg as linalg, shared as shared
+    from ._io.files import (
+        load as load,
+        save as save,
+        savez as savez,
+        savez_compressed as savez_compressed,
+    )
 else:
     __all__ = sorted({*_api.__all__, *(name for name in globals() if name[0] != "_")})
     for _name in __all__:  # A function pickles by its module, and only this one is public.

@@ -8,26 +8,14 @@ import importlib
 import sys
 from types import ModuleType
 
+_CHAPTERS = "creation data_types dlpack elementwise manipulation products searching statistics"
 #: Each module that a release's pickles name, and those that hold its contents.
 _MOVED = {
-    "_convert": ["_api"],
-    "_creation": ["_api"],
-    "_data_types": ["_api", "_api.data_types"],
-    "_device": ["_runtime.device"],
-    "_dlpack": ["_api"],
-    "_elementwise": ["_api"],
-    "_files": ["_io.files"],
-    "_flags": ["_array.flags"],
-    "_guard": ["_runtime.guard"],
+    **{f"_{old}": ["_api"] for old in ["convert", *_CHAPTERS.split()]},
+    **{f"_{old}": [f"_array.{old}"] for old in ("flags", "methods", "operators", "transfer")},
+    **{f"_{old}": [f"_io.{old}"] for old in ("files", "pickle")},
+    **{f"_{old}": [f"_runtime.{old}"] for old in ("device", "guard")},
     "_indexing": ["_api", "_array.indexing"],
-    "_manipulation": ["_api"],
-    "_methods": ["_array.methods"],
-    "_operators": ["_array.operators"],
-    "_pickle": ["_io.pickle"],
-    "_products": ["_api"],
-    "_searching": ["_api.searching"],
-    "_statistics": ["_api"],
-    "_transfer": ["_array.transfer"],
 }
 
 

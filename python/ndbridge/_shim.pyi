@@ -32,7 +32,7 @@ def configure(
 ) -> None: ...
 def bind(
     name: str,
-    keeps_class: bool,
+    keeps_class: bool = False,
     gives_scalars: bool = False,
     after_scalar: Callable[[Any], Any] = ...,
     /,

@@ -20,6 +20,7 @@ from ._api.manipulation import broadcast_to, moveaxis, stack, unstack
 from ._api.products import matmul, matrix_transpose, tensordot, vecdot
 from ._array import Array, coerce, core
 from ._array.promotion import result_type
+from ._array.reductions import reduce
 from ._host.routines import on_host
 from ._runtime.core import ArrayLike, Axes
 from ._runtime.dtypes import DTypeLike
@@ -136,7 +137,7 @@ def vector_norm(
     """Return the norm of order ord over some axes, or over all."""
     if isinstance(ord, str):
         raise ValueError(f"vector_norm: the order must be a number, not {ord!r}")
-    return statistics.reduce(core.vector_norm, x, axis, keepdims, float(ord))
+    return reduce(core.vector_norm, coerce(x), axis, keepdims, float(ord))
 
 
 def matrix_norm(

@@ -37,7 +37,7 @@ def asarray(
 
     Host data is copied to the device, unless ``copy=False`` asks to share it,
     which the cpu device can. An ndbridge array that needs no change is shared,
-    on its own device.
+    on its own device, unless it is a scalar result.
     """
     return _to_array(obj, dtype, device, copy, order, memory_kind)
 

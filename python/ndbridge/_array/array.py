@@ -14,7 +14,6 @@ from .._runtime.core import ArrayLike, Order, as_scalar, baseclass, configure, c
 from .._runtime.device import Device, DeviceLike
 from .._runtime.dtypes import DTypeLike, supported
 from .._runtime.errors import warn_of_cast
-from .._shim import Handle
 from . import dlpack, indexing, printing, transfer, xarray
 from .convert import NATIVE, as_class, to_array
 from .copying import duplicate
@@ -53,9 +52,7 @@ class Array(Methods):
         return duplicate(self, None)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        if type(self) is Array:
-            return core.copy(self, "K")
-        return duplicate(self, memo)
+        return core.copy(self, "K") if type(self) is Array else duplicate(self, memo)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return hooks.reduce(self, 2)
@@ -99,11 +96,9 @@ class Array(Methods):
 
     def view(self, dtype: Any = None, type: type[Array] | None = None) -> Any:
         """View the same memory as another subclass of Array, or another dtype."""
-        if isinstance(dtype, builtins.type) and issubclass(dtype, Handle | np.ndarray):
+        if isinstance(dtype, builtins.type) and issubclass(dtype, Array | np.ndarray):
             dtype, type = None, cast("Any", dtype)
-        fresh = (
-            baseclass.view(self) if dtype is None else baseclass.reinterpret(self, supported(dtype))
-        )
+        fresh = baseclass.reinterpret(self, self.dtype if dtype is None else supported(dtype))
         return as_class(as_scalar(fresh, self._is_scalar), type or self.__class__, self)
 
     # Elements

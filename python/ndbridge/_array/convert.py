@@ -138,22 +138,26 @@ def _from_array(
     return baseclass.copy_as(array, number, dtype, order, kind)
 
 
-def _share(obj: object, dtype: DType | None, device: Device, order: str, kind: int) -> Any:
-    def refusal(reason: object) -> ValueError:
-        return ValueError(f"copy=False cannot be met: {reason}")
+def refusal(reason: object) -> ValueError:
+    return ValueError(f"copy=False cannot be met: {reason}")
 
+
+def check_unchanged(array: HostArray | ArrayBase, dtype: DType | None, order: str) -> None:
+    """Refuse to share an array that would need another dtype or order."""
+    if dtype is not None and dtype != array.dtype:
+        raise refusal(f"the data is {array.dtype}, not {dtype}")
+    if order in "CF" and not array.flags["C" if order == "C" else "F"]:
+        raise refusal(f"the data is not in {order} order")
+
+
+def _share(obj: object, dtype: DType | None, device: Device, order: str, kind: int) -> Any:
     if isinstance(obj, (*_LITERALS, np.generic)):
         raise refusal(f"a {type(obj).__name__} has no memory to share")
     host = _convert(obj, None) if type(obj) is bytes else np.array(obj, copy=False, subok=True)
     refuse_masked(host)
     if supported(host.dtype) != host.dtype:
         raise refusal("the data is not in this machine's byte order")
-    if dtype is not None and dtype != host.dtype:
-        raise refusal(f"the data is {host.dtype}, not {dtype}")
-    if (order == "C" and not host.flags.c_contiguous) or (
-        order == "F" and not host.flags.f_contiguous
-    ):
-        raise refusal(f"the data is not in {order} order")
+    check_unchanged(host, dtype, order)
     if device.id != "cpu" or kind != 0:
         raise refusal("only device='cpu', with the default memory kind, can use ordinary memory")
     try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from types import FrameType, SimpleNamespace
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from .._runtime.device import Device, DeviceLike, by_number
 from .._runtime.errors import UnsupportedError, warn_user
 from .base import ArrayBase
 from .convert import to_array
-from .transfer import HostArray, refuse_masked
+from .transfer import HostArray, refuse_masked, view_at
 
 CPU, OPENCL = 1, 4
 _DEVICE_TYPES = {"cpu": CPU, "opencl": OPENCL}
@@ -106,16 +106,7 @@ def host_view(array: ArrayBase) -> HostArray:
     """
     loan = runtime.lend(array)
     keeper = shim.wrap_dlpack(loan, array.shape, (CPU, 0), _TYPES[array.dtype], 0, True)
-    if array.size == 0:
-        return np.empty(array.shape, array.dtype)
-    interface = {
-        "version": 3,
-        "shape": array.shape,
-        "typestr": array.dtype.str,
-        "strides": array.strides,
-        "data": (loan[1], not array.flags.writeable),
-    }
-    return np.asarray(SimpleNamespace(__array_interface__=interface, keeper=keeper))
+    return view_at(loan[1], array, keeper) if array.size else np.empty(array.shape, array.dtype)
 
 
 def import_array(x: Any, device: DeviceLike | None, copy: bool | None) -> Any:

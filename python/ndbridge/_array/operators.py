@@ -7,9 +7,8 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from .._runtime import operations as op
+from .._runtime import operations as op, shim
 from .._runtime.core import ArrayLike, baseclass, core, runtime
-from .._shim import freeze
 from .base import AnyArray, ArrayBase
 from .convert import NATIVE, coerce, is_foreign, is_operand, operand, to_array
 from .out import write_out
@@ -156,7 +155,7 @@ class Operators(ArrayBase):
         frozen = baseclass.copy(self, "C")
         frozen.flags.writeable = False
         number = frozen.item()
-        freeze(self, frozen, hash(number) if number == number else object.__hash__(self))
+        shim.freeze(self, frozen, hash(number) if number == number else object.__hash__(self))
         return hash(self)
 
     def __divmod__(self, other: ArrayLike, /) -> tuple[Self, Self]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator, Sequence
+from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -91,6 +92,18 @@ def borrow(host: HostArray, device: Device) -> Any:
     return baseclass.borrow(
         device._number, dtype, host.shape, host.strides, address, 0, read_only, shim.keep(host)
     )
+
+
+def view_at(address: int, array: ArrayBase, keeper: object) -> HostArray:
+    """View an array from NumPy, given its first element's address and what keeps that valid."""
+    interface = {
+        "version": 3,
+        "shape": array.shape,
+        "typestr": array.dtype.str,
+        "strides": array.strides,
+        "data": (address, not array.flags.writeable),
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface, keeper=keeper))
 
 
 def _empty_in_order(shape: tuple[int, ...], dtype: DType, axes: tuple[int, ...]) -> HostArray:

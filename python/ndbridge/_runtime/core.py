@@ -20,14 +20,12 @@ _Array = TypeVar("_Array", bound=shim.Handle)
 _Function = TypeVar("_Function")
 
 # These give a scalar only for a scalar. The others compute, and any result without axes is one.
-_REARRANGING = frozenset(
-    (
-        *("astype", "copy", "copy_as", "expand_dims", "imag_view", "moveaxis", "real_view"),
-        *("reinterpret", "reshape", "reshape_view", "squeeze", "transpose"),
-    )
-)
+_REARRANGING = {
+    *("astype", "copy", "copy_as", "expand_dims", "imag_view", "moveaxis", "real_view"),
+    *("reinterpret", "reshape", "reshape_view", "squeeze", "transpose"),
+}
 # As in NumPy, these never give a scalar. Indexing decides by its key.
-_NEVER_SCALAR = frozenset(("broadcast_to", "index", "isin", "tensordot", "tile", "view"))
+_NEVER_SCALAR = {"broadcast_to", "index", "isin", "tensordot", "tile", "view"}
 
 
 def as_scalar(fresh: _Array, is_scalar: bool = True) -> _Array:
@@ -45,10 +43,6 @@ def _bind_as_numpy(name: str) -> Callable[..., Any]:
     if name in _REARRANGING:
         return shim.bind(name, True, False, _after_scalar)
     return shim.bind(name, True, name not in _NEVER_SCALAR)
-
-
-def _bind_to_base_class(name: str) -> Callable[..., Any]:
-    return shim.bind(name, False)
 
 
 class Functions(Generic[_Function]):
@@ -76,9 +70,9 @@ class _KeepsClass(Protocol):
 #: where NumPy gives one.
 core: Functions[_KeepsClass] = Functions(_bind_as_numpy)
 #: The same functions, giving an Array that is of no subclass and no scalar.
-baseclass: Functions[Callable[..., Any]] = Functions(_bind_to_base_class)
+baseclass: Functions[Callable[..., Any]] = Functions(shim.bind)
 #: Functions that write, or give anything but one array.
-runtime: Functions[Callable[..., Any]] = Functions(_bind_to_base_class)
+runtime: Functions[Callable[..., Any]] = Functions(shim.bind)
 
 
 def configure(array_class: type[shim.Handle]) -> None:

@@ -14,8 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._array import baseclass
-from .._runtime import device as _device
-from .._runtime import shim
+from .._runtime import device as _device, shim
 from . import _cache, _image
 from ._errors import GoError
 from ._function import Function

@@ -42,14 +42,14 @@ def call_function(
     types: Collection[type],
     args: tuple[Any, ...],
     options: dict[str, Any],
-    asked: Array | None = None,
+    receiver: Array | None = None,
 ) -> Any:
     """Run a NumPy function for the array that NumPy asked, which may be ``like=``."""
     if len(types) > 1 and any(is_foreign(cls, "__array_function__") for cls in types):
         return NotImplemented
-    if asked is None:
-        asked = next(iter(arrays_in((args, options))), None)
-    device = get_default_device() if asked is None else asked.device
+    if receiver is None:
+        receiver = next(iter(arrays_in((args, options))), None)
+    device = get_default_device() if receiver is None else receiver.device
     implementation, reason = FUNCTIONS.get(function), None
     if implementation is not None:
         positional, keywords = arranged(function, args, options) if options else (args, options)
@@ -60,7 +60,7 @@ def call_function(
         except HostOnlyError as error:
             reason = str(error)
         except np.exceptions.AxisError:
-            if asked is None or asked.ndim:
+            if receiver is None or receiver.ndim:
                 raise
             reason = "an axis of a 0-d array"  # which some of NumPy's functions allow
     name = f"{function.__module__}.{function.__name__}"

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from .. import _api as xp
-from .. import fft
+from .. import _api as xp, fft
 from .._array import Array, coerce, coerce_all, write_out
 from .._array.indexing import integer_array
 from .._runtime.core import ArrayLike

@@ -27,7 +27,7 @@ def _replacing(function: Implementation, identity: int) -> Implementation:
     return replacing
 
 
-def _extreme(skipping: Implementation, plain: Implementation, farthest: float) -> Implementation:
+def _extreme(skipping: Implementation, ordinary: Implementation, farthest: float) -> Implementation:
     def extreme(
         a: ArrayLike,
         axis: Axes = None,
@@ -40,7 +40,7 @@ def _extreme(skipping: Implementation, plain: Implementation, farthest: float) -
         require(x.dtype.kind != "c" and not has_kind(initial, "c"), "complex numbers")
         require(initial is None or not math.isnan(initial), "NaN as initial=")
         if initial is not None or where is not True or x.dtype.kind != "f":
-            return plain(core.replace_nan(x, farthest), axis, out, keepdims, initial, where)
+            return ordinary(core.replace_nan(x, farthest), axis, out, keepdims, initial, where)
         return write_out(reduce(skipping, x, axis, keepdims), out)
 
     return extreme
@@ -69,7 +69,7 @@ def nanmean(
     return write_out(reduce(core.nanmean, _prepared(x, dtype, out, where), axis, keepdims), out)
 
 
-def _spread(skipping: Implementation, plain: Implementation) -> Implementation:
+def _spread(skipping: Implementation, ordinary: Implementation) -> Implementation:
     def spread(
         a: ArrayLike,
         axis: Axes = None,
@@ -83,7 +83,7 @@ def _spread(skipping: Implementation, plain: Implementation) -> Implementation:
     ) -> Any:
         x, lost = coerce(a), float(_reductions.degrees_lost(ddof, correction))
         if x.dtype.kind not in "fc":
-            return plain(x, axis, dtype, out, lost, keepdims, where=where)
+            return ordinary(x, axis, dtype, out, lost, keepdims, where=where)
         require(dtype is None or np.dtype(dtype).kind == "f", "this dtype=")
         return write_out(
             reduce(skipping, _prepared(x, dtype, out, where), axis, keepdims, lost), out

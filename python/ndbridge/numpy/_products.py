@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _api as xp
-from .. import linalg
+from .. import _api as xp, linalg
 from .._array import Array, coerce, write_out
 from .._runtime.core import ArrayLike, Axes
 from .._runtime.dtypes import DTypeLike

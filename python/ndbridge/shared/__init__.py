@@ -9,13 +9,15 @@ import typing as _typing
 
 from . import _functions, _numba
 from ._array import ndarray as ndarray
-from ._functions import asarray as asarray
-from ._functions import empty as empty
-from ._functions import empty_like as empty_like
-from ._functions import ones as ones
-from ._functions import ones_like as ones_like
-from ._functions import zeros as zeros
-from ._functions import zeros_like as zeros_like
+from ._functions import (
+    asarray as asarray,
+    empty as empty,
+    empty_like as empty_like,
+    ones as ones,
+    ones_like as ones_like,
+    zeros as zeros,
+    zeros_like as zeros_like,
+)
 
 
 def __getattr__(name: str) -> _typing.Any:

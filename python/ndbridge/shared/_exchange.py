@@ -2,32 +2,17 @@
 
 from __future__ import annotations
 
-from types import SimpleNamespace
-
 import numpy as np
 
 from .._array import Array, baseclass, upload
 from .._array.base import kind_number
-from .._array.transfer import HostArray
+from .._array.convert import check_unchanged, refusal
+from .._array.transfer import HostArray, view_at
 from .._runtime import shim
 from .._runtime.core import runtime
 from .._runtime.device import Device, DeviceLike, by_number, get_default_device
 from .._runtime.dtypes import DType, supported
 from . import _memory
-
-
-def refusal(reason: object) -> ValueError:
-    return ValueError(f"copy=False cannot be met: {reason}")
-
-
-def check_unchanged(array: HostArray | Array, dtype: DType | None, order: str) -> None:
-    """Refuse to share an array that would need another dtype or order."""
-    if dtype is not None and dtype != array.dtype:
-        raise refusal(f"the data is {array.dtype}, not {dtype}")
-    if (order == "C" and not array.flags.c_contiguous) or (
-        order == "F" and not array.flags.f_contiguous
-    ):
-        raise refusal(f"the data is not in {order} order")
 
 
 def to_device(
@@ -92,11 +77,4 @@ def host_view(array: Array) -> HostArray:
     lease = _memory.lease(array._device_number, start, size, buffer, loan)
     if lease is None:
         raise refusal("the array's memory partly overlaps that of another shared array")
-    interface = {
-        "version": 3,
-        "shape": array.shape,
-        "typestr": array.dtype.str,
-        "strides": array.strides,
-        "data": (first, not array.flags.writeable),
-    }
-    return np.asarray(SimpleNamespace(__array_interface__=interface, keeps=(loan, lease)))
+    return view_at(first, array, (loan, lease))

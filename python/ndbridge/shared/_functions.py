@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from .._array import Array
+from .._array.convert import check_unchanged, refusal
 from .._array.transfer import check_order, download
 from .._runtime.core import Order, Shape
 from .._runtime.device import DeviceLike
@@ -56,7 +57,7 @@ def _call(function: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
         if function in _NEVER_COPY and options.get("copy") is False and result.size:
             source = args[0] if args else options.get("a", options.get("object"))
             if device_of(source) != device_of(result):
-                raise _exchange.refusal("the data is not in the device's memory")
+                raise refusal("the data is not in the device's memory")
     return result
 
 
@@ -131,9 +132,9 @@ def asarray(
     if isinstance(a, Array):
         if copy is not None and not copy:
             if device is not None and open_device(device) != a._device_number:
-                raise _exchange.refusal(f"the array is on {a.device}, not {device}")
+                raise refusal(f"the array is on {a.device}, not {device}")
             wanted = None if dtype is None else np.dtype(dtype)
-            _exchange.check_unchanged(a, wanted, check_order(order))
+            check_unchanged(a, wanted, check_order(order))
             return _exchange.host_view(a).view(ndarray)
         return cast("ndarray", _call(_download, a, dtype, check_order(order), device=device))
     result: ndarray = _call(np.asarray, a, dtype, order, device=device, copy=copy)

@@ -80,7 +80,7 @@ func (a *Array) plainProduct(b *Array) *Array {
 				request.Scratch, request.Out.Memory = s, memory
 				request.A = backend.Operand{Memory: a.view.Memory(), Offset: l.Offset, Strides: strides[:3]}
 				request.B = backend.Operand{Memory: b.view.Memory(), Offset: r.Offset, Strides: strides[3:]}
-				return d.MatMul(request)
+				return request.Run(d)
 			})
 	}
 	return out.finish("matmul", cmp.Or(a.scope.Load(), b.scope.Load()), err)

@@ -230,7 +230,7 @@ def position_by(function: Implementation) -> Implementation:
     ) -> Any:
         require(axis is None or is_scalar(axis, "iu"), "several axes")
         require(out is None or np.can_cast(out.dtype, np.intp), "out= of this dtype")
-        return write_out(reduce(function, a, axis, keepdims), out)
+        return write_out(reduce(function, coerce(a), axis, keepdims), out)
 
     return position
 

@@ -866,7 +866,8 @@ func LoadFile(path string, d *Device) (a *Array, err error) {
 }
 
 // SaveFile is [Save] to a .npy file. The file is replaced in one step, so a
-// failure leaves the old one as it was.
+// failure or a crash leaves the old one as it was. Links are followed. The mode
+// is kept, and the owner where that is allowed.
 func SaveFile(path string, a *Array) error {
 	return array.SaveFile(path, (*array.Array)(a))
 }

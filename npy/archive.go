@@ -2,6 +2,7 @@ package npy
 
 import (
 	"archive/zip"
+	"compress/flate"
 	"errors"
 	"fmt"
 	"io"
@@ -16,8 +17,9 @@ import (
 
 // Flags of a zip member.
 const (
-	flagEncrypted = 1 << 0
-	flagUTF8      = 1 << 11
+	flagEncrypted   = 1 << 0
+	flagSizesFollow = 1 << 3
+	flagUTF8        = 1 << 11
 )
 
 // maxDeflateRatio is the most that deflate can expand: 258 bytes for two bits.
@@ -68,6 +70,9 @@ func arrayName(file *zip.File) (string, error) {
 // Names lists the arrays in the archive's order, without the suffix ".npy".
 func (a *Archive) Names() []string { return slices.Clone(a.names) }
 
+// Size is the size of the archive itself.
+func (a *Archive) Size() int64 { return a.size }
+
 // Open returns the .npy file of an array, and its size. The size is one that
 // the archive's bytes could hold. The checksum is verified by the read that
 // reaches the last byte.
@@ -81,7 +86,9 @@ func (a *Archive) Open(name string) (member io.Reader, size int64, err error) {
 		return nil, 0, err
 	}
 	contents, err := file.Open()
-	if err != nil {
+	if errors.Is(err, io.EOF) {
+		return nil, 0, formatError("damaged or truncated %s: it claims to start outside the archive", what)
+	} else if err != nil {
 		return nil, 0, damage(what, err)
 	}
 	size = int64(file.UncompressedSize64)
@@ -100,7 +107,7 @@ func (a *Archive) check(what string, file *zip.File) error {
 		return formatError("%s uses compression method %d, not store or deflate", what, file.Method)
 	}
 	if packed > uint64(a.size) || file.UncompressedSize64 > packed*ratio {
-		return formatError("damaged %s: it claims a size of %d bytes (%d packed), more than the archive can hold",
+		return formatError("damaged or truncated %s: it claims a size of %d bytes (%d packed), more than the archive can hold",
 			what, file.UncompressedSize64, packed)
 	}
 	return nil
@@ -145,6 +152,12 @@ func damage(what string, err error) error {
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return formatError("truncated %s", what)
+	}
+	if errors.Is(err, zip.ErrChecksum) {
+		return formatError("damaged %s: %w (CRC-32)", what, err)
+	}
+	if _, ok := errors.AsType[flate.CorruptInputError](err); ok {
+		return formatError("damaged %s: while decompressing: %w", what, err)
 	}
 	return formatError("damaged %s: %w", what, err)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ndbridge/internal/dtype"
+	"ndbridge/internal/errs"
 )
 
 var kindLetters = [...]byte{
@@ -66,7 +67,7 @@ func parseDescr(descr string) (t DType, bigEndian bool, err error) {
 	}
 	for _, refused := range refusedTypes {
 		if strings.HasPrefix(code, refused.prefix) {
-			return dtype.None, false, formatError("unsupported dtype %s (%.40q) in .npy header", refused.name, descr)
+			return dtype.None, false, formatError("%w %s (%.40q) in .npy header", errs.ErrForeignDType, refused.name, descr)
 		}
 	}
 	return dtype.None, false, formatError("unknown dtype %.40q in .npy header", descr)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ndbridge/internal/errs"
 	"ndbridge/internal/layout"
 )
 
@@ -172,7 +173,7 @@ func (s *scanner) character(raw bool, quote byte) rune {
 
 func (s *scanner) descr() []byte {
 	if s.accept("[") || s.accept("(") || s.accept("{") {
-		s.fail("unsupported structured dtype in .npy header")
+		s.fail("%w in .npy header: it is structured", errs.ErrForeignDType)
 	}
 	return []byte("'" + s.quoted() + "'")
 }

@@ -51,7 +51,7 @@ func (a *Array) MarshalBinary() ([]byte, error) {
 // a is as it was.
 func (a *Array) UnmarshalBinary(data []byte) error {
 	r := bytes.NewReader(data)
-	decoded, err := readArray(r, r.Size(), a.Device())
+	decoded, err := ReadNPY(r, r.Size(), a.Device())
 	if err == nil && r.Len() > 0 {
 		decoded.Release()
 		err = errs.New(ErrFormat, "the .npy data is followed by %d stray bytes", r.Len())

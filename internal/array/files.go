@@ -1,34 +1,33 @@
 package array //bridge:export
 
 import (
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 
+	"ndbridge/internal/atomicfile"
 	"ndbridge/npy"
 )
 
 // LoadFile is [Load] from a .npy file.
 func LoadFile(path string, d *Device) (a *Array, err error) {
 	err = readFile(path, func(file *os.File, size int64) (err error) {
-		a, err = readArray(file, size, d)
+		a, err = ReadNPY(file, size, d)
 		return err
 	})
 	return a, WithOpName("load "+path, err)
 }
 
 // SaveFile is [Save] to a .npy file. The file is replaced in one step, so a
-// failure leaves the old one as it was.
+// failure or a crash leaves the old one as it was. Links are followed. The mode
+// is kept, and the owner where that is allowed.
 func SaveFile(path string, a *Array) error {
 	if err := a.Err(); err != nil {
 		return err
 	}
-	return WithOpName("save "+path, replaceFile(path, a.writeTo))
+	return WithOpName("save "+path, atomicfile.Write(path, a.writeTo))
 }
 
 // LoadArchive reads every array of a .npz file, compressed or not, as [Load]
@@ -41,7 +40,7 @@ func LoadArchive(path string, d *Device) (map[string]*Array, error) {
 			return err
 		}
 		for _, name := range archive.Names() {
-			if arrays[name], err = readMember(archive, name, d); err != nil {
+			if arrays[name], err = ReadMember(archive, name, d); err != nil {
 				return fmt.Errorf("array %q: %w", name, err)
 			}
 		}
@@ -56,19 +55,6 @@ func LoadArchive(path string, d *Device) (map[string]*Array, error) {
 	return arrays, nil
 }
 
-func readMember(archive *npy.Archive, name string, d *Device) (*Array, error) {
-	member, size, err := archive.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	a, err := readArray(member, size, d)
-	if err == nil {
-		// The checksum comes after any bytes that follow the array.
-		_, err = io.Copy(io.Discard, member)
-	}
-	return a, err
-}
-
 // SaveArchive writes named arrays to a .npz file, as numpy.savez does. It
 // replaces the file as [SaveFile] does.
 func SaveArchive(path string, arrays map[string]*Array) error {
@@ -78,8 +64,11 @@ func SaveArchive(path string, arrays map[string]*Array) error {
 			return err
 		}
 	}
-	return WithOpName("save "+path, replaceFile(path, func(w io.Writer) error {
+	return WithOpName("save "+path, atomicfile.Write(path, func(w io.Writer) error {
 		archive := npy.NewArchiveWriter(w, false)
+		if file, seeks := w.(io.WriteSeeker); seeks {
+			archive = npy.NewSeekingArchiveWriter(file, false)
+		}
 		for _, name := range names {
 			member, err := archive.Create(name)
 			if err == nil {
@@ -104,49 +93,7 @@ func readFile(path string, read func(file *os.File, size int64) error) error {
 		return err
 	}
 	if !info.Mode().IsRegular() {
-		return read(file, unknownSize)
+		return read(file, UnknownSize)
 	}
 	return read(file, info.Size())
-}
-
-// replaceFile writes a file beside path, and renames it into place. As writing
-// in place would, it follows a link and keeps the permissions.
-func replaceFile(path string, write func(io.Writer) error) error {
-	// Opening the old file also refuses one that may not be written.
-	old, err := os.OpenFile(path, os.O_WRONLY, 0)
-	var info os.FileInfo
-	if err == nil {
-		defer old.Close()
-		if info, err = old.Stat(); err == nil && !info.Mode().IsRegular() {
-			return write(old) // a pipe or a device cannot be replaced
-		}
-		if err == nil {
-			path, err = filepath.EvalSymlinks(path)
-		}
-	} else if errors.Is(err, os.ErrNotExist) {
-		err = nil
-	}
-	if err != nil {
-		return err
-	}
-
-	draft, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".ndbridge-"+rand.Text()),
-		os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	if info != nil {
-		err = draft.Chmod(info.Mode().Perm())
-	}
-	if err == nil {
-		err = write(draft)
-	}
-	if err == nil {
-		err = draft.Sync()
-	}
-	if err = errors.Join(err, draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
 }

@@ -45,16 +45,20 @@ func (a *Array) Upload(at int, src []byte) error {
 
 // Download reads a range of the bytes of a C-contiguous array.
 func (a *Array) Download(at int, dst []byte) error {
-	err := a.checkRange(at, len(dst))
-	if err == nil && len(dst) > 0 {
-		err = a.engine().Use([]*lazy.Array{&a.view}, nil, func(b backend.Backend, _ backend.Scratch) error {
-			return b.Download(dst, a.view.Memory(), a.view.Offset*a.DType().Size()+at)
-		})
-	}
+	err := a.downloadUncounted(at, dst)
 	if err == nil {
 		countTransfer(backend.Downloads, backend.BytesDownloaded, at, len(dst))
 	}
 	return err
+}
+
+func (a *Array) downloadUncounted(at int, dst []byte) error {
+	if err := a.checkRange(at, len(dst)); err != nil || len(dst) == 0 {
+		return err
+	}
+	return a.engine().Use([]*lazy.Array{&a.view}, nil, func(b backend.Backend, _ backend.Scratch) error {
+		return b.Download(dst, a.view.Memory(), a.view.Offset*a.DType().Size()+at)
+	})
 }
 
 // ReadInto fills aligned memory with all the elements, in C order.

@@ -18,7 +18,7 @@ var beneath = map[string][]string{
 	"pyext":                {"bridge", "glue"},
 	"bridge":               {"routines"},
 	"routines":             {"array"},
-	"array":                {"lazy", "npy", "backend/cpu", "backend/opencl"},
+	"array":                {"lazy", "npy", "atomicfile", "backend/cpu", "backend/opencl"},
 	"glue":                 {},
 	"lazy":                 {"backend", "schedule"},
 	"schedule":             {"kernel"},
@@ -35,6 +35,7 @@ var beneath = map[string][]string{
 	"dtype":                {"errs"},
 	"layout":               {"errs"},
 	"host":                 {"errs"},
+	"atomicfile":           {},
 	"errs":                 {},
 }
 

@@ -11,7 +11,9 @@ package main
 #include "../wire/abi.h"
 
 static void host_yield(nd_host *host) { host->yield(); }
-static int host_interrupted(nd_host *host) { return host->interrupted(); }
+static _Thread_local _Bool ignoring;
+static void ignore_interrupts(_Bool ignore) { ignoring = ignore; }
+static int host_interrupted(nd_host *host) { return !ignoring && host->interrupted(); }
 static void host_release_owner(nd_host *host, uintptr_t owner) { host->release_owner(owner); }
 
 // C.malloc ends the process if it fails.
@@ -56,6 +58,9 @@ func releaseOwner(owner int) { C.host_release_owner(shim, C.uintptr_t(owner)) }
 
 // markOpenCLStarted tells the shim that a forked child must not use OpenCL.
 func markOpenCLStarted() { shim.opencl_started = 1 }
+
+// ignoreInterrupts keeps Ctrl-C from stopping work on this thread.
+func ignoreInterrupts(ignore bool) { C.ignore_interrupts(C._Bool(ignore)) }
 
 //export nd_start
 func nd_start(given *C.nd_host) {

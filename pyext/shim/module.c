@@ -31,6 +31,12 @@ static PyObject* blank_bytes(PyObject* module, PyObject* size) {
   return Py_BuildValue("NN", bytes, PyMemoryView_FromMemory(PyBytes_AsString(bytes), length, PyBUF_WRITE));
 }
 
+static PyObject* memory_at(PyObject* module, PyObject* args) {
+  Py_ssize_t address, size;
+  if (!PyArg_ParseTuple(args, "nn", &address, &size)) return NULL;
+  return PyMemoryView_FromMemory(size ? (char*)address : "", size, PyBUF_WRITE);
+}
+
 static PyMethodDef functions[] = {
     {"configure", configure, METH_VARARGS, NULL},
     {"bind", call_bind, METH_VARARGS, NULL},
@@ -38,6 +44,7 @@ static PyMethodDef functions[] = {
     {"freeze", array_freeze, METH_VARARGS, NULL},
     {"keep", owners_keep, METH_O, NULL},
     {"blank_bytes", blank_bytes, METH_O, NULL},
+    {"memory_at", memory_at, METH_VARARGS, NULL},
     {"expect_fork", core_expect_fork, METH_NOARGS, NULL},
     {"wrap_dlpack", dlpack_wrap, METH_VARARGS, NULL},
     {"unwrap_dlpack", dlpack_unwrap, METH_O, NULL},

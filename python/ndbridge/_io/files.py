@@ -1,4 +1,4 @@
-"""NumPy's .npy and .npz files, to and from devices."""
+"""NumPy's .npy and .npz files, to and from devices. The core reads and writes them."""
 
 from __future__ import annotations
 
@@ -6,19 +6,27 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 from typing import Any, Protocol, TypeAlias
+
+import numpy as np
 
 from .._api.creation import asarray
 from .._array import Array
 from .._array.convert import to_host
 from .._array.lists import is_nesting, scan_lists
 from .._array.transfer import HostArray
-from .._runtime.core import ArrayLike
+from .._runtime.core import ArrayLike, runtime
 from .._runtime.device import DeviceLike, resolve
-from .._runtime.dtypes import supported
-from . import npy, npz
-from .atomic import is_special, replacing
-from .streams import PIECE_BYTES, Sink, Source
+from .._runtime.dtypes import SUPPORTED, supported
+from .._runtime.errors import HostOnlyError
+from .npz import NpzFile
+from .streams import PIECE_BYTES, Stream, new_key
+
+#: How an archive starts, with members and without.
+_ZIP_MAGICS = (b"PK\3\4", b"PK\5\6")
+#: No .npy header is shorter.
+_PREFIX_BYTES = 10
 
 
 class _Readable(Protocol):
@@ -38,14 +46,16 @@ def save(file: _Path | _Writable, arr: ArrayLike) -> None:
     A path gets the suffix ".npy" if it lacks it, and is replaced atomically.
     """
     array = _savable(arr)
+    supported(array.dtype)
     with _writing(file, ".npy") as sink:
-        npy.write_array(sink, array)
+        _write_array(sink, array)
 
 
 def savez(file: _Path | _Writable, /, *args: ArrayLike, **arrays: ArrayLike) -> None:
     """Write arrays in .npz format, by their keywords or as arr_0, arr_1 and so on.
 
     A path gets the suffix ".npz" if it lacks it, and is replaced atomically.
+    Strings, dates and records are stored as NumPy stores them. Objects are refused.
     """
     _save_archive(file, args, arrays, compress=False)
 
@@ -64,46 +74,84 @@ def load(file: _Path | _Readable, device: DeviceLike | None = None) -> Any:
     """
     target = resolve(device)
     with ExitStack() as owned:
-        is_open = hasattr(file, "read")
-        source = Source(file if is_open else owned.enter_context(open(_path(file), "rb")))
-        start = source.read(len(npy.MAGIC))
+        key = new_key()
+        owned.callback(runtime.close_stream, key)
+        if not hasattr(file, "read"):
+            file = owned.enter_context(open(os.fsdecode(file), "rb"))
+        source, prefix = Stream(file, key), memoryview(bytearray(_PREFIX_BYTES))
+        size = source.remaining() if source.seekable else -1
+        start = bytes(prefix[: source.readinto(prefix)])
         if not start:
             raise EOFError("no data left in the file")
-        if not start.startswith(npz.MAGICS):
-            header = npy.read_header(source, start)
-            return npy.read_data(source, header, target, source.remaining())
-        if not source.seekable():  # An archive's directory is at its end.
+        if not start.startswith(_ZIP_MAGICS):
+            return source.run(runtime.load, start, size, target._number)
+        if not source.seekable:  # An archive's directory is at its end.
             spool = owned.enter_context(tempfile.TemporaryFile())
             spool.write(start)
-            while chunk := source.read(PIECE_BYTES):
-                spool.write(chunk)
-            source = Source(spool)
-        return npz.NpzFile(source, target, owned)
-
-
-def _path(file: Any) -> str:
-    return os.fsdecode(file)
+            piece = memoryview(bytearray(PIECE_BYTES))
+            while count := source.readinto(piece):
+                spool.write(piece[:count])
+            source = Stream(spool, key)
+        return NpzFile(source, target, owned)
 
 
 @contextmanager
-def _writing(file: _Path | _Writable, suffix: str) -> Iterator[Sink]:
-    if hasattr(file, "write"):
-        yield Sink(file)
-        return
-    path = _path(file)
-    with replacing(path if path.endswith(suffix) or is_special(path) else path + suffix) as opened:
-        yield Sink(opened)
+def _writing(file: Any, suffix: str) -> Iterator[Stream]:
+    key = new_key()
+    try:
+        if hasattr(file, "write"):
+            yield Stream(file, key)
+            return
+        path = os.fsdecode(file)
+        # Opening a FIFO may wait for ever, and only here can Ctrl-C end that.
+        if _is_special(path) or _is_special(path := path.removesuffix(suffix) + suffix):
+            with open(path, "wb") as opened:
+                yield Stream(opened, key)
+            return
+        if "\0" in path:
+            raise ValueError("embedded null byte")
+        descriptor = _checked(runtime.create_draft(key, os.fsencode(path)), path)
+        with open(descriptor, "wb", closefd=False) as opened:
+            yield Stream(opened, key)
+        _checked(runtime.commit_draft(key), path)
+    finally:
+        runtime.close_stream(key)
+
+
+def _is_special(path: str) -> bool:
+    """Say whether a path leads to a device, a FIFO or a socket, which is written in place."""
+    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+
+
+def _checked(status: int, path: str) -> int:
+    if status < 0:
+        raise OSError(-status, os.strerror(-status), path)
+    return status
 
 
 def _savable(obj: ArrayLike) -> Array | HostArray:
     """Check an argument before anything is written. Host data stays on the host."""
     if isinstance(obj, Array):
         return obj
-    if is_nesting(obj) and scan_lists(obj).device_array is not None:
-        return asarray(obj)
-    host = to_host(obj)
-    supported(host.dtype)
+    try:
+        if is_nesting(obj) and scan_lists(obj).device_array is not None:
+            return asarray(obj)
+        host = to_host(obj)
+    except HostOnlyError:  # as for a list of strings
+        if (host := np.asarray(obj)).dtype in SUPPORTED or not is_nesting(obj):
+            raise
+    if host.dtype.hasobject:
+        raise TypeError(f"object data ({host.dtype}) is refused: nothing is ever pickled")
     return host
+
+
+def _write_array(sink: Stream, array: Array | HostArray) -> None:
+    if isinstance(array, np.ndarray):
+        file = SimpleNamespace(write=lambda data: sink.run(runtime.write, data))
+        np.lib.format.write_array(file, array, allow_pickle=False)
+    else:
+        runtime.evaluate(array)  # Ctrl-C can end this wait, and none within the coroutine.
+        sink.run(runtime.save, array)
 
 
 def _save_archive(
@@ -117,7 +165,13 @@ def _save_archive(
             raise ValueError(f"{name} names both a positional array and a keyword")
         named[name] = array
     for name in named:
-        npz.check_name(name)
+        runtime.check_member_name(name)
     arrays = {name: _savable(array) for name, array in named.items()}
     with _writing(file, ".npz") as sink:
-        npz.write_archive(sink, arrays, compress=compress)
+        runtime.begin_archive(sink.key, sink.seekable, compress)
+        for name, array in arrays.items():
+            sink.run(runtime.add_member, name)
+            _write_array(sink, array)
+        sink.run(runtime.end_archive)
+        if hasattr(sink.file, "flush"):
+            sink.file.flush()

@@ -1,13 +1,11 @@
-"""The .npy header, which starts both files and pickles. The core parses it."""
+"""The .npy header of a pickle. The core parses it."""
 
 from __future__ import annotations
 
 import functools
 from typing import NamedTuple
 
-from .._array import Array, baseclass
 from .._runtime.core import runtime
-from .._runtime.device import Device
 from .._runtime.dtypes import DType
 
 
@@ -24,9 +22,6 @@ class Header(NamedTuple):
     def axes(self) -> tuple[int, ...] | None:
         """The axes from the slowest in the data to the fastest; None is C order."""
         return tuple(reversed(range(len(self.shape)))) if self.fortran else None
-
-    def empty(self, device: Device) -> Array:
-        return baseclass.empty(device._number, self.dtype, self.shape, self.axes, 0)
 
     def mismatch(self, present: int) -> str:
         return (

@@ -14,11 +14,9 @@ import ndbridge as nd
 NEW = written(np.save, [1])
 
 
-@pytest.fixture(params=["unnamed", "named"])
-def old(request, tmp_path, monkeypatch):
-    """An existing file, on a system with and without unnamed temporary files."""
-    if request.param == "named":
-        monkeypatch.delattr(os, "O_TMPFILE")
+@pytest.fixture
+def old(tmp_path):
+    """An existing file. The tests of internal/atomicfile also do without unnamed files."""
     (tmp_path / "old.npy").write_bytes(b"old")
     return tmp_path / "old.npy"
 
@@ -50,14 +48,16 @@ def test_links_are_followed(old, target):
 
 
 @pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "full"), KeyboardInterrupt()], ids=repr)
-@pytest.mark.parametrize("step", ["fsync", "replace"])
-def test_a_failure_leaves_the_old_file_alone(old, monkeypatch, step, failure):
-    def fail(*args):
+@pytest.mark.parametrize("save", [nd.save, nd.savez])
+def test_a_failure_leaves_the_old_file_alone(old, monkeypatch, save, failure):
+    def fail(file, *args, **options):
+        file.write(bytes(100_000))
         raise failure
 
-    monkeypatch.setattr(os, step, fail)
+    old = old.rename(old.with_suffix(".npz")) if save is nd.savez else old
+    monkeypatch.setattr(np.lib.format, "write_array", fail)
     with pytest.raises(type(failure)):
-        nd.save(old, [1])
+        save(old, [1])
     assert (old.read_bytes(), list(old.parent.iterdir())) == (b"old", [old])
 
 
@@ -89,8 +89,8 @@ def test_a_process_that_dies_leaves_the_old_file_alone(run_python, tmp_path):
     except OSError:
         pytest.skip("the file system has no unnamed files")
     program = """
-        import os, sys, ndbridge as nd
-        os.fsync = lambda descriptor: os._exit(0)
+        import os, sys, numpy as np, ndbridge as nd
+        np.lib.format.write_array = lambda file, *_, **__: (file.write(bytes(99_999)), os._exit(0))
         nd.save(sys.argv[1], [1])
     """
     run_python(program, path)
@@ -106,13 +106,22 @@ def test_errors_name_the_users_path(old):
         assert caught.value.filename == str(path)
 
 
-def test_a_file_that_may_not_be_written_is_not_replaced(old, monkeypatch):
-    old.chmod(0o444)
-    if os.geteuid() == 0:  # who may write anything
-        monkeypatch.setattr(os, "access", lambda path, mode: False)
-    with pytest.raises(PermissionError):
-        nd.save(old, [1])
-    assert old.read_bytes() == b"old"
+def test_a_file_that_may_not_be_written_is_not_replaced(run_python):
+    program = """
+        import os, pathlib, tempfile, pytest, ndbridge as nd
+        nd.save("loads-the-modules", [1])
+        if os.geteuid() == 0:  # who may write anything
+            os.setuid(65534)
+        with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+            old = pathlib.Path(folder, "old.npy")
+            nd.save(old, [1])
+            old.write_bytes(b"old")
+            old.chmod(0o444)
+            with pytest.raises(PermissionError):
+                nd.save(old, [1])
+            assert old.read_bytes() == b"old"
+    """
+    run_python(program)
 
 
 @pytest.mark.parametrize("name", ["pipe", "pipe.npy"])

@@ -169,6 +169,37 @@ def test_a_writer_may_keep_what_it_is_given_and_return_nothing(cpu):
     assert b"".join(kept) == written(np.save, host)
 
 
+def test_a_file_object_may_use_arrays_and_files_itself(device, no_leaks):
+    inner = io.BytesIO()
+
+    def write(data):
+        nd.save(inner, nd.asarray(data))
+
+    nd.save(types.SimpleNamespace(write=write), nd.asarray(MATRIX))
+    inner.seek(0)
+    reader = types.SimpleNamespace(read=Trickle(inner.getvalue()).read)
+    assert b"".join(nd.load(reader).numpy().tobytes() for _ in "hd") == written(np.save, MATRIX)
+
+
+@pytest.mark.parametrize("failure", [OSError("bad sector"), KeyboardInterrupt()], ids=repr)
+def test_a_file_objects_exception_comes_out_and_frees_the_array(device, no_leaks, failure):
+    contents = io.BytesIO(written(np.save, np.zeros(9 << 20, "u1")))
+
+    def read(size):
+        if contents.tell() > 5 << 20:
+            raise failure
+        return contents.read(size)
+
+    with pytest.raises(type(failure)) as caught:
+        nd.load(types.SimpleNamespace(read=read))
+    assert caught.value is failure
+
+
+def test_bool_bytes_become_zero_or_one(device):
+    a = nd.load(io.BytesIO(header("(3,)", "'|b1'") + bytes([0, 1, 200])))
+    assert a.view("u1").tolist() == [0, 1, 1]
+
+
 def test_files_that_cannot_serve(cpu):
     for use in (nd.load, lambda file: nd.save(file, MATRIX)):
         with pytest.raises(TypeError, match="binary mode"):

@@ -6,12 +6,14 @@ import gzip
 import io
 import os
 import random
+import struct
 import zipfile
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from isolation import in_fork, isolated
 from samples import FUZZ_ROUNDS, GOLDEN, Trickle, assert_same, header, mutated, sample, written
 
 import ndbridge as nd
@@ -73,7 +75,7 @@ def test_numpys_option_is_not_taken_for_an_array():
 
 
 def test_an_archive_is_a_lazy_mapping(device, counted):
-    archive = nd.load(io.BytesIO(written(np.savez, **ARRAYS, text=["unreadable"])))
+    archive = nd.load(io.BytesIO(written(np.savez, **ARRAYS, text=[None])))
     assert isinstance(archive, Mapping)
     assert (len(archive), "x" in archive, "x.npy" in archive, 0 in archive) == (
         5,
@@ -87,8 +89,61 @@ def test_an_archive_is_a_lazy_mapping(device, counted):
     with nd.default_device(nd.Device("cpu", fp64=False)):
         assert archive["x"].device is device
     assert counted().uploads == 1
-    with pytest.raises(ValueError, match=r"'text'.*string"):
+    with pytest.raises(ValueError, match=r"'text'.*object"):
         archive["text"]
+
+
+HOST_ONLY = {
+    "name": "run 1",
+    "labels": ["a", "é数"],
+    "empty": "",
+    "raw": np.array([b"ab", b"c"]),
+    "day": np.datetime64("2020-02-29"),
+    "spans": np.arange(6).astype(">m8[s]").reshape(2, 3).T,
+    "records": np.array([(1.5, [2, 3])], [("x", "f4"), ("数", "i2", 2)]),
+    "wide": np.zeros(2, np.longdouble),
+    "void": np.zeros(2, "V3"),
+}
+
+
+@pytest.mark.filterwarnings("ignore:Stored array in format 3.0")
+@pytest.mark.parametrize("saver", SAVERS)
+def test_members_that_only_numpy_holds(device, saver):
+    ours = written(getattr(nd, saver), x=nd.asarray([1]), **HOST_ONLY)
+    theirs = written(getattr(np, saver), x=[1], **HOST_ONLY)
+    for load, contents in [(np.load, ours), (nd.load, ours), (nd.load, theirs)]:
+        archive = load(io.BytesIO(contents))
+        assert isinstance(archive["x"], nd.Array) == (load is nd.load)
+        for name, value in HOST_ONLY.items():
+            got, expected = archive[name], np.asarray(value)
+            assert (type(got), got.dtype, got.shape) == (np.ndarray, expected.dtype, expected.shape)
+            assert np.array_equal(got, expected) and got.flags.writeable
+
+
+@pytest.mark.parametrize("value", [None, {"a": 1}, np.zeros(1, "f4,O"), np.array(["a"], "T")])
+def test_objects_are_refused_before_anything_is_written(value):
+    file = io.BytesIO()
+    with pytest.raises(TypeError, match="object"):
+        nd.savez(file, first=[1], second=value)
+    assert file.tell() == 0
+
+
+@pytest.mark.parametrize("saver", SAVERS)
+def test_a_reader_that_ignores_the_directory_finds_each_member(cpu, saver):
+    contents = written(getattr(nd, saver), **ARRAYS)
+    at = 0
+    for member in zipfile.ZipFile(io.BytesIO(contents)).infolist():
+        assert at == member.header_offset
+        crc, packed, size, name, extra = struct.unpack_from("<3I2H", contents, at + 14)
+        assert (crc, packed, size) == (member.CRC, member.compress_size, member.file_size)
+        at += 30 + name + extra + packed
+
+
+@isolated
+def test_an_open_archive_is_read_in_a_forked_child():
+    archive = nd.load(io.BytesIO(written(nd.savez, **ARRAYS)))
+    in_fork(lambda: (assert_holds(archive), archive.close()))
+    assert_holds(archive)
 
 
 def test_threads_may_read_members_at_once(cpu, tmp_path):
@@ -159,6 +214,9 @@ DAMAGE = [
     (zipped(CLAIM, file_size=2**43), "claims"),
     (zipped(CLAIM, file_size=2**43, compress_size=2**43), "claims"),
     (zipped(CLAIM, zipfile.ZIP_DEFLATED, file_size=2**43), "truncated"),
+    (zipped(header("(1099511627776,)", "'<U9'")), "truncated .npy data"),
+    (zipped(header("(2,)", "[('x', '<f4'")), "malformed"),
+    (zipped(written(np.save, ["text"]), CRC=1), "CRC"),
 ]
 
 

@@ -5,6 +5,7 @@ package bridge
 import (
 	"fmt"
 	"io"
+	"iter"
 	"log/slog"
 
 	"ndbridge/internal/array"
@@ -295,6 +296,21 @@ type Element interface {
 // DTypeOf returns the dtype of a Go type.
 func DTypeOf[T Element]() DType {
 	return array.DTypeOf[T]()
+}
+
+// At returns the element at an index, which has one integer for each axis. A
+// negative one counts from the end. T must be the array's element type.
+//
+// Each call waits for the device: to read many, use [ToSlice] or [View].
+func At[T Element](a *Array, index ...int) (element T, err error) {
+	return array.At[T]((*array.Array)(a), index...)
+}
+
+// Rows ranges over the first axis, and yields each index with a view of what is
+// there. The views are the caller's, as those of [Array.Index] are. For a failed
+// array, or one with no axes, it yields one array that carries the error.
+func (a *Array) Rows() iter.Seq2[int, *Array] {
+	return twin[iter.Seq2[int, *Array]]((*array.Array)(a).Rows())
 }
 
 // Abs gives, for each element: the absolute value, or the modulus of a complex number.
@@ -999,6 +1015,97 @@ func (a *Array) UnmarshalText(text []byte) error {
 	return (*array.Array)(a).UnmarshalText(text)
 }
 
+// with one element, so that the result broadcasts against the array:
+//
+//	centred := x.Subtract(x.KeepDims().Mean(1))
+func (a *Array) KeepDims() Reducer {
+	return (Reducer)((*array.Array)(a).KeepDims())
+}
+
+// Reducer is the result of [Array.KeepDims].
+type Reducer array.Reducer
+
+// Reduce applies any reduction over axes, such as (*Array).NaNMean or one of the
+// caller's own.
+func (r Reducer) Reduce(reduction func(a *Array, axes ...int) *Array, axes ...int) *Array {
+	return (*Array)((array.Reducer)(r).Reduce(twin[func(a *array.Array, axes ...int) *array.Array](reduction), axes...))
+}
+
+// Sum is [Array.Sum], keeping the axes.
+func (r Reducer) Sum(axes ...int) *Array {
+	return (*Array)((array.Reducer)(r).Sum(axes...))
+}
+
+// Prod is [Array.Prod], keeping the axes.
+func (r Reducer) Prod(axes ...int) *Array {
+	return (*Array)((array.Reducer)(r).Prod(axes...))
+}
+
+// Min is [Array.Min], keeping the axes.
+func (r Reducer) Min(axes ...int) *Array {
+	return (*Array)((array.Reducer)(r).Min(axes...))
+}
+
+// Max is [Array.Max], keeping the axes.
+func (r Reducer) Max(axes ...int) *Array {
+	return (*Array)((array.Reducer)(r).Max(axes...))
+}
+
+// ArgMin is [Array.ArgMin], keeping the axes.
+func (r Reducer) ArgMin(axes ...int) *Array {
+	return (*Array)((array.Reducer)(r).ArgMin(axes...))
+}
+
+// ArgMax is [Array.ArgMax], keeping the axes.
+func (r Reducer) ArgMax(axes ...int) *Array {
+	return (*Array)((array.Reducer)(r).ArgMax(axes...))
+}
+
+// All is [Array.All], keeping the axes.
+func (r Reducer) All(axes ...int) *Array {
+	return (*Array)((array.Reducer)(r).All(axes...))
+}
+
+// Any is [Array.Any], keeping the axes.
+func (r Reducer) Any(axes ...int) *Array {
+	return (*Array)((array.Reducer)(r).Any(axes...))
+}
+
+// CountNonzero is [Array.CountNonzero], keeping the axes.
+func (r Reducer) CountNonzero(axes ...int) *Array {
+	return (*Array)((array.Reducer)(r).CountNonzero(axes...))
+}
+
+// Mean is [Array.Mean], keeping the axes.
+func (r Reducer) Mean(axes ...int) *Array {
+	return (*Array)((array.Reducer)(r).Mean(axes...))
+}
+
+// PopVar is [Array.PopVar], keeping the axes.
+func (r Reducer) PopVar(axes ...int) *Array {
+	return (*Array)((array.Reducer)(r).PopVar(axes...))
+}
+
+// PopStd is [Array.PopStd], keeping the axes.
+func (r Reducer) PopStd(axes ...int) *Array {
+	return (*Array)((array.Reducer)(r).PopStd(axes...))
+}
+
+// SampleVar is [Array.SampleVar], keeping the axes.
+func (r Reducer) SampleVar(axes ...int) *Array {
+	return (*Array)((array.Reducer)(r).SampleVar(axes...))
+}
+
+// SampleStd is [Array.SampleStd], keeping the axes.
+func (r Reducer) SampleStd(axes ...int) *Array {
+	return (*Array)((array.Reducer)(r).SampleStd(axes...))
+}
+
+// Median is [Array.Median], keeping the axes.
+func (r Reducer) Median(axes ...int) *Array {
+	return (*Array)((array.Reducer)(r).Median(axes...))
+}
+
 // Kernel is a function in the caller's own OpenCL C.
 type Kernel array.Kernel
 
@@ -1040,6 +1147,47 @@ func (k *Kernel) RunInGroups(global, local []int, args ...any) error {
 // then each operation on this memory has finished when its call returns.
 func View[T Element](a *Array) ([]T, error) {
 	return array.View[T]((*array.Array)(a))
+}
+
+// MapMode says what a write to a mapped array does.
+type MapMode uint8
+
+// The modes, with NumPy's mmap_mode for each.
+const (
+	MapReadOnly    = MapMode(array.MapReadOnly)    // "r": it is refused
+	MapReadWrite   = MapMode(array.MapReadWrite)   // "r+": it reaches the file, and all who map it
+	MapCopyOnWrite = MapMode(array.MapCopyOnWrite) // "c": it stays in this process
+)
+
+// MapFile makes a cpu array over a .npy file, with no copy. The system reads the
+// file as it is needed, so it may be larger than memory. The mapping ends when
+// the array and its views have gone.
+//
+// Other processes can see and change the elements, so an operation on them has
+// finished when its call returns. If the file is deleted or replaced, as
+// [SaveFile] replaces it, the array keeps the old one. If it is truncated, an
+// operation on the lost part fails, and a slice from [View] crashes the program.
+func MapFile(path string, mode MapMode) (*Array, error) {
+	r0, r1 := array.MapFile(path, (array.MapMode)(mode))
+	return (*Array)(r0), r1
+}
+
+// CreateMappedFile makes a .npy file of zeros, and maps it with [MapReadWrite].
+// It replaces any old file as [SaveFile] does. Most file systems find room for
+// the elements only as they are written.
+func CreateMappedFile(path string, t DType, shape ...int) (*Array, error) {
+	r0, r1 := array.CreateMappedFile(path, t, shape...)
+	return (*Array)(r0), r1
+}
+
+// Wrap makes a cpu array over a slice, with no copy, in a shape as for
+// [FromSlice]. The array keeps the slice alive, and the slice stays valid after
+// the array has gone.
+//
+// Writes through the slice and through the array see each other, because each
+// operation on this memory has finished when its call returns.
+func Wrap[T Element](data []T, shape ...int) *Array {
+	return (*Array)(array.Wrap[T](data, shape...))
 }
 
 // MatMul multiplies matrices as NumPy's @ does: leading axes broadcast, and a
@@ -1118,15 +1266,24 @@ func (a *Array) NaNMean(axes ...int) *Array {
 	return (*Array)((*array.Array)(a).NaNMean(axes...))
 }
 
-// NaNVar is [Array.Var] of the elements that are not NaN, or NaN where their
-// count does not exceed the correction.
-func (a *Array) NaNVar(correction float64, axes ...int) *Array {
-	return (*Array)((*array.Array)(a).NaNVar(correction, axes...))
+// NaNPopVar is [Array.PopVar] of the elements that are not NaN.
+func (a *Array) NaNPopVar(axes ...int) *Array {
+	return (*Array)((*array.Array)(a).NaNPopVar(axes...))
 }
 
-// NaNStd returns the square root of [Array.NaNVar].
-func (a *Array) NaNStd(correction float64, axes ...int) *Array {
-	return (*Array)((*array.Array)(a).NaNStd(correction, axes...))
+// NaNSampleVar is [Array.SampleVar] of the elements that are not NaN.
+func (a *Array) NaNSampleVar(axes ...int) *Array {
+	return (*Array)((*array.Array)(a).NaNSampleVar(axes...))
+}
+
+// NaNPopStd is [Array.PopStd] of the elements that are not NaN.
+func (a *Array) NaNPopStd(axes ...int) *Array {
+	return (*Array)((*array.Array)(a).NaNPopStd(axes...))
+}
+
+// NaNSampleStd is [Array.SampleStd] of the elements that are not NaN.
+func (a *Array) NaNSampleStd(axes ...int) *Array {
+	return (*Array)((*array.Array)(a).NaNSampleStd(axes...))
 }
 
 // Padding is how many elements to add at the two ends of an axis.
@@ -1155,6 +1312,28 @@ func (a *Array) Pad(mode PadMode, paddings ...Padding) *Array {
 // PadWith extends the array as [Array.Pad] does, with one number.
 func (a *Array) PadWith(value any, paddings ...Padding) *Array {
 	return (*Array)((*array.Array)(a).PadWith(operand(value), twin[[]array.Padding](paddings)...))
+}
+
+// LoadPickle reads the Python pickle of one array, ndbridge's or NumPy's, onto a
+// device, or onto the default device if d is nil. It takes every protocol, and
+// NumPy's scalars. It runs no code: any other pickle is an [ErrFormat].
+//
+// As [Load] does, it reads no further than the pickle's end, and returns
+// [io.EOF] if r is at its end. It holds the data in host memory meanwhile.
+func LoadPickle(r io.Reader, d *Device) (*Array, error) {
+	r0, r1 := array.LoadPickle(r, (*array.Device)(d))
+	return (*Array)(r0), r1
+}
+
+// SavePickle writes a pickle that Python loads as an ndbridge.Array.
+func SavePickle(w io.Writer, a *Array) error {
+	return array.SavePickle(w, (*array.Array)(a))
+}
+
+// SaveNumPyPickle writes a pickle that Python loads as a numpy.ndarray, with
+// NumPy 2 and no need of ndbridge.
+func SaveNumPyPickle(w io.Writer, a *Array) error {
+	return array.SaveNumPyPickle(w, (*array.Array)(a))
 }
 
 // Sum adds the elements over the given axes, or over all if none are given. It
@@ -1211,13 +1390,40 @@ func (a *Array) Mean(axes ...int) *Array {
 	return (*Array)((*array.Array)(a).Mean(axes...))
 }
 
-// Var returns the variance over axes. The divisor is the count less correction:
-// 0 for a population, 1 for a sample.
+// PopVar returns the variance of a population over axes, as NumPy's var does:
+// the divisor is the count.
+func (a *Array) PopVar(axes ...int) *Array {
+	return (*Array)((*array.Array)(a).PopVar(axes...))
+}
+
+// SampleVar returns the variance of a sample over axes: the divisor is the count
+// less one.
+func (a *Array) SampleVar(axes ...int) *Array {
+	return (*Array)((*array.Array)(a).SampleVar(axes...))
+}
+
+// PopStd returns the square root of [Array.PopVar].
+func (a *Array) PopStd(axes ...int) *Array {
+	return (*Array)((*array.Array)(a).PopStd(axes...))
+}
+
+// SampleStd returns the square root of [Array.SampleVar].
+func (a *Array) SampleStd(axes ...int) *Array {
+	return (*Array)((*array.Array)(a).SampleStd(axes...))
+}
+
+// Var returns the variance over axes. The divisor is the count less correction.
+//
+// Deprecated: x.Var(1) reads as if 1 were an axis. Use [Array.PopVar] or
+// [Array.SampleVar].
 func (a *Array) Var(correction float64, axes ...int) *Array {
 	return (*Array)((*array.Array)(a).Var(correction, axes...))
 }
 
 // Std returns the square root of [Array.Var].
+//
+// Deprecated: x.Std(1) reads as if 1 were an axis. Use [Array.PopStd] or
+// [Array.SampleStd].
 func (a *Array) Std(correction float64, axes ...int) *Array {
 	return (*Array)((*array.Array)(a).Std(correction, axes...))
 }
@@ -1265,8 +1471,25 @@ func (d *Device) Arange(start, stop, step any, t DType) *Array {
 
 // Linspace makes count evenly spaced values from start to stop, which is the
 // last of them if endpoint is set.
+//
+// Deprecated: its ends must be converted to complex128. Use [Device.EvenlySpaced].
 func (d *Device) Linspace(start, stop complex128, count int, endpoint bool, t DType) *Array {
 	return (*Array)((*array.Device)(d).Linspace(start, stop, count, endpoint, t))
+}
+
+// Endpoint says whether the last of some evenly spaced values is their stop.
+type Endpoint bool
+
+// The choices of endpoint.
+const (
+	IncludeStop = Endpoint(array.IncludeStop)
+	ExcludeStop = Endpoint(array.ExcludeStop)
+)
+
+// EvenlySpaced makes count values from start to stop, as NumPy's linspace does.
+// The two are Go numbers of any type.
+func (d *Device) EvenlySpaced(start, stop any, count int, endpoint Endpoint, t DType) *Array {
+	return (*Array)((*array.Device)(d).EvenlySpaced(operand(start), operand(stop), count, (array.Endpoint)(endpoint), t))
 }
 
 // Eye makes a matrix with ones on diagonal k, and zeros elsewhere.

@@ -25,8 +25,11 @@
 //
 // # Data in and out
 //
-// [FromSlice], [ToSlice] and [Item] copy, and [View] shares. [Load] and [Save]
-// speak NumPy's .npy format, and [FromMatrix] and [ToDense] gonum's matrices.
+// [FromSlice], [ToSlice], [Item] and [At] copy; [Wrap], [View] and [MapFile]
+// share. [Load] and [Save] speak NumPy's .npy format, [LoadPickle] and
+// [SavePickle] Python's pickles, [FromImage] and [ToImage] images, and
+// [FromMatrix] and [ToDense] gonum's matrices. An *[Array] also works with fmt,
+// log/slog, and encoding's json, xml and gob.
 //
 // # Ownership
 //

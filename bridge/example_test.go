@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"image"
 	"log"
 	"math"
+	"os"
+	"path/filepath"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -121,6 +124,68 @@ func ExampleArray_MarshalJSON() {
 	// Output:
 	// {"dtype":"float64","shape":[2,2],"data":[1,0.5,"NaN",4]}
 	// Array((2, 2), float64, cpu) [[1 0.5] [NaN 4]] [[1.00 0.50] [NaN 4.00]]
+}
+
+func ExampleArray_KeepDims() {
+	x := bridge.FromSlice([]float64{1, 3, 10, 30}, 2, 2)
+	scores := x.Subtract(x.KeepDims().Mean(1)).Divide(x.KeepDims().PopStd(1))
+	fmt.Printf("%g\n", scores)
+	// Output: [[-1 1] [-1 1]]
+}
+
+func ExampleWrap() {
+	data := []int{1, 2, 3, 4}
+	x := bridge.Wrap(data, 2, 2)
+	for i, row := range x.Rows() {
+		if err := row.Assign(row.Add(10 * i)); err != nil {
+			log.Fatal(err)
+		}
+	}
+	fmt.Println(data)
+	fmt.Println(bridge.At[int](x, -1, 0))
+	// Output:
+	// [1 2 13 14]
+	// 13 <nil>
+}
+
+func ExampleMapFile() {
+	path := filepath.Join(os.TempDir(), fmt.Sprintf("field-%d.npy", os.Getpid()))
+	defer os.Remove(path)
+	field, err := bridge.CreateMappedFile(path, bridge.Float32, 3)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer field.Release()
+	seen, err := bridge.MapFile(path, bridge.MapReadOnly) // as another process would
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer seen.Release()
+	if err := field.SetIndex(7, 1); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%g\n", seen)
+	// Output: [0 7 0]
+}
+
+func ExampleLoadPickle() {
+	var stream bytes.Buffer
+	if err := bridge.SaveNumPyPickle(&stream, bridge.FromSlice([]int8{1, 2})); err != nil {
+		log.Fatal(err)
+	}
+	x, err := bridge.LoadPickle(&stream, bridge.CPU())
+	fmt.Printf("%d %v\n", x, err)
+	// Output: [1 2] <nil>
+}
+
+func ExampleFromImage() {
+	picture := image.NewGray(image.Rect(0, 0, 3, 2))
+	negative, err := bridge.ToImage(bridge.Subtract(255, bridge.FromImage(picture, bridge.CPU())))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(negative.Bounds(), negative.At(0, 0))
+	// Output: (0,0)-(3,2) {255}
 }
 
 func ExampleToDense() {

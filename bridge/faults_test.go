@@ -21,7 +21,7 @@ type array = *bridge.Array
 
 // operationsToBreak take a 2 by 3 matrix and a vector of indices into its rows.
 var operationsToBreak = map[string]func(m, v array) (array, error){
-	"std":      func(m, _ array) (array, error) { return m.Std(0, 1), nil },
+	"std":      func(m, _ array) (array, error) { return m.PopStd(1), nil },
 	"pow":      func(m, v array) (array, error) { return m.Pow(v), nil },
 	"compare":  func(m, v array) (array, error) { return m.AsType(bridge.Uint64).Less(v), nil },
 	"reshape":  func(m, _ array) (array, error) { return m.Transpose().Ravel(), nil },

@@ -1,8 +1,6 @@
 package bridge
 
 import (
-	"reflect"
-
 	"gonum.org/v1/gonum/mat"
 
 	"ndbridge/internal/array"
@@ -13,7 +11,7 @@ import (
 // FromMatrix copies any gonum matrix to a Float64 array on a device, or on the
 // default device if d is nil.
 func FromMatrix(m mat.Matrix, d *Device) *Array {
-	if v := reflect.ValueOf(m); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
+	if isNil(m) {
 		return (*Array)(array.Failf("from matrix", ErrValue, "the matrix is nil"))
 	}
 	rows, columns := m.Dims()

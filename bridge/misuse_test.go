@@ -7,6 +7,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"image"
 	"io"
 	"io/fs"
 	"maps"
@@ -18,6 +19,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -40,13 +42,16 @@ var functions = map[string]any{
 	"VectorNorm": bridge.VectorNorm, "MatrixNorm": bridge.MatrixNorm,
 	"FromMatrix": bridge.FromMatrix, "ToDense": bridge.ToDense,
 	"Load": bridge.Load, "LoadFile": bridge.LoadFile, "LoadArchive": bridge.LoadArchive,
+	"LoadPickle": bridge.LoadPickle, "SavePickle": bridge.SavePickle, "SaveNumPyPickle": bridge.SaveNumPyPickle,
+	"At": bridge.At[float32], "Wrap": bridge.Wrap[float32], "MapFile": bridge.MapFile, "CreateMappedFile": bridge.CreateMappedFile,
+	"FromImage": bridge.FromImage, "ToImage": bridge.ToImage,
 	"Save": bridge.Save, "SaveFile": bridge.SaveFile, "SaveArchive": bridge.SaveArchive,
 }
 
 var sentinels = []error{
 	bridge.ErrShape, bridge.ErrAxis, bridge.ErrIndex, bridge.ErrDType, bridge.ErrValue, bridge.ErrOverflow,
 	bridge.ErrReadOnly, bridge.ErrReleased, bridge.ErrDevice, bridge.ErrUnsupported, bridge.ErrOutOfMemory,
-	bridge.ErrFormat, bridge.ErrSharing, bridge.ErrBuild, io.EOF, fs.ErrNotExist,
+	bridge.ErrFormat, bridge.ErrSharing, bridge.ErrBuild, io.EOF, fs.ErrNotExist, syscall.EFBIG,
 }
 
 func publicAPI() map[string]reflect.Value {
@@ -54,7 +59,7 @@ func publicAPI() map[string]reflect.Value {
 	for name, f := range functions {
 		api[name] = reflect.ValueOf(f)
 	}
-	for _, receiver := range []any{&bridge.Array{}, cpu, &bridge.Scope{}, &bridge.Kernel{}, bridge.Spec{}, bridge.Slice{}} {
+	for _, receiver := range []any{&bridge.Array{}, cpu, &bridge.Scope{}, &bridge.Kernel{}, bridge.Spec{}, bridge.Slice{}, bridge.Reducer{}} {
 		typ := reflect.TypeOf(receiver)
 		for method := range typ.Methods() {
 			api[strings.TrimLeft(typ.String(), "*")[len("bridge."):]+"."+method.Name] = method.Func
@@ -219,6 +224,14 @@ func (c *trial) argument(typ reflect.Type) reflect.Value {
 		*p = pick[io.Writer](c, nil, new(bytes.Buffer))
 	case *mat.Matrix:
 		*p = pick[mat.Matrix](c, nil, (*mat.Dense)(nil), &mat.Dense{}, mat.NewDense(2, 3, nil).T())
+	case *image.Image:
+		*p = pick[image.Image](c, nil, (*image.Gray)(nil), &image.RGBA{}, image.White, image.NewCMYK(image.Rect(1, 1, 3, 4)))
+	case *bridge.MapMode:
+		*p = bridge.MapMode(c.IntN(4))
+	case *bridge.Reducer:
+		*p = c.array().KeepDims()
+	case *func(*bridge.Array, ...int) *bridge.Array:
+		*p = pick(c, nil, (*bridge.Array).Sum)
 	case *func(int):
 		*p = pick(c, nil, func(int) { panic(bridge.ErrValue) })
 	default:

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"ndbridge/bridge"
+	internal "ndbridge/internal/array"
 )
 
 // prints checks a result by its text, in which NaN equals NaN.
@@ -32,9 +33,11 @@ func TestReductionsThatSkipNaN(t *testing.T) {
 	prints(t, x.NaNArgMin(0), "[2 2 0]")
 	prints(t, x.NaNArgMax(), "[7]")
 	prints(t, x.NaNMean(1), "[3 NaN 4]")
-	prints(t, x.NaNVar(0, 1), "[1 NaN 6]")
-	prints(t, x.NaNStd(2, -1).IsNaN(), "[1 1 0]")
-	prints(t, x.Index(2).NaNStd(1), "[3]")
+	prints(t, x.NaNPopVar(1), "[1 NaN 6]")
+	prints(t, (*bridge.Array)(internal.NaNDeviation((*internal.Array)(x), 2, -1)).IsNaN(), "[1 1 0]")
+	prints(t, x.Index(2).NaNSampleStd(), "[3]")
+	prints(t, x.Index(2).NaNSampleVar(), "[9]")
+	prints(t, x.Index(0).NaNPopStd(), "[1]")
 	wantError(t, x.NaNArgMax(1).Err(), bridge.ErrValue, "nanargmax: All-NaN")
 }
 

@@ -62,14 +62,14 @@ func TestOperations(t *testing.T) {
 		"tensordot":     {m.TensorDot(m, ints{1}, ints{1}), ints{2, 2}, ints{26, 44, 44, 107}},
 		"arange":        {s.Own(cpu.Arange(5, -1, -2, bridge.Int64)), ints{3}, ints{5, 3, 1}},
 		"eye":           {s.Own(cpu.Eye(2, 3, 1, bridge.Int64)), ints{2, 3}, ints{0, 1, 0, 0, 0, 1}},
-		"linspace":      {s.Own(cpu.Linspace(0, 9, 4, true, bridge.Int64)), ints{4}, ints{0, 3, 6, 9}},
+		"linspace":      {s.Own(cpu.EvenlySpaced(0, 9, 4, bridge.IncludeStop, bridge.Int64)), ints{4}, ints{0, 3, 6, 9}},
 	} {
 		t.Run(name, func(t *testing.T) { want(t, c.got, c.want, c.shape...) })
 	}
 
 	want(t, m.Mean(0), []float64{2, 3, 6.5})
-	want(t, m.Var(1, 0), []float64{2, 8, 12.5})
-	want(t, m.Std(0, 0), []float64{1, 2, 2.5})
+	want(t, m.SampleVar(0), []float64{2, 8, 12.5})
+	want(t, m.PopStd(0), []float64{1, 2, 2.5})
 	z := s.Own(bridge.FromSlice([]complex64{1 + 2i, 3 - 4i}))
 	must(t, z.ImagView().Assign(z.RealView()))
 	want(t, z.Reinterpret(bridge.Float32), []float32{1, 1, 3, 3})

@@ -8,10 +8,6 @@ import (
 	"ndbridge/internal/errs"
 )
 
-var kindLetters = [...]byte{
-	dtype.Boolean: 'b', dtype.Unsigned: 'u', dtype.Signed: 'i', dtype.Float: 'f', dtype.Complex: 'c',
-}
-
 // appendDescr spells a type as NumPy's dtype.str does, such as "<f4".
 func appendDescr(out []byte, t DType, bigEndian bool) []byte {
 	order := byte('<')
@@ -20,7 +16,7 @@ func appendDescr(out []byte, t DType, bigEndian bool) []byte {
 	} else if bigEndian {
 		order = '>'
 	}
-	return strconv.AppendInt(append(out, order, kindLetters[t.Kind()]), int64(t.Size()), 10)
+	return append(append(out, order), dtype.Code(t)...)
 }
 
 // typesByCode holds the spellings that NumPy writes, and the letters and names
@@ -36,7 +32,7 @@ var typesByCode = func() map[string]DType {
 		dtype.Float16: "e half", dtype.Float32: "f single", dtype.Float64: "d double float",
 		dtype.Complex64: "F csingle", dtype.Complex128: "D cdouble complex",
 	} {
-		for _, code := range append(strings.Fields(aliases), t.String(), string(appendDescr(nil, t, false)[1:])) {
+		for _, code := range append(strings.Fields(aliases), t.String(), dtype.Code(t)) {
 			types[code] = t
 		}
 	}

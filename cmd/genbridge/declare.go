@@ -61,10 +61,16 @@ var typeName = regexp.MustCompile(`\w+(\.\w+)?`)
 // spell writes a type for bridge's signatures or, if inner, for its conversions.
 // The two differ only if it mentions a type that has a twin.
 func (w *writer) spell(t ast.Expr, inner bool) string {
+	local := slices.Clone(w.params)
+	for node := range ast.Preorder(t) {
+		if f, ok := node.(*ast.Field); ok {
+			local = append(local, names(f.Names)...)
+		}
+	}
 	return typeName.ReplaceAllStringFunc(types.ExprString(t), func(name string) string {
 		pkg, base, qualified := strings.Cut(name, ".")
 		if !qualified {
-			if types.Universe.Lookup(name) != nil || token.IsKeyword(name) || slices.Contains(w.params, name) {
+			if types.Universe.Lookup(name) != nil || token.IsKeyword(name) || slices.Contains(local, name) {
 				return name
 			}
 			pkg, base = w.Name.Name, name

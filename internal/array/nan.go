@@ -79,16 +79,17 @@ func (a *Array) NaNMean(axes ...int) *Array {
 	return a.Compose("nanmean", func(a *Array) *Array { return a.MeanWhere(a.IsNaN().LogicalNot(), axes...) })
 }
 
-// NaNVar is [Array.Var] of the elements that are not NaN, or NaN where their
-// count does not exceed the correction.
-func (a *Array) NaNVar(correction float64, axes ...int) *Array {
-	return a.nanSpread("nanvar", (*Array).VarWhere, correction, axes)
-}
+// NaNPopVar is [Array.PopVar] of the elements that are not NaN.
+func (a *Array) NaNPopVar(axes ...int) *Array { return NaNVariance(a, 0, axes...) }
 
-// NaNStd returns the square root of [Array.NaNVar].
-func (a *Array) NaNStd(correction float64, axes ...int) *Array {
-	return a.nanSpread("nanstd", (*Array).StdWhere, correction, axes)
-}
+// NaNSampleVar is [Array.SampleVar] of the elements that are not NaN.
+func (a *Array) NaNSampleVar(axes ...int) *Array { return NaNVariance(a, 1, axes...) }
+
+// NaNPopStd is [Array.PopStd] of the elements that are not NaN.
+func (a *Array) NaNPopStd(axes ...int) *Array { return NaNDeviation(a, 0, axes...) }
+
+// NaNSampleStd is [Array.SampleStd] of the elements that are not NaN.
+func (a *Array) NaNSampleStd(axes ...int) *Array { return NaNDeviation(a, 1, axes...) }
 
 func (a *Array) nanSpread(name string, spread func(a, mask *Array, correction float64, axes ...int) *Array,
 	correction float64, axes []int,

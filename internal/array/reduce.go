@@ -183,32 +183,31 @@ func (a *Array) Mean(axes ...int) *Array {
 	})
 }
 
-func variance(x *Array, axes []int, count int, correction float64) *Array {
-	deviations := x.Subtract(x.Mean(axes...).ExpandDims(axes...))
-	return squaredMagnitudes(deviations).Sum(axes...).Divide(max(float64(count)-correction, 0))
-}
+// PopVar returns the variance of a population over axes, as NumPy's var does:
+// the divisor is the count.
+func (a *Array) PopVar(axes ...int) *Array { return Variance(a, 0, axes...) }
 
-func squaredMagnitudes(x *Array) *Array {
-	if x.DType().Is(dtype.Complex) {
-		return x.Real().Square().Add(x.Imag().Square())
-	}
-	return x.Square()
-}
+// SampleVar returns the variance of a sample over axes: the divisor is the count
+// less one.
+func (a *Array) SampleVar(axes ...int) *Array { return Variance(a, 1, axes...) }
 
-// Var returns the variance over axes. The divisor is the count less correction:
-// 0 for a population, 1 for a sample.
-func (a *Array) Var(correction float64, axes ...int) *Array {
-	return a.statistic("var", axes, func(x *Array, axes []int, count int) *Array {
-		return variance(x, axes, count, correction)
-	})
-}
+// PopStd returns the square root of [Array.PopVar].
+func (a *Array) PopStd(axes ...int) *Array { return Deviation(a, 0, axes...) }
+
+// SampleStd returns the square root of [Array.SampleVar].
+func (a *Array) SampleStd(axes ...int) *Array { return Deviation(a, 1, axes...) }
+
+// Var returns the variance over axes. The divisor is the count less correction.
+//
+// Deprecated: x.Var(1) reads as if 1 were an axis. Use [Array.PopVar] or
+// [Array.SampleVar].
+func (a *Array) Var(correction float64, axes ...int) *Array { return Variance(a, correction, axes...) }
 
 // Std returns the square root of [Array.Var].
-func (a *Array) Std(correction float64, axes ...int) *Array {
-	return a.statistic("std", axes, func(x *Array, axes []int, count int) *Array {
-		return variance(x, axes, count, correction).Sqrt()
-	})
-}
+//
+// Deprecated: x.Std(1) reads as if 1 were an axis. Use [Array.PopStd] or
+// [Array.SampleStd].
+func (a *Array) Std(correction float64, axes ...int) *Array { return Deviation(a, correction, axes...) }
 
 // CumSum returns the running sums along an axis, typed as [Array.Sum] is.
 func (a *Array) CumSum(axis int) *Array { return a.scan("cumulative_sum", kernel.Sum, axis) }

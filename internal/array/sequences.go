@@ -96,7 +96,33 @@ func progression(given ...any) (first, second scalar, length int, err error) {
 
 // Linspace makes count evenly spaced values from start to stop, which is the
 // last of them if endpoint is set.
+//
+// Deprecated: its ends must be converted to complex128. Use [Device.EvenlySpaced].
 func (d *Device) Linspace(start, stop complex128, count int, endpoint bool, t DType) *Array {
+	return d.EvenlySpaced(start, stop, count, Endpoint(endpoint), t)
+}
+
+// Endpoint says whether the last of some evenly spaced values is their stop.
+type Endpoint bool
+
+// The choices of endpoint.
+const (
+	IncludeStop Endpoint = true
+	ExcludeStop Endpoint = false
+)
+
+// EvenlySpaced makes count values from start to stop, as NumPy's linspace does.
+// The two are Go numbers of any type.
+func (d *Device) EvenlySpaced(start, stop any, count int, endpoint Endpoint, t DType) *Array {
+	first, err := scalarOf(start)
+	last, lastErr := scalarOf(stop)
+	if err != nil || lastErr != nil {
+		return Failf("linspace", ErrDType, "start and stop must be numbers, not %T and %T", start, stop)
+	}
+	return d.linspace(first.complex(), last.complex(), count, endpoint, t)
+}
+
+func (d *Device) linspace(start, stop complex128, count int, endpoint Endpoint, t DType) *Array {
 	if !t.Is(dtype.Complex) && (imag(start) != 0 || imag(stop) != 0) {
 		return Failf("linspace", ErrDType, "cannot convert complex ends to %s", t)
 	}

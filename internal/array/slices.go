@@ -31,16 +31,19 @@ func FromSlice[T Element](data []T, shape ...int) *Array { return FromSliceOn(ni
 
 // FromSliceOn is [FromSlice] for a given device.
 func FromSliceOn[T Element](d *Device, data []T, shape ...int) *Array {
-	if shape == nil {
-		shape = []int{len(data)}
-	}
-	t := DTypeOf[T]()
-	shape, err := layout.InferShape(shape, len(data), t.Size())
+	shape, err := shapeFor(data, shape)
 	if err != nil {
 		return Failed(WithOpName("from slice", err))
 	}
-	a := Spec{Device: d, DType: t, Shape: shape}.FromBytes(BytesOf(data))
+	a := Spec{Device: d, DType: DTypeOf[T](), Shape: shape}.FromBytes(BytesOf(data))
 	return a.OrFail(WithOpName("from slice", a.Err()))
+}
+
+func shapeFor[T Element](data []T, shape []int) ([]int, error) {
+	if shape == nil {
+		shape = []int{len(data)}
+	}
+	return layout.InferShape(shape, len(data), DTypeOf[T]().Size())
 }
 
 // ToSlice copies the elements to a new slice, in row-major order. T must be the

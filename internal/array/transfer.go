@@ -1,6 +1,8 @@
 package array
 
 import (
+	"runtime"
+	"runtime/debug"
 	"unsafe"
 
 	"ndbridge/internal/backend"
@@ -115,7 +117,7 @@ func (a *Array) inOrder(order []int) *Array {
 
 // withHostBytes lends out the bytes of a C-contiguous cpu array, with no lock
 // held, so that use may work on another device.
-func (a *Array) withHostBytes(use func([]byte) error) error {
+func (a *Array) withHostBytes(use func([]byte) error) (err error) {
 	if err := a.Err(); err != nil || a.Size() == 0 {
 		return err
 	}
@@ -124,7 +126,11 @@ func (a *Array) withHostBytes(use func([]byte) error) error {
 		return err
 	}
 	defer loan.Return()
-	return use(loan.Memory.HostBytes()[a.view.Offset*a.DType().Size():][:a.bytes()])
+	data := loan.Memory.HostBytes()[a.view.Offset*a.DType().Size():][:a.bytes()]
+	// A mapped file that has shrunk must fault here, and not inside a driver.
+	defer errs.RecoverFault(&err, debug.SetPanicOnFault(true))
+	runtime.KeepAlive(data[len(data)-1])
+	return use(data)
 }
 
 // BytesOf views the memory of some elements.

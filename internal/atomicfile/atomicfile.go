@@ -36,7 +36,7 @@ func Create(path string) (*Draft, error) {
 	err := unix.Stat(path, &old)
 	exists := err == nil
 	switch kind := old.Mode & unix.S_IFMT; {
-	case errors.Is(err, unix.ENOENT):
+	case errors.Is(err, unix.ENOENT) && path != "":
 		err = nil
 	case kind == unix.S_IFDIR:
 		err = unix.EISDIR

@@ -1,6 +1,8 @@
 // Package dtype defines the element types, their promotion, and scalars.
 package dtype
 
+import "strconv"
+
 // DType is an element type. The zero value stands for none.
 type DType uint8
 
@@ -103,6 +105,12 @@ func Part(t DType) DType {
 		return Of(Float, t.Size()/2)
 	}
 	return t
+}
+
+// Code is NumPy's short name for a type, such as "f4".
+func Code(t DType) string {
+	letters := [...]string{Boolean: "b", Unsigned: "u", Signed: "i", Float: "f", Complex: "c"}
+	return letters[t.Kind()] + strconv.Itoa(t.Size())
 }
 
 // NeedsFP64 reports whether the type takes double-precision hardware.

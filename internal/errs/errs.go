@@ -48,3 +48,17 @@ func Recover(err *error) {
 		*err = New(ErrPanic, "panic: %v\n\n%s", cause, debug.Stack())
 	}
 }
+
+// RecoverFault turns a memory fault into an error, and lets other panics go on.
+// A mapped file that has shrunk faults, which would otherwise end the process.
+//
+//	defer errs.RecoverFault(&err, debug.SetPanicOnFault(true))
+func RecoverFault(err *error, previousSetting bool) {
+	debug.SetPanicOnFault(previousSetting)
+	cause := recover()
+	if fault, ok := cause.(interface{ Addr() uintptr }); ok {
+		*err = New(ErrFormat, "memory fault at %#x: a mapped file may have been truncated, or its disk be full", fault.Addr())
+	} else if cause != nil {
+		panic(cause)
+	}
+}

@@ -11,6 +11,7 @@ package lazy
 
 import (
 	"errors"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
@@ -65,18 +66,19 @@ func (e *Engine) Backend() backend.Backend { return e.backend }
 
 // do runs one operation under the lock. If memory runs out it runs it again
 // after reclaiming some, so an operation allocates before it writes.
-func (e *Engine) do(operation func() error) error {
+func (e *Engine) do(operation func() error) (err error) {
 	if !e.mu.TryLock() {
 		host.Yield()
 		e.mu.Lock()
 	}
 	defer e.unlock()
+	defer errs.RecoverFault(&err, debug.SetPanicOnFault(true))
 	e.freeRetired()
 	if e.collector.due() {
 		e.collect()
 	}
 	e.sawShared = false
-	err := operation()
+	err = operation()
 	if err != nil && errors.Is(err, errs.ErrOutOfMemory) {
 		if again, failure := e.reclaim(); failure != nil {
 			err = failure

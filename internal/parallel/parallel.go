@@ -4,6 +4,7 @@ package parallel
 
 import (
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
@@ -42,6 +43,7 @@ func (l Loop) Run(work func(worker, chunk int) error) error {
 	)
 	drain := func(worker int) (err error) {
 		defer errs.Recover(&err)
+		defer errs.RecoverFault(&err, debug.SetPanicOnFault(true))
 		for err == nil && failure.Load() == nil {
 			if worker == 0 && l.Interruptible {
 				if err := host.Poll(); err != nil {

@@ -20,7 +20,7 @@ var arrayFunctions = map[string]any{
 	"from_bytes": fromBytes,
 	"arange":     (*array.Device).Arange,
 	"eye":        (*array.Device).Eye,
-	"linspace":   (*array.Device).Linspace,
+	"linspace":   (*array.Device).EvenlySpaced,
 
 	"strides":      (*array.Array).Strides,
 	"order":        orderOf,

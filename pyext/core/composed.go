@@ -26,8 +26,8 @@ var composedFunctions = map[string]any{
 	"nanargmin":   (*array.Array).NaNArgMin,
 	"nanargmax":   (*array.Array).NaNArgMax,
 	"nanmean":     (*array.Array).NaNMean,
-	"nanvar":      (*array.Array).NaNVar,
-	"nanstd":      (*array.Array).NaNStd,
+	"nanvar":      array.NaNVariance,
+	"nanstd":      array.NaNDeviation,
 	"nanmedian":   (*array.Array).NaNMedian,
 
 	"pad": func(a *array.Array, widths [][]int, mode array.PadMode) *array.Array {

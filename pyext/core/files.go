@@ -26,6 +26,9 @@ var fileFunctions = map[string]any{
 			return array.ReadNPY(io.MultiReader(bytes.NewReader(prefix), s), int64(size), d)
 		})
 	},
+	"map_file": func(path readable, mode array.MapMode) (*array.Array, error) {
+		return array.MapFile(string(path), mode)
+	},
 	"list_members": func(key, size int) ([]any, error) {
 		return inArchive(key, size, func(archive *npy.Archive) (any, error) { return archive.Names(), nil })
 	},

@@ -68,8 +68,8 @@ var operationFunctions = map[string]any{
 	"any":           (*array.Array).Any,
 	"count_nonzero": (*array.Array).CountNonzero,
 	"mean":          (*array.Array).Mean,
-	"var":           (*array.Array).Var,
-	"std":           (*array.Array).Std,
+	"var":           array.Variance,
+	"std":           array.Deviation,
 	"cumsum":        (*array.Array).CumSum,
 	"cumprod":       (*array.Array).CumProd,
 

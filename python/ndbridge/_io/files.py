@@ -7,12 +7,12 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 
 from .._api.creation import asarray
-from .._array import Array
+from .._array import Array, baseclass
 from .._array.convert import to_host
 from .._array.lists import is_nesting, scan_lists
 from .._array.transfer import HostArray
@@ -27,6 +27,8 @@ from .streams import PIECE_BYTES, Stream, new_key
 _ZIP_MAGICS = (b"PK\3\4", b"PK\5\6")
 #: No .npy header is shorter.
 _PREFIX_BYTES = 10
+#: In the order of the core's MapMode.
+_MAP_MODES = ("r", "r+", "c")
 
 
 class _Readable(Protocol):
@@ -65,13 +67,24 @@ def savez_compressed(file: _Path | _Writable, /, *args: ArrayLike, **arrays: Arr
     _save_archive(file, args, arrays, compress=True)
 
 
-def load(file: _Path | _Readable, device: DeviceLike | None = None) -> Any:
+def load(
+    file: _Path | _Readable,
+    device: DeviceLike | None = None,
+    *,
+    mmap_mode: Literal["r", "r+", "c"] | None = None,
+) -> Any:
     """Read a .npy file as an array, or a .npz file as a lazy mapping of arrays.
 
     A file object is left just past a .npy array, so the next call reads the next
     one, and raises EOFError after the last. Damage is a ValueError. Nothing is
     ever unpickled.
+
+    With ``mmap_mode``, a .npy file becomes a ``cpu`` array with no copy: read-only
+    ("r"), writing to the file ("r+"), or copy-on-write ("c"). As in NumPy, the
+    arrays of a .npz file are read all the same.
     """
+    if mmap_mode is not None:
+        return _load_mapped(file, device, mmap_mode)
     target = resolve(device)
     with ExitStack() as owned:
         key = new_key()
@@ -93,6 +106,23 @@ def load(file: _Path | _Readable, device: DeviceLike | None = None) -> Any:
                 spool.write(piece[:count])
             source = Stream(spool, key)
         return NpzFile(source, target, owned)
+
+
+def _load_mapped(file: Any, device: DeviceLike | None, mode: str) -> Any:
+    if mode not in _MAP_MODES:
+        raise ValueError(f"mmap_mode must be 'r', 'r+', 'c' or None, not {mode!r}")
+    if hasattr(file, "read"):
+        raise ValueError("mmap_mode needs a path, not a file object")
+    if device is not None and resolve(device) is not resolve("cpu"):
+        raise ValueError(f"a mapped array is on 'cpu', not {device!r}: map it, then use to_device")
+    with open(os.fsdecode(file), "r+b" if mode == "r+" else "rb") as opened:
+        start = opened.read(_PREFIX_BYTES)
+    if not start or start.startswith(_ZIP_MAGICS):
+        return load(file, "cpu")
+    try:
+        return baseclass.map_file(os.fsencode(file), _MAP_MODES.index(mode))
+    except BufferError as error:
+        raise ValueError(str(error)) from None
 
 
 @contextmanager

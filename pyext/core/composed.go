@@ -10,7 +10,10 @@ func init() { register(composedFunctions) }
 
 // composedFunctions are NumPy's functions beyond the Array API standard, and the norms.
 var composedFunctions = map[string]any{
-	"einsum":      einsum.EinsumWithPath,
+	"einsum": func(first *array.Array, subscripts string, path [][]int, others []*array.Array) *array.Array {
+		return einsum.EinsumWithPath(subscripts, path, append([]*array.Array{first}, others...)...)
+	},
+	"einsum_plan": einsum.Describe,
 	"vector_norm": linalg.VectorNorm,
 	"matrix_norm": linalg.MatrixNorm,
 

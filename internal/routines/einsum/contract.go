@@ -57,13 +57,19 @@ func (e *extents) contract(a, b term, kept labelSet) term {
 	labels := slices.Concat(batch, rows, columns)
 	return term{labels: labels, Array: array.Compose("einsum", []*array.Array{a.Array, b.Array}, func(in []*array.Array) *array.Array {
 		a, b := term{in[0], a.labels}, term{in[1], b.labels}
-		if len(inner) == 0 || len(rows)+len(columns) == 0 {
-			// No matrix product: one fused kernel does it, with no copies.
+		if !isMatrixProduct(setOf(a.labels), setOf(b.labels), kept) {
+			// One fused kernel does it, with no copies.
 			all := slices.Concat(labels, inner)
 			return term{a.arranged(all).Multiply(b.arranged(all)), all}.summedTo(kept).Array
 		}
 		return e.stacked(a, batch, rows, inner).MatMul(e.stacked(b, batch, inner, columns)).Reshape(e.shape(labels)...)
 	})}
+}
+
+// isMatrixProduct says whether a contraction sums over a label, and keeps one
+// that only one side has.
+func isMatrixProduct(a, b, kept labelSet) bool {
+	return a.and(b).except(kept) != labelSet{} && a != b
 }
 
 // stacked gives a term one axis for each group of labels.

@@ -28,7 +28,7 @@ func Einsum(subscripts string, operands ...*array.Array) *array.Array {
 // EinsumWithPath is [Einsum] in a given order, written as NumPy's einsum_path
 // writes it. Each step lists positions among the remaining operands; they are
 // removed, and their contraction goes last. An empty path leaves the order open.
-func EinsumWithPath(subscripts string, path [][]int, operands ...*array.Array) *array.Array {
+func EinsumWithPath(subscripts string, path [][]int, operands ...*array.Array) *array.Array { //nolint:revive // Package bridge has it under this name.
 	if len(operands) == 0 {
 		return array.Failf("einsum", errs.ErrValue, "needs at least one array")
 	}

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.core import ArrayLike, as_scalar, baseclass, core, runtime
+from .._runtime.device import narrow
 from .._runtime.operations import MULTIPLY
 from .base import AnyArray, ArrayBase
 from .convert import NATIVE, coerce
@@ -17,6 +18,7 @@ from .promotion import cast_to, result_type
 
 # Below this many multiplications, sharing memory costs more than BLAS saves.
 _LEAST_BLAS_WORK = 1 << 16
+_LEAST_EINSUM_WORK = 1 << 19  # NumPy also takes time to read the plan.
 
 
 def matrix_product(a: AnyArray, b: Any) -> AnyArray:
@@ -43,6 +45,25 @@ def _by_blas(a: Any, b: Any) -> Any:
     return as_scalar(out)
 
 
+def contraction(subscripts: str, path: list[list[int]] | None, operands: list[Any]) -> Any:
+    """Compute einsum of arrays of one dtype. NumPy's BLAS runs a plan with large cpu products."""
+    first = operands[0]
+    if (
+        first.device.id == "cpu"
+        and first.dtype.char in "fdFD"
+        and math.prod(x.size for x in operands) >= _LEAST_EINSUM_WORK
+        and all(type(x) in NATIVE and x.device is first.device for x in operands)
+    ):
+        steps, shape, work = runtime.einsum_plan(subscripts, path, operands)
+        if work >= _LEAST_EINSUM_WORK:
+            out = baseclass.empty(first._device_number, first.dtype, shape, None, 0)
+            hosts, order = map(host_view, operands), ["einsum_path", *steps]
+            with np.errstate(all="ignore"):
+                np.einsum(subscripts, *hosts, out=host_view(out), optimize=order)
+            return as_scalar(out)
+    return core.einsum(first, subscripts, path, operands[1:])
+
+
 def dot(a: AnyArray, other: ArrayLike, out: Any = None) -> AnyArray:
     """Compute NumPy's dot, whose output must be just like the result."""
     b: ArrayBase = coerce(other, a)
@@ -51,7 +72,7 @@ def dot(a: AnyArray, other: ArrayLike, out: Any = None) -> AnyArray:
     else:
         product = matrix_product(a, b) if b.ndim <= 2 else core.tensordot(a, b, -1, -2)
     if isinstance(out, ArrayBase | np.ndarray) and not (
-        out.dtype == product.dtype and out.flags.c_contiguous
+        narrow(out.dtype, product.device) == product.dtype and out.flags.c_contiguous
     ):
         raise ValueError(f"dot: the output must be a C-contiguous array of {product.dtype}")
     return write_out(product, out)

@@ -26,7 +26,7 @@ def has_kind(x: object, kinds: str) -> bool:
     return next((kind in kinds for cls, kind in _PYTHON_KINDS if isinstance(x, cls)), False)
 
 
-def is_scalar(x: object, kinds: str) -> bool:
+def is_scalar(x: Any, kinds: str) -> bool:
     return not isinstance(x, list | tuple | range) and has_kind(x, kinds) and np.ndim(x) == 0
 
 
@@ -63,7 +63,7 @@ def run(implementation: Implementation, args: tuple[Any, ...], options: dict[str
     for place, name in _checked(implementation, len(args), tuple(options)):
         value = args[place] if isinstance(place, int) else options[place]
         require(_USUAL_FORMS[name](value), f"this form of {name}=")
-        if name == "axis" and (isinstance(value, range) or getattr(value, "ndim", 0)):
+        if name == "axis" and (isinstance(value, range) or getattr(value, "ndim", 0) > 0):
             axes = tuple(map(int, value))
             if isinstance(place, int):
                 args = (*args[:place], axes, *args[place + 1 :])

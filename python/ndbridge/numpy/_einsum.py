@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from .. import _api as xp
-from .._array import Array, coerce_all, core, write_out
+from .._array import Array, coerce_all, write_out
+from .._array.products import contraction
 from .._runtime.dtypes import DTypeLike
 from ._arguments import has_kind
 from ._table import implements, require
@@ -62,9 +63,8 @@ def einsum(
     if dtype is not None or casting != "safe":
         require(all(np.can_cast(x.dtype, common, casting) for x in arrays), "this cast")
     require(out is None or out.dtype == common, "out= of another dtype")
-    result = core.einsum(
-        subscripts, _path(optimize), [x.astype(common, copy=False) for x in arrays]
-    )
+    path, factors = _path(optimize), [x.astype(common, copy=False) for x in arrays]
+    result = contraction(subscripts, path, factors)
     if order != "K" and not np.may_share_memory(result, arrays[0]):  # A view stays one.
         result = result.astype(common, order, copy=False)
     return write_out(result, out)

@@ -62,14 +62,16 @@ def _without_repeats(
         return (True, *items), (0,)
     spans = [_span(item) for item in items]
     skipped = len(shape) - sum(spans)  # by the ellipsis
-    axis, coordinates, extents = 0, [], []
+    coordinates: list[HostArray] = []
+    extents: list[int] = []
+    axis = 0
     for item, span in zip(items, spans, strict=True):
         if isinstance(item, np.ndarray):
             coordinates += _coordinates(item)
             extents += shape[axis : axis + span] or (1,)
         axis += skipped if item is ... else span
     extents = [max(extent, 1) for extent in extents]
-    flat = np.ravel_multi_index(coordinates, extents, "wrap")
+    flat = np.ravel_multi_index(tuple(coordinates), extents, "wrap")
     unique, inverse = np.unique(flat, return_inverse=True)
     columns = iter(np.unravel_index(unique, extents))
     distinct: list[Any] = []

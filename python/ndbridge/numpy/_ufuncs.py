@@ -187,7 +187,9 @@ def _along(table: dict[np.ufunc, Implementation], needs_axis: bool) -> Implement
         x = coerce(array)
         require(x.ndim and (is_scalar(axis, "iu") or not needs_axis), "this axis")
         require(options.get("initial", 0) is not None, "initial=None")
-        given = {name: v for name, v in options.items() if v is not None and v is not NO_VALUE}
+        if options.get("dtype", 0) is None:
+            del options["dtype"]
+        given = {name: value for name, value in options.items() if value is not NO_VALUE}
         return run(table[ufunc], (x, axis), {"out": out[0], **given})
 
     return along

@@ -50,3 +50,24 @@ def test_a_given_path_is_followed(cpu):
     assert product((1, 2), (0, 1)) == pytest.approx(1e30)
     with pytest.raises(ValueError, match="path"):
         product((0, 1))
+
+
+@pytest.mark.parametrize("subscripts", ["ij,jk", "ij,kj,kl->li", "ij,jk,ki", "...j,jk,kk->k..."])
+def test_large_products_on_cpu_move_nothing(subscripts, cpu, counted):
+    host = np.random.default_rng(0).integers(-2, 3, (100, 100)).astype("f8")
+    count = subscripts.count(",") + 1
+    a = nd.asarray(host)
+    counted()
+    got = np.einsum(subscripts, *[a] * count)
+    change = counted()
+    assert (change.uploads, change.downloads, change.kernels_launched) == (0, 0, 0)
+    np.testing.assert_array_equal(
+        got.numpy(), np.einsum(subscripts, *[host] * count, optimize=True)
+    )
+
+
+def test_large_intermediate_runs_in_slices(cpu):
+    host = np.random.default_rng(0).integers(0, 2, (70_000, 16)).astype("f4")
+    a = nd.asarray(host)
+    got = np.einsum("ij,ik,il->jkl", a, a, a)
+    np.testing.assert_array_equal(got[3].numpy(), (host.T * host[:, 3]) @ host)

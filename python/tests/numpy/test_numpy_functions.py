@@ -153,6 +153,11 @@ def test_a_wider_output_sets_the_precision(function, cpu):
     assert float(function(nd.asarray(host), out=nd.zeros(()))) == pytest.approx(want, 1e-6)
 
 
+def test_dot_fills_a_double_host_output_from_a_single_precision_device(cpu):
+    a, out = nd.arange(3, device=nd.Device("cpu", fp64=False)), np.zeros(3)
+    assert np.dot(a, 0.5, out=out).tolist() == [0, 0.5, 1]
+
+
 def test_weighted_bincount_keeps_small_bins(cpu):
     sums = np.bincount(nd.asarray([0, 1, 1]), nd.asarray([1e30, 1.0, 2.0]))
     assert sums.tolist() == [1e30, 3.0]

@@ -95,7 +95,7 @@ def go_module_files():
     for package in ("bridge", "internal", "npy", "opencl", "pyext"):
         for path in Path(package).rglob("*"):
             unneeded = any(
-                part in ("gen", "core", "sharedmem", "shim", "testdata")
+                part in ("core", "sharedmem", "shim", "testdata")
                 or part.endswith(("test", "_test.go"))
                 or part[0] == "."
                 for part in path.parts

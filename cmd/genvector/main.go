@@ -1,4 +1,4 @@
-// Command gen writes package vector's assembly, and the Go file that declares it.
+// Command genvector writes package vector's assembly, and the Go file that declares it.
 //
 // A loop is described by its arithmetic on one vector of each operand: see
 // exact.go, casts.go and transcendental.go. loop.go wraps that in the loads,

@@ -13,7 +13,7 @@ func TestGeneratedFilesAreFresh(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, want := range files {
-		got, err := os.ReadFile(filepath.Join("..", name))
+		got, err := os.ReadFile(filepath.Join("../../internal/backend/cpu/vector", name))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -53,10 +53,10 @@ func reaches(from, to string) bool {
 	return from == to || slices.ContainsFunc(beneath[from], func(next string) bool { return reaches(next, to) })
 }
 
-// isTooling tells generators and the helpers of tests, which the product may not import.
+// isTooling tells the helpers of tests, which the product may not import.
 func isTooling(dir string) bool {
 	return slices.ContainsFunc(strings.Split(dir, "/"), func(name string) bool {
-		return name == "gen" || name == "seeded" || name == "testdata" || strings.HasSuffix(name, "test")
+		return name == "seeded" || name == "testdata" || strings.HasSuffix(name, "test")
 	})
 }
 

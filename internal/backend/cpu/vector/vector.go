@@ -9,7 +9,7 @@
 // loops gives, NaN payloads aside; the others are within 3 ULP of the truth.
 package vector
 
-//go:generate go run ./gen
+//go:generate go run ndbridge/cmd/genvector
 
 import (
 	"ndbridge/internal/backend/cpu/loops"

@@ -49,14 +49,14 @@ type Pool struct {
 	source Allocator
 	info   Info
 
-	mu       sync.Mutex
-	shelves  [Mapped + 1]shelf
-	busy     bool // a cached block was taken since the idle timer was set
-	timerSet bool
+	mu        sync.Mutex
+	freeLists [Mapped + 1]freeList
+	busy      bool // a cached block was taken since the idle timer was set
+	timerSet  bool
 }
 
-// shelf holds the cached blocks of one kind.
-type shelf struct {
+// freeList holds the cached blocks of one kind.
+type freeList struct {
 	blocks       [classCount][]Memory
 	bytes, limit int
 }
@@ -64,11 +64,11 @@ type shelf struct {
 // NewPool returns an empty pool over a device's allocator.
 func NewPool(source Allocator, info Info) *Pool {
 	p := &Pool{source: source, info: info}
-	for kind := range p.shelves {
-		p.shelves[kind].limit = min(hostCacheBytes, info.MemoryBytes/4)
+	for kind := range p.freeLists {
+		p.freeLists[kind].limit = min(hostCacheBytes, info.MemoryBytes/4)
 	}
 	if !info.Unified {
-		p.shelves[Plain].limit = info.MemoryBytes / 4
+		p.freeLists[Plain].limit = info.MemoryBytes / 4
 	}
 	return p
 }
@@ -117,7 +117,7 @@ func (p *Pool) Alloc(bytes int, kind Kind) (Memory, error) {
 func (p *Pool) take(class int, kind Kind) (Memory, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s := &p.shelves[kind]
+	s := &p.freeLists[kind]
 	last := len(s.blocks[class]) - 1
 	if last < 0 {
 		return Memory{}, false
@@ -138,7 +138,7 @@ func (p *Pool) Free(block Memory) {
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s := &p.shelves[block.Kind]
+	s := &p.freeLists[block.Kind]
 	limit := s.limit
 	if p.info.Unified || block.Kind != Plain {
 		limit = min(limit, hostCacheBytes-int(hostCacheWithheld.Load()))
@@ -162,8 +162,8 @@ func (p *Pool) Free(block Memory) {
 func (p *Pool) Trim() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for kind := range p.shelves {
-		p.empty(&p.shelves[kind])
+	for kind := range p.freeLists {
+		p.empty(&p.freeLists[kind])
 	}
 }
 
@@ -186,7 +186,7 @@ func (p *Pool) trimIfIdle() {
 	}
 }
 
-func (p *Pool) empty(s *shelf) {
+func (p *Pool) empty(s *freeList) {
 	for class, blocks := range &s.blocks {
 		for _, block := range blocks {
 			p.source.Free(block)

@@ -3,42 +3,41 @@ package gpu
 import "ndbridge/internal/backend"
 
 const (
-	// maxLetter is the largest transfer that goes through the mailbox.
-	maxLetter    = 512 << 10
-	mailboxBytes = 4 * maxLetter
-	cacheLine    = 64
+	// maxSmall is the largest transfer that goes through the bounce buffer.
+	maxSmall    = 512 << 10
+	bounceBytes = 4 * maxSmall
+	cacheLine   = 64
 )
 
-// mailbox is pinned memory for small transfers: an inbox, then an outbox. The
-// driver never sees the caller's memory, so an upload need not wait for the
-// device, and a download can be abandoned at Ctrl-C.
-type mailbox struct {
+// bounceBuffer is pinned memory for small transfers: room for one download, then
+// for uploads. The driver never sees the caller's memory, so an upload need not
+// wait for the device, and a download can be abandoned at Ctrl-C.
+type bounceBuffer struct {
 	block backend.Memory
-	// used counts the bytes of the outbox that the device may yet read.
+	// used counts the bytes of uploads that the device may yet read.
 	used int
 }
 
-// post uploads a few bytes, and waits only if the outbox is full.
-func (d *Device) post(t Transfer) error {
-	outbox := d.mailbox.block.HostBytes()[maxLetter:]
-	if d.mailbox.used+len(t.Host) > len(outbox) {
+// uploadSmall waits only if the bounce buffer is full.
+func (d *Device) uploadSmall(t Transfer) error {
+	uploads := d.bounce.block.HostBytes()[maxSmall:]
+	if d.bounce.used+len(t.Host) > len(uploads) {
 		if err := d.Finish(); err != nil {
 			return err
 		}
 	}
-	letter := outbox[d.mailbox.used:][:len(t.Host)]
-	copy(letter, t.Host)
-	if _, err := d.driver.Start(t.withHost(letter), false); err != nil {
+	staging := uploads[d.bounce.used:][:len(t.Host)]
+	copy(staging, t.Host)
+	if _, err := d.driver.Start(t.withHost(staging), false); err != nil {
 		return err
 	}
-	d.mailbox.used += (len(letter) + cacheLine - 1) &^ (cacheLine - 1)
-	return d.accepted()
+	d.bounce.used += (len(staging) + cacheLine - 1) &^ (cacheLine - 1)
+	return d.afterEnqueue()
 }
 
-// collect downloads a few bytes.
-func (d *Device) collect(t Transfer) error {
-	letter := d.mailbox.block.HostBytes()[:len(t.Host)]
-	done, err := d.driver.Start(t.withHost(letter), true)
+func (d *Device) downloadSmall(t Transfer) error {
+	staging := d.bounce.block.HostBytes()[:len(t.Host)]
+	done, err := d.driver.Start(t.withHost(staging), true)
 	if err != nil {
 		return err
 	}
@@ -47,6 +46,6 @@ func (d *Device) collect(t Transfer) error {
 		return err
 	}
 	d.becameIdle()
-	copy(t.Host, letter)
+	copy(t.Host, staging)
 	return nil
 }

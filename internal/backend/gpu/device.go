@@ -30,7 +30,7 @@ type Device struct {
 
 	backlog   backlog
 	lastFlush time.Time
-	mailbox   mailbox
+	bounce    bounceBuffer
 	ring      backend.Memory
 	modules   map[string]module
 }
@@ -134,14 +134,14 @@ func (e entry) Enqueue(global, local []int, args ...[]byte) error {
 func (d *Device) Launched() error {
 	backend.KernelsLaunched.Add(1)
 	d.backlog.kernels = true
-	return d.accepted()
+	return d.afterEnqueue()
 }
 
 // Close waits for all work, and releases what the device holds. Free its blocks
 // first, and use neither it nor its kernels again.
 func (d *Device) Close() {
-	d.settle()
-	for _, block := range []backend.Memory{d.mailbox.block, d.ring} {
+	d.finishUninterruptibly()
+	for _, block := range []backend.Memory{d.bounce.block, d.ring} {
 		if block.Host != nil {
 			d.Free(block)
 		}
@@ -149,5 +149,5 @@ func (d *Device) Close() {
 	for _, m := range d.modules {
 		m.Release()
 	}
-	d.settle()
+	d.finishUninterruptibly()
 }

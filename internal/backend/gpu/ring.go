@@ -43,7 +43,7 @@ func (d *Device) moveThroughRing(t Transfer) error {
 		return p.runLane(d.ring.HostBytes()[lane*2*slotBytes:], worker == 0)
 	})
 	if err != nil {
-		d.settle()
+		d.finishUninterruptibly()
 	}
 	return err
 }

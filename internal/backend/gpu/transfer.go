@@ -56,7 +56,7 @@ func (d *Device) Copy(dst backend.Memory, dstAt int, src backend.Memory, srcAt, 
 	var err error
 	for done := 0; err == nil && done < bytes; done += directChunk {
 		if err = d.driver.Copy(dst, dstAt+done, src, srcAt+done, min(bytes-done, directChunk)); err == nil {
-			err = d.accepted()
+			err = d.afterEnqueue()
 		}
 	}
 	return d.driver.Explain(err)
@@ -64,14 +64,14 @@ func (d *Device) Copy(dst backend.Memory, dstAt int, src backend.Memory, srcAt, 
 
 // move takes the fastest route.
 func (d *Device) move(t Transfer) error {
-	if len(t.Host) <= maxLetter && t.Block.Host == nil {
-		switch ready, err := d.stage(&d.mailbox.block, mailboxBytes); {
+	if len(t.Host) <= maxSmall && t.Block.Host == nil {
+		switch ready, err := d.stage(&d.bounce.block, bounceBytes); {
 		case err != nil:
 			return err
 		case ready && t.Upload:
-			return d.post(t)
+			return d.uploadSmall(t)
 		case ready:
-			return d.collect(t)
+			return d.downloadSmall(t)
 		}
 	}
 	// Wait here, where Ctrl-C is heard, so that later waits are for one chunk each.
@@ -88,7 +88,7 @@ func (d *Device) move(t Transfer) error {
 		host.Yield()
 		d.backlog.commands++
 		return mapper.WithMapped(t, t.copyWith)
-	case d.spec.Info.Unified || len(t.Host) <= maxLetter || d.driver.IsPinned(t.Host):
+	case d.spec.Info.Unified || len(t.Host) <= maxSmall || d.driver.IsPinned(t.Host):
 		return d.moveDirectly(t)
 	}
 	if ready, err := d.stage(&d.ring, ringBytes()); err != nil {

@@ -32,10 +32,10 @@ type backlog struct {
 	fence Event
 }
 
-// accepted follows a command that the driver has taken, and that will run. So
+// afterEnqueue follows a command that the driver has taken, and that will run. So
 // its error is never ErrOutOfMemory, on which callers repeat an operation.
-func (d *Device) accepted() error {
-	if err := d.enqueued(); err != nil {
+func (d *Device) afterEnqueue() error {
+	if err := d.trackCommand(); err != nil {
 		return errs.New(errs.ErrDriver, "%s: %w", d.spec.Info.Name, err)
 	}
 	return nil
@@ -53,8 +53,8 @@ func (d *Device) flushPromptly() error {
 	return d.driver.Flush()
 }
 
-// enqueued counts and flushes a command, and bounds the queue's depth.
-func (d *Device) enqueued() error {
+// trackCommand counts and flushes a command, and bounds the queue's depth.
+func (d *Device) trackCommand() error {
 	d.backlog.commands++
 	if d.backlog.commands%fenceEvery != 0 {
 		return d.flushPromptly()
@@ -102,9 +102,9 @@ func (d *Device) drain() error {
 	return d.await(last)
 }
 
-// settle waits for all work, whatever happens: it is for when a transfer may be
-// using memory that is about to be given back.
-func (d *Device) settle() {
+// finishUninterruptibly is for when a transfer may be using memory that is about
+// to be given back.
+func (d *Device) finishUninterruptibly() {
 	host.Yield()
 	if d.driver.Finish() == nil {
 		d.becameIdle()
@@ -116,7 +116,7 @@ func (d *Device) becameIdle() {
 		_ = d.backlog.fence.Release()
 	}
 	d.backlog = backlog{}
-	d.mailbox.used = 0
+	d.bounce.used = 0
 }
 
 // await waits for an event or for Ctrl-C, and releases the event.

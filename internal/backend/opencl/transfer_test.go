@@ -58,7 +58,7 @@ func TestMappedMemoryNeedsNoRing(t *testing.T) {
 	})
 }
 
-func TestSmallUploadsOutlastTheMailbox(t *testing.T) {
+func TestSmallUploadsOutlastTheBounceBuffer(t *testing.T) {
 	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
 		const piece = 10_007
 		want := noise(700 * piece)

@@ -92,7 +92,7 @@ class BuildBinaries(build_ext):
 def go_module_files():
     """Yields what a user's Go package needs of this module in order to compile."""
     yield from (Path("go.mod"), Path("go.sum"))
-    for package in ("bridge", "internal", "npy", "opencl", "pyext"):
+    for package in ("bridge", "cmd/genglue", "internal", "npy", "opencl", "pyext"):
         for path in Path(package).rglob("*"):
             unneeded = any(
                 part in ("core", "sharedmem", "shim", "testdata")

@@ -15,11 +15,10 @@ import (
 // beneath gives what each layer stands on. A package may import those, what
 // they stand on in turn, and the other packages of its own layer.
 var beneath = map[string][]string{
-	"pyext":                {"bridge", "glue"},
+	"pyext":                {"bridge"},
 	"bridge":               {"routines"},
 	"routines":             {"array"},
 	"array":                {"lazy", "pickle", "atomicfile", "backend/cpu", "backend/opencl"},
-	"glue":                 {},
 	"lazy":                 {"backend", "schedule"},
 	"schedule":             {"kernel"},
 	"backend/cpu":          {"backend", "parallel"},

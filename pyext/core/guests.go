@@ -14,7 +14,6 @@ import (
 	"ndbridge/internal/backend"
 	"ndbridge/internal/backend/opencl"
 	"ndbridge/internal/dtype"
-	"ndbridge/internal/glue"
 	"ndbridge/internal/layout"
 	"ndbridge/internal/lazy"
 	"ndbridge/pyext/crossing"
@@ -23,13 +22,6 @@ import (
 func init() { register(guestFunctions) }
 
 var guestFunctions = map[string]any{
-	"write_glue": func(importPath string, paths []readable) (string, error) {
-		files := make([]string, len(paths))
-		for i, path := range paths {
-			files[i] = string(path)
-		}
-		return glue.Write(importPath, files)
-	},
 	"adopt_tensor": func(address int) *array.Array {
 		tensor := crossing.TensorAt(pointer(address))
 		d, err := tensor.Device()
@@ -75,10 +67,11 @@ func sameBits(a, b *array.Array) (bool, error) {
 // nd_can_lend reports whether a guest can have the array as it is.
 //
 //export nd_can_lend
-func nd_can_lend(handle C.uint64_t, asSlice C.int) (can C.int) {
+func nd_can_lend(handle C.uint64_t, needs C.int) (can C.int) {
 	defer ignorePanic()
 	a := handles.array(int(handle))
-	return C.int(wordOf(a.Err() == nil && a.Writable() && (asSlice == 0 || a.IsContiguous() && !a.Device().Info().Queued)))
+	return C.int(wordOf(a.Err() == nil && (needs&C.ND_LEND_WRITABLE == 0 || a.Writable()) &&
+		(needs&C.ND_LEND_AS_SLICE == 0 || a.IsContiguous() && !a.Device().Info().Queued)))
 }
 
 //export nd_lend

@@ -1,146 +1,290 @@
 package goload
 
-/*
-#include "../crossing/crossing.h"
-
-// C.malloc ends the process if it fails.
-static char *try_text(size_t length) { return malloc(length + 1); }
-*/
-import "C"
-
 import (
+	"context"
+	"errors"
+	"fmt"
 	"reflect"
+	"runtime/debug"
 	"slices"
-	"unsafe"
+	"time"
 
-	"ndbridge/bridge"
-	"ndbridge/internal/array"
-	"ndbridge/internal/errs"
-	"ndbridge/pyext/crossing"
+	"ndbridge/internal/host"
+	"ndbridge/pyext/goload/link"
 )
 
-// call takes the tensors out of the arguments that it uses, and leaves in the
-// results what it has made, even if it fails. The shim frees what remains.
-func (f *Function) call(arguments, results []C.nd_value) error {
-	var loans []*loan
+// call is one call from Python. Each function keeps a pool of them.
+type call struct {
+	f *function
+	activity
+	in  decoder
+	out encoder
+	// argument is the one being read, or -1.
+	argument int
+	// values are the Go function's arguments and then its results, and pointers point to them.
+	values   []reflect.Value
+	pointers Values
+}
+
+func (f *function) newCall() *call {
+	c := &call{f: f}
+	if f.of != nil {
+		for _, of := range slices.AppendSeq(slices.Collect(f.of.Ins()), f.of.Outs()) {
+			pointer := reflect.New(of)
+			c.values, c.pointers = append(c.values, pointer.Elem()), append(c.pointers, pointer.Interface())
+		}
+	}
+	return c
+}
+
+func (f *function) invoke(request, room []item, thread uintptr, mainThread bool) (reply []item, status int) {
+	c, reused := f.calls.Get().(*call)
+	if !reused {
+		c = f.newCall()
+	}
+	c.in.items, c.out.items, c.thread, c.mainThread, c.argument = request, room, thread, mainThread, -1
+	status = c.attempt()
+	c.in.end()
+	if failure := c.leave(); failure != nil && (status == statusOK || c.out.items[0].tag != tagPython) {
+		status = c.raise(failure)
+	}
+	reply = c.out.items
+	c.reset()
+	f.calls.Put(c)
+	return reply, status
+}
+
+func (c *call) reset() {
+	for _, v := range c.values {
+		v.SetZero()
+	}
+	clear(c.in.objects)
+	clear(c.monitors)
+	c.in, c.out = decoder{objects: c.in.objects[:0]}, encoder{}
+	c.activity = activity{monitors: c.monitors[:0]}
+}
+
+func (c *call) attempt() (status int) {
 	defer func() {
-		for _, l := range loans {
-			l.end()
+		if cause := recover(); cause != nil {
+			status = c.explain(cause)
 		}
 	}()
-	in := make([]reflect.Value, len(arguments))
-	for i := range in {
-		s, value := &f.Parameters[i], &arguments[i]
-		if s.Form >= C.ND_SLICE_OF && value.tensor == nil {
-			in[i] = reflect.Zero(s.of)
-		} else if s.Form == C.ND_ANY_ARRAY {
-			l, err := borrow(crossing.TensorAt(unsafe.Pointer(value.tensor)))
-			if err != nil {
-				return err
-			}
-			value.tensor, loans, in[i] = nil, append(loans, l), reflect.ValueOf((*bridge.Array)(l.array))
-		} else if in[i] = s.decode(value); !in[i].IsValid() {
-			return errs.New(crossing.ErrArgument, "argument %s is out of range for %s", f.Names[i], s.Type)
+	c.enter(&c.in)
+	c.in.origin.serial = c.serial
+	if len(c.monitors) > 0 {
+		c.in.origin.monitor = c.monitors[0]
+		if c.f.owner != nil && !c.f.independent && len(c.in.objects) > 0 {
+			c.out.monitor = c.in.objects[0].monitor
 		}
 	}
+	c.in.copyKept(c.f.Lends)
+	c.f.run(c)
+	return statusOK
+}
 
-	out := reflect.ValueOf(f.Func).Call(in)
-	defer f.release(out)
-	if f.fails && !out[len(results)].IsNil() {
-		return out[len(results)].Interface().(error)
+// panicked is a panic of the user's code.
+type panicked struct {
+	cause any
+	stack []byte
+}
+
+func (p panicked) Error() string { return fmt.Sprintf("panic: %v\n\n%s", p.cause, p.stack) }
+
+// Unwrap lets Python catch an error by its class, even if Go panicked with it.
+func (p panicked) Unwrap() error {
+	err, _ := p.cause.(error)
+	return err
+}
+
+// errorOf must be called while the panic is in progress.
+func errorOf(cause any) error {
+	if a, is := cause.(abort); is {
+		return a.err
 	}
-	for i := range results {
-		if err := f.Results[i].encode(out[i], &results[i], !isRepeated(out, i)); err != nil {
-			return err
+	return panicked{cause, debug.Stack()}
+}
+
+// explain replaces the reply by the description of a panic.
+func (c *call) explain(cause any) (status int) {
+	r, is := cause.(refusal)
+	if !is {
+		return c.raise(errorOf(cause))
+	}
+	subject := "the result"
+	if i := c.argument; i >= 0 && r.status == statusOutOfRange {
+		subject = "argument " + c.f.Names[i]
+	} else if i >= 0 {
+		subject = fmt.Sprintf("argument %s (%s)", c.f.Names[i], c.f.Parameters[i].Go)
+	}
+	if c.in.exact || c.out.exact {
+		subject = "the state"
+	}
+	c.restartReply()
+	c.out.putString(tagText, fmt.Sprintf("%s: %s %s", c.f.label(), subject, r.text))
+	return r.status
+}
+
+func (c *call) restartReply() {
+	discard(c.out.items)
+	c.out.items, c.out.levels, c.out.exact = c.out.items[:0], 0, false
+}
+
+// raise replaces the reply by an exception.
+func (c *call) raise(err error) (status int) {
+	defer func() {
+		if cause := recover(); cause != nil { // from a method of the user's error
+			c.restartReply()
+			c.out.putError(errors.New(errorOf(cause).Error()))
+			status = statusFailed
+		}
+	}()
+	c.restartReply()
+	if raised, is := errors.AsType[*pythonError](err); is {
+		if owner := raised.exception.take(); owner != 0 {
+			c.out.put(tagPython, owner)
+			return statusFailed
 		}
 	}
-	return nil
+	c.out.putError(err)
+	return statusFailed
+}
+
+// read fills a value from the next argument.
+func (c *call) read(parameter int, to reflect.Value) {
+	c.argument, c.in.lend = parameter, parameter < len(c.f.Lends) && c.f.Lends[parameter]
+	c.f.Parameters[parameter].read(&c.in, to)
+	c.argument = -1
+}
+
+// take reads the next argument into a new value.
+func (c *call) take(parameter int) reflect.Value {
+	v := reflect.New(c.f.Parameters[parameter].of).Elem()
+	c.read(parameter, v)
+	return v
+}
+
+// self reads the receiver of an operation, and returns what it points to.
+func (c *call) self() reflect.Value {
+	if it := &c.in.items[0]; it.tag == tagObject && c.in.objects[it.word].class == c.f.owner {
+		return c.in.objects[c.in.next().word].pointer.Elem()
+	}
+	c.argument = 0
+	refuse(statusWrongType, "is no object of this class")
+	return reflect.Value{}
+}
+
+func (c *call) readArguments() {
+	values := c.values
+	for i := range c.f.Parameters {
+		if c.f.Context && i == c.f.receivers() {
+			values = values[1:]
+		}
+		c.read(i, values[0])
+		values = values[1:]
+	}
+	if c.f.Context {
+		c.values[c.f.receivers()].Set(reflect.ValueOf(c.newContext()))
+	}
+}
+
+func (f *function) receivers() int {
+	if f.owner == nil {
+		return 0
+	}
+	return 1
+}
+
+// newContext is cancelled by Ctrl-C or by a callback's exception. It outlives the
+// call otherwise, since a result may go on using it.
+func (c *call) newContext() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	mu.Lock()
+	c.cancel, c.out.cancel = cancel, cancel
+	mu.Unlock()
+	if !c.mainThread {
+		return ctx
+	}
+	check(host.Poll())
+	returned := make(chan struct{})
+	c.in.ends = append(c.in.ends, func() { close(returned) })
+	go func() {
+		for ticks := time.Tick(pollInterval); ; {
+			select {
+			case <-returned:
+				return
+			case <-ticks:
+				if link.InterruptPending() {
+					cancel()
+				}
+			}
+		}
+	}()
+	return ctx
+}
+
+// reflectively calls a function with the arguments from a position on.
+func (c *call) reflectively(f reflect.Value, first int) {
+	callWith, count := f.Call, c.f.of.NumIn()
+	if c.f.Variadic {
+		callWith = f.CallSlice
+	}
+	for i, result := range callWith(c.values[first:count]) {
+		c.values[count+i].Set(result)
+	}
+}
+
+func (c *call) writeResults() {
+	f := c.f
+	results := c.values[len(c.values)-f.of.NumOut():]
+	if f.releases {
+		defer c.releaseArrays(results)
+	}
+	if f.Fails && !results[len(f.Results)].IsNil() {
+		check(results[len(f.Results)].Interface().(error))
+	}
+	if len(f.Results) > 1 {
+		c.out.put(tagTuple, int64(len(f.Results)))
+	}
+	for i, t := range f.Results {
+		if f.releases && t.Kind == kindArray && !results[i].IsNil() {
+			a := arrayIn(results[i])
+			a.EndView()
+			c.out.putArray(a, !isRepeated(results, i))
+		} else {
+			t.write(&c.out, results[i])
+		}
+	}
 }
 
 // isRepeated reports whether a result is an array that another result is too.
 // Python then has two arrays over one block, and neither may think itself alone.
-func isRepeated(out []reflect.Value, i int) bool {
-	if out[i].Kind() != reflect.Pointer {
-		return false
-	}
-	return slices.ContainsFunc(out[:i], out[i].Equal) || slices.ContainsFunc(out[i+1:], out[i].Equal)
+func isRepeated(results []reflect.Value, i int) bool {
+	return slices.ContainsFunc(results[:i], results[i].Equal) || slices.ContainsFunc(results[i+1:], results[i].Equal)
 }
 
-// release gives up the returned arrays, which belong to the caller.
-func (f *Function) release(out []reflect.Value) {
-	for i := range f.Results {
-		if f.Results[i].Form == C.ND_ANY_ARRAY {
-			out[i].Interface().(*bridge.Array).Release()
+func (c *call) releaseArrays(results []reflect.Value) {
+	for i, t := range c.f.Results {
+		if t.Kind == kindArray {
+			arrayIn(results[i]).Release()
 		}
 	}
 }
 
-// decode returns no value for a number that the type cannot hold.
-func (s *slot) decode(from *C.nd_value) reflect.Value {
-	if s.Form == C.ND_SLICE_OF {
-		first, count := crossing.TensorAt(unsafe.Pointer(from.tensor)).Elements()
-		return reflect.SliceAt(s.of.Elem(), first, count)
+// await receives from a channel, unless Ctrl-C comes first.
+func await(channel reflect.Value) (value reflect.Value, open bool) {
+	if value, open = channel.TryRecv(); value.IsValid() {
+		return value, open
 	}
-	v := reflect.New(s.of).Elem()
-	integer, number := int64(from.integer), complex(float64(from.real), float64(from.imaginary))
-	switch {
-	case v.Kind() == reflect.String:
-		v.SetString(string(unsafe.Slice((*byte)(unsafe.Pointer(from.text)), integer)))
-	case v.Kind() == reflect.Bool:
-		v.SetBool(integer != 0)
-	case v.CanInt() && !v.OverflowInt(integer):
-		v.SetInt(integer)
-	case v.CanUint() && !v.OverflowUint(uint64(integer)):
-		v.SetUint(uint64(integer))
-	case v.CanFloat() && !v.OverflowFloat(real(number)):
-		v.SetFloat(real(number))
-	case v.CanComplex() && !v.OverflowComplex(number):
-		v.SetComplex(number)
-	default:
-		return reflect.Value{}
+	ticker := time.NewTicker(pollInterval)
+	defer ticker.Stop()
+	cases := []reflect.SelectCase{
+		{Dir: reflect.SelectRecv, Chan: channel}, {Dir: reflect.SelectRecv, Chan: reflect.ValueOf(ticker.C)},
 	}
-	return v
-}
-
-func (s *slot) encode(v reflect.Value, to *C.nd_value, releasing bool) error {
-	switch {
-	case s.Form == C.ND_ANY_ARRAY:
-		if v.IsNil() {
-			return nil
+	for {
+		check(host.Poll())
+		if chosen, value, open := reflect.Select(cases); chosen == 0 {
+			return value, open
 		}
-		return handOver((*array.Array)(v.Interface().(*bridge.Array)), to, releasing)
-	case s.Form == C.ND_SLICE_OF:
-		a := array.CPU().Empty(s.DType, v.Len())
-		defer a.Release()
-		if err := a.Upload(0, unsafe.Slice((*byte)(v.UnsafePointer()), v.Len()*s.DType.Size())); err != nil {
-			return err
-		}
-		return handOver(a, to, true)
-	case s.Form == C.ND_STRING:
-		if to.text = C.try_text(C.size_t(v.Len())); to.text == nil {
-			return errs.New(errs.ErrOutOfMemory, "cannot allocate a string of %d bytes", v.Len())
-		}
-		to.integer = C.int64_t(copy(unsafe.Slice((*byte)(unsafe.Pointer(to.text)), v.Len()), v.String()))
-	case v.CanInt():
-		to.integer = C.int64_t(v.Int())
-	case v.CanUint():
-		to.integer = C.int64_t(v.Uint())
-	case v.CanFloat():
-		to.real = C.double(v.Float())
-	case v.CanComplex():
-		to.real, to.imaginary = C.double(real(v.Complex())), C.double(imag(v.Complex()))
-	case v.Bool():
-		to.integer = 1
 	}
-	return nil
-}
-
-func handOver(a *array.Array, to *C.nd_value, releasing bool) error {
-	if err := a.Err(); err != nil {
-		return err
-	}
-	a.EndView()
-	tensor, err := crossing.Lend(a.Lazy(), a.Device().Identity(), releasing)
-	to.tensor = (*C.nd_tensor)(tensor.Address())
-	return err
 }

@@ -1,90 +1,144 @@
-// Package goload is the runtime of a library that nd.go.load builds: it describes
-// the user's functions, and converts their arguments and results. Only the glue
-// that internal/glue writes may import it. It is no part of the public API.
+// Package goload is the half of nd.go.load that is linked into a user's library.
+// It describes the packages in it, converts arguments and results, and holds the
+// objects that Python refers to. Only the glue that cmd/genglue writes may import
+// it. It is no part of the public API.
 package goload
-
-/*
-#include "../crossing/crossing.h"
-*/
-import "C"
 
 import (
 	"encoding/json"
-	"unsafe"
-
-	"ndbridge/internal/array"
-	"ndbridge/internal/errs"
-	"ndbridge/pyext/crossing"
+	"reflect"
+	"sync"
 )
 
-// Package is what the glue says of the user's package.
-type Package struct {
-	Name      string     `json:"name"`
-	Doc       string     `json:"doc"`
-	Functions []Function `json:"functions"`
+// These let the glue do without any predeclared name, which a package main may have taken.
+type (
+	// Any is any.
+	Any = any
+	// Values point to a call's arguments, and then to its results.
+	Values = []any
+	// Thunk calls one function without reflection.
+	Thunk = func(Values)
+	// Members are those of one package.
+	Members = []Member
+)
+
+// Library is what the glue offers.
+type Library struct {
+	// Packages are in the order of the notes' packages.
+	Packages []Members
+	// Related are zero-length arrays of further types that interfaces may hold.
+	Related Values
+	// Direct returns nil for a signature that it does not know.
+	Direct func(function any) Thunk
+	// Notes is JSON, with what reflection cannot tell.
+	Notes string
 }
 
-// Function is an exported function.
-type Function struct {
-	// Func is nil for a generic function, which has no value.
-	Func      any    `json:"-"`
-	Name      string `json:"name"`
-	Doc       string `json:"doc"`
-	Signature string `json:"signature"`
-	Names     Names  `json:"names"`
-
-	// Offer works out the rest.
-	Parameters []slot `json:"parameters"`
-	Results    []slot `json:"results"`
-	Refusal    string `json:"refusal"`
-	fails      bool   // it also returns an error
+// Member is an exported name. One of Func, Type, Var and Const is set.
+type Member struct {
+	Name string
+	Func any
+	// Instance names the type arguments of a generic Func.
+	Instance string
+	// Type is a zero-length array of the type.
+	Type any
+	// Var is a pointer to the variable.
+	Var any
+	// Const is set only for a constant that is an error.
+	Const any
 }
 
-// Names are those of a function's parameters.
-type Names = []string
+// note is what the source says of a declaration. Its key is the path of its
+// package, its name, and for a field or method its type's name between those.
+type note struct {
+	Doc       string   `json:"doc,omitempty"`
+	Signature string   `json:"signature,omitempty"`
+	Names     []string `json:"names,omitempty"`
+	// Escapes has the compiler's verdict on each parameter.
+	Escapes  []escape `json:"escapes,omitempty"`
+	Promoted bool     `json:"promoted,omitempty"`
+	// Constants are the names and values of an integer type's.
+	Constants [][2]string `json:"constants,omitempty"`
+}
 
-// Functions lets the glue do without any predeclared name, which the user's
-// package may have taken.
-type Functions = []Function
+type packageDescription struct {
+	Name      string          `json:"name"`
+	Path      string          `json:"path"`
+	Doc       string          `json:"doc"`
+	Constants json.RawMessage `json:"constants,omitempty"`
+	Unbound   json.RawMessage `json:"unbound,omitempty"`
+	Functions []*function     `json:"functions,omitempty"`
+	Types     []typeName      `json:"types,omitempty"`
+	Variables []*attribute    `json:"variables,omitempty"`
+	Sentinels []*sentinel     `json:"sentinels,omitempty"`
+}
 
-var offered Package
+type typeName struct {
+	Name string     `json:"name"`
+	Type *converter `json:"type"`
+}
 
-// Offer makes the functions callable from Python.
-func Offer(p Package) {
-	for i := range p.Functions {
-		if err := p.Functions[i].bind(); err != nil {
-			p.Functions[i].Refusal = err.Error()
+var (
+	offered Library
+	source  struct {
+		Packages []*packageDescription `json:"packages"`
+		Notes    map[string]note       `json:"notes"`
+	}
+	// binding waits for the first use, by when every init function of the user's has run.
+	binding sync.Once
+)
+
+// Offer makes a library's packages usable from Python.
+func Offer(l Library) { offered = l }
+
+// bind numbers the types and functions. A forked child starts the library afresh,
+// and must arrive at the same numbers.
+func bind() {
+	if err := json.Unmarshal([]byte(offered.Notes), &source); err != nil {
+		panic(err)
+	}
+	bindCommonTypes()
+	for i, members := range offered.Packages {
+		for _, m := range members {
+			source.Packages[i].add(m)
 		}
 	}
-	offered = p
+	for _, related := range offered.Related {
+		converterOf(reflect.TypeOf(related).Elem())
+	}
+	bindClasses()
 }
 
-//export nd_guest_describe
-func nd_guest_describe() *C.char {
-	description, _ := json.Marshal(offered) // it holds only strings and numbers
-	return C.CString(string(description))
+func (p *packageDescription) add(m Member) {
+	n := source.Notes[p.Path+"."+m.Name]
+	switch {
+	case m.Func != nil:
+		f := bindFunction(m.Name, n, reflect.ValueOf(m.Func))
+		f.Instance = m.Instance
+		p.Functions = append(p.Functions, f)
+	case m.Type != nil:
+		p.Types = append(p.Types, typeName{m.Name, converterOf(reflect.TypeOf(m.Type).Elem())})
+	case m.Const != nil:
+		p.Sentinels = append(p.Sentinels, bindSentinel(m.Name, n, reflect.ValueOf(m.Const)))
+	default:
+		variable := reflect.ValueOf(m.Var).Elem()
+		if variable.Type().Implements(errorType) {
+			if s := bindSentinel(m.Name, n, variable); s.value() != nil {
+				p.Sentinels = append(p.Sentinels, s)
+				return
+			}
+		}
+		find := func(*call) reflect.Value { return variable }
+		p.Variables = append(p.Variables, bindAttribute(m.Name, n, variable.Type(), nil, find))
+	}
 }
 
-//export nd_guest_call
-func nd_guest_call(number C.int64_t, values *C.nd_value, failure *C.nd_error) {
-	crossing.Report(unsafe.Pointer(failure), func() error {
-		f := &offered.Functions[number]
-		all := unsafe.Slice(values, len(f.Parameters)+len(f.Results))
-		return f.call(all[:len(f.Parameters)], all[len(f.Parameters):])
-	})
-}
-
-//export nd_guest_collect
-func nd_guest_collect(failure *C.nd_error) {
-	crossing.Report(unsafe.Pointer(failure), func() error {
-		leftovers.collectIfAny()
-		return nil
-	})
-}
-
-//export nd_guest_halt
-func nd_guest_halt() {
-	var ignored error // the process is ending
-	defer errs.Recover(&ignored)
-	array.HaltOpenCL()
+// describe gives the JSON that python/ndbridge/go/_description.py spells out.
+func describe() ([]byte, error) {
+	binding.Do(bind)
+	described := make([]*typeDescription, len(numbered))
+	for i, t := range numbered {
+		described[i] = &t.typeDescription
+	}
+	return json.Marshal(map[string]any{"packages": source.Packages, "types": described})
 }

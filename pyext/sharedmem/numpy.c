@@ -2,31 +2,11 @@
 // of an array's memory that Python code cannot make.
 #include "shared.h"
 
+#include "../wire/numpy.h"
+
 // The parts of NumPy's ABI 2 that we use, so that the build needs no NumPy.
 #define NUMPY_ABI 0x02000000
 enum { API_ABI_VERSION = 0, API_ARRAY_TYPE = 2, API_SET_HANDLER = 304 };
-enum { DTYPE_HOLDS_OBJECTS = 1, ARRAY_OWNS_DATA = 4 };
-
-typedef struct {
-  PyObject head;
-  PyTypeObject* scalar_type;
-  char codes[4];
-  int number;
-  uint64_t flags;
-  Py_ssize_t itemsize;
-} DType;
-
-typedef struct {
-  PyObject head;
-  char* data;
-  int ndim;
-  Py_ssize_t *shape, *strides;
-  PyObject* base;
-  DType* dtype;
-  int flags;
-  void *weak_references, *buffer_info;
-  PyObject* handler;
-} Array;
 
 typedef struct {
   char name[127];

@@ -17,11 +17,11 @@ static atomic_int sigint_pending;
 
 void gocall_set_main_thread(unsigned long thread) { main_thread = thread; }
 
-static bool on_main_thread(void) { return (unsigned long)pthread_self() == main_thread; }
+bool gocall_on_main_thread(void) { return (unsigned long)pthread_self() == main_thread; }
 
 void gocall_begin(GoCall* gocall) {
-  if (on_main_thread()) atomic_store_explicit(&sigint_pending, 0, memory_order_relaxed);
-  *gocall = (GoCall){0};
+  if (gocall_on_main_thread()) atomic_store_explicit(&sigint_pending, 0, memory_order_relaxed);
+  *gocall = (GoCall){.outer = current};
   current = gocall;
 }
 
@@ -66,7 +66,7 @@ void gocall_watch_sigint(void) {
 }
 
 int gocall_interrupted(void) {
-  if (!current || !on_main_thread()) return 0;
+  if (!current || !gocall_on_main_thread()) return 0;
   if (!current->listens) {
     current->listens = true;
     current->wraps_handler = wrap_handler();
@@ -74,8 +74,10 @@ int gocall_interrupted(void) {
   return atomic_exchange(&sigint_pending, 0);
 }
 
+int gocall_interrupt_pending(void) { return atomic_load(&sigint_pending); }
+
 void gocall_end(GoCall* gocall) {
-  current = NULL;
+  current = gocall->outer;
   if (gocall->wraps_handler) sigaction(SIGINT, &foreign, NULL);
   if (gocall->released) PyEval_RestoreThread(gocall->released);
 }

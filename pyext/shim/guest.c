@@ -1,11 +1,13 @@
 // Guests: the Go libraries of nd.go.load. Each is a Go runtime of its own, which
 // starts on first use, and again from the same bytes after a fork.
-#include "shim.h"
+#include "guest.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
 
 static Guest* guests;  // never freed, since a Go library cannot be unloaded
+
+GuestSettings guest_settings;
 
 // A goroutine that the user starts has no thread of Python's, and takes the
 // default device of the latest call.
@@ -14,66 +16,110 @@ static _Atomic int64_t latest_default = -1;
 
 static int64_t default_device(void) { return own_default ? *own_default : atomic_load(&latest_default); }
 
-void guest_set_default(const int64_t* device) {
+const int64_t* guest_set_default(const int64_t* device) {
+  const int64_t* previous = own_default;
   own_default = device;
   if (device) atomic_store_explicit(&latest_default, *device, memory_order_relaxed);
+  return previous;
 }
 
-int guest_start(Guest* guest) {
-  if (guest->generation == generation) return 0;
-  if (!core.call && core_open() < 0) return -1;
+// Python code would double the cost of a call, so its answer is kept until the
+// choice changes.
+int guest_default_device(int64_t* number) {
+  static PyObject* known_choice;
+  static int64_t known_number, known_generation;
+  PyObject* choice = PyObject_CallNoArgs(guest_settings.chosen_device);
+  if (choice == Py_None) {
+    Py_DECREF(choice);
+    choice = PyObject_GetAttr(guest_settings.process, guest_settings.default_name);
+  }
+  if (!choice) return -1;
+  Py_DECREF(choice);  // a device lasts as long as the process
+  if (choice != known_choice || known_generation != generation) {
+    PyObject* answer = PyObject_CallFunctionObjArgs(guest_settings.number_device, choice, NULL);
+    int64_t found = answer ? PyLong_AsLongLong(answer) : -1;
+    Py_XDECREF(answer);
+    if (PyErr_Occurred()) return -1;
+    known_choice = choice, known_number = found, known_generation = generation;
+  }
+  *number = known_number;
+  return 0;
+}
+
+// Returns the library's description, from malloc.
+static char* start(Guest* guest) {
+  if (!core.call && core_open() < 0) return NULL;
   void* library = library_open_image(guest->image, guest->generation >= 0);
-  if (!library) return -1;
+  if (!library) return NULL;
   void (*attach)(const nd_table*, const char*) = dlsym(library, "nd_guest_attach");
   Handler* preempt = dlsym(library, "nd_guest_preempt");
-  guest->describe = dlsym(library, "nd_guest_describe");
-  guest->call = dlsym(library, "nd_guest_call");
+  char* (*describe)(void) = dlsym(library, "nd_guest_describe");
+  guest->call_abi1 = dlsym(library, "nd_guest_call");
+  guest->invoke = dlsym(library, "nd_guest_invoke");
+  guest->release = dlsym(library, "nd_guest_release");
   guest->collect = dlsym(library, "nd_guest_collect");
   guest->halt = dlsym(library, "nd_guest_halt");
-  if (!attach || !preempt || !guest->describe || !guest->call || !guest->collect || !guest->halt) {
+  bool callable = guest->call_abi1 || (guest->invoke && guest->release);
+  if (!attach || !preempt || !describe || !callable || !guest->collect || !guest->halt) {
     library_started();
     PyErr_SetString(PyExc_ImportError, "it lacks the symbols of a library that ndbridge built");
-    return -1;
+    return NULL;
   }
   library_share_preemption(*preempt);
   nd_table table = core.table;
   table.default_device = default_device;
   table.interrupted = gocall_interrupted;
+  table.interrupt_pending = gocall_interrupt_pending;
+  table.call_back = callback_begin;
+  table.end_call_back = callback_end;
+  table.give_back = owners_queue_release;
   attach(&table, PyBytes_AsString(guest->cache_folder));
   guest->generation = generation;
+  object_forget_all(guest);
 
   // Any call waits for the init functions of the user's packages.
   PyThreadState* state = PyEval_SaveThread();
-  free(guest->describe());
+  char* description = describe();
   PyEval_RestoreThread(state);
   library_started();
-  return 0;
+  return description;
 }
 
-PyObject* guest_open(PyObject* module, PyObject* args) {
+int guest_start(Guest* guest) {
+  if (guest->generation == generation) return 0;
+  char* description = start(guest);
+  free(description);
+  return description ? 0 : -1;
+}
+
+static PyObject* open_guest(PyObject* module, PyObject* args) {
   Guest wanted = {.generation = -1};
-  long long device;
-  if (!PyArg_ParseTuple(args, "SSL", &wanted.image, &wanted.cache_folder, &device)) return NULL;
+  int64_t device;
+  if (!PyArg_ParseTuple(args, "SSOOO", &wanted.image, &wanted.cache_folder, &wanted.classes, &wanted.makers,
+                        &wanted.make_error) ||
+      guest_default_device(&device) < 0) {
+    return NULL;
+  }
   Guest* guest = malloc(sizeof *guest);
   if (!guest) return PyErr_NoMemory();
   *guest = wanted;
+  guest->capsule = PyCapsule_New(guest, GUEST_CAPSULE, NULL);
   atomic_store(&latest_default, device);
-  if (guest_start(guest) < 0) {
+  char* description = guest->capsule ? start(guest) : NULL;
+  if (!description) {
+    Py_XDECREF(guest->capsule);
     free(guest);
     return NULL;
   }
-  Py_INCREF(guest->image);
-  Py_INCREF(guest->cache_folder);
-
-  char* description = guest->describe();
+  Py_INCREF(args);  // which keeps them all
   guest->next = guests;
   guests = guest;
-  PyObject* result = Py_BuildValue("Ny", PyCapsule_New(guest, GUEST_CAPSULE, NULL), description);
+  PyObject* result = Py_BuildValue("Oy", guest->capsule, description);
   free(description);
   return result;
 }
 
-PyObject* guest_collect_all(PyObject* module, PyObject* unused) {
+static PyObject* collect_guests(PyObject* module, PyObject* unused) {
   for (Guest* guest = guests; guest; guest = guest->next) {
     if (guest->generation != generation) continue;
     nd_error ignored = {0};
@@ -91,4 +137,31 @@ void guest_halt_all(void) {
   for (Guest* guest = guests; guest; guest = guest->next) {
     if (guest->generation == generation) guest->halt();
   }
+}
+
+static PyObject* configure_guests(PyObject* module, PyObject* args) {
+  GuestSettings* s = &guest_settings;
+  if (!PyArg_ParseTuple(args, "O!OO(OUOO)", &PyType_Type, &s->ndarray, &s->adopt_tensor, &s->bind_method,
+                        &s->process, &s->default_name, &s->chosen_device, &s->number_device)) {
+    return NULL;
+  }
+  Py_INCREF(args);
+  Py_RETURN_NONE;
+}
+
+static PyMethodDef functions[] = {
+    {"configure_guests", configure_guests, METH_VARARGS, NULL},
+    {"open_guest", open_guest, METH_VARARGS, NULL},
+    {"collect_guests", collect_guests, METH_NOARGS, NULL},
+    {"call_guest", function_call_converted, METH_VARARGS, NULL},
+    {"retype_object", object_retype, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
+int guest_add_to_module(PyObject* module) {
+  bool failed = PyModule_AddFunctions(module, functions) < 0 || function_add_types(module) < 0 ||
+                object_add_type(module) < 0 || PyModule_AddIntConstant(module, "GUEST_ABI", ND_GUEST_ABI) < 0 ||
+                PyModule_AddIntConstant(module, "GUEST_MOST_LEVELS", ND_MOST_LEVELS) < 0 ||
+                PyModule_AddIntConstant(module, "GUEST_MOST_VALUES", ND_MOST_ITEMS) < 0;
+  return failed ? -1 : 0;
 }

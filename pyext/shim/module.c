@@ -48,9 +48,6 @@ static PyMethodDef functions[] = {
     {"expect_fork", core_expect_fork, METH_NOARGS, NULL},
     {"wrap_dlpack", dlpack_wrap, METH_VARARGS, NULL},
     {"unwrap_dlpack", dlpack_unwrap, METH_O, NULL},
-    {"configure_guests", guest_configure, METH_VARARGS, NULL},
-    {"open_guest", guest_open, METH_VARARGS, NULL},
-    {"collect_guests", guest_collect_all, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 
@@ -61,7 +58,7 @@ static PyModuleDef definition = {
 
 PyMODINIT_FUNC PyInit__shim(void) {
   PyObject* module = PyModule_Create(&definition);
-  if (module && (array_add_type(module) < 0 || guest_add_type(module) < 0 || core_watch_forks() < 0))
+  if (module && (array_add_type(module) < 0 || guest_add_to_module(module) < 0 || core_watch_forks() < 0))
     Py_CLEAR(module);
   return module;
 }

@@ -22,6 +22,8 @@ PyObject* owners_keep(PyObject* module, PyObject* object) {
   return token ? PyLong_FromSize_t(token) : PyErr_NoMemory();
 }
 
+PyObject* owners_object(uintptr_t token) { return ((Owner*)token)->object; }
+
 void owners_queue_release(uintptr_t token) {
   Owner* owner = (Owner*)token;
   owner->next = atomic_load(&returned);

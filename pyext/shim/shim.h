@@ -22,7 +22,6 @@
 typedef struct {
   PyTypeObject* array_class;
   PyObject* dtypes[DTYPE_COUNT];  // by number
-  PyTypeObject* ndarray;          // once nd.go is imported
   PyObject* make_error;
   char* core_path;
 } Settings;
@@ -33,7 +32,7 @@ typedef struct {
   int64_t (*find)(char* name);
   void (*call)(nd_call_frame* frame);
   void (*release)(uint64_t handle);
-  int (*can_lend)(uint64_t handle, int as_slice);
+  int (*can_lend)(uint64_t handle, int needs);
   void (*lend)(uint64_t handle, nd_tensor** tensor, nd_error* error);
   nd_table table;  // its share of what guests are offered
 } Core;
@@ -57,6 +56,7 @@ void library_forget_all(void);
 
 // gocall.c: one thread's call into Go, during which it may give up the GIL.
 typedef struct GoCall {
+  struct GoCall* outer;  // whose callback made this call
   PyThreadState* released;
   bool listens, wraps_handler;  // for SIGINT
 } GoCall;
@@ -64,6 +64,8 @@ void gocall_begin(GoCall* gocall);
 void gocall_end(GoCall* gocall);
 void gocall_release_gil(void);
 int gocall_interrupted(void);
+int gocall_interrupt_pending(void);
+bool gocall_on_main_thread(void);
 void gocall_watch_sigint(void);
 void gocall_set_main_thread(unsigned long thread);
 
@@ -88,6 +90,7 @@ PyObject* array_freeze(PyObject* module, PyObject* args);
 // owners.c: Python objects that keep borrowed memory alive.
 PyObject* owners_keep(PyObject* module, PyObject* owner);
 uintptr_t owners_hold(PyObject* owner);  // zero if there is no memory
+PyObject* owners_object(uintptr_t token);  // borrowed
 void owners_queue_release(uintptr_t token);
 void owners_release(void);
 void owners_release_soon(void);
@@ -108,35 +111,9 @@ PyObject* reply_decode(const int64_t* words, PyObject* parent);
 // call.c
 PyObject* call_bind(PyObject* module, PyObject* args);
 
-// guest.c: the Go libraries of nd.go.load.
-#define GUEST_CAPSULE "ndbridge.guest"
-typedef struct Guest {
-  struct Guest* next;
-  PyObject *image, *cache_folder;  // bytes
-  int64_t generation;              // in which it last started, or -1
-  char* (*describe)(void);
-  void (*call)(int64_t function, nd_value* values, nd_error* error);
-  void (*collect)(nd_error* error);
-  void (*halt)(void);
-} Guest;
-int guest_start(Guest* guest);
-void guest_set_default(const int64_t* device);
-PyObject* guest_open(PyObject* module, PyObject* args);
-PyObject* guest_collect_all(PyObject* module, PyObject* unused);
+// guest.c: the Go libraries of nd.go.load. The rest is in guest.h.
+int guest_add_to_module(PyObject* module);
 void guest_halt_all(void);
-
-// guest_function.c
-int guest_add_type(PyObject* module);
-PyObject* guest_configure(PyObject* module, PyObject* args);
-
-// guest_values.c: how a parameter or a result crosses.
-typedef struct {
-  uint8_t form, dtype, type_code, size;
-} Slot;
-// Returns false, mostly with no exception set, if the object needs adapting.
-bool value_encode(Slot slot, PyObject* object, nd_value* value);
-// Takes the value's tensor.
-PyObject* value_decode(Slot slot, nd_value* value, PyObject* adopt_tensor);
 
 // dlpack.c
 PyObject* dlpack_wrap(PyObject* module, PyObject* args);

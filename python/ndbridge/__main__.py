@@ -22,19 +22,19 @@ def list_devices() -> None:
     print(f"The default is {get_default_device()}.")
 
 
-def build(source: Path, output: Path | None) -> None:
-    source = source.resolve(strict=True)
-    output = output or Path(f"{source.stem}.so")
+def build(sources: list[str], output: Path | None) -> None:
+    request = _inputs.Request.of(sources)
+    output = output or Path(f"{Path(request.sources[0].partition('@v')[0]).stem}.so")
     if output.suffix == ".go":
         raise ValueError(f"{output} would be a Go source file: name the library NAME.so")
-    _cache.write_whole(output, _cache.library_for(source, known=())[1].read_bytes())
+    _cache.write_whole(output, _cache.library_for(request)[1].read_bytes())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m ndbridge", description=__doc__)
     commands = parser.add_subparsers(dest="command")
     builder = commands.add_parser("build", help="compile Go code for nd.go.load to open without Go")
-    builder.add_argument("source", type=Path, help="a Go package's folder, or a .go file")
+    builder.add_argument("source", nargs="+", help="a folder, a .go file or an import path")
     builder.add_argument("-o", dest="output", type=Path, help="the library (default: NAME.so)")
     commands.add_parser("go-path", help="print the Go module's folder, for a replace line")
     options = parser.parse_args()

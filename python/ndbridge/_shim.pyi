@@ -1,7 +1,7 @@
 """The C module that opens the Go core. Its source is pyext/shim."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -55,18 +55,45 @@ def wrap_dlpack(
 def unwrap_dlpack(capsule: object, /) -> tuple[Any, ...]: ...
 
 GUEST_ABI: int
+GUEST_MOST_LEVELS: int
+GUEST_MOST_VALUES: int
 
 class GuestFunction:
-    def __init__(self, guest: object, number: int, parameters: int, slots: bytes, /) -> None: ...
+    _binding: Any
+    def __new__(
+        cls,
+        guest: object,
+        binding: object,
+        number: int,
+        parameters: int,
+        names: tuple[str, ...] | None,
+        slots: bytes,
+        /,
+    ) -> Self: ...
     def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
-    def _call_adapted(self, *args: Any) -> Any: ...
+
+# At run time a sibling, which binds to an instance.
+class GuestMethod(GuestFunction): ...
+
+class GuestObject:
+    @property
+    def _inherited(self) -> bool: ...
 
 def configure_guests(
     ndarray: type,
-    go_error: type[Exception],
-    default_device: Callable[[], int],
     adopt_tensor: Callable[[int], Handle],
+    bind_method: Callable[[Any, Any], object],
+    default_device: tuple[object, str, Callable[[], object], Callable[[Any], int]],
     /,
 ) -> None: ...
-def open_guest(image: bytes, cache: bytes, default_device: int, /) -> tuple[object, bytes]: ...
+def open_guest(
+    image: bytes,
+    cache: bytes,
+    classes: Mapping[int, type[GuestObject]],
+    makers: Mapping[int, Callable[[Any], object]],
+    make_error: Callable[[int, Any, tuple[Any, ...]], BaseException],
+    /,
+) -> tuple[object, bytes]: ...
+def call_guest(function: GuestFunction, converted: list[Any], /) -> Any: ...
+def retype_object(fresh: object, cls: type[_T], /) -> _T: ...
 def collect_guests() -> None: ...

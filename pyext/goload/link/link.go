@@ -16,6 +16,10 @@ static void host_open_opencl(int64_t at, uintptr_t *context, uintptr_t *queue, n
 }
 static void host_allocate(int64_t at, nd_block *b, nd_error *e) { nd_host_table.allocate(at, b, e); }
 static void host_free(int64_t at, nd_block b) { nd_host_table.free(at, &b); }
+static int host_interrupt_pending(void) { return nd_host_table.interrupt_pending(); }
+static void host_call_back(nd_frame *f) { nd_host_table.call_back(f); }
+static void host_end_call_back(nd_frame *f) { nd_host_table.end_call_back(f); }
+static void host_give_back(uintptr_t owner) { nd_host_table.give_back(owner); }
 */
 import "C"
 
@@ -44,6 +48,23 @@ func init() {
 		Interrupted: func() bool { return C.host_interrupted() != 0 },
 	})
 	array.Host = lender{}
+}
+
+// InterruptPending reports, on any thread, whether Ctrl-C has been pressed during
+// the call that Python's main thread is in.
+func InterruptPending() bool { return C.host_interrupt_pending() != 0 }
+
+// CallBack has Python answer an nd_frame.
+func CallBack(frame unsafe.Pointer) { C.host_call_back((*C.nd_frame)(frame)) }
+
+// EndCallBack frees the answer.
+func EndCallBack(frame unsafe.Pointer) { C.host_end_call_back((*C.nd_frame)(frame)) }
+
+// GiveBack lets go of a Python object, unless the owner is zero.
+func GiveBack(owner int64) {
+	if owner != 0 {
+		C.host_give_back(C.uintptr_t(owner))
+	}
 }
 
 type lender struct{}

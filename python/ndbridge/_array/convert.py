@@ -53,6 +53,8 @@ def to_array(
             contents = scan_lists(obj)
             if contents.device_array is not None:
                 obj, copy = _stack(obj, wanted, device, contents.device_array.device), None
+        if hasattr(type(obj), "_own_array"):  # a Go object
+            obj = obj._own_array()
         if isinstance(obj, ArrayBase):
             return _from_array(obj, wanted, device, copy, layout, memory_kind)
         if isinstance(obj, np.ndarray) and hasattr(obj, "_to_device_array"):  # nd.shared

@@ -49,7 +49,7 @@ def save(file: _Path | _Writable, arr: ArrayLike) -> None:
     """
     array = _savable(arr)
     supported(array.dtype)
-    with _writing(file, ".npy") as sink:
+    with writing(file, ".npy") as sink:
         _write_array(sink, array)
 
 
@@ -126,7 +126,7 @@ def _load_mapped(file: Any, device: DeviceLike | None, mode: str) -> Any:
 
 
 @contextmanager
-def _writing(file: Any, suffix: str) -> Iterator[Stream]:
+def writing(file: Any, suffix: str) -> Iterator[Stream]:
     key = new_key()
     try:
         if hasattr(file, "write"):
@@ -197,7 +197,7 @@ def _save_archive(
     for name in named:
         runtime.check_member_name(name)
     arrays = {name: _savable(array) for name, array in named.items()}
-    with _writing(file, ".npz") as sink:
+    with writing(file, ".npz") as sink:
         runtime.begin_archive(sink.key, sink.seekable, compress)
         for name, array in arrays.items():
             sink.run(runtime.add_member, name)

@@ -1,4 +1,4 @@
-"""Calls Go functions on arrays, without a copy. See docs/calling-go.md."""
+"""Go packages as Python modules. See docs/calling-go.md."""
 
 from ._errors import GoError
 from ._library import load

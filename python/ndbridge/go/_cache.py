@@ -11,11 +11,11 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from .._io.atomic import replacing
+from .._io.files import writing
 from .._runtime.device import cache_folder
 from . import _image
 from ._errors import GoError
-from ._inputs import Inputs, module_folder
+from ._inputs import Digests, Inputs, Request, module_folder
 
 MOST_LIBRARIES = 64
 _MOST_FILES_KEPT = 256
@@ -55,8 +55,8 @@ def _folder() -> Path:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    with replacing(str(path)) as file:
-        file.write(content)
+    with writing(path, suffix="") as sink:
+        sink.write(memoryview(content))
 
 
 def _is_sound(library: Path) -> bool:
@@ -75,15 +75,16 @@ def _prune(folder: Path) -> None:
             path.unlink()
 
 
-def library_for(source: Path, known: Collection[str]) -> tuple[str, Path]:
-    """Return the digest of some source, and its library, which is built unless it is known."""
+def library_for(request: Request, known: Collection[str] = ()) -> tuple[Digests, Path]:
+    """Return the digests of some source, and its library, which is built unless it is known."""
     folder = _folder()
-    place = hashlib.sha256(ascii((str(source), str(module_folder()))).encode()).hexdigest()
+    place = hashlib.sha256(ascii((tuple(request), str(module_folder()))).encode()).hexdigest()
     note = folder / f"{place}.json"  # the inputs of the last build from this place
     with contextlib.suppress(OSError, ValueError, TypeError):
-        digest = Inputs(*json.loads(note.read_bytes())).digest(source)
-        if digest in known or _is_sound(folder / f"{digest}.so"):
-            return digest, folder / f"{digest}.so"
+        digests = Inputs(*json.loads(note.read_bytes())).digests(request)
+        library = folder / f"{digests.library}.so"
+        if digests.library in known or _is_sound(library):
+            return digests, library
 
     # Imported here, to keep a cached load short.
     import tempfile
@@ -91,16 +92,16 @@ def library_for(source: Path, known: Collection[str]) -> tuple[str, Path]:
     from ._toolchain import Build
 
     with tempfile.TemporaryDirectory(prefix="ndbridge-build-") as scratch:
-        build = Build(source, Path(scratch))
+        build = Build(request, Path(scratch))
         inputs = build.inputs()
-        digest = inputs.digest(source)
-        library = folder / f"{digest}.so"
-        if digest not in known and not _is_sound(library):
+        digests = inputs.digests(request)
+        library = folder / f"{digests.library}.so"
+        if digests.library not in known and not _is_sound(library):
             check_room(known)
             image = build.compile().read_bytes()
-            if inputs.digest(source) != digest:  # edited meanwhile
-                return library_for(source, known)
+            if inputs.digests(request) != digests:  # edited meanwhile
+                return library_for(request, known)
             write_whole(library, image)
     write_whole(note, json.dumps(inputs).encode())
     _prune(folder)
-    return digest, library
+    return digests, library

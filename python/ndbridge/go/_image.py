@@ -36,9 +36,9 @@ def read(path: Path) -> bytes:
     stamp = _STAMP.search(image)
     if stamp is None:
         raise GoError(f"{path} is not a library that ndbridge built: {_REBUILD}")
-    if int(stamp[1]) != GUEST_ABI:
+    if not 1 <= int(stamp[1]) <= GUEST_ABI:
         raise GoError(
             f"{path} was built for ABI version {int(stamp[1])}, "
-            f"and this ndbridge has version {GUEST_ABI}: re{_REBUILD}"
+            f"and this ndbridge has version {GUEST_ABI}: upgrade it, or re{_REBUILD}"
         )
     return image

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import glob
 import hashlib
+import itertools
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +17,10 @@ HEADERS = (".h", ".hh", ".hpp", ".hxx")
 _FORTRAN = (".f", ".F", ".for", ".f90")
 _SOURCES = (".go", ".c", ".cc", ".cpp", ".cxx", ".s", ".S", ".sx", ".syso", *_FORTRAN, *HEADERS)
 _SETTINGS = ("CC", "CXX", "GOAMD64", "GOARCH", "GOARM64", "GOEXPERIMENT", "GOFLAGS", "GOOS")
+_OUR_PARTS = ("go.mod", "go.sum", "bridge/", "cmd/", "internal/", "npy/", "opencl/", "pyext/")
+# Neither a flag nor a relative path, and none of the words that Go takes for many packages.
+_IMPORT_PATH = re.compile(r"\w[\w.~+-]*(/\w[\w.~+-]*)*(@[\w<>][\w.+=/-]*)?", re.ASCII)
+_PATTERNS = ("all", "cmd", "main", "std", "tool", "work")
 
 
 def module_folder() -> Path:
@@ -38,11 +44,60 @@ def workspace_of(folder: Path) -> Path | None:
     return None if chosen == "off" else Path(chosen)
 
 
+class Request(NamedTuple):
+    """The packages for one library."""
+
+    sources: tuple[str, ...]  # absolute paths and import paths
+    module: str = ""  # the folder of the module in which import paths alone are resolved
+
+    @classmethod
+    def of(cls, names: Iterable[str | os.PathLike[str]]) -> Request:
+        sources = tuple(map(_resolve, names))
+        if not sources:
+            raise ValueError("there is no package to load")
+        # The standard library and a given version are the same everywhere.
+        open_ended = any("." in s.split("/")[0] and "@" not in s for s in sources)
+        own = nearest(Path.cwd(), "go.mod")
+        if own is None or any(map(os.path.isabs, sources)):
+            return cls(sources)
+        name = re.search(r'(?m)^\s*module\s+"?([^\s"]+)', own.read_text(errors="replace"))
+        within = name and any(f"{source}/".startswith(f"{name[1]}/") for source in sources)
+        return cls(sources, str(own.parent) if open_ended or within else "")
+
+    @property
+    def paths(self) -> list[Path]:
+        return [Path(source) for source in self.sources if os.path.isabs(source)]
+
+    def __str__(self) -> str:
+        return ", ".join(self.sources)
+
+
+def _resolve(name: str | os.PathLike[str]) -> str:
+    """Take a name for an import path if it is text that looks like one, and is not on disk."""
+    if (
+        isinstance(name, str)
+        and not os.path.lexists(name)
+        and _IMPORT_PATH.fullmatch(name)
+        and "..." not in name
+        and name.partition("@")[0] not in _PATTERNS
+        and not (name.endswith((".go", ".so")) and "." not in name.rpartition("/")[0])
+    ):
+        return name
+    return str(Path(name).resolve(strict=True))
+
+
+class Digests(NamedTuple):
+    library: str
+    # Of the user's part alone, which another machine or another ndbridge arrives at too.
+    sources: str
+
+
 class Inputs(NamedTuple):
     root: str  # of the module
     folders: list[str]  # of packages
     files: list[str]  # which need not exist
     embeds: list[list[str]]  # a folder and a go:embed pattern
+    versions: list[str]  # of the modules that import paths led to
 
     def _paths(self) -> Iterator[str]:
         yield from self.files
@@ -55,23 +110,28 @@ class Inputs(NamedTuple):
                 for parent, _, names in os.walk(match):
                     yield from (os.path.join(parent, name) for name in names)
 
-    def digest(self, source: Path) -> str:
+    def digests(self, request: Request) -> Digests:
         """Name the content, wherever its module lies."""
 
         def label(path: object) -> str:
             return f"{path}/".removeprefix(f"{self.root}/")
 
-        folder = source if source.is_dir() else source.parent
-        places = map(label, (source, nearest(folder, "go.mod"), workspace_of(folder)))
+        folders = [path if path.is_dir() else path.parent for path in request.paths]
+        manifests = [(nearest(folder, "go.mod"), workspace_of(folder)) for folder in folders]
+        places = [label(place) for place in (*request.sources, *itertools.chain(*manifests))]
+        sources = hashlib.sha256(ascii((places, self.versions)).encode())
         settings = [item for item in os.environ.items() if _shapes_a_build(item[0])]
-        total = hashlib.sha256(ascii((GUEST_ABI, *places, sorted(settings))).encode())
+        rest = hashlib.sha256(ascii((GUEST_ABI, sorted(settings))).encode())
+        ours = tuple(os.path.join(module_folder(), part) for part in _OUR_PARTS)
         for path in sorted(set(self._paths()), key=label):
             if os.path.isfile(path):
                 with open(path, "rb") as file:
                     content = file.read()
+                total = rest if path.startswith(ours) else sources
                 total.update(ascii((label(path), len(content))).encode())
                 total.update(content)
-        return total.hexdigest()
+        rest.update(sources.digest())
+        return Digests(rest.hexdigest(), sources.hexdigest())
 
 
 def _shapes_a_build(setting: str) -> bool:

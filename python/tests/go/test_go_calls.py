@@ -46,22 +46,8 @@ def test_functions_describe_themselves(m):
     assert m.Sum.__doc__ == 'func Sum(x []float64) (total float64)\n\nSum adds up "x", in `order`.'
     assert list(inspect.signature(m.Scale).parameters) == ["x", "k"]
     assert "Sum adds up" in pydoc.render_doc(m)
-    assert not {"unexported", "Method", "Metres"} & set(dir(m))
+    assert not {"unexported", "Method"} & set(dir(m))
     assert pickle.loads(pickle.dumps(m.Sum)) is m.Sum
-
-
-@pytest.mark.parametrize(
-    ("name", "reason"),
-    [
-        ("Generic", "generic"),
-        ("Variadic", "variadic"),
-        ("Table", r"parameter m has type map\[string\]int"),
-        ("Channel", "result 1 has type chan int"),
-    ],
-)
-def test_an_unbindable_function_says_why(m, name, reason):
-    with pytest.raises(TypeError, match=reason):
-        getattr(m, name)()
 
 
 def test_scalars_cross(m):
@@ -139,7 +125,8 @@ def test_host_memory_is_lent(m, cpu, counted):
         (lambda: nd.ones(4, dtype="f4"), "astype"),
         (lambda: np.ma.masked_array([1.0]), "mask"),
         (lambda: np.datetime64(1, "s"), r"scalar: pass np.array\(x\)"),
-        (lambda: [1.0], r"np.array\(x\)"),
+        (lambda: {1.0}, r"np.array\(x\)"),
+        (lambda: ["1"], "a real number"),
     ],
 )
 def test_a_slice_refuses_other_memory(m, cpu, make, remedy):

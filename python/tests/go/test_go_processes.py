@@ -56,7 +56,7 @@ def test_a_prebuilt_library_needs_neither_go_nor_opencl(run):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda image: image.replace(b"guest ABI 1;", b"guest ABI 9;"), "ABI version 9.*rebuild"),
+        (lambda image: image.replace(b"guest ABI 2;", b"guest ABI 9;"), "ABI version 9.*rebuild"),
         (lambda image: image.replace(b"guest ABI", b"other ABI"), "not a library that ndbridge"),
         (lambda image: image[: len(image) // 2], "truncated"),
         (lambda image: image[:18] + b"\x02\x00" + image[20:], "cannot load"),

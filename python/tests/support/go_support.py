@@ -3,12 +3,22 @@
 import os
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import ndbridge as nd
 
 SAMPLE = Path(__file__).parents[1] / "testdata" / "sample"
+ZOO = SAMPLE.with_name("zoo")
+GONUM = [
+    f"gonum.org/v1/gonum/{name}@v0.17.0"
+    for name in ("stat", "mat", "floats", "spatial/kdtree", "optimize")
+]
+STANDARD = [
+    *("regexp", "math/big", "image", "image/png", "compress/gzip", "net/url", "encoding/json"),
+    *("strings", "sort", "slices", "time", "container/list", "sync"),
+]
 
 needs_go = pytest.mark.skipif(not shutil.which("go"), reason="no Go: see https://go.dev/dl")
 
@@ -31,3 +41,8 @@ def write_tree(root, files):
 
 def read_tree(root):
     return {path: path.is_file() and path.read_bytes() for path in root.rglob("*")}
+
+
+def load_public_packages():
+    """Returns a namespace of modules. They share a library, since building one is costly."""
+    return SimpleNamespace(**{m.__name__: m for m in nd.go.load(GONUM + STANDARD)})

@@ -134,9 +134,5 @@ func Churn(megabytes int) error {
 	return bridge.Parallel(16*megabytes, func(int) { garbage.Store(new(make([]byte, 1<<16))) })
 }
 
-func Generic[T any](x T) T   { return x }
-func Variadic(x ...int)      {}
-func Table(m map[string]int) {}
-func Channel() chan int      { return nil }
-func unexported()            {}
-func (Metres) Method()       {}
+func unexported()      {}
+func (Metres) Method() {}

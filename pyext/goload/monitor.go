@@ -1,0 +1,249 @@
+package goload
+
+// Python threads take turns at an object, since a data race in Go can end the
+// process. A call holds the monitors of its objects until it returns, and lets in
+// the calls that its callbacks make.
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"ndbridge/internal/host"
+)
+
+const (
+	pollInterval = 20 * time.Millisecond
+	// patience is how long a call waits for a monitor before it suspects that the
+	// holder is waiting for it in turn.
+	patience = 250 * time.Millisecond
+)
+
+// mu guards the objects, the monitors, and the calls and callbacks in progress.
+var (
+	mu         sync.Mutex
+	lastSerial uint64
+	activities []*activity
+	visits     []*visit
+	// changed is closed when a call ends, if anybody is waiting.
+	changed chan struct{}
+)
+
+type monitor struct {
+	// holders each let in the next.
+	holders []*activity
+	// wantedBy is the serial of the latest call to have listed it.
+	wantedBy uint64
+}
+
+// activity is a call in progress. It is reused afterwards, so others know it by serial.
+type activity struct {
+	serial     uint64
+	thread     uintptr
+	mainThread bool
+	monitors   []*monitor
+	// admitters are the calls whose monitors are open to this one, and suspect
+	// one that may be waiting for it.
+	admitters []uint64
+	suspect   uint64
+	// Callbacks that have begun, and that have ended.
+	begun, ended int
+	// intruded says that it admitted a call that none of its callbacks made.
+	intruded bool
+	// failure is what a callback raised first.
+	failure error
+	cancel  context.CancelFunc
+}
+
+// enter waits until the call has all its objects to itself.
+func (a *activity) enter(d *decoder) {
+	mu.Lock()
+	defer mu.Unlock()
+	lastSerial++
+	a.serial, activities = lastSerial, append(activities, a)
+	for _, v := range slices.Backward(visits) {
+		if v.thread == a.thread {
+			a.admitters, a.suspect = v.admitters, v.suspect
+			break
+		}
+	}
+	d.findObjects()
+	for _, o := range d.objects {
+		if m := o.monitor; m != nil && m.wantedBy != a.serial {
+			m.wantedBy, a.monitors = a.serial, append(a.monitors, m)
+		}
+	}
+	if a.blocker() != nil {
+		a.wait()
+	}
+	for _, m := range a.monitors {
+		m.holders = append(m.holders, a)
+	}
+}
+
+func (a *activity) blocker() *activity {
+	for _, m := range a.monitors {
+		if n := len(m.holders); n > 0 && m.holders[n-1] != a && !slices.Contains(a.admitters, m.holders[n-1].serial) {
+			return m.holders[n-1]
+		}
+	}
+	return nil
+}
+
+// wait also ends for a holder that stays in one callback, which may be waiting
+// for this thread. Its Go code is paused there, and stays so until this call ends.
+func (a *activity) wait() {
+	var watched uint64
+	var begun int
+	var since time.Time
+	for b := a.blocker(); b != nil; b = a.blocker() {
+		if b.serial != watched || b.begun != begun {
+			watched, begun, since = b.serial, b.begun, time.Now()
+		}
+		if time.Since(since) > patience && (b.begun > b.ended || b.serial == a.suspect) {
+			a.admitters, b.intruded = append(slices.Clip(a.admitters), b.serial), true
+			continue
+		}
+		awaitChange()
+		check(host.Poll())
+	}
+}
+
+// awaitChange gives up mu meanwhile.
+func awaitChange() {
+	if changed == nil {
+		changed = make(chan struct{})
+	}
+	signal := changed
+	mu.Unlock()
+	defer mu.Lock()
+	select {
+	case <-signal:
+	case <-time.After(pollInterval):
+	}
+}
+
+func without[T comparable](list []T, member T) []T {
+	if i := slices.Index(list, member); i >= 0 {
+		return slices.Delete(list, i, i+1)
+	}
+	return list
+}
+
+// leave returns what a callback raised, if anything.
+func (a *activity) leave() error {
+	mu.Lock()
+	defer mu.Unlock()
+	for _, m := range a.monitors {
+		m.holders = without(m.holders, a)
+	}
+	activities = without(activities, a)
+	if changed != nil {
+		close(changed)
+		changed = nil
+	}
+	return a.failure
+}
+
+// origin is the call that was given a callback, and that call's first object.
+type origin struct {
+	serial  uint64
+	monitor *monitor
+}
+
+// visit is a callback in progress.
+type visit struct {
+	thread uintptr
+	// caller is the call on whose behalf it seems to run, or zero.
+	caller uint64
+	// inline says that it runs on that call's own goroutine.
+	inline    bool
+	admitters []uint64
+	suspect   uint64
+}
+
+func findActivity(matches func(*activity) bool) *activity {
+	for _, a := range slices.Backward(activities) {
+		if matches(a) {
+			return a
+		}
+	}
+	return nil
+}
+
+func activityOf(serial uint64) *activity {
+	return findActivity(func(a *activity) bool { return a.serial == serial })
+}
+
+// beginVisit finds the caller of a callback. Go does not say for whom a goroutine
+// works, so for a stored callback on another goroutine this is a guess. It returns
+// the caller's failure, after which Python is not called again.
+func beginVisit(from origin, thread uintptr) (v *visit, mainThread bool, failure error) {
+	mu.Lock()
+	defer mu.Unlock()
+	v = &visit{thread: thread}
+	visits = append(visits, v)
+	caller := findActivity(func(a *activity) bool { return a.thread == thread })
+	if v.inline = caller != nil; !v.inline {
+		caller = activityOf(from.serial)
+	}
+	certain := caller != nil
+	if m := from.monitor; !certain && m != nil && len(m.holders) > 0 {
+		caller = m.holders[0]
+	} else if !certain {
+		caller = soleActivity()
+	}
+	if caller == nil {
+		return v, false, nil
+	}
+	v.caller = caller.serial
+	if certain {
+		v.admitters, v.suspect = append(slices.Clip(caller.admitters), caller.serial), caller.suspect
+		caller.begun++
+	} else {
+		v.suspect = caller.serial
+	}
+	return v, caller.mainThread, caller.failure
+}
+
+// soleActivity is the one call that no callback made, if there is just one.
+func soleActivity() (sole *activity) {
+	for _, a := range activities {
+		if a.admitters == nil && a.suspect == 0 {
+			if sole != nil {
+				return nil
+			}
+			sole = a
+		}
+	}
+	return sole
+}
+
+// end makes a failure the caller's.
+func (v *visit) end(failure error) {
+	mu.Lock()
+	defer mu.Unlock()
+	visits = without(visits, v)
+	caller := activityOf(v.caller)
+	for caller != nil && caller.intruded && caller.isCovered() && v.suspect != v.caller {
+		awaitChange()
+		caller = activityOf(v.caller)
+	}
+	if caller == nil {
+		return
+	}
+	if v.suspect != v.caller {
+		caller.ended++
+	}
+	if failure != nil && caller.failure == nil {
+		if caller.failure = failure; caller.cancel != nil {
+			caller.cancel()
+		}
+	}
+}
+
+// isCovered reports whether a call that this one admitted is still in progress.
+func (a *activity) isCovered() bool {
+	return slices.ContainsFunc(a.monitors, func(m *monitor) bool { return m.holders[len(m.holders)-1] != a })
+}

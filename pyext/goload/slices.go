@@ -1,0 +1,191 @@
+package goload
+
+import (
+	"bytes"
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"ndbridge/internal/array"
+	"ndbridge/internal/dtype"
+)
+
+func isReadOnly(of reflect.Type) bool {
+	return of.PkgPath() == "ndbridge/bridge" && strings.HasPrefix(of.Name(), "ReadOnly[")
+}
+
+func bytesOf(slice reflect.Value) []byte {
+	return unsafe.Slice((*byte)(slice.UnsafePointer()), slice.Len()*int(slice.Type().Elem().Size()))
+}
+
+func (t *converter) asSlice() {
+	t.Kind, t.nilable, t.Elem = kindSlice, true, converterOf(t.of.Elem())
+	t.DType, t.ReadOnly = dtypes[t.of.Elem().Kind()], isReadOnly(t.of)
+	t.decode = func(d *decoder, it *item, to reflect.Value) {
+		switch {
+		case it.tag == tagSlice:
+			// Every slice has the same header. reflect.SliceAt would allocate one.
+			*(*[]byte)(unsafe.Pointer(to.UnsafeAddr())) = unsafe.Slice((*byte)(d.elements(it, t)), it.word)
+		case d.exact:
+			t.decodeStoredSlice(d, it, to)
+		default:
+			t.decodeList(d, it, to)
+		}
+	}
+	t.encode = func(e *encoder, v reflect.Value) {
+		if e.exact {
+			e.put(tagList, 2)
+			e.putString(tagText, t.DType.String())
+			e.putBytes(bytesOf(v))
+			return
+		}
+		a := array.CPU().Empty(t.DType, v.Len())
+		defer a.Release()
+		check(a.Upload(0, bytesOf(v)))
+		e.putArray(a, true)
+	}
+	t.encodeData = t.encode
+}
+
+// decodeStoredSlice reads the name of a dtype, and the elements' bytes.
+func (t *converter) decodeStoredSlice(d *decoder, it *item, to reflect.Value) {
+	if it.expect(tagList, t).word != 2 || string(d.next().expect(tagText, t).bytes()) != t.DType.String() {
+		t.decodeNothing(d, it, to)
+	}
+	stored, size := d.next().expect(tagBytes, t).bytes(), t.DType.Size()
+	if len(stored)%size != 0 {
+		t.decodeNothing(d, it, to)
+	}
+	reserve(len(stored))
+	to.Set(reflect.MakeSlice(t.of, len(stored)/size, len(stored)/size))
+	copy(bytesOf(to), stored)
+}
+
+func (it *item) dtype() dtype.DType { return dtype.DType(it.typ &^ flagReadOnly) }
+
+// memory is that of a slice item.
+func (it *item) memory() []byte {
+	return unsafe.Slice((*byte)(pointerTo(it.extra)), int(it.word)*it.dtype().Size())
+}
+
+// nothing gives an empty slice an address, so that only None is nil.
+var nothing complex128
+
+// elements locates those of a slice item: in Python's memory, or in Go's copy.
+func (d *decoder) elements(it *item, t *converter) unsafe.Pointer {
+	if it.dtype() != t.DType {
+		t.decodeNothing(d, it, reflect.Value{})
+	}
+	if it.word == 0 {
+		return unsafe.Pointer(&nothing)
+	}
+	if copied := d.copyOf(it); copied != nil {
+		return unsafe.Pointer(&copied[0])
+	}
+	return pointerTo(it.extra)
+}
+
+// region is a stretch of Python's memory, with a copy that Go owns.
+type region struct {
+	start, end int64
+	kept       bool
+	copy       []byte
+}
+
+func (d *decoder) copyOf(it *item) []byte {
+	if len(d.copies) == 0 {
+		return nil
+	}
+	i, found := slices.BinarySearchFunc(d.copies, it.extra, func(r region, address int64) int {
+		if address >= r.end {
+			return -1
+		}
+		return max(0, cmp.Compare(r.start, address))
+	})
+	if !found {
+		return nil
+	}
+	return d.copies[i].copy[it.extra-d.copies[i].start:][:len(it.memory())]
+}
+
+// copyKept gives Go its own copy of each slice that may outlive the call, and
+// writes it back afterwards. Slices that overlap go on doing so, in one copy.
+// lends says which values need none, and beyond its end none is spared.
+func (d *decoder) copyKept(lends []bool) {
+	items := d.items
+	if !slices.ContainsFunc(items, func(it item) bool { return it.tag == tagSlice }) {
+		return
+	}
+	var regions []region
+	for value, rest := 0, items; len(rest) > 0; value++ {
+		n := extent(rest)
+		for i := range rest[:n] {
+			if it := &rest[i]; it.tag == tagSlice && it.word > 0 {
+				kept := value >= len(lends) || !lends[value] || it.hasOddBools()
+				regions = append(regions, region{start: it.extra, end: it.extra + int64(len(it.memory())), kept: kept})
+			}
+		}
+		rest = rest[n:]
+	}
+	copies := slices.DeleteFunc(merge(regions), func(r region) bool { return !r.kept })
+	for i, r := range copies {
+		// The copy is aligned as the original is, for any type of element.
+		const word = 8
+		skew, size := r.start%word, r.end-r.start
+		reserve(int(size))
+		block := make([]uint64, (skew+size+word-1)/word)
+		copies[i].copy = unsafe.Slice((*byte)(unsafe.Pointer(&block[0])), skew+size)[skew:]
+		copy(copies[i].copy, unsafe.Slice((*byte)(pointerTo(r.start)), size))
+	}
+	if d.copies = copies; len(copies) > 0 {
+		d.ends = append(d.ends, func() { d.writeBack(items) })
+	}
+	for i := range items {
+		if it := &items[i]; it.tag == tagSlice && it.word > 0 && it.hasOddBools() {
+			for copied, at := d.copyOf(it), 0; at < len(copied); at++ {
+				copied[at] = min(copied[at], 1)
+			}
+		}
+	}
+}
+
+// hasOddBools finds bytes that NumPy takes for true, and that Go would misread.
+func (it *item) hasOddBools() bool { return it.dtype() == dtype.Bool && slices.Max(it.memory()) > 1 }
+
+// merge joins regions that overlap, and kept ones that touch, such as a matrix's rows.
+func merge(regions []region) []region {
+	slices.SortFunc(regions, func(a, b region) int { return cmp.Compare(a.start, b.start) })
+	merged := regions[:0]
+	for _, r := range regions {
+		if n := len(merged); n > 0 {
+			if last := &merged[n-1]; r.start < last.end || r.start == last.end && r.kept && last.kept {
+				last.end, last.kept = max(last.end, r.end), last.kept || r.kept
+				continue
+			}
+		}
+		merged = append(merged, r)
+	}
+	return merged
+}
+
+// writeBack compares first, which leaves the pages of a mapped file clean.
+func (d *decoder) writeBack(items []item) {
+	for i := range items {
+		it := &items[i]
+		if it.tag != tagSlice || it.word == 0 || it.typ&flagReadOnly != 0 {
+			continue
+		}
+		copied, original := d.copyOf(it), it.memory()
+		if it.dtype() == dtype.Bool {
+			for at, b := range copied {
+				if b != min(original[at], 1) {
+					original[at] = b
+				}
+			}
+		} else if copied != nil && !bytes.Equal(copied, original) {
+			copy(original, copied)
+		}
+	}
+}

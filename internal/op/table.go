@@ -166,7 +166,7 @@ var table = [Count]Row{
 		Name: "bitwise_right_shift", Ufunc: "right_shift", Arity: 2, Kinds: dtype.Integer, Promotion: Counting, Cheap: true,
 		Doc: "The first operand shifted right by as many bits as the second says, keeping its sign.",
 		Formulas: []Formula{
-			{dtype.Signed, "a >> uint64(b)", "a >> ((U)b < T_BITS ? b : T_BITS - 1)"},
+			{dtype.Signed, "a >> uint64(b)", "a >> min((U)b, (U)(T_BITS - 1))"},
 			{dtype.Unsigned, "a >> b", "b < T_BITS ? a >> b : 0"},
 		},
 	},
@@ -459,7 +459,7 @@ var table = [Count]Row{
 		Doc: "One divided by the value.",
 		ULP: Bound{Complex: 8},
 		Formulas: []Formula{
-			{dtype.Signed, "scalar.Choose(a == 1 || a == -1, a, 0)", "a == 1 || a == -1 ? a : 0"},
+			{dtype.Signed, "scalar.Choose(a == 1 || a == -1, a, 0)", "a * (a == 1 || a == -1)"},
 			{dtype.Unsigned, "scalar.Choose(a == 1, a, 0)", "a == 1"},
 			{dtype.Float, "1 / a", "1 / a"},
 			{dtype.Complex, "scalar.Pair[T](1, 0).Divide(a)", "cdivide_T((T2)(1, 0), a)"},

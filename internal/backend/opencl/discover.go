@@ -27,6 +27,10 @@ const (
 	nvidia   = "NVIDIA CUDA"
 )
 
+// LLVMpipe starts the name of Mesa's software device. It silently ends a work-item's
+// loops after 65,535 rounds, so it gets a GPU's kernels whatever it calls itself.
+const LLVMpipe = "llvmpipe"
+
 // NVIDIA's driver starts a command unasked, so there a flush only adds to the cost
 // of a small launch, and a stream of them shares one.
 const nvidiaFlushGap = time.Millisecond
@@ -112,7 +116,7 @@ func describe(id cl.Device) (*Adapter, error) {
 		MaxAlloc:    number(cl.DeviceMaxMemAllocSize),
 	}
 	*limits = codegen.Limits{
-		GPU:          info.GPU,
+		GPU:          info.GPU || strings.HasPrefix(info.Name, LLVMpipe),
 		ComputeUnits: number(cl.DeviceMaxComputeUnits),
 		MaxGroup:     number(cl.DeviceMaxWorkGroupSize),
 		LocalBytes:   number(cl.DeviceLocalMemSize),

@@ -85,7 +85,10 @@ func newRig(t testing.TB, d *opencl.Device, target codegen.Target, pool backend.
 func eachProfile(t *testing.T, test func(*rig)) {
 	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
 		run := func(name string, target codegen.Target) {
-			t.Run(name, func(t *testing.T) { test(newRig(t, d, target, backendtest.NewCheckedAllocator(t, d))) })
+			t.Run(name, func(t *testing.T) {
+				cltest.SkipUnfit(t, d, target.Limits())
+				test(newRig(t, d, target, backendtest.NewCheckedAllocator(t, d)))
+			})
 		}
 		for _, name := range slices.Sorted(maps.Keys(profiles)) {
 			as := profiles[name]

@@ -34,6 +34,7 @@ func (d disguised) Prepare(p *kernel.Program) (backend.Kernel, error) { return c
 func eachDisguise(t *testing.T, test func(*testing.T, disguised)) {
 	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
 		eachLimits(t, func(t *testing.T, limits codegen.Limits) {
+			cltest.SkipUnfit(t, d, limits)
 			limits.LaunchSteps = 1 << 20 // so that small work is cut as large work is
 			test(t, disguised{d, limits})
 		})

@@ -3,9 +3,12 @@ package cltest
 
 import (
 	"os"
+	"strings"
 	"testing"
 
+	"ndbridge/internal/backend"
 	"ndbridge/internal/backend/gpu"
+	"ndbridge/internal/backend/gpu/codegen"
 	"ndbridge/internal/backend/opencl"
 )
 
@@ -33,6 +36,16 @@ func Adapters(t testing.TB) []*opencl.Adapter {
 		t.Skip(err)
 	}
 	return adapters
+}
+
+// IsLLVMpipe reports whether a device is Mesa's software one.
+func IsLLVMpipe(d backend.Backend) bool { return strings.HasPrefix(d.Info().Name, opencl.LLVMpipe) }
+
+// SkipUnfit skips a disguise whose kernels the device cannot run, and is never given.
+func SkipUnfit(t testing.TB, d backend.Backend, disguise codegen.Limits) {
+	if !disguise.GPU && IsLLVMpipe(d) {
+		t.Skip("llvmpipe ends loops after 65,535 rounds, which a CPU's kernels exceed")
+	}
 }
 
 // Open opens a device until the end of the test.

@@ -84,10 +84,15 @@ kernel void run(BUFFERS global Result *out, global const Total *earlier, global 
           EACH_LANE(k) if (k * gap < left) { FETCH(k, k) }
         }
 #if IN_ORDER
+        // No tree: Mesa 22 loses a padded struct that is copied into an array.
         EACH_LANE(k) if (k < left) ADD(TERM(k, k));
 #else
         Total terms[2 * LANES]; // a binary tree, with its root at 1
-        EACH_LANE(k) terms[LANES + k] = k * gap < left ? TERM(k, k) : identity();
+        // Not ?:, which Mesa 22 gets wrong between a char and a constant.
+        EACH_LANE(k) {
+          terms[LANES + k] = identity();
+          if (k * gap < left) terms[LANES + k] = TERM(k, k);
+        }
         UNROLL for (int k = LANES - 1; k > 0; k--)
           terms[k] = combine(terms[2 * k], terms[2 * k + 1]);
         ADD(terms[1]);

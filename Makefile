@@ -16,7 +16,7 @@ GO_FOLDERS := bridge cmd internal npy opencl pyext
 SOURCES := go.mod go.sum pyproject.toml MANIFEST.in python/setup.py \
 	$(shell find $(GO_FOLDERS) python/ndbridge -type f ! -name '*_test.go' ! -name '*.pyc')
 
-.PHONY: demo test test-go test-python test-floors lint cross wheel bench stress fuzz oclgrind driver clean
+.PHONY: demo test test-go test-python test-floors test-rusticl test-driver lint cross wheel bench stress fuzz oclgrind driver clean
 .NOTPARALLEL:
 
 demo: $(VENV)/installed
@@ -29,6 +29,20 @@ test-go: driver
 
 test-python: driver
 	$(PYTEST) --timeout=300 --numprocesses=auto --maxprocesses=8 --dist=worksteal
+
+# The kernels in their GPU forms and with no fp64, on Mesa's software device.
+RUSTICL_GO := Backend|OpenCL|RandomGeometry|(Scan|Sort|MatMul)Shapes|ScatterLastWins
+RUSTICL_PYTHON := differential elementwise functions fusion indexing kernel range
+test-rusticl: $(VENV)/with-test
+	sh .ci/on-driver rusticl go test -count=1 -run='^Test($(RUSTICL_GO))$$' \
+		./internal/op ./internal/backend/opencl ./internal/backend/gpu/...
+	sh .ci/on-driver rusticl $(PYTEST) --timeout=300 --numprocesses=auto --maxprocesses=8 -k opencl \
+		$(foreach name,$(RUSTICL_PYTHON),$(shell find python/tests -name test_$(name).py))
+
+# Every test that uses OpenCL, such as: make test-driver DRIVER=rusticl
+test-driver: $(VENV)/with-test
+	sh .ci/on-driver '$(DRIVER)' go test -count=1 -timeout=0 ./...
+	sh .ci/on-driver '$(DRIVER)' $(PYTEST) --timeout=600 -k opencl
 
 # The oldest Dask and xarray that pyproject.toml allows, in front of the newest.
 floor = $(shell sed -n 's/^$(1) = .*>=\([0-9.]*\).*/\1/p' pyproject.toml)

@@ -13,6 +13,7 @@ from unittest import mock
 
 import hypothesis
 import pytest
+from drivers import is_llvmpipe
 
 import ndbridge as nd
 
@@ -33,6 +34,7 @@ OPENCL = [device for device in DEVICES if device.id != "cpu"]
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "stress: a long run, only under NDBRIDGE_STRESS=1")
+    config.addinivalue_line("markers", "not_on_llvmpipe(reason): skipped on Mesa's software device")
     if os.environ.get("CI") == "true" and not _chosen and not OPENCL:
         raise pytest.UsageError(NO_OPENCL)
 
@@ -44,6 +46,9 @@ def pytest_report_header():
 def pytest_runtest_setup(item):
     if not STRESS and item.get_closest_marker("stress"):
         pytest.skip("a long run: use make stress")
+    for mark in item.iter_markers("not_on_llvmpipe"):
+        if any(map(is_llvmpipe, item.callspec.params.values())):
+            pytest.skip(f"llvmpipe {mark.args[0]}")
 
 
 @pytest.fixture(params=DEVICES, ids=str)

@@ -26,7 +26,7 @@ CALLS = {name: ["x", "x, axis=0", "x, axis=-1, keepdims=True"] for name in REDUC
     "argsort": ["x, stable=True", "x, axis=0, stable=True"],
     "asarray": ["x", "x, dtype='complex64'", "[x, x]"],
     "astype": ["x, xp.complex64"],
-    "broadcast_arrays": ["x, xp.ones((2, 1, 1, 1))"],
+    "broadcast_arrays": ["x, xp.ones((2, 1, 1, 1), dtype=xp.float32)"],
     "broadcast_to": ["x, (2, *x.shape)", "x, (0, *x.shape)", "x, (5,)"],
     "clip": ["x, min=xp.flip(x)", "x, None, x"],
     "concat": ["[x, x]", "[x, x, x], axis=-1", "[x, x], axis=None"],

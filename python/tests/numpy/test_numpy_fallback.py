@@ -110,8 +110,9 @@ def test_every_default_may_be_spelled_out(name, cpu):
 
 
 def test_each_array_moves_once(device, no_leaks):
-    assert check_call("np.convolve(v, v)", device, "allow") == (9 * 8, 5 * 8)
-    assert check_call("np.add.at(v, k, 1)", device, "allow") == (5 * 8, 2 * 5 * 8)
+    size = 8 if device.fp64 else 4
+    assert check_call("np.convolve(v, v)", device, "allow") == (9 * size, 5 * size)
+    assert check_call("np.add.at(v, k, 1)", device, "allow") == (5 * size, 5 * size + 5 * 8)
 
 
 @pytest.mark.parametrize(

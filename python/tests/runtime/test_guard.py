@@ -34,7 +34,7 @@ EXPLICIT = {
     "to_device": lambda a: a.to_device("cpu").to_device(a.device),
     "scalars": lambda a: (a.item(0), float(a[0, 0]), bool(a[0, 0]), int(a[0, 0])),
     "scalar operands": lambda a: (a + 1, a + np.float32(1)),
-    "lists of numbers": lambda a: (a + [1, np.float32(1)], a[[0, np.int8(1)]]),  # noqa: RUF005
+    "lists of numbers": lambda a: (a + [True, np.float32(1)], a[[0, np.int8(1)]]),  # noqa: RUF005
     "text": lambda a: (repr(a), str(a)),
     "pickle": lambda a: (round_trip(a), copy.deepcopy(a)),
     "files": lambda a: (nd.load(io.BytesIO(written(nd.save, a))), written(nd.savez, a, [a, a])),

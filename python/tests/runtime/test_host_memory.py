@@ -47,6 +47,7 @@ PROGRAM = """
 """
 
 
+@pytest.mark.not_on_llvmpipe("touches all the pages of a new buffer")
 def test_transfers_make_no_second_copy(device, run_python):
     try:
         with open("/proc/self/clear_refs", "w") as peak:

@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 import workload
 from go_support import load_bench_calls
 from isolation import STRESS, STRESS_SECONDS, finish, isolated, process_bytes, start
@@ -26,6 +27,7 @@ def live():
 
 
 @isolated
+@pytest.mark.not_on_llvmpipe("takes milliseconds for each of many thousand launches")
 def test_temporaries_are_freed(device):
     a = nd.asarray(np.arange(100))
 
@@ -44,6 +46,7 @@ def test_temporaries_are_freed(device):
 
 
 @isolated
+@pytest.mark.not_on_llvmpipe("takes milliseconds for each of many thousand launches")
 def test_eight_threads_work_while_a_ninth_collects(device):
     totals = nd.asarray(np.zeros((THREADS + 1, 1000), np.int64))
     calls = load_bench_calls()

@@ -29,6 +29,7 @@ def allocate(size=BLOCK, **options):
 
 
 @isolated
+@pytest.mark.not_on_llvmpipe("gives out more memory than it says that it has")
 def test_device_memory_exhausted_and_freed(device):
     kept = nd.asarray([1, 2])
     pending = kept + kept

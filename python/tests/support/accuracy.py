@@ -1,12 +1,18 @@
 """Says whether the result of an elementwise function is as exact as the op table promises."""
 
 import numpy as np
+from drivers import is_llvmpipe
 from matching import same_elements
 from reference import reference
 from ulp_bounds import ULP_BOUNDS
 
+import ndbridge as nd
+
 #: Without a type wider than float64, the reference for float64 has an error of its own.
 _REFERENCE_ULPS = 0 if np.finfo(np.longdouble).nmant > 52 else 2
+
+#: OpenCL lets a device that reports no subnormals flush them, and llvmpipe does in these.
+_FLUSHING = ("exp", "pow", "floor_divide", "remainder", "nextafter")
 
 
 def assert_accurate(name, operands, actual):
@@ -22,8 +28,15 @@ def assert_accurate(name, operands, actual):
         bound = ULP_BOUNDS[name][operands[0].dtype.kind == "c"]
         if bound and actual.dtype.kind in "fc":
             right |= _within(bound + _REFERENCE_ULPS, name, operands, actual)
+        if name in _FLUSHING and is_llvmpipe(nd.get_default_device()):
+            for x in (*operands, expected):
+                right |= _is_subnormal(x)
     cases = zip(*(x[~right][:4].tolist() for x in (*operands, actual, expected)), strict=True)
     assert right.all(), f"{note}: {np.sum(~right)} wrong; operands, result, NumPy's: {list(cases)}"
+
+
+def _is_subnormal(x):
+    return x.dtype.char in "fF" and (x != 0) & (abs(x) < np.finfo("f4").smallest_normal)
 
 
 def _by_the_standard(name, operands):

@@ -10,6 +10,8 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
+from drivers import MESA_WARNING
+
 STRESS = os.environ.get("NDBRIDGE_STRESS") == "1"
 STRESS_SECONDS = float(os.environ.get("NDBRIDGE_STRESS_SECONDS", "600"))
 PATIENCE = 3600 + STRESS_SECONDS if STRESS else 150
@@ -47,7 +49,7 @@ def finish(process, exit_code=0):
                 os.killpg(process.pid, signal.SIGKILL)  # Its children may be what hangs.
             raise
     assert process.returncode == exit_code, f"exit code {process.returncode}\n{errors}"
-    assert not errors, errors
+    assert not errors.replace(MESA_WARNING, ""), errors
     return printed
 
 

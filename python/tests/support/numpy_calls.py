@@ -226,10 +226,17 @@ def assert_same(got, want, device, call=""):
         assert got == want, call
 
 
+def _held(host, device):
+    """Return a copy in a dtype that the device has."""
+    return host.astype(
+        host.dtype if device.fp64 else {"d": "f", "D": "F"}.get(host.dtype.char, host.dtype)
+    )
+
+
 def check_call(call, device, guard="raise"):
     """Make a call on NumPy's arrays and on ours. Return the bytes that ours moved each way."""
     code = compile(call, "<call>", "eval")
-    hosts = {name: INPUTS[name].copy() for name in code.co_names if name in INPUTS}
+    hosts = {name: _held(INPUTS[name], device) for name in code.co_names if name in INPUTS}
     arrays = {name: nd.asarray(host, device=device) for name, host in hosts.items()}
     with warnings.catch_warnings(action="ignore"):
         want = eval(code, {"np": np, "inspect": inspect, **hosts})

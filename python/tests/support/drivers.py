@@ -1,0 +1,14 @@
+"""What tests must know of particular OpenCL drivers."""
+
+import ndbridge as nd
+
+#: Mesa 22 prints this once for a kernel that indexes its arguments, by an index that is uniform.
+MESA_WARNING = (
+    "MESA: warning: Treating load_kernel_arg in control flow as uniform, "
+    "results may be incorrect.\n"
+)
+
+
+def is_llvmpipe(device):
+    """Say whether something is Mesa's software device."""
+    return isinstance(device, nd.Device) and device.name.startswith("llvmpipe")

@@ -23,6 +23,7 @@ func testMemory(r *rig) {
 		r.run("kernel on "+k.name, func(r *rig) { testKernelOn(r, k.kind) })
 	}
 	r.run("free under enqueued work", testFreeUnderWork)
+	r.run("finish", testFinish)
 	r.run("any goroutine", testConcurrentAlloc)
 }
 
@@ -84,6 +85,18 @@ func testKernelOn(r *rig, kind backend.Kind) {
 		r.sameBytes(out.memory.HostBytes()[:len(out.mirror)], out.mirror)
 	}
 	r.verify(identical, out.buffer)
+}
+
+// testFinish shows a wait that ends early, after which staging memory is reused.
+func testFinish(r *rig) {
+	const size = 4096
+	want := r.noise(200 * size)
+	block := r.alloc(len(want), backend.Plain)
+	for at := 0; at < len(want); at += size {
+		r.must(r.backend.Upload(block, at, want[at:at+size]))
+		r.must(r.backend.Finish())
+	}
+	r.sameBytes(r.download(block, len(want)), want)
 }
 
 func testFreeUnderWork(r *rig) {

@@ -25,6 +25,7 @@ const remedy = "install your GPU's OpenCL driver, or PoCL for the CPU " +
 const (
 	oclgrind = "Oclgrind" // a simulator that is not safe for threads
 	nvidia   = "NVIDIA CUDA"
+	rusticl  = "rusticl"
 )
 
 // LLVMpipe starts the name of Mesa's software device. It silently ends a work-item's

@@ -64,4 +64,15 @@ func (d *driver) Copy(dst backend.Memory, dstAt int, src backend.Memory, srcAt, 
 
 func (d *driver) Marker() (gpu.Event, error) { return d.queue.Marker() }
 func (d *driver) Flush() error               { return d.queue.Flush() }
-func (d *driver) Finish() error              { return d.queue.Finish() }
+
+func (d *driver) Finish() error {
+	if d.spec.Info.Platform != rusticl {
+		return d.queue.Finish()
+	}
+	// In Mesa 22, clFinish does not wait for commands that were flushed before it.
+	last, err := d.queue.Marker()
+	if err != nil {
+		return err
+	}
+	return errors.Join(d.queue.Flush(), last.Wait(), last.Release())
+}

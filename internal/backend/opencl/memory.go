@@ -85,7 +85,7 @@ func (d *driver) Free(m backend.Memory) {
 		_ = buffer(m).Release()
 	}
 	if m.Kind == backend.Shared && m.Host != nil && d.queue.FreeSVM(m.Host) != nil {
-		_ = d.queue.Finish()
+		_ = d.Finish()
 		d.context.FreeSVM(m.Host)
 	}
 	if m.Host != nil {

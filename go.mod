@@ -5,6 +5,7 @@ go 1.26.0
 require (
 	codeberg.org/sbinet/npyio v0.14.0
 	github.com/ebitengine/purego v0.11.3
+	github.com/klauspost/compress v1.21.0
 	golang.org/x/sys v0.50.0
 	golang.org/x/text v0.34.0
 	golang.org/x/tools v0.52.0

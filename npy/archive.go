@@ -2,7 +2,7 @@ package npy
 
 import (
 	"archive/zip"
-	"compress/flate"
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/klauspost/compress/flate"
 	"golang.org/x/text/encoding/charmap"
 
 	"ndbridge/internal/errs"
@@ -21,6 +22,8 @@ const (
 	flagSizesFollow = 1 << 3
 	flagUTF8        = 1 << 11
 )
+
+const bufferBytes = 64 << 10
 
 // maxDeflateRatio is the most that deflate can expand: 258 bytes for two bits.
 const maxDeflateRatio = 1032
@@ -39,6 +42,9 @@ func OpenArchive(r io.ReaderAt, size int64) (*Archive, error) {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return nil, damage(".npz archive", err)
 	}
+	directory.RegisterDecompressor(zip.Deflate, func(packed io.Reader) io.ReadCloser {
+		return flate.NewReader(bufio.NewReaderSize(packed, bufferBytes))
+	})
 	a := &Archive{size: size, members: map[string]*zip.File{}}
 	for _, file := range directory.File {
 		if strings.HasSuffix(file.Name, "/") {

@@ -31,10 +31,12 @@ type ArchiveWriter struct {
 // NewArchiveWriter starts an archive like that of numpy.savez, or with compress
 // like that of numpy.savez_compressed. It writes in one pass, without seeking.
 func NewArchiveWriter(w io.Writer, compress bool) *ArchiveWriter {
-	archive := &ArchiveWriter{zip: zip.NewWriter(bufio.NewWriterSize(w, 64<<10)), taken: map[string]bool{}}
+	archive := &ArchiveWriter{taken: map[string]bool{}}
 	if compress {
 		archive.deflater, _ = flate.NewWriter(nil, flate.DefaultCompression)
+		w = bufio.NewWriterSize(w, bufferBytes) // which package zip then uses as its own
 	}
+	archive.zip = zip.NewWriter(w)
 	return archive
 }
 

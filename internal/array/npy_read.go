@@ -144,7 +144,7 @@ func (e *elementReader) readInto(a *Array) error {
 		return err
 	case total == 0:
 		return a.Upload(0, nil)
-	case a.device.hardware == CPU().hardware: // It is read in place, with no copy.
+	case !a.device.info.Queued:
 		return a.withHostBytes(func(memory []byte) error {
 			for err == nil && e.at < total {
 				countTransfer(backend.Uploads, backend.BytesUploaded, e.at, e.nextSize())

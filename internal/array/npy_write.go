@@ -32,7 +32,16 @@ func (a *Array) writeAfter(w io.Writer, describe func(npy.Header) []byte) error 
 	if err == nil {
 		_, err = w.Write(describe(header))
 	}
-	if err == nil && a.Size() > 0 {
+	switch {
+	case err != nil || a.Size() == 0:
+	case a.bytes() > streamChunkBytes && !a.device.info.Queued && inFileOrder.IsContiguous():
+		err = inFileOrder.withHostBytes(func(memory []byte) (err error) {
+			for at := 0; err == nil && at < len(memory); at += streamChunkBytes {
+				_, err = w.Write(memory[at:min(at+streamChunkBytes, len(memory))])
+			}
+			return err
+		})
+	default:
 		err = inFileOrder.writeSlabs(w, make([]byte, min(streamChunkBytes, a.bytes())))
 	}
 	if err == nil {

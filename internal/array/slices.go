@@ -1,6 +1,7 @@
 package array //bridge:export
 
 import (
+	"bytes"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/layout"
 )
@@ -8,7 +9,8 @@ import (
 // normalizeBools makes every bool 0 or 1, as Go requires. Arrays, like NumPy's, take
 // any other byte as true.
 func normalizeBools(t DType, elements []byte) {
-	if t == Bool {
+	// Counting is vectorized, and nearly always finds nothing to do.
+	if t == Bool && bytes.Count(elements, []byte{0})+bytes.Count(elements, []byte{1}) < len(elements) {
 		for i, b := range elements {
 			elements[i] = min(b, 1)
 		}

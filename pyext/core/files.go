@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -53,12 +54,20 @@ var fileFunctions = map[string]any{
 		})
 	},
 
-	// These two write to the newest member, if there is an archive.
 	"save": func(key int, a *array.Array) ([]any, error) {
-		return start(key, func(s *stream) (any, error) { return nil, a.WriteNPY(s.output()) })
+		return start(key, func(s *stream) (any, error) {
+			if s.member != nil {
+				return nil, a.WriteNPY(s.member)
+			}
+			file := bufio.NewWriterSize(s, 1<<10) // A small array then takes one request.
+			if err := a.WriteNPY(file); err != nil {
+				return nil, err
+			}
+			return nil, file.Flush()
+		})
 	},
-	"write": func(key int, data readable) ([]any, error) {
-		return start(key, func(s *stream) (any, error) { return s.output().Write(data) })
+	"write_member": func(key int, data readable) ([]any, error) {
+		return start(key, func(s *stream) (any, error) { return s.member.Write(data) })
 	},
 	"check_member_name": func(name string) error { return npy.CheckName(name) },
 	"begin_archive": func(key int, seekable, compress bool) {
@@ -91,13 +100,6 @@ var fileFunctions = map[string]any{
 		host.Yield()
 		return negatedErrno(streamOf(key).draft.Commit())
 	},
-}
-
-func (s *stream) output() io.Writer {
-	if s.member != nil {
-		return s.member
-	}
-	return s
 }
 
 // inArchive reads the directory on first use, which in a forked child is again.

@@ -50,7 +50,7 @@ def save(file: _Path | _Writable, arr: ArrayLike) -> None:
     array = _savable(arr)
     supported(array.dtype)
     with writing(file, ".npy") as sink:
-        _write_array(sink, array)
+        _write_array(sink, array, sink)
 
 
 def savez(file: _Path | _Writable, /, *args: ArrayLike, **arrays: ArrayLike) -> None:
@@ -175,10 +175,9 @@ def _savable(obj: ArrayLike) -> Array | HostArray:
     return host
 
 
-def _write_array(sink: Stream, array: Array | HostArray) -> None:
+def _write_array(sink: Stream, array: Array | HostArray, for_numpy: Any) -> None:
     if isinstance(array, np.ndarray):
-        file = SimpleNamespace(write=lambda data: sink.run(runtime.write, data))
-        np.lib.format.write_array(file, array, allow_pickle=False)
+        np.lib.format.write_array(for_numpy, array, allow_pickle=False)
     else:
         runtime.evaluate(array)  # Ctrl-C can end this wait, and none within the coroutine.
         sink.run(runtime.save, array)
@@ -199,9 +198,10 @@ def _save_archive(
     arrays = {name: _savable(array) for name, array in named.items()}
     with writing(file, ".npz") as sink:
         runtime.begin_archive(sink.key, sink.seekable, compress)
+        member = SimpleNamespace(write=lambda data: sink.run(runtime.write_member, data))
         for name, array in arrays.items():
             sink.run(runtime.add_member, name)
-            _write_array(sink, array)
+            _write_array(sink, array, member)
         sink.run(runtime.end_archive)
         if hasattr(sink.file, "flush"):
             sink.file.flush()

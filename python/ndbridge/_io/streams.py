@@ -85,8 +85,8 @@ class Stream:
             filled += count
         return filled
 
-    def write(self, data: memoryview) -> int:
-        done = 0
+    def write(self, data: bytes | memoryview) -> int:
+        data, done = memoryview(data), 0
         while done < len(data):
             size = len(data) - done if self._direct else min(len(data) - done, PIECE_BYTES)
             count = self.file.write(data[done:] if self._direct else bytes(data[done:][:size]))

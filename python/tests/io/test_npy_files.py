@@ -114,6 +114,7 @@ def test_subclasses_and_lists_of_arrays(cpu):
     assert written(nd.save, a) == written(nd.save, list(a)) == written(np.save, MATRIX)
 
 
+@pytest.mark.filterwarnings("ignore:.*masked element")
 @pytest.mark.parametrize("value", [[object()], ["text"], np.ma.ones(2), [1, np.ma.masked]])
 def test_what_could_not_be_loaded_is_not_saved(value):
     file = io.BytesIO()
@@ -170,15 +171,13 @@ def test_a_writer_may_keep_what_it_is_given_and_return_nothing(cpu):
 
 
 def test_a_file_object_may_use_arrays_and_files_itself(device, no_leaks):
-    inner = io.BytesIO()
+    host, pieces = sample((3000,)), []
 
     def write(data):
-        nd.save(inner, nd.asarray(data))
+        pieces.append(nd.load(io.BytesIO(written(nd.save, nd.asarray(data)))).numpy().tobytes())
 
-    nd.save(types.SimpleNamespace(write=write), nd.asarray(MATRIX))
-    inner.seek(0)
-    reader = types.SimpleNamespace(read=Trickle(inner.getvalue()).read)
-    assert b"".join(nd.load(reader).numpy().tobytes() for _ in "hd") == written(np.save, MATRIX)
+    nd.save(types.SimpleNamespace(write=write), nd.asarray(host))
+    assert len(pieces) > 1 and b"".join(pieces) == written(np.save, host)
 
 
 @pytest.mark.parametrize("failure", [OSError("bad sector"), KeyboardInterrupt()], ids=repr)

@@ -65,8 +65,9 @@ type Launch struct {
 	// Reduced counts the trailing axes that a reduction combines. With a
 	// reduction, there is at least one such axis and at least one other.
 	Reduced int
-	// Out has a stride for each axis that is not reduced. It overlaps an input
-	// only if that is a Load of the very same elements, in the same type.
+	// Out has a stride for each axis that the program's own Reduction leaves. It
+	// overlaps an input only if that is a Load of the very same elements, in the
+	// same type, and the program has no Store. Other outputs overlap nothing.
 	Out    Operand
 	Inputs []Operand    // by slot, each with a stride for every axis
 	Consts []dtype.Bits // by slot

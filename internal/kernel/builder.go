@@ -18,7 +18,18 @@ type Builder struct {
 
 // Reset starts a new program.
 func (b *Builder) Reset(reduction Reduction) {
-	b.Instrs, b.Reduction, b.Consts, b.inputs = b.Instrs[:0], reduction, b.Consts[:0], 0
+	b.Instrs, b.Reduction, b.Trailing, b.Consts, b.inputs = b.Instrs[:0], reduction, 0, b.Consts[:0], 0
+}
+
+// Mark is how far a program has got.
+type Mark struct{ instrs, consts, inputs int }
+
+// Mark returns the point that Rewind goes back to.
+func (b *Builder) Mark() Mark { return Mark{len(b.Instrs), len(b.Consts), b.inputs} }
+
+// Rewind drops what was added after a mark.
+func (b *Builder) Rewind(m Mark) {
+	b.Instrs, b.Consts, b.inputs = b.Instrs[:m.instrs], b.Consts[:m.consts], m.inputs
 }
 
 // Overflowed reports whether the program has outgrown the limits. From then on,
@@ -45,6 +56,16 @@ func (b *Builder) addOnce(in Instr) Value {
 func (b *Builder) Input(code Code, t dtype.DType, index Value) Value {
 	b.inputs++
 	return b.add(Instr{Code: code, Type: t, Slot: uint8(b.inputs - 1), Args: [3]Value{index}})
+}
+
+// Output gives the next input slot to a Store of v, or to a Reduce.
+func (b *Builder) Output(how Reduction, v Value) Value {
+	code := Reduce
+	if how == NoReduction {
+		code = Store
+	}
+	b.inputs++
+	return b.add(Instr{Code: code, Type: b.Instrs[v].Type, Slot: uint8(b.inputs - 1), Args: [3]Value{v}, Reduction: how})
 }
 
 // Const gives the next constant slot to a value.

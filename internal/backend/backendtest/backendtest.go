@@ -32,6 +32,16 @@ func RunPrograms(t *testing.T, b backend.Backend) {
 	r := &rig{T: t, backend: b}
 	r.run("Map", testMap)
 	r.run("Reduce", testReduce)
+	r.run("Stencils", testStencils)
+	RunOutputs(t, b)
+}
+
+// RunOutputs is the part of RunPrograms that tests Store and Reduce.
+func RunOutputs(t *testing.T, b backend.Backend) {
+	r := &rig{T: t, backend: b}
+	r.run("SeveralOutputs", testSeveralOutputs)
+	r.run("SeveralReductions", testSeveralReductions)
+	r.run("Rows", testRowPrograms)
 }
 
 // RunPrimitives is the part of Run that tests what a program cannot express.

@@ -1,13 +1,15 @@
 package backendtest
 
 import (
+	"slices"
+
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/layout"
 	"ndbridge/internal/op"
 )
 
-// interpret is the reference: it runs the job one point at a time, from the
+// interpret is the reference: it runs the job one row at a time, from the
 // mirrors of its inputs to that of its output.
 func (j *job) interpret(out view) {
 	layouts := make([]layout.Layout, 0, len(j.inputs)+1)
@@ -16,16 +18,48 @@ func (j *job) interpret(out view) {
 	}
 	layouts = append(layouts, out.layout)
 
+	// Each instruction runs along a whole row before the next does.
 	length := layout.Size(j.shape[len(j.shape)-j.reduced:])
-	values, row := make([]dtype.Bits, len(j.Instrs)), make([]dtype.Bits, 0, length)
+	var row [][]int
+	values := make([][]dtype.Bits, length)
+	for i := range values {
+		values[i] = make([]dtype.Bits, len(j.Instrs))
+	}
+	column := func(v kernel.Value) []dtype.Bits {
+		column := make([]dtype.Bits, length)
+		for at := range column {
+			column[at] = values[at][v]
+		}
+		return column
+	}
+	write := func(to view, operand int, how kernel.Reduction, v kernel.Value) dtype.Bits {
+		if how != kernel.NoReduction {
+			total := reduce(how, j.Instrs[v].Type, column(v))
+			to.set(row[0][operand], total)
+			return total
+		}
+		for at, positions := range row {
+			to.set(positions[operand], values[at][v])
+		}
+		return dtype.Bits{}
+	}
 	for positions := range points(j.shape, layouts) {
+		if row = append(row, slices.Clone(positions)); len(row) < length {
+			continue
+		}
 		for i, in := range j.Instrs {
-			values[i] = j.step(in, values, positions)
+			var total dtype.Bits
+			if in.Code.Writes() {
+				total = write(j.inputs[in.Slot], int(in.Slot), in.Reduction, in.Args[0])
+			}
+			for at, positions := range row {
+				if values[at][i] = total; !in.Code.Writes() {
+					values[at][i] = j.step(in, values[at], positions)
+				}
+			}
 		}
-		if row = append(row, values[len(values)-1]); len(row) == length {
-			out.set(positions[len(j.inputs)], reduce(j.Reduction, j.ValueType(), row))
-			row = row[:0]
-		}
+		write(out, len(j.inputs), j.Reduction, j.Result())
+		row = row[:0]
 	}
 }
 

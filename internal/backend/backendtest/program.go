@@ -82,6 +82,9 @@ func (j *job) apply(o op.Op, args ...kernel.Value) kernel.Value {
 // output returns a poisoned output for the job.
 func (r *rig) output(j *job, arrange arrangement) view {
 	r.Helper()
+	if j.Reduction == kernel.NoReduction {
+		return r.newView(j.OutputType(), arrange(j.shape), nil)
+	}
 	return r.newView(j.OutputType(), arrange(j.shape[:len(j.shape)-j.reduced]), nil)
 }
 
@@ -117,13 +120,13 @@ func (r *rig) check(j *job, out view) {
 	r.launches(func() error { return r.launch(j, out) })
 	j.interpret(out)
 	match := identical
-	if j.Reduction != kernel.NoReduction {
+	if j.reduced > 0 {
 		match = equal
 	}
 	r.verify(match, out.buffer)
 	for _, input := range j.inputs {
 		if input.buffer != nil {
-			r.verify(identical, input.buffer)
+			r.verify(match, input.buffer)
 		}
 	}
 }

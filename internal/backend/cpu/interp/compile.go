@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"slices"
 	"unsafe"
 
 	"ndbridge/internal/backend/cpu/loops"
@@ -26,12 +27,15 @@ type source struct {
 	register int
 }
 
-// step is one call of an inner loop.
+// step is one call of an inner loop. In a row program, one with no loop folds the
+// rows, or else repeats a value along each.
 type step struct {
 	loop     loops.Loop
 	out      value
 	args     [3]value
 	register int
+	perRow   bool // it computes one value for each row
+	folds    *reducer
 }
 
 // plan is a compiled program.
@@ -39,11 +43,13 @@ type plan struct {
 	sources   []source
 	steps     []step
 	sizes     []int // of each value's elements
-	result    value
 	registers int
 	widest    int         // the size of the largest element
 	time      split.Nanos // for one element
-	reducer   *reducer    // nil if the program stores its values
+	// A program has outputs that it stores, or else totals that it reduces to.
+	outputs, totals []output
+	byRows          bool
+	rowTotals       []output // that steps compute
 }
 
 // Rough times for one element. Only their order of magnitude matters.
@@ -54,58 +60,107 @@ const (
 	slowFactor = 12
 )
 
-func compile(program *kernel.Program) (*plan, error) {
-	p := &plan{sizes: []int{0}}
-	values := make([]value, len(program.Instrs))
-	for i, in := range program.Instrs {
-		size := in.Type.Size()
-		var args [3]value
-		for j := range arity(in) {
-			args[j] = values[in.Args[j]]
-		}
-		switch in.Code {
-		case kernel.Load, kernel.Position, kernel.Const:
-			p.result = p.addSource(in.Code, in.Slot, size)
-		case kernel.Gather:
-			args[1], args[2] = p.addSource(kernel.Position, in.Slot, 8), p.addSource(kernel.Gather, in.Slot, 0)
-			p.result = p.addStep(gatherLoops[size], 4*plainTime, size, args)
-		case kernel.Cast, kernel.Apply:
-			operand := program.OperandType(in)
-			loop, time := castLoop(operand, in.Type)
-			if in.Code == kernel.Apply {
-				loop, time = applyLoop(in.Op, operand)
-			}
-			if loop == nil {
-				return nil, errs.New(errs.ErrUnsupported, "the cpu device has no loop for instruction %d, on %s", i, operand)
-			}
-			p.result = p.addStep(loop, time, size, args)
-		}
-		if in.Type == dtype.Bool && (in.Code == kernel.Load || in.Code == kernel.Gather) {
-			loop, time := castLoop(dtype.Bool, dtype.Bool)
-			p.result = p.addStep(loop, time, size, [3]value{p.result})
-		}
-		values[i] = p.result
-	}
-	p.assignRegisters()
-	if program.Reduction != kernel.NoReduction {
-		var err error
-		if p.reducer, err = newReducer(program.Reduction, program.ValueType()); err != nil {
-			return nil, err
-		}
-		p.time += p.reducer.time
-		p.widest = max(p.widest, program.OutputType().Size())
-	}
-	return p, nil
+// compiler turns a program into a plan.
+type compiler struct {
+	*plan
+	program *kernel.Program
+	perRow  []bool
+	// values has each instruction's, and repeated those that are per row at full length.
+	values, repeated []value
 }
 
-func arity(in kernel.Instr) int {
-	switch in.Code {
-	case kernel.Apply:
-		return in.Op.Row().Arity
-	case kernel.Cast, kernel.Gather:
-		return 1
+func compile(program *kernel.Program) (*plan, error) {
+	n := len(program.Instrs)
+	c := compiler{&plan{sizes: []int{0}, byRows: program.ByRows()}, program, make([]bool, n), make([]value, n), make([]value, n)}
+	if c.byRows {
+		c.perRow = program.PerRow()
 	}
-	return 0
+	for i := range program.Instrs {
+		if err := c.add(kernel.Value(i)); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.addOutput(c.full(program.Result()), resultSlot, program.Reduction, program.ValueType()); err != nil {
+		return nil, err
+	}
+	c.widest = max(c.widest, program.OutputType().Size())
+	c.assignRegisters()
+	for i := range c.outputs {
+		o := &c.outputs[i]
+		at := slices.IndexFunc(c.steps, func(s step) bool { return s.out == o.value })
+		if o.direct = at >= 0 && !slices.ContainsFunc(c.outputs[:i], func(e output) bool { return e.value == o.value }); o.direct {
+			o.register = c.steps[at].register
+		}
+	}
+	return c.plan, nil
+}
+
+// full returns an instruction's value with an element for each point of the box.
+func (c *compiler) full(v kernel.Value) value {
+	if !c.perRow[v] || c.program.Instrs[v].Code == kernel.Const {
+		return c.values[v]
+	}
+	if size := c.sizes[c.values[v]]; c.repeated[v] == 0 {
+		c.repeated[v] = c.addStep(nil, byteTime*split.Nanos(size), size, [3]value{c.values[v]})
+	}
+	return c.repeated[v]
+}
+
+func (c *compiler) add(i kernel.Value) error {
+	in, v := &c.program.Instrs[i], &c.values[i]
+	size := in.Type.Size()
+	var args [3]value
+	for j, arg := range in.Operands() {
+		if args[j] = c.values[arg]; !c.perRow[i] || in.Code == kernel.Reduce {
+			args[j] = c.full(arg)
+		}
+	}
+	switch in.Code {
+	case kernel.Load, kernel.Position, kernel.Const:
+		*v = c.addSource(in.Code, in.Slot, size)
+	case kernel.Gather:
+		args[1], args[2] = c.addSource(kernel.Position, in.Slot, 8), c.addSource(kernel.Gather, in.Slot, 0)
+		*v = c.addStep(gatherLoops[size], 4*plainTime, size, args)
+	case kernel.Cast, kernel.Apply:
+		operand := c.program.OperandType(*in)
+		loop, time := castLoop(operand, in.Type)
+		if in.Code == kernel.Apply {
+			loop, time = applyLoop(in.Op, operand)
+		}
+		if loop == nil {
+			return errs.New(errs.ErrUnsupported, "the cpu device has no loop for instruction %d, on %s", i, operand)
+		}
+		*v = c.addStep(loop, time, size, args)
+		c.steps[len(c.steps)-1].perRow = c.perRow[i]
+	case kernel.Store, kernel.Reduce:
+		if !c.byRows {
+			return c.addOutput(args[0], int(in.Slot), in.Reduction, in.Type)
+		}
+		r, err := newReducer(in.Reduction, in.Type)
+		if err != nil {
+			return err
+		}
+		*v = c.addStep(nil, r.time, size, args)
+		c.steps[len(c.steps)-1].folds = r
+		c.rowTotals = append(c.rowTotals, output{value: *v, slot: int(in.Slot)})
+	}
+	if in.Type == dtype.Bool && (in.Code == kernel.Load || in.Code == kernel.Gather) {
+		loop, time := castLoop(dtype.Bool, dtype.Bool)
+		*v = c.addStep(loop, time, size, [3]value{*v})
+	}
+	return nil
+}
+
+func (p *plan) addOutput(v value, slot int, how kernel.Reduction, t dtype.DType) error {
+	if how == kernel.NoReduction {
+		p.outputs = append(p.outputs, output{value: v, slot: slot})
+		return nil
+	}
+	r, err := newReducer(how, t)
+	if err == nil {
+		p.totals, p.time = append(p.totals, output{value: v, slot: slot, reducer: r}), p.time+r.time
+	}
+	return err
 }
 
 func (p *plan) addValue(size int) value {
@@ -142,6 +197,9 @@ func (p *plan) assignRegisters() {
 			lives[arg].lastUse = i
 		}
 	}
+	for _, o := range slices.Concat(p.outputs, p.totals, p.rowTotals) {
+		lives[o.value].lastUse = len(p.steps)
+	}
 	var free []int
 	for i := range p.steps {
 		s := &p.steps[i]
@@ -152,7 +210,9 @@ func (p *plan) assignRegisters() {
 				}
 			}
 		}
-		retire(true) // a loop may overwrite an operand of its result's size
+		if s.loop != nil {
+			retire(true) // a loop may overwrite an operand of its result's size
+		}
 		if last := len(free) - 1; last >= 0 {
 			s.register, free = free[last], free[:last]
 		} else {

@@ -35,12 +35,6 @@ type reducer struct {
 	repair func(sums unsafe.Pointer, b block) (finite bool)
 }
 
-var combiningOps = [...]op.Op{
-	kernel.Sum: op.Add, kernel.Prod: op.Multiply,
-	kernel.Min: op.Minimum, kernel.ArgMin: op.Minimum,
-	kernel.Max: op.Maximum, kernel.ArgMax: op.Maximum,
-}
-
 type opOnType struct {
 	op.Op
 	dtype.DType
@@ -58,7 +52,7 @@ var rowFolders = map[opOnType]func(unsafe.Pointer, block){
 }
 
 func newReducer(reduction kernel.Reduction, t dtype.DType) (*reducer, error) {
-	o := combiningOps[reduction]
+	o := reduction.Op()
 	r := &reducer{size: t.Size(), foldRows: rowFolders[opOnType{o, t}]}
 	r.combine, r.time = applyLoop(o, t)
 	if reduction == kernel.Sum {

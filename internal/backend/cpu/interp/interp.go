@@ -65,7 +65,7 @@ func (k *prepared) Run(l *backend.Launch) error {
 	j.tiling.cut(p, l, size)
 	j.prefetches = len(p.steps) >= longProgram && size*p.widest >= cacheBytes && !j.tiling.columns
 	work := split.Job{Items: j.tiling.boxes, Time: p.time * split.Nanos(size), Interruptible: l.Interruptible}
-	if p.reducer != nil {
+	if p.totals != nil {
 		return e.reduce(work)
 	}
 	return e.spread(work, (*machine).mapBoxes)

@@ -23,12 +23,11 @@ type machine struct {
 
 	// The current box.
 	index, corner, sides []int
-	volume               int
+	volume               int // with any gaps between its rows
 	shapeID              int // changes whenever sides does
 
 	streams []stream
 	axes    []strided.Axis
-	cascade cascade
 	_       [cacheLine]byte // keeps the next worker's machine off this one's lines
 }
 
@@ -113,6 +112,17 @@ func (m *machine) seek(box int) {
 		}
 		m.volume *= side
 	}
+	if gap := m.tiling.gap; gap > 0 {
+		m.volume += gap * (m.volume/m.sides[len(m.sides)-1] - 1)
+	}
+}
+
+// pitch is the room that the box's side takes in a register.
+func (m *machine) pitch(axis int) int {
+	if axis == len(m.sides)-1 {
+		return m.sides[axis] + m.tiling.gap
+	}
+	return m.sides[axis]
 }
 
 // locate returns the position of the box's first element in an operand, and
@@ -129,7 +139,7 @@ func (m *machine) locate(o *backend.Operand) (offset int, dense bool) {
 			if o.Strides[axis] != step {
 				return offset, false
 			}
-			step *= m.sides[axis]
+			step *= m.pitch(axis)
 		}
 	}
 	return offset, true
@@ -142,16 +152,19 @@ func (m *machine) boxAxes(o *backend.Operand) []strided.Axis {
 	for _, axis := range slices.Backward(m.tiling.order) {
 		if axis < len(o.Strides) && m.sides[axis] > 1 {
 			m.axes = append(m.axes, strided.Axis{N: m.sides[axis], Dst: step, Src: o.Strides[axis]})
-			step *= m.sides[axis]
+			step *= m.pitch(axis)
 		}
 	}
 	slices.Reverse(m.axes)
 	return m.axes
 }
 
-// evaluate computes the box, and returns the address of its values.
-func (m *machine) evaluate() unsafe.Pointer {
-	p, at := m.plan, m.at
+// evaluate computes the box's values.
+func (m *machine) evaluate() {
+	p, at, rows := m.plan, m.at, 1
+	if p.byRows {
+		rows = m.outputs()
+	}
 	for i := range p.sources {
 		if s := &p.sources[i]; s.code == kernel.Load || s.code == kernel.Position {
 			at[s.value] = m.fetch(s, &m.held[i])
@@ -161,11 +174,16 @@ func (m *machine) evaluate() unsafe.Pointer {
 		for _, next := range m.streams {
 			strided.Prefetch(next.address+uintptr(i*next.partBytes), next.partBytes)
 		}
-		s := &p.steps[i]
-		s.loop(m.volume, at[s.out], at[s.args[0]], at[s.args[1]], at[s.args[2]])
+		switch s := &p.steps[i]; {
+		case s.loop == nil:
+			m.acrossRows(s, rows)
+		case s.perRow:
+			s.loop(rows, at[s.out], at[s.args[0]], at[s.args[1]], at[s.args[2]])
+		default:
+			s.loop(m.volume, at[s.out], at[s.args[0]], at[s.args[1]], at[s.args[2]])
+		}
 	}
 	m.streams = m.streams[:0]
-	return at[p.result]
 }
 
 func (m *machine) fetch(s *source, held *holding) unsafe.Pointer {
@@ -200,44 +218,6 @@ func fillPositions(dst []int64, first int, axes []strided.Axis) {
 		}
 		for i := axis.Dst; i < axis.N*axis.Dst; i++ {
 			dst[i] = dst[i-axis.Dst] + int64(axis.Src)
-		}
-	}
-}
-
-// store copies the box's part of the output from a register.
-func (m *machine) store(values unsafe.Pointer, size int) {
-	out := &m.launch.Out
-	offset, _ := m.locate(out)
-	axes := m.boxAxes(out)
-	for i, axis := range axes {
-		axes[i].Dst, axes[i].Src = axis.Src, axis.Dst
-	}
-	strided.Copy(size, unsafe.Add(out.Memory.Host, offset*size), values, axes)
-}
-
-// mapBoxes stores the values of a range of boxes.
-func (m *machine) mapBoxes(from, to int) {
-	p, out := m.plan, &m.launch.Out
-	size := p.sizes[p.result]
-	var last *step // the step that yields the result, which can write it in place
-	if n := len(p.steps); n > 0 && p.steps[n-1].out == p.result {
-		last = &p.steps[n-1]
-	}
-	for box := from; box < to; box++ {
-		m.seek(box)
-		offset, dense := m.locate(out)
-		switch target := unsafe.Add(out.Memory.Host, offset*size); {
-		case dense && last != nil:
-			m.at[p.result] = target
-			m.expect(target, size)
-			m.evaluate()
-		case dense:
-			strided.Move(target, m.evaluate(), m.volume*size)
-		default:
-			if last != nil {
-				m.at[p.result] = m.register(last.register)
-			}
-			m.store(m.evaluate(), size)
 		}
 	}
 }

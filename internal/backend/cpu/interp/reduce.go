@@ -8,6 +8,7 @@ import (
 	"ndbridge/internal/backend/cpu/strided"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
+	"ndbridge/internal/kernel"
 )
 
 const (
@@ -32,20 +33,23 @@ type segments struct {
 	// partials holds each segment's result, if a group has several.
 	partials     []byte
 	partialBytes int
+	// registers counts those that each total has beyond the plan's.
+	registers int
 }
 
 // partial is the reduction so far of each of a box's outputs. Positions are
 // used by ArgMin and ArgMax alone.
 type partial struct{ values, positions unsafe.Pointer }
 
-func (s *segments) partial(task int) partial {
+func (j *job) partial(task, total int) partial {
+	s, task := &j.segments, task*len(j.plan.totals)+total
 	return partial{
 		values:    unsafe.Pointer(&s.partials[2*task*s.partialBytes]),
 		positions: unsafe.Pointer(&s.partials[(2*task+1)*s.partialBytes]),
 	}
 }
 
-// The registers that a reduction has beyond its plan's.
+// The registers that a total has beyond its plan's.
 const (
 	foldRegister = iota
 	halvingRegister
@@ -59,16 +63,17 @@ func (e *Engine) reduce(work split.Job) error {
 	groups, s := product(j.tiling.counts[:kept]), &j.segments
 	s.groupBoxes = product(j.tiling.counts[kept:])
 	s.boxes, s.count = s.groupBoxes, 1
-	if groups < enoughTasks && s.groupBoxes > leastSegment && j.plan.reducer.multiply == nil {
+	if groups < enoughTasks && s.groupBoxes > leastSegment && j.plan.totals[0].reducer.multiply == nil {
 		s.boxes = max(leastSegment, split.Count(s.groupBoxes, enoughTasks/groups))
 		// A power of two makes the segments' trees parts of one balanced tree.
 		s.boxes = 1 << bits.Len(uint(s.boxes-1))
 		s.count = split.Count(s.groupBoxes, s.boxes)
 	}
-	j.registers += cascadeRegisters + bits.Len(uint(s.boxes/chainLength)) + 1
+	s.registers = cascadeRegisters + bits.Len(uint(s.boxes/chainLength)) + 1
+	j.registers += len(j.plan.totals) * s.registers
 	if s.count > 1 {
 		s.partialBytes = split.Count(product(j.tiling.sides[:kept])*j.plan.widest, cacheLine) * cacheLine
-		s.partials = resize(s.partials, 2*groups*s.count*s.partialBytes)
+		s.partials = resize(s.partials, 2*groups*s.count*len(j.plan.totals)*s.partialBytes)
 	}
 	work.Items = groups * s.count
 	task := (*machine).reduceGroups
@@ -86,92 +91,116 @@ func (e *Engine) reduce(work split.Job) error {
 	return err
 }
 
+// partials has one for each of the plan's totals.
+type partials [kernel.MaxReduces + 1]partial
+
 func (m *machine) reduceGroups(from, to int) {
+	var results partials
 	for group := from; group < to; group++ {
 		boxes := m.segments.groupBoxes
-		m.finish(m.reduceBoxes(group*boxes, (group+1)*boxes))
+		m.reduceBoxes(group*boxes, (group+1)*boxes, &results)
+		for total := range m.plan.totals {
+			m.finish(total, results[total])
+		}
+		m.storeRowTotals()
 	}
 }
 
 func (m *machine) reduceSegments(from, to int) {
-	s, r := &m.segments, m.plan.reducer
+	var results partials
+	s := &m.segments
 	for task := from; task < to; task++ {
 		base, first := task/s.count*s.groupBoxes, task%s.count*s.boxes
-		result, saved := m.reduceBoxes(base+first, base+min(first+s.boxes, s.groupBoxes)), s.partial(task)
-		strided.Move(saved.values, result.values, m.outputs()*r.size)
-		if r.arg != nil {
-			strided.Move(saved.positions, result.positions, m.outputs()*8)
+		m.reduceBoxes(base+first, base+min(first+s.boxes, s.groupBoxes), &results)
+		for total := range m.plan.totals {
+			r, saved := m.plan.totals[total].reducer, m.partial(task, total)
+			strided.Move(saved.values, results[total].values, m.outputs()*r.size)
+			if r.arg != nil {
+				strided.Move(saved.positions, results[total].positions, m.outputs()*8)
+			}
 		}
 	}
 }
 
 func (m *machine) mergeSegments(groups int) {
-	s, r := &m.segments, m.plan.reducer
+	s := &m.segments
 	for group := range groups {
 		m.seek(group * s.groupBoxes)
 		first, outputs := group*s.count, m.outputs()
-		for gap := 1; gap < s.count; gap *= 2 {
-			for i := first; i+gap < first+s.count; i += 2 * gap {
-				into, later := s.partial(i), s.partial(i+gap)
-				if r.arg != nil {
-					r.arg.merge(into, later, outputs)
-				} else {
-					r.combine(outputs, into.values, into.values, later.values, nil)
+		for total := range m.plan.totals {
+			r := m.plan.totals[total].reducer
+			for gap := 1; gap < s.count; gap *= 2 {
+				for i := first; i+gap < first+s.count; i += 2 * gap {
+					into, later := m.partial(i, total), m.partial(i+gap, total)
+					if r.arg != nil {
+						r.arg.merge(into, later, outputs)
+					} else {
+						r.combine(outputs, into.values, into.values, later.values, nil)
+					}
 				}
 			}
+			m.finish(total, m.partial(first, total))
 		}
-		m.finish(s.partial(first))
 	}
 }
 
-// finish stores the outputs of the current box.
-func (m *machine) finish(result partial) {
-	if r := m.plan.reducer; r.arg != nil {
-		m.store(result.positions, 8)
+// finish stores one total's outputs for the current box.
+func (m *machine) finish(total int, result partial) {
+	if o := &m.plan.totals[total]; o.reducer.arg != nil {
+		m.storeKept(o, result.positions, 8)
 	} else {
-		m.store(result.values, r.size)
+		m.storeKept(o, result.values, o.reducer.size)
 	}
 }
 
 // outputs counts the outputs of the current box.
 func (m *machine) outputs() int { return product(m.sides[:len(m.sides)-m.launch.Reduced]) }
 
-func (m *machine) spare(r int) unsafe.Pointer { return m.register(m.plan.registers + r) }
+func (m *machine) spare(total, r int) unsafe.Pointer {
+	return m.register(m.plan.registers + total*m.segments.registers + r)
+}
 
 // reduceBoxes combines a run of boxes of one group.
-func (m *machine) reduceBoxes(from, to int) partial {
-	r := m.plan.reducer
-	best := partial{m.spare(cascadeRegisters), m.spare(positionRegister)}
-	m.cascade = cascade{}
-	repairs := r.repair != nil
+func (m *machine) reduceBoxes(from, to int, results *partials) {
+	var cascades [len(results)]cascade
+	var overflowed [len(results)]bool
+	for total := range m.plan.totals {
+		results[total] = partial{m.spare(total, cascadeRegisters), m.spare(total, positionRegister)}
+		cascades[total] = cascade{reducer: m.plan.totals[total].reducer, base: results[total].values, gap: m.registerBytes}
+	}
 	for box := from; box < to; box++ {
 		if (box-from)%pollBoxes == pollBoxes-1 && m.poll() {
 			break
 		}
 		m.seek(box)
-		b := block{values: m.evaluate(), outputs: m.outputs(), columns: m.tiling.columns}
+		m.evaluate()
+		b := block{outputs: m.outputs(), columns: m.tiling.columns}
 		b.length = m.volume / b.outputs
-		if r.multiply != nil {
-			r.multiply(best.values, b, box == from, r.combine)
-			continue
-		}
-		folded := r.fold(b, m.spare(foldRegister), m.spare(halvingRegister))
-		if repairs && b.length > 1 {
-			repairs = r.repair(folded, b)
-		}
-		switch {
-		case r.arg != nil:
-			r.arg.improve(best, folded, b, m.reducedPosition(), box == from)
-		case to-from == 1:
-			return partial{values: folded}
-		default:
-			m.push(folded, b.outputs)
+		for total := range m.plan.totals {
+			r := m.plan.totals[total].reducer
+			if b.values = m.at[m.plan.totals[total].value]; r.multiply != nil {
+				r.multiply(results[total].values, b, box == from, r.combine)
+				continue
+			}
+			folded := r.fold(b, m.spare(total, foldRegister), m.spare(total, halvingRegister))
+			if r.repair != nil && !overflowed[total] && b.length > 1 {
+				overflowed[total] = !r.repair(folded, b)
+			}
+			switch {
+			case r.arg != nil:
+				r.arg.improve(results[total], folded, b, m.reducedPosition(), box == from)
+			case to-from == 1:
+				results[total].values = folded
+			default:
+				cascades[total].push(folded, b.outputs)
+			}
 		}
 	}
-	if r.arg == nil {
-		m.collapse(m.outputs())
+	for total := range m.plan.totals {
+		for c := &cascades[total]; c.depth > 1; {
+			c.carry(m.outputs())
+		}
 	}
-	return best
 }
 
 // poll reports whether Ctrl-C has stopped the launch. One task of a reduction
@@ -194,33 +223,32 @@ func (m *machine) reducedPosition() int {
 
 // cascade combines a stream of partial results pairwise. They lie in a stack of
 // registers, which merge as the digits of a binary counter carry.
-type cascade struct{ pushed, depth int }
+type cascade struct {
+	*reducer
+	base          unsafe.Pointer // of the stack, where the total ends up
+	gap           int            // in bytes, from one register to the next
+	pushed, depth int
+}
 
-func (m *machine) push(values unsafe.Pointer, n int) {
-	c, r := &m.cascade, m.plan.reducer
+func (c *cascade) level(depth int) unsafe.Pointer { return unsafe.Add(c.base, depth*c.gap) }
+
+func (c *cascade) push(values unsafe.Pointer, n int) {
 	if c.pushed%chainLength == 0 {
-		strided.Move(m.spare(cascadeRegisters+c.depth), values, n*r.size)
+		strided.Move(c.level(c.depth), values, n*c.size)
 		c.depth++
 	} else {
-		top := m.spare(cascadeRegisters + c.depth - 1)
-		r.combine(n, top, top, values, nil)
+		top := c.level(c.depth - 1)
+		c.combine(n, top, top, values, nil)
 	}
 	if c.pushed++; c.pushed%chainLength == 0 {
 		for range bits.TrailingZeros(uint(c.pushed / chainLength)) {
-			m.carry(n)
+			c.carry(n)
 		}
 	}
 }
 
-// collapse leaves the total at the bottom of the stack.
-func (m *machine) collapse(n int) {
-	for m.cascade.depth > 1 {
-		m.carry(n)
-	}
-}
-
-func (m *machine) carry(n int) {
-	m.cascade.depth--
-	top, below := m.spare(cascadeRegisters+m.cascade.depth), m.spare(cascadeRegisters+m.cascade.depth-1)
-	m.plan.reducer.combine(n, below, below, top, nil)
+func (c *cascade) carry(n int) {
+	c.depth--
+	below := c.level(c.depth - 1)
+	c.combine(n, below, below, c.level(c.depth), nil)
 }

@@ -17,6 +17,8 @@ const (
 	transposeSide = 64
 	// Rows shorter than this are reduced side by side, and not one by one.
 	shortRow = 24
+	// Rows shorter than this are not worth reading with their gaps.
+	shortestPitch = 8
 )
 
 // tiling cuts a launch's index space into boxes, numbered in C order. Within a
@@ -27,7 +29,10 @@ type tiling struct {
 	// order lists the axes whose side exceeds one, the slowest in a register first.
 	order  []int
 	volume int // of a whole box
-	boxes  int
+	// gap is how many idle elements follow each row in a register. Rows that lie as
+	// far apart in memory, as a stencil's do, are then read in place.
+	gap   int
+	boxes int
 	// columns says that a reduction's kept axes are the fastest in a register.
 	columns bool
 }
@@ -38,17 +43,22 @@ func (t *tiling) cut(p *plan, l *backend.Launch, size int) {
 	for _, extent := range l.Shape {
 		t.sides, t.counts = append(t.sides, 1), append(t.counts, extent)
 	}
-	t.volume, t.boxes, t.columns = 1, size, false
+	t.volume, t.boxes, t.columns, t.gap = 1, size, false, 0
 
 	room := size
 	if size*p.widest > blockBytes {
 		room = blockBytes / p.widest
 	}
 	switch {
-	case p.reducer == nil:
+	case p.byRows:
+		t.fill(l, 0, rank, max(room, l.Shape[rank-1]))
+	case p.totals == nil:
 		if across := acrossAxis(p, l, room < size); across >= 0 {
 			t.widen(l, across, transposeSide)
 			room = max(room, transposeSide*transposeSide)
+		} else if t.gap = commonGap(p, l); t.gap > 0 {
+			t.fillWithGaps(l, max(room, blockBytes/p.widest))
+			break
 		}
 		t.fill(l, 0, rank, room)
 	case prefersColumns(p, l):
@@ -96,6 +106,43 @@ func (t *tiling) fill(l *backend.Launch, from, to, room int) {
 		t.widen(l, axis, room/t.volume)
 		return
 	}
+}
+
+// fillWithGaps takes whole rows from the last two axes alone.
+func (t *tiling) fillWithGaps(l *backend.Launch, room int) {
+	last := len(l.Shape) - 1
+	t.widen(l, last, l.Shape[last])
+	t.volume += t.gap
+	t.widen(l, last-1, room/t.volume)
+}
+
+// commonGap returns the short gap that most inputs have between their rows, or zero.
+func commonGap(p *plan, l *backend.Launch) int {
+	last := len(l.Shape) - 1
+	if last == 0 || len(p.steps) == 0 || l.Shape[last] < shortestPitch {
+		return 0
+	}
+	length, pitch, lead := l.Shape[last], 0, 0
+	for _, s := range p.sources {
+		if s.code == kernel.Const {
+			continue
+		}
+		if s.code != kernel.Load {
+			return 0 // an idle element's position would be out of bounds
+		}
+		if strides := l.Inputs[s.slot].Strides; strides[last] == 1 && strides[last-1] != 0 {
+			if lead == 0 {
+				pitch = strides[last-1]
+			}
+			if lead--; strides[last-1] == pitch {
+				lead += 2
+			}
+		}
+	}
+	if lead == 0 || pitch < length || pitch > length+length/4 || 2*pitch*p.widest > blockBytes {
+		return 0
+	}
+	return pitch - length
 }
 
 func (t *tiling) widen(l *backend.Launch, axis, side int) {

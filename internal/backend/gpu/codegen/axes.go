@@ -27,7 +27,7 @@ func (k *prepared) appendAxes(axes []axis, l *backend.Launch, from, to int) []ax
 		}
 		a := axis{index: d, extent: l.Shape[d], position: position}
 		for _, in := range k.inputs {
-			if in.Code != kernel.Position {
+			if in.Code != kernel.Position && in.Code != kernel.Reduce {
 				a.distance += abs(l.Inputs[in.Slot].Strides[d]) * in.Type.Size()
 			}
 		}
@@ -64,7 +64,7 @@ func (k *prepared) addStrides(l *backend.Launch, a axis) {
 		k.params = append(k.params, int64(l.Inputs[in.Slot].Strides[a.index]))
 	}
 	out, position := 0, a.position
-	if a.index < len(l.Shape)-l.Reduced {
+	if a.index < len(l.Out.Strides) {
 		out, position = l.Out.Strides[a.index], 0
 	}
 	k.params = append(k.params, int64(out))

@@ -72,6 +72,10 @@ func TestSuiteInDisguise(t *testing.T) {
 	eachDisguise(t, func(t *testing.T, d disguised) { backendtest.RunPrograms(t, d) })
 }
 
+func TestOutputsInAGPUsKernels(t *testing.T) {
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) { backendtest.RunOutputs(t, disguised{d, gpuLimits}) })
+}
+
 // mixed is int64(x)*c + int64(y), for an int8 x and a complex64 y.
 func mixed(r kernel.Reduction) *kernel.Program {
 	return &kernel.Program{Reduction: r, Instrs: []kernel.Instr{

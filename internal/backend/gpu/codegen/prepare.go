@@ -1,7 +1,6 @@
 package codegen
 
 import (
-	"slices"
 	"unsafe"
 
 	"ndbridge/internal/backend"
@@ -16,6 +15,7 @@ const (
 	flat form = iota
 	strided
 	reducing
+	byRows
 	formCount
 )
 
@@ -52,7 +52,9 @@ type prepared struct {
 	group   int // that the kernels are written for
 	program kernel.Program
 
-	inputs, constants []kernel.Instr
+	// inputs lists the instructions that have an operand, and totals those that reduce.
+	inputs, totals, constants []kernel.Instr
+	byRows                    bool
 	// operands counts what has strides: the inputs, the output, and for ArgMin
 	// and ArgMax the position among the reduced axes.
 	operands      int
@@ -75,19 +77,24 @@ type prepared struct {
 // by the first launch that needs it.
 func Prepare(target Target, p *kernel.Program) (backend.Kernel, error) {
 	k := &prepared{target: target, limits: target.Limits()}
-	k.program = kernel.Program{Instrs: slices.Clone(p.Instrs), Reduction: p.Reduction}
+	k.program = *p.Clone()
+	k.byRows = p.ByRows()
 	k.steps = MemorySteps
-	k.group = groupSize(k.limits, k.totalSize())
 	for _, in := range p.Instrs {
 		k.steps += stepsOf(in)
 		switch in.Code {
 		case kernel.Load, kernel.Position, kernel.Gather:
 			k.inputs = append(k.inputs, in)
+		case kernel.Store:
+			k.inputs = append(k.inputs, in)
+		case kernel.Reduce:
+			k.inputs, k.totals = append(k.inputs, in), append(k.totals, in)
 		case kernel.Const:
 			k.constants = append(k.constants, in)
 			k.constantWords += wordsOf(in.Type)
 		}
 	}
+	k.group = groupSize(k.limits, k.totalSize())
 	k.constantWords = max(k.constantWords, 1) // C has no empty arrays
 	k.operands = len(k.inputs) + 1
 	if k.ranked() {
@@ -115,6 +122,8 @@ func (k *prepared) Run(l *backend.Launch) error {
 
 func (k *prepared) run(l *backend.Launch) error {
 	switch {
+	case k.byRows:
+		return k.runRows(l)
 	case k.program.Reduction != kernel.NoReduction:
 		return k.runReduction(l)
 	case k.isFlat(l):
@@ -161,6 +170,8 @@ func (k *prepared) inlineBytes(f form) int {
 		words += flatPlanWords
 	case strided:
 		words += stridedPlanWords + k.operands + axisList
+	case byRows:
+		words += rowsPlanWords + k.operands + axisList
 	case reducing:
 		words += reducePlanWords + k.operands + 2*axisList
 	}

@@ -90,6 +90,9 @@ func (k *prepared) runReduction(l *backend.Launch) error {
 // runsArePacks reports whether each input's runs are dense and start a vector.
 func (k *prepared) runsArePacks(v *variant, l *backend.Launch, run axis) bool {
 	for _, in := range k.inputs {
+		if in.Code == kernel.Reduce {
+			continue
+		}
 		o := l.Inputs[in.Slot]
 		if in.Code != kernel.Load || o.Strides[run.index] != 1 || !startsPack(o, in.Type, v.lanes) {
 			return false
@@ -112,12 +115,14 @@ func release(pool backend.Allocator, block backend.Memory) {
 // totalSize is the size of the kernel's Total.
 func (k *prepared) totalSize() int {
 	switch {
+	case k.byRows:
+		return (len(k.totals) + 1) * dtype.Float64.Size()
 	case k.ranked():
 		return rankedTotalBytes
 	case k.inOrder():
 		return clmath.ProductBytes(k.program.ValueType())
 	}
-	return k.program.ValueType().Size()
+	return (len(k.totals) + 1) * k.program.ValueType().Size()
 }
 
 // inOrder reports whether the result depends on the order of the values by more

@@ -3,12 +3,12 @@ package codegen
 import (
 	_ "embed" // for the kernels' text
 	"fmt"
+	"slices"
 	"strings"
 
 	"ndbridge/internal/backend/gpu/clmath"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
-	"ndbridge/internal/op"
 )
 
 // The kernels are fixed text. What depends on the program reaches them as the
@@ -24,6 +24,8 @@ var (
 	stridedText string
 	//go:embed cl/reduce.cl
 	reduceText string
+	//go:embed cl/rows.cl
+	rowsText string
 )
 
 // writer gathers the source of one variant.
@@ -39,13 +41,18 @@ func (k *prepared) source(v *variant) string {
 	w.sizes()
 	w.text.WriteString(commonText)
 	w.operandMacros()
-	w.evaluator()
+	if v.form != byRows {
+		w.evaluator()
+	}
 	switch v.form {
 	case flat:
 		w.printf("typedef %s ResultPack;", packType(k.program.OutputType(), v.lanes))
 		w.text.WriteString(flatText)
 	case strided:
 		w.text.WriteString(axesText + stridedText)
+	case byRows:
+		w.passes()
+		w.text.WriteString(axesText + rowsText)
 	case reducing:
 		w.combiner()
 		w.text.WriteString(axesText + reduceText)
@@ -83,10 +90,14 @@ func (w *writer) operandMacros() {
 	var buffers, declare, fetch, packs strings.Builder
 	for j, in := range w.inputs {
 		name := w.typeName(in.Type)
-		if in.Code != kernel.Position {
+		if in.Code.Writes() {
+			fmt.Fprintf(&buffers, " global %s *in%d,", name, j)
+		} else if in.Code != kernel.Position {
 			fmt.Fprintf(&buffers, " global const %s *in%d,", name, j)
 		}
 		switch {
+		case in.Code == kernel.Reduce:
+			continue
 		case in.Code != kernel.Load:
 			fmt.Fprintf(&declare, " struct { long lane[LANES]; } x%d;", j)
 			fmt.Fprintf(&fetch, " x%d.lane[into] = AT(%[1]d, k);", j)
@@ -105,44 +116,65 @@ func (w *writer) operandMacros() {
 	w.printf("#define FETCH(into, k)%s\n#define FETCH_PACKS%s", &fetch, &packs)
 }
 
-// evaluator defines EVALUATE(k), the program's value in lane k.
+// evaluator defines EVALUATE(k), the program's value in lane k. With further
+// totals, that is a Total of all their terms.
 func (w *writer) evaluator() {
 	var params, args, body []string
 	pass := func(typeName, name, arg string) string {
 		params, args = append(params, typeName+" "+name), append(args, arg)
 		return name
 	}
-	input, word := 0, 0
+	results := []string{variable(w.program.Result())}
 	for i, in := range w.program.Instrs {
+		input := w.operandOf(in)
 		name, given, lane := w.typeName(in.Type), fmt.Sprint("a", i), fmt.Sprintf("x%d.lane[k]", input)
 		var value string
 		switch in.Code {
 		case kernel.Load, kernel.Position:
 			value = loaded(in.Type, pass(name, given, lane))
-			input++
 		case kernel.Gather:
 			buffer := fmt.Sprint("in", input)
 			pass("global const "+name, "*"+buffer, buffer)
 			value = loaded(in.Type, fmt.Sprintf("%s[%s + %s]", buffer, pass("long", given, lane), variable(in.Args[0])))
-			input++
 		case kernel.Const:
-			value = pass(name, given, constant(in.Type, word))
-			word += wordsOf(in.Type)
-		case kernel.Cast:
-			value = w.math.Cast(w.program.OperandType(in), in.Type, variable(in.Args[0]))
-		case kernel.Apply:
-			operands := make([]string, in.Op.Row().Arity)
-			for a := range operands {
-				operands[a] = variable(in.Args[a])
-			}
-			value = w.math.Apply(in.Op, w.program.OperandType(in), operands...)
+			value = pass(name, given, w.constant(in))
+		case kernel.Store:
+			buffer := fmt.Sprint("in", input)
+			pass("global "+name, "*"+buffer, buffer)
+			value = fmt.Sprintf("%s[%s] = %s", buffer, pass("long", given, lane), variable(in.Args[0]))
+		case kernel.Reduce:
+			results = append(results, variable(in.Args[0]))
+			continue
+		default:
+			value = w.computed(in)
 		}
 		body = append(body, fmt.Sprintf("  %s %s = %s;", name, variable(kernel.Value(i)), value))
 	}
 	w.printf("typedef %s Value;", w.typeName(w.program.ValueType()))
-	w.printf("static Value evaluate(%s) {\n%s", strings.Join(params, ", "), strings.Join(body, "\n"))
-	w.printf("  return %s;\n}", variable(kernel.Value(len(body)-1)))
+	yields, result := "Value", results[0]
+	if len(results) > 1 {
+		w.printf("typedef struct { Value of[%d]; } Total;", len(results))
+		yields, result = "Total", "terms"
+		body = append(body, fmt.Sprintf("  Total terms = {{%s}};", strings.Join(results, ", ")))
+	}
+	w.printf("static %s evaluate(%s) {\n%s", yields, strings.Join(params, ", "), strings.Join(body, "\n"))
+	w.printf("  return %s;\n}", result)
 	w.printf("#define EVALUATE(k) evaluate(%s)", strings.Join(args, ", "))
+}
+
+// operandOf returns the number of an instruction's operand, or -1.
+func (w *writer) operandOf(in kernel.Instr) int { return slices.Index(w.inputs, in) }
+
+// computed spells a Cast or an Apply.
+func (w *writer) computed(in kernel.Instr) string {
+	var operands []string
+	for _, arg := range in.Operands() {
+		operands = append(operands, variable(arg))
+	}
+	if in.Code == kernel.Cast {
+		return w.math.Cast(w.program.OperandType(in), in.Type, operands[0])
+	}
+	return w.math.Apply(in.Op, w.program.OperandType(in), operands...)
 }
 
 func variable(v kernel.Value) string { return fmt.Sprint("v", int(v)) }
@@ -155,8 +187,12 @@ func loaded(t dtype.DType, element string) string {
 	return element
 }
 
-// constant decodes the constant that starts at a word of Params.constants.
-func constant(t dtype.DType, word int) string {
+// constant decodes a constant from Params.
+func (w *writer) constant(in kernel.Instr) string {
+	t, word := in.Type, 0
+	for _, earlier := range w.constants[:slices.Index(w.constants, in)] {
+		word += wordsOf(earlier.Type)
+	}
 	if wordsOf(t) == 2 {
 		return fmt.Sprintf("as_%s((ulong2)(p.constants[%d], p.constants[%d]))", clmath.Type(t), word, word+1)
 	}
@@ -164,11 +200,16 @@ func constant(t dtype.DType, word int) string {
 }
 
 // combiner defines a reduction's running Total: its identity, how two combine,
-// the TERM that a lane adds, and the RESULT that is stored.
+// the TERM that a lane adds, and how to STORE the result.
 func (w *writer) combiner() {
 	t, reduction := w.program.ValueType(), w.program.Reduction
-	start := identity(reduction, t)
+	start := identity(reduction, t, "Value")
 	w.printf("#define MAX_STEPS %d\n#define IN_ORDER %d", maxSteps, flag(w.inOrder()))
+	if len(w.totals) > 0 {
+		w.jointCombiner()
+		return
+	}
+	w.printf("#define STORE(total) out[origin[OUT]] = RESULT(total)")
 	if w.inOrder() {
 		w.text.WriteString(clmath.Product(t))
 		w.printf("#define TERM(lane, k) total_of(EVALUATE(lane))\n#define RESULT(total) value_of(total)")
@@ -176,10 +217,9 @@ func (w *writer) combiner() {
 		return
 	}
 	if !w.ranked() {
-		o := [...]op.Op{kernel.Sum: op.Add, kernel.Prod: op.Multiply, kernel.Min: op.Minimum, kernel.Max: op.Maximum}
 		w.printf("typedef Value Total;\n#define TERM(lane, k) EVALUATE(lane)\n#define RESULT(total) total")
 		w.printf("static Total identity(void) { return %s; }", start)
-		w.printf("static Total combine(Total a, Total b) { return %s; }", w.math.Apply(o[reduction], t, "a", "b"))
+		w.printf("static Total combine(Total a, Total b) { return %s; }", w.math.Apply(reduction.Op(), t, "a", "b"))
 		return
 	}
 	beats := "a < b"
@@ -201,14 +241,33 @@ static Total combine(Total a, Total b) {
 }`, start, beats)
 }
 
-// identity spells the value that leaves any other unchanged.
-func identity(r kernel.Reduction, t dtype.DType) string {
+// jointCombiner is combiner for several reductions in one pass.
+func (w *writer) jointCombiner() {
+	t := w.program.ValueType()
+	var starts, combined, stores []string
+	add := func(how kernel.Reduction, address string) {
+		part := fmt.Sprintf(".of[%d]", len(starts))
+		starts = append(starts, identity(how, t, "Value"))
+		combined = append(combined, w.math.Apply(how.Op(), t, "a"+part, "b"+part))
+		stores = append(stores, address+" = total"+part)
+	}
+	add(w.program.Reduction, "out[origin[OUT]]")
+	for _, in := range w.totals {
+		add(in.Reduction, fmt.Sprintf("in%d[origin[%[1]d]]", w.operandOf(in)))
+	}
+	w.printf("#define TERM(lane, k) EVALUATE(lane)\n#define STORE(total) %s", strings.Join(stores, ", "))
+	w.printf("static Total identity(void) { Total t = {{%s}}; return t; }", strings.Join(starts, ", "))
+	w.printf("static Total combine(Total a, Total b) { Total t = {{%s}}; return t; }", strings.Join(combined, ", "))
+}
+
+// identity spells the value that leaves any other unchanged, in the named type.
+func identity(r kernel.Reduction, t dtype.DType, name string) string {
 	least := r == kernel.Max || r == kernel.ArgMax
 	switch {
 	case r == kernel.Sum, least && t.Is(dtype.Boolean|dtype.Unsigned):
-		return "(Value)0"
+		return "(" + name + ")0"
 	case r == kernel.Prod && t.Is(dtype.Complex):
-		return "(Value)(1, 0)"
+		return "(" + name + ")(1, 0)"
 	case r == kernel.Prod, t == dtype.Bool:
 		return "1"
 	case t.Is(dtype.Float) && least:
@@ -220,5 +279,5 @@ func identity(r kernel.Reduction, t dtype.DType) string {
 	if least {
 		return fmt.Sprintf("-%dL - 1", greatest) // the least long has no literal
 	}
-	return fmt.Sprintf("(Value)%dUL", greatest)
+	return fmt.Sprintf("(%s)%dUL", name, greatest)
 }

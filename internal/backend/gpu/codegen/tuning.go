@@ -60,7 +60,7 @@ func plainerGroup(group int) int {
 func stepsOf(in kernel.Instr) int {
 	const costlySteps = 8 // for each byte of the result
 	switch {
-	case in.Code == kernel.Load:
+	case in.Code == kernel.Load, in.Code == kernel.Store:
 		return MemorySteps
 	case in.Code == kernel.Gather:
 		return sectorItems * MemorySteps

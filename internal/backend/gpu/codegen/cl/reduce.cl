@@ -4,7 +4,7 @@
 // rows. If a row has several spans, their totals are the next pass's chunks.
 //
 // The order of the additions depends on the launch alone, so a sum is the same
-// from run to run. Each program defines Total, identity, combine, TERM and RESULT.
+// from run to run. Each program defines Total, identity, combine, TERM and STORE.
 // If it sets IN_ORDER, only neighbouring runs of values combine, the earlier first.
 
 typedef struct {
@@ -118,7 +118,7 @@ kernel void run(BUFFERS global Result *out, global const Total *earlier, global 
 #endif
     if (x == 0 && row < p.rows) {
       if (p.last)
-        out[origin[OUT]] = RESULT(total);
+        STORE(total);
       else
         partial[part * p.rows + row] = total;
     }

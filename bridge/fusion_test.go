@@ -60,7 +60,18 @@ var moves = func() map[string]move {
 			x = x.Multiply(2).SwapAxes(0, n%2*-1)
 			return x.Index(bridge.All().From(1)).Subtract(x.Index(bridge.All().To(-1)))
 		},
-		"element": func(x, _, _ A, n int) A { return x.Ravel().Index(n) },
+		"center": func(x, _, _ A, _ int) A { return x.Subtract(x.Max(-1).Multiply(0.5).ExpandDims(-1)) },
+		"shares": func(x, y, _ A, _ int) A {
+			whole := x.Less(y).AsType(bridge.Float32) // its sum is the same in any order
+			return whole.Divide(whole.Sum(-1).ExpandDims(-1)).Min(-1)
+		},
+		"range": func(x, _, _ A, n int) A { return x.Max(n % 2).Subtract(x.Min(n % 2)) },
+		"collect": func(x, y, _ A, n int) A {
+			total := y.Max(n % 2)
+			return wrote(total, x.SetIndex(total, bridge.Ellipsis, n%3))
+		},
+		"together": func(x, y, z A, _ int) A { return wrote(x, bridge.Evaluate(x, y, z)) },
+		"element":  func(x, _, _ A, n int) A { return x.Ravel().Index(n) },
 		"columns": func(x, y, _ A, n int) A {
 			value := x.Index(bridge.Ellipsis, n%3).Add(y.Index(bridge.Ellipsis, 0))
 			return wrote(value, x.SetIndex(value, bridge.Ellipsis, n/3))

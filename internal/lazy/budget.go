@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"sync"
+	"time"
 	"unsafe"
 
 	"ndbridge/internal/backend"
@@ -16,75 +18,75 @@ const (
 	// their own size, so that an expression of large arrays is not cut.
 	budgetBytes  = 64 << 20
 	budgetFactor = 12
-
 	// nodeBytes is the Go memory of one pending operation.
 	nodeBytes = int(unsafe.Sizeof(storage{}) + unsafe.Sizeof(expr{}))
+	// idleSweepDelay is how long a release that overdraws the budget waits for the
+	// next operation to sweep.
+	idleSweepDelay = 50 * time.Millisecond
 )
 
-func overBudget(excess, resultBytes int) bool {
-	return excess > budgetBytes && excess/budgetFactor > resultBytes
-}
-
-// budget bounds what pending work keeps alive. An input counts even while it
-// has a handle, because releasing that runs no kernel.
+// budget bounds what pending work keeps alive: its own nodes, and orphans, which
+// are storages with memory but no handle.
 type budget struct {
 	newest *storage // heads the list of pending storages
-	// pinned is the bytes of every pending operation and of the memory that
-	// those read, and trough the least that it has been since the last sweep.
-	pinned, trough int
+	// kept is the bytes of both, and trough their least since the last sweep.
+	kept, trough int
 
 	visit   uint64     // marks the storages that a walk has counted
 	counted []*storage // by the latest walk
 }
 
 func (b *budget) add(s *storage) {
-	if s.expr.older = b.newest; s.expr.older != nil {
-		s.expr.older.expr.newer = s
+	x := s.expr
+	if x.older, x.newer = b.newest, nil; x.older != nil {
+		x.older.expr.newer = s
 	}
 	b.newest = s
-	b.pinned += nodeBytes
+	b.kept += nodeBytes
 }
 
-func (b *budget) remove(s *storage) {
-	if s.expr.newer != nil {
-		s.expr.newer.expr.older = s.expr.older
+func (b *budget) remove(x *expr) {
+	if x.newer != nil {
+		x.newer.expr.older = x.older
 	} else {
-		b.newest = s.expr.older
+		b.newest = x.older
 	}
-	if s.expr.older != nil {
-		s.expr.older.expr.newer = s.expr.newer
+	if x.older != nil {
+		x.older.expr.newer = x.newer
 	}
-	s.expr.older, s.expr.newer = nil, nil
-	b.unpin(nodeBytes)
+	x.older, x.newer = nil, nil
+	b.refund(nodeBytes)
 }
 
-func (b *budget) unpin(bytes int) {
-	b.pinned -= bytes
-	b.trough = min(b.trough, b.pinned)
+func (b *budget) refund(bytes int) {
+	b.kept -= bytes
+	b.trough = min(b.trough, b.kept)
+}
+
+// chargeIfOrphan is for a storage that has just lost its handle or gained its value.
+func (b *budget) chargeIfOrphan(s *storage) {
+	if !s.held && s.Pending == nil && s.readers != nil {
+		s.orphan = true
+		b.kept += s.Bytes
+	}
 }
 
 // due spaces the sweeps, each of which looks at all that is pending.
-func (b *budget) due() bool { return b.pinned > max(budgetBytes, b.trough+budgetBytes/4) }
+func (b *budget) due() bool { return b.kept > max(budgetBytes, b.trough+budgetBytes/4) }
 
 // count returns the bytes that s keeps alive and that this visit has not yet
-// counted. With orphans, it counts only the memory that has no handle.
-func (b *budget) count(s *storage, orphans bool) (bytes int) {
-	if s == nil || s.visit == b.visit {
+// counted, at so many for each pending operation.
+func (b *budget) count(s *storage, each int) (bytes int) {
+	if s == nil || s.visit == b.visit || s.Pending == nil && !s.orphan {
 		return 0
 	}
-	s.visit, b.counted = b.visit, append(b.counted, s)
-	switch {
-	case s.Pending == nil && orphans && s.held:
-		return 0
-	case s.Pending == nil:
+	if s.visit, b.counted = b.visit, append(b.counted, s); s.orphan {
 		return s.Bytes
-	case !orphans:
-		bytes = nodeBytes
 	}
 	for i := range s.expr.uses {
-		bytes += b.count(s.expr.uses[i].source, orphans)
+		bytes += b.count(s.expr.uses[i].source, each)
 	}
-	return bytes
+	return bytes + each
 }
 
 // forget takes back the marks of the latest walk, if undo is set.
@@ -108,8 +110,8 @@ func (e *Engine) sweep() error {
 		if !s.held {
 			continue
 		}
-		excess := max(b.count(s, false)-s.Bytes, 0)
-		evict := excess > 0 && overBudget(spent+excess, s.Bytes)
+		excess := max(b.count(s, nodeBytes)-s.Bytes, 0)
+		evict := excess > 0 && spent+excess > budgetBytes && (spent+excess)/budgetFactor > s.Bytes
 		if b.forget(evict); evict {
 			evicted = append(evicted, s)
 		} else {
@@ -118,8 +120,35 @@ func (e *Engine) sweep() error {
 	}
 	slices.Reverse(evicted)
 	_, err := e.storeWhatFits(evicted)
-	b.trough = b.pinned
+	b.trough = b.kept
 	return err
+}
+
+// overdrawn is the set of engines in which a release has made a sweep due.
+var overdrawn sync.Map
+
+// sweepSoon leaves the sweep to the next operation, or to a timer if none comes,
+// because a release must not block.
+func (e *Engine) sweepSoon() {
+	if _, waiting := overdrawn.LoadOrStore(e, nil); !waiting {
+		time.AfterFunc(idleSweepDelay, Settle)
+	}
+}
+
+// Settle brings every device within its budget. A result that fails to evaluate
+// stays pending, so its error goes to whoever reads it.
+func Settle() {
+	var ignored error
+	defer errs.Recover(&ignored)
+	for engine := range overdrawn.Range {
+		ignored = engine.(*Engine).do(func() error {
+			overdrawn.Delete(engine)
+			return nil
+		})
+		if ignored != nil {
+			overdrawn.Delete(engine)
+		}
+	}
 }
 
 // reclaim frees memory after an allocation has failed, and reports whether
@@ -133,7 +162,7 @@ func (e *Engine) reclaim() (bool, error) {
 	var wasteful []*storage
 	for s := b.newest; s != nil; s = s.expr.older {
 		b.visit++
-		if s.held && b.count(s, true) > s.Bytes {
+		if s.held && b.count(s, 0) > s.Bytes {
 			wasteful = append(wasteful, s)
 		}
 		b.forget(false)

@@ -3,6 +3,7 @@ package lazy
 import (
 	"errors"
 	"testing"
+	"time"
 
 	"ndbridge/internal/backend"
 	"ndbridge/internal/backend/backendtest"
@@ -23,9 +24,23 @@ func (r *rig) headOf(a *Array, n int64) *Array {
 
 func TestASmallResultDoesNotKeepALargeInputAlive(t *testing.T) {
 	r := newRig(t)
-	large := r.empty(budgetBytes/8 + 1)
-	r.wantPending(r.apply(op.Add, r.view(large, line(10)), 1), false)
-	r.wantPending(r.apply(op.Add, large, 1), true)
+	large := r.empty(budgetBytes/8 + frame)
+	head := r.headOf(large, 1)
+	r.wantPending(head, true)
+	large.Release()
+	// Nothing else is asked of the engine.
+	for deadline := time.Now().Add(time.Minute); r.liveBytes() > budgetBytes; time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the input is still alive")
+		}
+	}
+	r.want(head, 2)
+}
+
+func (r *rig) liveBytes() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.collector.live
 }
 
 func TestSmallResultsShareOneBudget(t *testing.T) {
@@ -55,6 +70,7 @@ func TestSmallResultsShareOneBudget(t *testing.T) {
 			for _, input := range inputs {
 				input.Release()
 			}
+			Settle()
 			if limit := budgetBytes + budgetBytes/4; r.collector.live > limit {
 				t.Errorf("%d bytes are live, want at most %d", r.collector.live, limit)
 			}
@@ -74,8 +90,8 @@ func TestOneResultOfManyInputsIsWithinTheBudget(t *testing.T) {
 		head := r.headOf(input, 1)
 		total = r.then(op.Add, total, head)
 		head.Release()
-		if input.Release(); r.collector.live > 2*budgetBytes {
-			t.Fatalf("%d bytes are live", r.collector.live)
+		if input.Release(); r.liveBytes() > 2*budgetBytes {
+			t.Fatalf("%d bytes are live", r.liveBytes())
 		}
 	}
 	r.want(total, 40)
@@ -90,8 +106,8 @@ func TestPendingOperationsThemselvesCount(t *testing.T) {
 			result = r.then(op.Negative, result)
 		}
 	}
-	if r.budget.pinned > 2*budgetBytes {
-		t.Errorf("pending work takes %d bytes", r.budget.pinned)
+	if Settle(); r.budget.kept > 2*budgetBytes {
+		t.Errorf("pending work takes %d bytes", r.budget.kept)
 	}
 }
 

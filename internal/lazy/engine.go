@@ -12,6 +12,7 @@ package lazy
 import (
 	"errors"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -22,6 +23,9 @@ import (
 	"ndbridge/internal/layout"
 	"ndbridge/internal/schedule"
 )
+
+// maxTogether bounds the values that are offered to one kernel as further outputs.
+const maxTogether = 8
 
 // Engine orders all work on one device. It is safe for concurrent use.
 type Engine struct {
@@ -44,6 +48,8 @@ type Engine struct {
 	space        space
 	key          []byte
 	kernels      map[string]*prepared
+	reductions   []*schedule.Node // that are pending, the oldest first
+	together     [maxTogether]*schedule.Node
 	exprs        uint64 // made so far
 	// sawShared notes that the current operation used memory that outside code
 	// can see, and so must finish before it returns.
@@ -78,6 +84,11 @@ func (e *Engine) do(operation func() error) (err error) {
 		e.collect()
 	}
 	e.sawShared = false
+	if e.budget.due() {
+		if err := e.sweep(); err != nil {
+			return err
+		}
+	}
 	err = operation()
 	if err != nil && errors.Is(err, errs.ErrOutOfMemory) {
 		if again, failure := e.reclaim(); failure != nil {
@@ -107,8 +118,7 @@ func (e *Engine) unlock() {
 
 func (e *Engine) retire(s *storage) {
 	if e.mu.TryLock() {
-		s.held = false
-		s.freeIfUnused()
+		s.disown()
 		e.unlock()
 		return
 	}
@@ -135,8 +145,8 @@ func (e *Engine) freeRetired() {
 	}
 	for s := e.retired.Swap(nil); s != nil; {
 		next := s.nextRetired
-		s.nextRetired, s.held = nil, false
-		s.freeIfUnused()
+		s.nextRetired = nil
+		s.disown()
 		s = next
 	}
 }
@@ -176,12 +186,19 @@ func (e *Engine) Produce(out *Array, t dtype.DType, dense layout.Layout, reads [
 	})
 }
 
+// storeAll starts from the last, whose kernel is likeliest to compute the others.
 func (e *Engine) storeAll(arrays []*Array) error {
 	for _, a := range arrays {
 		if err := a.check(); err != nil {
 			return err
 		}
-		if err := e.store(a.storage); err != nil {
+	}
+	for i, a := range slices.Backward(arrays) {
+		others := e.together[:0]
+		for _, other := range arrays[max(i-maxTogether, 0):i] {
+			others = append(others, &other.storage.Node)
+		}
+		if err := e.store(a.storage, others...); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,6 @@
 package lazy
 
 import (
-	"slices"
 	"sync/atomic"
 
 	"ndbridge/internal/backend"
@@ -151,7 +150,7 @@ func (x *expr) readsShared() bool {
 }
 
 // Defer makes an array of x with a dense layout, and leaves it pending where
-// that is safe, within the budget, and cheaper than computing it.
+// that is safe, and cheaper than computing it.
 func (e *Engine) Defer(out *Array, x *Expr, dense layout.Layout, kind backend.Kind) error {
 	return e.derive(out, x, &dense, kind, fusionOff.Load())
 }
@@ -193,7 +192,9 @@ func (e *Engine) create(out *Array, t dtype.DType, dense *layout.Layout, kind ba
 		return fill(s)
 	})
 	if err != nil {
-		s.dropHandle()
+		if s != nil {
+			s.dropHandle()
+		}
 		return err
 	}
 	out.bind(t, dense, s, kind)
@@ -214,55 +215,10 @@ func (e *Engine) define(s *storage, x *expr, now bool) error {
 			return err
 		}
 	}
-	if now || x.readsShared() || overBudget(x.LargestInput, s.Bytes) {
+	if now || x.readsShared() {
 		defer e.freeExprs.put(x)
 		return e.run(&x.Expr, &target{storage: s, layout: x.Layout, dtype: x.Type})
 	}
-	if s.setExpr(x); e.budget.due() {
-		return e.sweep()
-	}
+	s.setExpr(x)
 	return nil
-}
-
-// Reduction says how to combine values, and over which axes.
-type Reduction struct {
-	Kind kernel.Reduction
-	Axes []int
-}
-
-// Reduce starts reducing an array that is not empty, converted to a type, over
-// some axes. The result is C-ordered, with any shape that has one element for
-// each kept index.
-func (e *Engine) Reduce(out, a *Array, as dtype.DType, how Reduction, result []int) error {
-	given, t, shape := Identity(a, as), as, a.Shape
-	if how.Kind == kernel.Prod && !slices.IsSorted(how.Axes) { // whether it stays in range depends on the order
-		order := layout.Axes(a.Rank())
-		for i, place := range slices.Sorted(slices.Values(how.Axes)) {
-			order[place] = how.Axes[i]
-		}
-		ordered := a.Permute(order)
-		given.Args[0].Part, shape = &ordered, ordered.Shape
-	}
-	if how.Kind == kernel.ArgMin || how.Kind == kernel.ArgMax {
-		t = dtype.Int64
-	}
-	var resultDims, spreadDims layout.Dims
-	dense, spread := resultDims.Dense(result, nil), spreadDims.Dense(shape, nil)
-	var reduced uint64
-	stride := 1
-	for axis, extent := range slices.Backward(shape) {
-		if spread.Strides[axis] = 0; slices.Contains(how.Axes, axis) {
-			reduced |= 1 << axis
-		} else {
-			spread.Strides[axis], stride = stride, stride*extent
-		}
-	}
-	return e.create(out, t, &dense, backend.Plain, func(s *storage) error {
-		x, err := e.describe(&given, &spread)
-		if err != nil {
-			return err
-		}
-		x.Type, x.Reduction, x.Axes = t, how.Kind, reduced
-		return e.define(s, x, true)
-	})
 }

@@ -34,11 +34,12 @@ func newRig(t *testing.T, adjust ...func(*backendtest.Rigged)) *rig {
 		for _, a := range r.arrays {
 			a.Release()
 		}
+		Settle()
 		if pool.Trim(); rigged.Room.Load() != room || r.collector.live != 0 {
 			t.Errorf("%d bytes leaked, and %d count as live", room-rigged.Room.Load(), r.collector.live)
 		}
-		if r.budget.pinned != 0 || r.budget.newest != nil {
-			t.Errorf("%d bytes count as pinned by pending work", r.budget.pinned)
+		if r.budget.kept != 0 || len(r.reductions) != 0 || r.budget.newest != nil {
+			t.Errorf("%d bytes count as kept by pending work", r.budget.kept)
 		}
 	})
 	return r

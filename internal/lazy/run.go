@@ -22,6 +22,7 @@ type target struct {
 	storage *storage
 	layout  layout.Layout // with the whole index space as its shape
 	dtype   dtype.DType
+	others  []*schedule.Node // that are wanted too
 }
 
 type prepared struct {
@@ -32,7 +33,11 @@ type prepared struct {
 // run evaluates x into a target, as one kernel where it can.
 func (e *Engine) run(x *schedule.Expr, to *target) error {
 	for {
-		k, first := e.scheduler.Fuse(x, to.dtype)
+		others := to.others
+		if x.Reduction != kernel.NoReduction {
+			others = e.reductions
+		}
+		k, first := e.scheduler.Fuse(x, to.dtype, others)
 		if first == nil {
 			return e.launch(k, x, to)
 		}
@@ -62,39 +67,52 @@ func (e *Engine) isHot(p *kernel.Program) bool {
 	return entry.kernel != nil || entry.uses >= hotAfter
 }
 
-func (e *Engine) launch(k *schedule.Kernel, x *schedule.Expr, to *target) error {
+func (e *Engine) launch(k *schedule.Kernel, x *schedule.Expr, to *target) (err error) {
 	s := to.storage
 	fresh := s.memory.Bytes == 0
 	if fresh {
-		if err := s.allocate(); err != nil {
-			return err
-		}
+		err = s.allocate()
 	} else if to.clobbers(k) {
 		return e.runThroughTemporary(x, to)
 	}
 	l := e.space.arrange(k, &to.layout)
 	l.Pool, l.Consts, l.Interruptible, l.Out.Memory = e.pool, k.Consts, fresh, s.memory
+	outputs := make([]*storage, 0, kernel.MaxInputs+1)
 	for i := range k.Inputs {
-		if in := storageOf(k.Inputs[i].Node); in != nil {
-			l.Inputs[i].Memory = in.memory
-			e.sawShared = e.sawShared || in.shared()
+		operand := storageOf(k.Inputs[i].Node)
+		if operand == nil {
+			continue
 		}
+		if err == nil && k.Inputs[i].Code.Writes() {
+			err, outputs = operand.allocate(), append(outputs, operand)
+		}
+		l.Inputs[i].Memory = operand.memory
+		e.sawShared = e.sawShared || operand.shared()
 	}
-	if err := e.enqueue(&k.Program, l); err != nil {
-		if fresh {
-			s.deallocate()
+	if fresh {
+		outputs = append(outputs, s)
+	}
+	if err == nil {
+		err = e.enqueue(&k.Program, l)
+	}
+	if err != nil {
+		for _, out := range outputs {
+			out.deallocate()
 		}
 		return err
 	}
 	for _, in := range k.Inlined {
 		in.Expr.InlinedBy = in.By
 	}
-	s.dropExpr()
+	// Dropping one expression may free another output, which then has none to drop.
+	for _, out := range outputs {
+		out.dropExpr()
+	}
 	return nil
 }
 
 func (e *Engine) enqueue(p *kernel.Program, l *backend.Launch) (err error) {
-	if len(p.Instrs) == 1 && p.Instrs[0].Code == kernel.Load && len(l.Shape) == 1 &&
+	if len(p.Instrs) == 1 && p.Reduction == kernel.NoReduction && p.Instrs[0].Code == kernel.Load && len(l.Shape) == 1 &&
 		l.Out.Strides[0] == 1 && l.Inputs[0].Strides[0] == 1 {
 		size, in := p.ValueType().Size(), &l.Inputs[0]
 		// A driver refuses to copy a range onto itself.
@@ -105,7 +123,7 @@ func (e *Engine) enqueue(p *kernel.Program, l *backend.Launch) (err error) {
 	}
 	entry := e.lookUp(p)
 	if entry.kernel == nil {
-		entry.kernel, err = e.backend.Prepare(&kernel.Program{Instrs: slices.Clone(p.Instrs), Reduction: p.Reduction})
+		entry.kernel, err = e.backend.Prepare(p.Clone())
 		if err != nil {
 			return err
 		}
@@ -119,7 +137,7 @@ func (to *target) clobbers(k *schedule.Kernel) bool {
 	for i := range k.Inputs {
 		in := &k.Inputs[i]
 		s := storageOf(in.Node)
-		if s == nil || s != to.storage && s.private() && to.storage.private() {
+		if s == nil || in.Code.Writes() || s != to.storage && s.private() && to.storage.private() {
 			continue
 		}
 		shift, related := distance(&s.memory, &to.storage.memory)
@@ -127,7 +145,7 @@ func (to *target) clobbers(k *schedule.Kernel) bool {
 			continue
 		}
 		read, size := layout.Layout{Shape: k.Shape, Strides: in.Strides, Offset: in.Offset}, in.Type.Size()
-		if in.Gathers {
+		if in.Code == kernel.Gather {
 			read, size = layout.Layout{}, s.Bytes
 		} else if in.Type == to.dtype && shift == (to.layout.Offset-in.Offset)*size &&
 			slices.Equal(in.Strides, to.layout.Strides) {

@@ -38,7 +38,10 @@ func (s *space) arrange(k *schedule.Kernel, out *layout.Layout) *backend.Launch 
 	// For an axis of one element any stride serves, so choose the one that picks
 	// the plainest kernel.
 	s.strides = slices.Grow(s.strides[:0], rank*(len(k.Inputs)+1))
-	l.Out.Offset, l.Out.Strides = out.Offset, s.pick(out.Strides, 1)[:kept]
+	l.Out.Offset, l.Out.Strides = out.Offset, s.pick(out.Strides, 1)
+	if k.Reduction != kernel.NoReduction {
+		l.Out.Strides = l.Out.Strides[:kept]
+	}
 	l.Inputs = slices.Grow(l.Inputs[:0], len(k.Inputs))[:len(k.Inputs)]
 	for i := range k.Inputs {
 		strides := s.pick(k.Inputs[i].Strides, 1)

@@ -1,10 +1,12 @@
 package lazy
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
+	"ndbridge/internal/kernel"
 	"ndbridge/internal/layout"
 	"ndbridge/internal/schedule"
 )
@@ -26,8 +28,9 @@ type storage struct {
 
 	// The engine's lock guards the rest.
 	schedule.Node
-	kind backend.Kind
-	held bool // by a handle, as far as the engine has heard
+	kind   backend.Kind
+	held   bool // by a handle, as far as the engine has heard
+	orphan bool // it is charged to the budget
 	// exported says that outside code may know the memory's address.
 	exported bool
 	memory   backend.Memory
@@ -145,9 +148,23 @@ func (s *storage) deallocate() {
 	s.memory, s.giveBack = backend.Memory{}, nil
 }
 
+// disown notes that the last handle has gone.
+func (s *storage) disown() {
+	e := s.engine
+	s.held = false
+	e.budget.chargeIfOrphan(s)
+	if s.freeIfUnused(); e.budget.due() {
+		e.sweepSoon()
+	}
+}
+
 func (s *storage) freeIfUnused() {
 	if s.held || s.readers != nil {
 		return
+	}
+	if s.orphan {
+		s.orphan = false
+		s.engine.budget.refund(s.Bytes)
 	}
 	borrowed := s.giveBack != nil
 	s.deallocate()
@@ -159,9 +176,9 @@ func (s *storage) freeIfUnused() {
 // setExpr makes a storage with no memory pending, and a reader of its operands.
 func (s *storage) setExpr(x *expr) {
 	s.expr, s.Pending = x, &x.Expr
-	b := &s.engine.budget
-	if b.add(s); s.readers != nil {
-		b.unpin(s.Bytes)
+	e := s.engine
+	if e.budget.add(s); x.Reduction != kernel.NoReduction {
+		e.reductions = append(e.reductions, &s.Node)
 	}
 	for i := range x.Operands() {
 		source := storageOf(x.Args[i].Node)
@@ -171,8 +188,6 @@ func (s *storage) setExpr(x *expr) {
 		u := &x.uses[i]
 		if *u = (use{reader: s, source: source, operand: &x.Args[i], next: source.readers}); u.next != nil {
 			u.next.previous = u
-		} else if source.Pending == nil {
-			b.pinned += source.Bytes
 		}
 		source.readers = u
 	}
@@ -183,11 +198,13 @@ func (s *storage) dropExpr() {
 	if x == nil {
 		return
 	}
-	b := &s.engine.budget
-	if b.remove(s); s.readers != nil {
-		b.pinned += s.Bytes
+	e := s.engine
+	if e.budget.remove(x); x.Reduction != kernel.NoReduction {
+		i := slices.Index(e.reductions, &s.Node)
+		e.reductions = slices.Delete(e.reductions, i, i+1)
 	}
 	s.expr, s.Pending = nil, nil
+	e.budget.chargeIfOrphan(s)
 	for i := range x.Operands() {
 		u := &x.uses[i]
 		source := u.source
@@ -202,19 +219,18 @@ func (s *storage) dropExpr() {
 		if u.next != nil {
 			u.next.previous = u.previous
 		}
-		if *u = (use{}); source.readers == nil && source.Pending == nil {
-			b.unpin(source.Bytes)
-		}
+		*u = use{}
 		source.freeIfUnused()
 	}
-	s.engine.freeExprs.put(x)
+	e.freeExprs.put(x)
 }
 
-// store gives a storage its memory, by evaluating it if it is pending.
-func (e *Engine) store(s *storage) error {
+// store gives a storage its memory, by evaluating it if it is pending. Its kernel
+// may store some others too.
+func (e *Engine) store(s *storage, others ...*schedule.Node) error {
 	e.sawShared = e.sawShared || s.shared()
 	if s.Pending == nil {
 		return nil
 	}
-	return e.run(s.Pending, &target{storage: s, layout: s.Pending.Layout, dtype: s.Pending.Type})
+	return e.run(s.Pending, &target{storage: s, layout: s.Pending.Layout, dtype: s.Pending.Type, others: others})
 }

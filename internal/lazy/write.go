@@ -66,10 +66,18 @@ func (e *Engine) write(x *schedule.Expr, to *target) error {
 	}
 	source := copiedWhole(x, to)
 	spared, err := e.barrier(s, to, source)
-	if err == nil {
-		err = e.run(x, to)
+	if err != nil {
+		return err
 	}
-	if err == nil && spared && source.Pending != nil {
+	written, at := x, to
+	if source != nil && source.Pending != nil && source.Pending.Reduction != kernel.NoReduction &&
+		s.readers == nil && s.private() {
+		var dims layout.Dims
+		if direct, ok := reductionTarget(source.Pending, &x.Args[0], to, &dims); ok {
+			written, at, spared = source.Pending, &direct, true
+		}
+	}
+	if err = e.run(written, at); err == nil && spared && source.Pending != nil {
 		e.forward(source, &x.Args[0], to)
 	}
 	return err
@@ -116,12 +124,24 @@ func (e *Engine) barrier(s *storage, part *target, exempt *storage) (spared bool
 			u, spared = u.next, true
 			continue
 		}
-		if err := e.store(holder); err != nil {
+		if err := e.store(holder, e.holdersAfter(u, part, exempt)...); err != nil {
 			return false, err
 		}
 		u, bystanders = s.readers, 0
 	}
 	return spared, nil
+}
+
+// holdersAfter lists what the barrier will store for the next few readers.
+func (e *Engine) holdersAfter(u *use, part *target, exempt *storage) []*schedule.Node {
+	holders := e.together[:0]
+	for n := 0; u.next != nil && n < maxTogether; n++ {
+		u = u.next
+		if holder := u.reader.heldReader(exempt); holder != nil && (part == nil || u.reads(part)) {
+			holders = append(holders, &holder.Node)
+		}
+	}
+	return holders
 }
 
 // reads reports whether the operand may include a byte of the target.

@@ -17,10 +17,10 @@ const (
 	LeastColdFusion = 1 << 15
 )
 
-// Input is a view in a kernel's index space.
+// Input is an operand of a kernel, in its index space.
 type Input struct {
 	View
-	Gathers bool // it may read any element of its node
+	Code kernel.Code // of the instruction that reads or writes it
 }
 
 // Inlining says that a kernel computes Expr for the expression with the ID By.
@@ -48,11 +48,15 @@ type Scheduler struct {
 	Hot func(*kernel.Program) bool
 
 	kernel Kernel
+	root   *Expr
 	size   int
 	values []value
 	ints   []int
 	spans  []span
 	first  *Node // a pending node that cannot be inlined, which stops the walk
+	// Once the kernel is sealed, only further outputs are added to it.
+	sealed       bool
+	oldestReused int // of the values
 }
 
 // value is a view that the kernel has already loaded or computed.
@@ -67,13 +71,15 @@ func (v *View) equal(other *View) bool {
 }
 
 // Fuse returns the one kernel that computes root as the given type, or else a
-// node to store before asking again.
-func (s *Scheduler) Fuse(root *Expr, to dtype.DType) (k *Kernel, first *Node) {
+// node to store before asking again. The kernel may also store some of the other
+// nodes, and any reduction beneath root.
+func (s *Scheduler) Fuse(root *Expr, to dtype.DType, others []*Node) (k *Kernel, first *Node) {
 	k = &s.kernel
 	k.Reset(root.Reduction)
 	k.Shape, k.Axes, k.Inputs, k.Inlined = root.Layout.Shape, 0, k.Inputs[:0], k.Inlined[:0]
 	s.size, s.values, s.ints, s.first = layout.Size(k.Shape), s.values[:0], s.ints[:0], nil
-	result := s.compute(root, &[3]View{root.Args[0].View, root.Args[1].View, root.Args[2].View})
+	s.root, s.sealed = root, false
+	result := s.compute(root, root.views())
 	if root.Reduction == kernel.NoReduction {
 		s.convert(result, to)
 	} else {
@@ -84,8 +90,12 @@ func (s *Scheduler) Fuse(root *Expr, to dtype.DType) (k *Kernel, first *Node) {
 		return nil, s.first
 	case k.Overflowed():
 		return nil, root.midpoint()
-	case s.Hot != nil && len(k.Inlined) > 0 && s.size < LeastColdFusion && !s.Hot(&k.Program):
-		return nil, root.largestOperand()
+	case s.Hot != nil && s.size < LeastColdFusion:
+		if len(k.Inlined) > 0 && !s.Hot(&k.Program) {
+			return nil, root.largestOperand()
+		}
+	case len(others) > 0:
+		s.addOutputs(others)
 	}
 	return k, nil
 }
@@ -100,7 +110,7 @@ func (s *Scheduler) convert(v kernel.Value, to dtype.DType) kernel.Value {
 }
 
 func (s *Scheduler) read(code kernel.Code, from *View, index kernel.Value) kernel.Value {
-	s.kernel.Inputs = append(s.kernel.Inputs, Input{*from, code == kernel.Gather})
+	s.kernel.Inputs = append(s.kernel.Inputs, Input{*from, code})
 	return s.kernel.Input(code, from.Type, index)
 }
 
@@ -136,16 +146,18 @@ func (s *Scheduler) operand(x *Expr, i int, view *View) kernel.Value {
 	if arg.Node == nil {
 		return s.convert(s.kernel.Const(arg.Bits, arg.Type), arg.As)
 	}
-	for k := range s.values {
-		if s.values[k].equal(view) {
-			return s.convert(s.values[k].Value, arg.As)
-		}
+	v, known := s.lookUp(view)
+	if known {
+		return s.convert(v, arg.As)
 	}
-	var v kernel.Value
 	var views [3]View
 	switch below := view.pending(); {
 	case below == nil:
 		v = s.read(kernel.Load, view, 0)
+	case view.Type == below.Type && below.Reduction != kernel.NoReduction:
+		if v, known = s.reduceRows(below, view); !known && s.first == nil {
+			s.first = view.Node
+		}
 	case view.Type == below.Type && s.worthInlining(below, x) && s.place(below, view, &views):
 		s.kernel.Inlined = append(s.kernel.Inlined, Inlining{below, x.ID})
 		v = s.compute(below, &views)
@@ -154,6 +166,16 @@ func (s *Scheduler) operand(x *Expr, i int, view *View) kernel.Value {
 	}
 	s.values = append(s.values, value{*view, v})
 	return s.convert(v, arg.As)
+}
+
+func (s *Scheduler) lookUp(view *View) (v kernel.Value, known bool) {
+	for i := range s.values {
+		if s.values[i].equal(view) {
+			s.oldestReused = min(s.oldestReused, i)
+			return s.values[i].Value, true
+		}
+	}
+	return 0, false
 }
 
 // worthInlining decides whether to compute one more view of x, in place of
@@ -176,5 +198,5 @@ func (s *Scheduler) worthInlining(x, user *Expr) bool {
 	if s.GPU {
 		storeOps = gpuStoreOps
 	}
-	return repeats <= 0 || x.cheap && repeats*float64(x.ops) <= float64(storeOps)
+	return repeats <= 0 || x.cheap && repeats*float64(x.ops) <= float64(storeOps) || x.followsFromTotals()
 }

@@ -11,10 +11,10 @@ import (
 func TestAChainIsOneKernelThatLoadsEachInputOnce(t *testing.T) {
 	g, a := &graph{T: t}, stored(8)
 	result := g.apply(op.Multiply, g.apply(op.Exp, g.apply(op.Add, a, 1)), a)
-	if k, _ := g.Fuse(result.Pending, dtype.Float32); k == nil || len(k.Inputs) != 1 {
+	if k, _ := g.Fuse(result.Pending, dtype.Float32, nil); k == nil || len(k.Inputs) != 1 {
 		t.Errorf("got the kernel %+v", k)
 	}
-	if allocations := testing.AllocsPerRun(10, func() { g.Fuse(result.Pending, dtype.Float32) }); allocations != 0 {
+	if allocations := testing.AllocsPerRun(10, func() { g.Fuse(result.Pending, dtype.Float32, nil) }); allocations != 0 {
 		t.Errorf("fusing allocates %v times", allocations)
 	}
 	g.wantKernels(result, 1)

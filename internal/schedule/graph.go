@@ -71,15 +71,16 @@ type Expr struct {
 	// computed this one.
 	InlinedBy uint64
 
-	// Measure sums up the step and all that is pending beneath it.
+	// Measure sums up the step and all that is pending beneath it, down to any
+	// reduction.
 	cheap bool
 	ops   int // an upper bound: a value that is used twice counts twice
-	// LargestInput is the bytes of the largest stored node that it reads.
-	LargestInput int
 }
 
 // Operands lists the Args that are in use.
 func (x *Expr) Operands() []Operand { return x.Args[:x.Arity] }
+
+func (x *Expr) views() *[3]View { return &[3]View{x.Args[0].View, x.Args[1].View, x.Args[2].View} }
 
 // IsConstant reports whether x is not nil and has one value of type t throughout.
 func (x *Expr) IsConstant(t dtype.DType) bool {
@@ -90,18 +91,15 @@ func (x *Expr) IsConstant(t dtype.DType) bool {
 // Measure completes a new expression. If that is too large, it returns an
 // operand to store before measuring again.
 func (x *Expr) Measure() (first *Node) {
-	x.ops, x.LargestInput = 1, 0
+	x.ops = 1
 	x.cheap = x.Code != kernel.Gather && (x.Code != kernel.Apply || x.Op.Row().Cheap)
 	for i := range x.Operands() {
-		if below := x.Args[i].pending(); below != nil {
+		if below := x.Args[i].pending(); below != nil && below.Reduction == kernel.NoReduction {
 			x.ops += below.ops
-			x.LargestInput = max(x.LargestInput, below.LargestInput)
 			x.cheap = x.cheap && below.cheap
-		} else if n := x.Args[i].Node; n != nil {
-			x.LargestInput = max(x.LargestInput, n.Bytes)
 		}
 	}
-	if x.ops > MaxOps {
+	if x.ops > MaxOps && x.Reduction == kernel.NoReduction {
 		return x.largestOperand()
 	}
 	return nil

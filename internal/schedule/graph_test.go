@@ -23,7 +23,11 @@ type array struct {
 }
 
 func stored(shape ...int) array {
-	return array{&Node{Bytes: 4 * layout.Size(shape)}, layout.Dense(shape, nil)}
+	dense := layout.Dense(shape, nil)
+	for axis, extent := range shape {
+		dense.Strides[axis] *= min(extent-1, 1)
+	}
+	return array{&Node{Bytes: 4 * layout.Size(shape)}, dense}
 }
 
 func (a array) strided(offset int, shape []int, strides ...int) array {
@@ -47,6 +51,20 @@ func (g *graph) apply(o op.Op, a array, others ...any) array {
 			x.Args[i].View = View{a.Node, dtype.Float32, l.Offset, l.Strides}
 		}
 	}
+	return g.define(out, x)
+}
+
+// reduce leaves a reduction over one axis pending, and keeps that axis.
+func (g *graph) reduce(how kernel.Reduction, a array, axis int) array {
+	g.made++
+	out := stored(a.Slice(axis, 0, 1, 1).Shape...)
+	spread, _ := out.Broadcast(a.Shape)
+	x := &Expr{ID: g.made, Code: kernel.Cast, Type: dtype.Float32, Arity: 1, Layout: spread, Reduction: how, Axes: 1 << axis}
+	x.Args[0] = Operand{View: View{a.Node, dtype.Float32, a.Offset, a.Strides}, As: dtype.Float32}
+	return g.define(out, x)
+}
+
+func (g *graph) define(out array, x *Expr) array {
 	for first := x.Measure(); first != nil; first = x.Measure() {
 		g.store(first)
 	}
@@ -54,9 +72,9 @@ func (g *graph) apply(o op.Op, a array, others ...any) array {
 	return out
 }
 
-func (g *graph) store(n *Node) {
+func (g *graph) store(n *Node, others ...*Node) {
 	for n.Pending != nil {
-		k, first := g.Fuse(n.Pending, n.Pending.Type)
+		k, first := g.Fuse(n.Pending, n.Pending.Type, others)
 		if first != nil {
 			g.store(first)
 			continue
@@ -65,7 +83,9 @@ func (g *graph) store(n *Node) {
 			g.Fatalf("%d instructions, %d inputs and %d constants", len(k.Instrs), len(k.Inputs), len(k.Consts))
 		}
 		for _, in := range k.Inputs {
-			if in.pending() != nil {
+			if in.Code.Writes() {
+				in.Node.Pending = nil
+			} else if in.pending() != nil {
 				g.Fatal("a kernel reads a value that is not stored")
 			}
 		}
@@ -78,9 +98,9 @@ func (g *graph) store(n *Node) {
 }
 
 // wantKernels stores an array, and checks the count since the last check.
-func (g *graph) wantKernels(a array, want int) {
+func (g *graph) wantKernels(a array, want int, others ...*Node) {
 	g.Helper()
-	if g.store(a.Node); g.kernels != want {
+	if g.store(a.Node, others...); g.kernels != want {
 		g.Errorf("%d kernels, want %d", g.kernels, want)
 	}
 	g.kernels = 0

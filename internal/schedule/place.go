@@ -55,7 +55,7 @@ func (s *Scheduler) place(x *Expr, view *View, args *[3]View) bool {
 func (s *Scheduler) spansOf(x *Expr) []span {
 	spans := s.spans[:0]
 	for axis, extent := range x.Layout.Shape {
-		if extent == 1 {
+		if x.Layout.Strides[axis] == 0 {
 			continue
 		}
 		p := span{extent: extent, stride: x.Layout.Strides[axis]}

@@ -63,6 +63,7 @@ def test_a_reduction_takes_in_its_operand(device, counted):
     alone = counted().kernels_launched
     squares = (a - b) * (a - b)
     total = nd.sum(squares)
+    nd.evaluate(total)
     change = counted()
     assert (change.kernels_launched, change.live_buffers) == (alone, 1)
     assert float(total) == pytest.approx(squares.numpy().sum(dtype=np.float64), rel=1e-6)
@@ -116,3 +117,83 @@ def test_a_small_expression_fuses_on_opencl_once_it_is_hot(opencl, run_python):
         NDBRIDGE_DEVICE=opencl.id,
     )
     assert done.stdout.split() == ["2"] * (HOT - 1) + ["1"] * 3
+
+
+def softmax(xp, x):
+    powers = xp.exp(x - xp.max(x, axis=-1, keepdims=True))
+    return powers / xp.sum(powers, axis=-1, keepdims=True)
+
+
+def layer_norm(xp, x):
+    spread = xp.sqrt(xp.var(x, axis=-1, keepdims=True) + 1e-5)
+    return (x - xp.mean(x, axis=-1, keepdims=True)) / spread * x[0] + x[1]
+
+
+def second_differences(xp, x):
+    slopes = (x[1:] - x[:-1]) * 2
+    return slopes[1:] - slopes[:-1]
+
+
+@pytest.mark.parametrize("function", [softmax, layer_norm, second_differences])
+def test_whole_functions_are_one_kernel(device, counted, function):
+    x = inputs(20, 9, 300)[0]
+    counted()
+    result = function(nd, x)
+    nd.evaluate(result)
+    change = counted()
+    assert (change.kernels_launched, change.live_buffers) == (1, 1)
+    np.testing.assert_allclose(result.numpy(), function(np, x.numpy()), rtol=1e-5, atol=1e-5)
+
+
+def test_values_that_are_evaluated_together_share_a_kernel(device, counted):
+    a, b, _ = inputs(LARGE)
+    counted()
+    product = a * b
+    results = product + a, product > b
+    nd.evaluate(*results)
+    assert counted().kernels_launched == 1
+    a, b = a.numpy(), b.numpy()
+    assert_same(results[0], a * b + a)
+    assert_same(results[1], a * b > b)
+
+
+def test_reductions_of_one_array_share_a_pass(device, counted):
+    a = inputs(LARGE)[0]
+    counted()
+    nd.evaluate(a.max())
+    alone = counted().kernels_launched
+    found = [float(total) for total in (a.min(), a.max(), (a * a).sum())]
+    assert counted().kernels_launched == alone
+    a = a.numpy().astype(np.float64)
+    assert found == pytest.approx([a.min(), a.max(), (a * a).sum()], rel=1e-6)
+
+
+def test_a_result_is_written_straight_into_its_destination(device, counted):
+    a, b, _ = inputs(LARGE, 2)
+    expected = a.numpy()
+    counted()
+    a[:, 0] = a[:, 0] * 2 + a[:, 1]
+    b[:, 1] = a.max(axis=1)
+    change = counted()
+    assert (change.kernels_launched, change.live_buffers) == (2, 0)
+    expected[:, 0] = expected[:, 0] * 2 + expected[:, 1]
+    assert_same(b[:, 1], expected.max(axis=1))
+
+
+def test_zeros_are_not_stored_to_be_read(device, counted):
+    a = inputs(LARGE)[0]
+    counted()
+    total = nd.zeros_like(a)
+    assert counted().live_bytes == 0
+    total += a * nd.full(a.shape, 2, a.dtype)
+    change = counted()
+    assert (change.kernels_launched, change.live_buffers) == (1, 1)
+    assert_same(total, a.numpy() * 2)
+
+
+def test_a_pending_reduction_lets_go_of_a_large_input(device, counted):
+    a = nd.asarray(np.ones(100 * 2**20, np.uint8))
+    greatest = a.max()
+    del a
+    assert counted().live_bytes < 2**20
+    assert int(greatest) == 1

@@ -110,6 +110,7 @@ class Program:
         self._names, self._exports, self._made = [], [], 0
         self._model = {"xp": _Model(device_dtypes), "np": np, "data": data, "real": _real}
         self._model |= {"value": _for, "read": np.array, "export": _export_in_model}
+        self._model["evaluate"] = lambda *arrays: None
         self._device_dtypes = device_dtypes
         self.steps = []
 
@@ -118,6 +119,8 @@ class Program:
             self._compute: 10,
             self._view: 4,
             self._stencil: 2,
+            self._by_rows: 2,
+            self._evaluate: 1,
             self._gather: 2,
             self._reduce: 2,
             self._assign: 4,
@@ -140,6 +143,7 @@ class Program:
         """Run on the default device, and check every read and every error."""
         scope = {"xp": nd, "np": np, "data": data, "real": lambda x: x}
         scope |= {"value": lambda x, dtype: x, "read": nd.asarray, "export": export}
+        scope["evaluate"] = nd.evaluate
         for count, (source, expected) in enumerate(self.steps, 1):
             try:
                 if expected is None:
@@ -283,6 +287,18 @@ class Program:
         first, second = self._pick(("1:", ":-1"), ("::2", "1::2"), ("::-1", ":"))
         function = self._pick("xp.add", "xp.less")
         self._define(f"{function}({name}[{before}{first}], {name}[{before}{second}])")
+
+    def _by_rows(self):
+        source = self._expression(self._pick(0, 0, 1))
+        whole = f"(real({source}) > 0).astype('float32')"
+        total = f"xp.{self._pick('sum', 'max', 'min')}({whole}, axis=-1, keepdims=True)"
+        if self._value(whole).ndim == 0:
+            raise Unspecified
+        share = f"xp.divide(xp.subtract({whole}, {total}), xp.add({total}, 2))"
+        self._define(self._pick(share, f"xp.max({share}, axis=-1)"))
+
+    def _evaluate(self):
+        self._add(f"evaluate({self._name()}, {self._name()}, {self._name()})")
 
     def _gather(self):
         name = self._name()

@@ -14,7 +14,6 @@ from ._api import __array_namespace_info__ as __array_namespace_info__
 from ._array import Array as Array
 from ._array.hooks import hooks as _hooks
 from ._array.transfer import asnumpy as asnumpy
-from ._io.pickle import reduce_array as _reduce
 from ._kernel import Kernel as Kernel, evaluate as evaluate
 from ._runtime.device import (
     Device as Device,
@@ -34,10 +33,12 @@ from ._runtime.guard import stats as stats, transfer_guard as transfer_guard
 __version__ = "0.1.0"
 __array_api_version__ = "2025.12"
 
-_hooks.namespace, _hooks.reduce = _sys.modules[__name__], _reduce
+_hooks.namespace = _sys.modules[__name__]
 _hooks.modules = {
     "call_function": "ndbridge.numpy._functions",
     "call_ufunc": "ndbridge.numpy._ufuncs",
+    "correct_xarray": "ndbridge._xarray",
+    "reduce_array": "ndbridge._io.pickle",
     "tokenize": "ndbridge._dask.tokens",
 }
 _frozen.install()

@@ -1,6 +1,6 @@
 """Has xarray index our arrays as it does NumPy's.
 
-Its adapter for ArrayBase API arrays writes ``x[[0, 1], [0, 1]] = v`` to two cells where
+Its adapter for Array API arrays writes ``x[[0, 1], [0, 1]] = v`` to two cells where
 xarray means four, and refuses pointwise indices. Its adapter for arrays that follow
 NumPy's rules does both right, but xarray offers no way to ask for it.
 """
@@ -8,11 +8,10 @@ NumPy's rules does both right, but xarray offers no way to ask for it.
 from __future__ import annotations
 
 import functools
-import sys
 from typing import Any
 
-from .._runtime.patching import find_private, patch
-from .base import ArrayBase
+from ._array import Array
+from ._runtime.patching import find_private, patch
 
 _STANDARD = "xarray.core.indexing.ArrayApiIndexingAdapter"
 _NUMPY_LIKE = "xarray.core.indexing.NdArrayLikeIndexingAdapter"
@@ -20,7 +19,7 @@ _CONSEQUENCE = "xarray may read or write the wrong cells when an index holds sev
 
 
 @functools.cache
-def _correct_indexing() -> None:
+def correct_xarray() -> None:
     """Reroute our arrays, and no others."""
     for name in ("_oindex_set", "_vindex_get", "_vindex_set"):
         if find_private(f"{_NUMPY_LIKE}.{name}", _CONSEQUENCE):
@@ -28,22 +27,7 @@ def _correct_indexing() -> None:
 
 
 def _reroute(original: Any, adapter: Any, *args: Any) -> Any:
-    if isinstance(adapter.array, ArrayBase):
+    if isinstance(adapter.array, Array):
         numpy_like = find_private(_NUMPY_LIKE, _CONSEQUENCE)
         return getattr(numpy_like(adapter.array), original.__name__)(*args)
     return original(adapter, *args)
-
-
-class CorrectingLookup:
-    """Wraps ``__array_namespace__``, which xarray looks up just before it picks an adapter.
-
-    xarray has no entry point for arrays, and may be imported after ndbridge.
-    """
-
-    def __init__(self, method: Any) -> None:
-        self._method = method
-
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
-        if sys.modules.get("xarray"):
-            _correct_indexing()
-        return self._method.__get__(instance, owner)

@@ -1,7 +1,5 @@
 """The standard's indexing functions."""
 
-from __future__ import annotations
-
 from .._array import Array, coerce, core
 from .._array.indexing import as_indices
 from .._array.shapes import flat_if_no_axis

@@ -1,7 +1,5 @@
 """The standard's searching, sorting and set functions."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple, overload
 
 from .._array import Array, apply, coerce, core

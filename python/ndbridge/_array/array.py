@@ -14,10 +14,10 @@ from .._runtime.core import ArrayLike, Order, as_scalar, baseclass, configure, c
 from .._runtime.device import Device, DeviceLike
 from .._runtime.dtypes import DTypeLike, supported
 from .._runtime.errors import warn_of_cast
-from . import dlpack, indexing, printing, transfer, xarray
+from . import dlpack, indexing, printing, transfer
 from .convert import NATIVE, as_class, to_array
 from .copying import duplicate
-from .hooks import hooks
+from .hooks import CorrectingXarray, hooks
 from .methods import Methods
 from .transfer import HostArray, check_order
 
@@ -54,13 +54,13 @@ class Array(Methods):
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return core.copy(self, "K") if type(self) is Array else duplicate(self, memo)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return hooks.reduce(self, 2)
+    def __reduce__(self) -> Any:
+        return hooks.reduce_array(self, 2)
 
-    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
         if type(self).__reduce__ is not Array.__reduce__:
             return self.__reduce__()
-        return hooks.reduce(self, operator.index(protocol))
+        return hooks.reduce_array(self, operator.index(protocol))
 
     def astype(
         self,
@@ -212,7 +212,7 @@ class Array(Methods):
         return hooks.namespace
 
     if not TYPE_CHECKING:
-        __array_namespace__ = xarray.CorrectingLookup(__array_namespace__)
+        __array_namespace__ = CorrectingXarray(__array_namespace__)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         return hooks.call_ufunc(ufunc, method, inputs, options)

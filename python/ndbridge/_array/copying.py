@@ -1,8 +1,5 @@
 """``copy.copy`` and ``copy.deepcopy``, which stay on the device."""
 
-from __future__ import annotations
-
-import copy
 from typing import Any
 
 from .._runtime.core import core
@@ -16,6 +13,8 @@ def duplicate(array: AnyArray, memo: dict[int, Any] | None) -> AnyArray:
         memo[id(array)] = twin
     state = array.__getstate__()
     if state is not None:
+        import copy  # Only subclasses need it, and it would lengthen the import of ndbridge.
+
         _set_state(twin, state if memo is None else copy.deepcopy(state, memo))
     return twin
 

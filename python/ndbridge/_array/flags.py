@@ -1,7 +1,5 @@
 """An array's ``flags``."""
 
-from __future__ import annotations
-
 from .._runtime.core import runtime
 from .._shim import Handle
 

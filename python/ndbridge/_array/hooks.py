@@ -1,18 +1,15 @@
 """The protocols that Array answers through the layers above it."""
 
-from __future__ import annotations
-
 import importlib
-from collections.abc import Callable
+import sys
 from types import ModuleType
 from typing import Any
 
 
 class Hooks:
-    """The package's root fills these in: at once, or by naming the module to load on first use."""
+    """The package's root gives itself, and for each function the module to load on first use."""
 
     namespace: ModuleType
-    reduce: Callable[[Any, int], tuple[Any, ...]]
     modules: dict[str, str]
 
     def __getattr__(self, name: str) -> Any:
@@ -23,3 +20,18 @@ class Hooks:
 
 
 hooks = Hooks()
+
+
+class CorrectingXarray:
+    """Wraps ``__array_namespace__``, which xarray looks up just before it picks an adapter.
+
+    xarray has no entry point for arrays, and may be imported after ndbridge.
+    """
+
+    def __init__(self, method: Any) -> None:
+        self._method = method
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        if sys.modules.get("xarray"):
+            hooks.correct_xarray()
+        return self._method.__get__(instance, owner)

@@ -1,7 +1,5 @@
 """Looks through nested lists for what NumPy would misread, or never finish reading."""
 
-from __future__ import annotations
-
 import array
 import math
 from collections.abc import Sequence

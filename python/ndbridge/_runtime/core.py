@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import _thread
 import os
-import threading
+import sys
 from collections.abc import Callable
 from typing import Any, Generic, Literal, Protocol, TypeAlias, TypeVar, overload
 
@@ -78,5 +79,7 @@ runtime: Functions[Callable[..., Any]] = Functions(shim.bind)
 def configure(array_class: type[shim.Handle]) -> None:
     """Tell the shim what it needs to know. The core itself starts on first use."""
     path = os.path.join(os.path.dirname(os.path.abspath(shim.__file__)), "libndbridge.so")
-    shim.configure(path, array_class, BY_NUMBER, make_error, threading.main_thread().ident)
+    threading = sys.modules.get("threading")  # If nothing has imported it, this is the main thread.
+    main_thread = threading.main_thread().ident if threading else _thread.get_ident()
+    shim.configure(path, array_class, BY_NUMBER, make_error, main_thread)
     os.register_at_fork(before=shim.expect_fork)

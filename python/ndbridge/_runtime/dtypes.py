@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from .errors import HostOnlyError
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+else:
+    DTypeLike = Any  # numpy.typing would lengthen the import of ndbridge.
 
 __all__ = ["BY_NUMBER", "SUPPORTED", "DType", "DTypeLike", "require_numbers", "supported"]
 

@@ -1,7 +1,5 @@
 """Makes the cost of transfers visible: the guard and the counters."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 import ndbridge as nd
-from ndbridge._array import xarray
+from ndbridge import _xarray
 from ndbridge._dask import chunks, worker
 from ndbridge._runtime import patching
 
@@ -37,7 +37,7 @@ def adapt_afresh(cpu, monkeypatch):
         worker.adapt()
 
     def forget():
-        for once in (patching.find_private, patching.patch, xarray._correct_indexing):
+        for once in (patching.find_private, patching.patch, _xarray.correct_xarray):
             once.cache_clear()
 
     for name in NAMES:  # so that the patches are undone afterwards

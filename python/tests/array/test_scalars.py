@@ -189,6 +189,16 @@ def test_a_scalar_hashes_as_its_number(device):
     assert pickle.loads(pickle.dumps({total: "three"})) == copy.deepcopy({total: "three"})
 
 
+def test_a_stored_scalar_loads_as_one(cpu):
+    header = b"\x93NUMPY\x01\x00v\x00{'descr': '<i2', 'fortran_order': False, 'shape': (), }"
+    stored = (
+        b"\x80\x04cndbridge._pickle\n_rebuild_scalar_v1\n(cndbridge\nArray\n\x8c\x06deviceC\x80"
+        + header.ljust(127)
+        + b"\nC\x02\x02\x00tR."
+    )
+    assert {pickle.loads(stored)} == {2}
+
+
 @pytest.mark.parametrize("nan", [math.nan, complex(1, math.nan)])
 def test_a_nan_finds_itself_and_no_other(cpu, nan):
     first, second = nd.asarray([nan, nan])

@@ -86,7 +86,8 @@ FUNCTIONS = {
     "broadcast_arrays": "x, v; s, v, x, subok=True",
     "broadcast_to": "v, (2, 5); s, shape=3",
     "can_cast": "i, 'f4'; x, 'f4'; x, to='f4', casting='same_kind'",
-    "clip": "x, -1, 1; i, 0.5, None; x, y, v; x, a_min=0, a_max=1; x, 0, 1, out; 0.5, x, 9; m, 3, u; i, 0.5, y",
+    "clip": "x, -1, 1; i, 0.5, None; x, y, v; x, a_min=0, a_max=1; x, 0, 1, out; 0.5, x, 9; "
+    "m, 3, u; i, 0.5, y",
     "column_stack dstack hstack vstack": "(x, y),; [v, k]; [s, s]; [t, t]",
     "common_type": "y; i, y",
     "compress": "m[0], x, 1; m[0], x; m[:, 0], x, axis=0",

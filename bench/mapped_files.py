@@ -1,6 +1,7 @@
 """256 MiB between a Go and a Python process, through files in /dev/shm and through a pipe.
 
-Each time runs from the sender's own array to the receiver's sum of every element.
+Each time runs from the sender's own array to the receiver's sum of every element. In our own
+column both sides keep one file mapped, as programs that exchange many arrays would.
 """
 
 from __future__ import annotations
@@ -47,27 +48,40 @@ def _compare(report: Report, go: subprocess.Popen[bytes], kept: Path, fresh: Pat
         answers.readline()
         return total
 
+    ask("start")
+    mapped = nd.load(kept, mmap_mode="r+")
+
+    def receive_in_place() -> float:
+        ask("write kept")
+        return float(mapped.sum())
+
     inward = {
-        OURS: lambda: receive("write kept", kept, "r"),
+        OURS: receive_in_place,
+        "mapping anew": lambda: receive("write kept", kept, "r"),
         "a new mapped file": lambda: receive("write fresh", fresh, "r"),
         "save and load": lambda: receive("save", fresh, None),
         "a pipe": receive_by_pipe,
     }
-    report.compare("Go to Python, reusing the file", inward, _is_count)
+    report.compare("Go to Python", inward, _is_count)
 
-    ones, mapped = nd.ones(_COUNT, dtype="f4", device="cpu"), nd.load(kept, mmap_mode="r+")
+    ones = nd.ones(_COUNT, dtype="f4", device="cpu")
+    nd.evaluate(ones)
     mapped[...] = 0
 
-    def send_mapped() -> int:
+    def send_mapped(command: str) -> int:
         mapped[...] = ones
-        return ask("map")
+        return ask(command)
 
     def send_saved() -> int:
         np.save(fresh, np.from_dlpack(ones))
         return ask("load")
 
-    outward = {OURS: send_mapped, "save and load": send_saved}
-    report.compare("Python to Go, reusing the file", outward, _is_count)
+    outward = {
+        OURS: lambda: send_mapped("sum kept"),
+        "mapping anew": lambda: send_mapped("map"),
+        "save and load": send_saved,
+    }
+    report.compare("Python to Go", outward, _is_count)
 
 
 def run(report: Report) -> None:

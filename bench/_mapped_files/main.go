@@ -34,6 +34,7 @@ func total(a *bridge.Array) int {
 func main() {
 	kept, fresh := os.Args[1], os.Args[2]
 	ones := bridge.CPU().Ones(bridge.Float32, count)
+	check(bridge.Evaluate(ones)) // or there would be nothing to copy
 	mapped := must(bridge.CreateMappedFile(kept, bridge.Float32, count))
 	for commands := bufio.NewScanner(os.Stdin); commands.Scan(); {
 		answer := 0
@@ -48,6 +49,8 @@ func main() {
 			check(bridge.SaveFile(fresh, ones))
 		case "pipe":
 			check(bridge.Save(os.Stdout, ones))
+		case "sum kept":
+			answer = total(mapped.Ravel())
 		case "map":
 			answer = total(must(bridge.MapFile(kept, bridge.MapReadOnly)))
 		case "load":

@@ -1015,6 +1015,7 @@ func (a *Array) UnmarshalText(text []byte) error {
 	return (*array.Array)(a).UnmarshalText(text)
 }
 
+// KeepDims gives the array's reductions in a form that keeps each reduced axis,
 // with one element, so that the result broadcasts against the array:
 //
 //	centred := x.Subtract(x.KeepDims().Mean(1))

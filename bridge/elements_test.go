@@ -61,7 +61,6 @@ func TestEachReductionKeepsItsAxes(t *testing.T) {
 	}
 }
 
-//nolint:staticcheck // the deprecated forms must keep working
 func TestSpreadsAndSpacings(t *testing.T) {
 	a := bridge.FromSlice([]float64{1, 5, 2, 2}, 2, 2)
 	want(t, a.PopVar(1), []float64{4, 0})

@@ -88,6 +88,17 @@ func TestMisuseCoversEveryFunction(t *testing.T) {
 	}
 }
 
+// A twin has the fields of its internal type, and would show any that were exported.
+func TestOpaqueTypesShowNoFields(t *testing.T) {
+	for _, opaque := range []any{&bridge.Array{}, cpu, &bridge.Scope{}, &bridge.Kernel{}, &bridge.Slice{}, &bridge.Reducer{}} {
+		for _, field := range reflect.VisibleFields(reflect.TypeOf(opaque).Elem()) {
+			if field.IsExported() {
+				t.Errorf("%T shows the field %s", opaque, field.Name)
+			}
+		}
+	}
+}
+
 // trial is one call with arguments drawn at random.
 type trial struct {
 	*rand.Rand

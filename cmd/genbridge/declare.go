@@ -203,7 +203,9 @@ func (w *writer) values(d *ast.GenDecl) {
 }
 
 func (w *writer) function(f *ast.FuncDecl) {
-	w.begin(f.Name.Name, f.Doc)
+	if w.begin(f.Name.Name, f.Doc); !strings.HasPrefix(f.Doc.Text(), w.name+" ") {
+		w.refuse("its comment does not start with its name")
+	}
 	head, callee := w.name, w.qualify(w.name)
 	if f.Recv != nil {
 		receiver := f.Recv.List[0]

@@ -62,7 +62,8 @@ func TestNothingInternalGetsOut(t *testing.T) {
 		"// F is.\nfunc F() any":                     "not an operand",
 		"// T is.\ntype T struct{ Fill any }":        "not an operand",
 		"// T is.\ntype T struct{ N int; size int }": "both public and private",
-		"func F()": "no comment",
+		"// It is.\nfunc F()":                        "does not start with its name",
+		"func F()":                                   "no comment",
 	} {
 		if _, err := routine(t, declaration); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", declaration, err, want)

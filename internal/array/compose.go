@@ -116,8 +116,13 @@ func WithOpName(name string, err error) error {
 	if err == nil {
 		return nil
 	}
+	return &opError{name, Cause(err)}
+}
+
+// Cause takes any operation's name off an error.
+func Cause(err error) error {
 	if inner, ok := errors.AsType[*opError](err); ok {
-		err = inner.cause
+		return inner.cause
 	}
-	return &opError{name, err}
+	return err
 }

@@ -28,7 +28,7 @@ func TestAnUnusableDeviceKeepsItsNumberAndIsNotOffered(t *testing.T) {
 	const reason = "Tiny has no 64-bit integers"
 	first := NewDevice(backend.ID{API: backend.OpenCL}, backend.Info{GPU: true, Unusable: reason}, nil)
 	second := NewDevice(backend.ID{API: backend.OpenCL, Index: 1}, backend.Info{GPU: true, Unified: true, FP64: true}, nil)
-	defer func(real func() ([]*Device, error)) { listers[backend.OpenCL] = real }(listers[backend.OpenCL])
+	defer func(original func() ([]*Device, error)) { listers[backend.OpenCL] = original }(listers[backend.OpenCL])
 	listers[backend.OpenCL] = func() ([]*Device, error) { return []*Device{first, second}, errors.New(reason) }
 
 	for _, name := range []string{"opencl:1", "opencl", "gpu"} {

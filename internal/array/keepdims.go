@@ -1,6 +1,8 @@
 package array //bridge:export
 
-import "cmp" // KeepDims gives the array's reductions in a form that keeps each reduced axis,
+import "cmp"
+
+// KeepDims gives the array's reductions in a form that keeps each reduced axis,
 // with one element, so that the result broadcasts against the array:
 //
 //	centred := x.Subtract(x.KeepDims().Mean(1))

@@ -155,7 +155,7 @@ func CheckHostRoom(bytes int) error {
 func (s Spec) FromBytes(elements []byte) *Array {
 	a := s.Empty()
 	ordered := a
-	if s.Order != nil {
+	if len(s.Order) > 1 {
 		ordered = a.Transpose(s.Order...)
 		defer ordered.Release()
 	}

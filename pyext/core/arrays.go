@@ -66,14 +66,12 @@ var arrayFunctions = map[string]any{
 	"decode_header": decodeHeader,
 }
 
-// empty is the first step of many of Python's functions, so its error names none.
 func empty(d *array.Device, t array.DType, shape, order []int, memory array.MemoryKind) *array.Array {
-	a := array.Spec{Device: d, DType: t, Shape: shape, Order: order, Memory: memory}.Empty()
-	if err := a.Err(); err != nil {
-		return array.Failed(errors.Unwrap(err))
-	}
-	return a
+	return unnamed(array.Spec{Device: d, DType: t, Shape: shape, Order: order, Memory: memory}.Empty())
 }
+
+// unnamed takes the name off the error of a first step, which many of Python's functions share.
+func unnamed(a *array.Array) *array.Array { return a.OrFail(array.Cause(a.Err())) }
 
 // orderOf lists a copy's axes from slowest to fastest under one of NumPy's orders.
 func orderOf(a *array.Array, order string) []int {
@@ -99,17 +97,8 @@ func memoryOrder(a *array.Array, order string) []int {
 }
 
 // fromBytes is "empty" and "upload" in one crossing, which counts for small arrays.
-func fromBytes(d *array.Device, t array.DType, shape, order []int, memory array.MemoryKind, src readable) (*array.Array, error) {
-	a := empty(d, t, shape, order, memory)
-	err := a.Err()
-	if err == nil {
-		err = inOrder(a, order, func(a *array.Array) error { return a.Upload(0, src) })
-	}
-	if err != nil {
-		a.Release()
-		return nil, err
-	}
-	return a, nil
+func fromBytes(d *array.Device, t array.DType, shape, order []int, memory array.MemoryKind, src readable) *array.Array {
+	return unnamed(array.Spec{Device: d, DType: t, Shape: shape, Order: order, Memory: memory}.FromBytes(src))
 }
 
 func inOrder(a *array.Array, order []int, use func(*array.Array) error) error {

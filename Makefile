@@ -32,12 +32,14 @@ test-python: driver
 
 # The kernels in their GPU forms and with no fp64, on Mesa's software device.
 RUSTICL_GO := Backend|OpenCL|RandomGeometry|(Scan|Sort|MatMul)Shapes|ScatterLastWins
-RUSTICL_PYTHON := differential elementwise functions fusion indexing kernel range
+RUSTICL_PYTHON := test_kernel.py api/test_elementwise.py api/test_functions.py \
+	array/test_differential.py array/test_fusion.py array/test_indexing.py array/test_range.py \
+	numpy/test_numpy_einsum.py numpy/test_numpy_functions.py numpy/test_numpy_ufuncs.py
 test-rusticl: $(VENV)/with-test
 	sh .ci/on-driver rusticl go test -count=1 -run='^Test($(RUSTICL_GO))$$' \
 		./internal/op ./internal/backend/opencl ./internal/backend/gpu/...
 	sh .ci/on-driver rusticl $(PYTEST) --timeout=300 --numprocesses=auto --maxprocesses=8 -k opencl \
-		$(foreach name,$(RUSTICL_PYTHON),$(shell find python/tests -name test_$(name).py))
+		$(addprefix python/tests/,$(RUSTICL_PYTHON))
 
 # Every test that uses OpenCL, such as: make test-driver DRIVER=rusticl
 test-driver: $(VENV)/with-test

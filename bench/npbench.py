@@ -36,6 +36,9 @@ class _Namespace:
     """ndbridge's names, and NumPy's where it has none."""
 
     def __getattr__(self, name: str) -> Any:
+        if hasattr(optional("ndbridge.numpy"), "zeros"):
+            setattr(self, name, found := getattr(optional("ndbridge.numpy"), name))
+            return found
         theirs = getattr(np, name)
         found = theirs if isinstance(theirs, type | np.ufunc) else getattr(nd, name, theirs)
         if name in ("ndarray", "linalg", "reshape", "clip"):
@@ -72,7 +75,7 @@ class Program:
     def port(self, library: Library) -> Callable[..., Any]:
         module = _load(self._source("_" + _PORTS[library.name]))
         if library is NDBRIDGE:
-            vars(module)["np"] = optional("ndbridge.numpy") or _Namespace()
+            vars(module)["np"] = _Namespace()
         function: Callable[..., Any] = getattr(module, self._info["func_name"])
         return function
 

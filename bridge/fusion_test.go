@@ -71,6 +71,9 @@ var moves = func() map[string]move {
 			return wrote(total, x.SetIndex(total, bridge.Ellipsis, n%3))
 		},
 		"together": func(x, y, z A, _ int) A { return wrote(x, bridge.Evaluate(x, y, z)) },
+		"select":   func(x, y, _ A, _ int) A { return x.Index(y) },
+		"lookup":   func(x, y, _ A, n int) A { return x.Ravel().Index(y.AsType(bridge.Int32).Remainder(n).Subtract(2)) },
+		"put":      func(x, y, z A, _ int) A { return wrote(x, x.SetIndex(z.Index(y), y)) },
 		"element":  func(x, _, _ A, n int) A { return x.Ravel().Index(n) },
 		"columns": func(x, y, _ A, n int) A {
 			value := x.Index(bridge.Ellipsis, n%3).Add(y.Index(bridge.Ellipsis, 0))

@@ -70,35 +70,15 @@ func (a *Array) maskOffsets(mask *Array, axis int) *Array {
 		return Invalid(ErrIndex, "a mask of shape %s does not match the axes of shape %s from axis %d",
 			layout.Format(mask.view.Shape), layout.Format(covered.Shape), axis)
 	}
+	if _, stride, even := covered.Run(); even {
+		return mask.truePositions().scaled(stride)
+	}
 	return a.Positions(covered).compress(mask)
 }
 
-// indexOffsets checks integer indices into an axis, which reads back one flag.
+// indexOffsets checks integer indices into an axis.
 func (a *Array) indexOffsets(indices *Array, axis int) *Array {
-	if err := indices.Err(); err != nil {
-		return indices
-	}
-	if !indices.DType().Is(dtype.Integer) {
-		return Invalid(ErrIndex, "indices must be integers, not %s", indices.DType())
-	}
-	extent := a.view.Shape[axis]
-	if indices.Size() > 0 {
-		outside := indices.Less(-extent).LogicalOr(indices.GreaterEqual(extent))
-		found, err := Item[bool](outside.Any())
-		if err != nil {
-			return Failed(err)
-		}
-		if found {
-			culprit, err := indices.compress(outside).Index(0).value()
-			if err != nil {
-				return Failed(err)
-			}
-			return Failed(outOfBounds(culprit, axis, extent))
-		}
-	}
-	// Clipping keeps memory safe even if another thread changes the indices.
-	i := indices.As(Int64)
-	return Where(i.Less(0), i.Add(extent), i).Minimum(extent - 1).Maximum(0).Multiply(a.view.Strides[axis])
+	return checkedIndices(indices, axis, a.view.Shape[axis]).scaled(a.view.Strides[axis])
 }
 
 // value reads the one element of an array of any type.
@@ -140,7 +120,11 @@ func (a *Array) scatter(at elementOffsets, values *Array) error {
 		values = spread
 	}
 	// The copy keeps the values clear of the elements that they replace.
-	return a.storeAt(a.Positions(at.base).Add(at.offsets), values.Copy(), at.distinct)
+	positions := at.offsets
+	if low, high := at.base.Span(); low != 0 || high != 1 || positions.Size() != at.base.Size() {
+		positions = a.Positions(at.base).Add(positions)
+	}
+	return a.storeAt(positions, values.Copy(), at.distinct)
 }
 
 // storeAt writes values, or one value, at positions in a's storage.
@@ -157,25 +141,6 @@ func (a *Array) storeAt(positions, values *Array, distinct bool) error {
 			Count: positions.Size(), Broadcast: values.Size() == 1, Distinct: distinct,
 		}.Run(b)
 	})
-}
-
-// compress lists the elements where a mask of the same shape is true, which
-// reads back their count.
-func (a *Array) compress(mask *Array) *Array {
-	if err := FirstError(a, mask); err != nil {
-		return Failed(err)
-	}
-	if mask.Size() == 0 {
-		return a.NewEmpty(a.DType(), 0)
-	}
-	flags := mask.Ravel().AsType(Bool)
-	ranks := flags.CumSum(0)
-	count, err := Item[int](ranks.SliceAxis(0, mask.Size()-1, 1))
-	if err != nil {
-		return Failed(err)
-	}
-	out := a.NewEmpty(a.DType(), count)
-	return out.OrFail(out.storeAt(Where(flags, ranks, 0).Subtract(1), a, true))
 }
 
 // Take selects by integer indices along an axis, which their shape replaces.

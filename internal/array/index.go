@@ -165,7 +165,8 @@ func (a *Array) resolve(index []any, dims *layout.Dims) (selection, error) {
 //
 // Slices, markers and integers give a view. Arrays give a copy, and so does an
 // integer on every axis, so that an element never changes with its source.
-// Checking an array of integers, or counting a mask, waits for the device.
+// Counting a mask waits for the device, as does checking integers whose range is
+// not known.
 func (a *Array) Index(index ...any) *Array {
 	if err := cmp.Or(FirstError(index...), a.Err()); err != nil {
 		return Failed(err)
@@ -185,8 +186,37 @@ func (a *Array) Index(index ...any) *Array {
 
 // gatherIndex resolves a valid index again, since the steps keep its layout.
 func (a *Array) gatherIndex(index []any) *Array {
+	if plain, err := a.plainIndex(index); err != nil {
+		return Failed(WithOpName("index", err))
+	} else if plain != nil {
+		selected := a.Index(plain...)
+		if !selected.view.IsView() {
+			return selected
+		}
+		defer selected.Release()
+		return selected.Copy()
+	}
 	s, _ := a.resolve(index, new(layout.Dims))
 	return a.Compose("index", func(a *Array) *Array { return a.gather(a.locate(s)) })
+}
+
+// plainIndex replaces each array in an index with its value, if all are single
+// integers that can be read with no wait. Otherwise it returns nil.
+func (a *Array) plainIndex(index []any) (plain []any, err error) {
+	if a.device.info.Queued || slices.ContainsFunc(index, func(item any) bool {
+		v, isArray := item.(*Array)
+		_, isBool := item.(bool)
+		return isBool || isArray && (v.Rank() > 0 || v.DType() == Bool || v.device != a.device)
+	}) {
+		return nil, nil
+	}
+	plain = slices.Clone(index)
+	for i, item := range index {
+		if v, isArray := item.(*Array); isArray && err == nil {
+			plain[i], err = v.value()
+		}
+	}
+	return plain, err
 }
 
 // element copies the element at a position in the array's storage.
@@ -215,6 +245,11 @@ func (a *Array) SetIndex(value any, index ...any) error {
 
 // scatterIndex is to SetIndex what gatherIndex is to Index.
 func (a *Array) scatterIndex(value any, index []any) error {
+	if plain, err := a.plainIndex(index); err != nil {
+		return WithOpName("index", err)
+	} else if plain != nil {
+		return a.SetIndex(value, plain...)
+	}
 	s, _ := a.resolve(index, new(layout.Dims))
 	var temporaries Scope
 	defer temporaries.Release()

@@ -13,9 +13,9 @@ func (a *Array) Nonzero() ([]*Array, error) {
 		if a.Rank() == 0 {
 			return []*Array{Invalid(ErrShape, "the array has no dimensions")}
 		}
-		flat := in[0].Iota(a.Size()).compress(in[0])
+		flat := in[0].truePositions()
 		if a.Rank() == 1 {
-			return []*Array{flat}
+			return []*Array{flat.AsType(Int64)}
 		}
 		indices := make([]*Array, a.Rank())
 		for axis, stride := range layout.Dense(a.view.Shape, nil).Strides {
@@ -61,7 +61,7 @@ func (a *Array) UniqueAll() (Uniques, error) {
 		order := flat.ArgSort(0, Ascending)
 		sorted := flat.Take(order, 0)
 		starts := sorted.runStarts()
-		firsts := flat.Iota(a.Size()).compress(starts)
+		firsts := starts.truePositions()
 		bounds := Concat(0, firsts, flat.Positions(layout.Layout{Shape: []int{1}, Strides: []int{1}, Offset: a.Size()}))
 		inverse := flat.NewEmpty(Int64, a.view.Shape...)
 		inverse = inverse.OrFail(inverse.storeAt(order, starts.CumSum(0).Subtract(1), true))

@@ -46,12 +46,16 @@ func (a *Array) sortRows(axis int, direction Direction, positions bool) *Array {
 	if positions {
 		t = Int64
 	}
-	return a.RunPrimitive(t, rows.view.Shape, []*Array{rows}, func(b backend.Backend, s backend.Scratch, out backend.Dense) error {
+	sorted := a.RunPrimitive(t, rows.view.Shape, []*Array{rows}, func(b backend.Backend, s backend.Scratch, out backend.Dense) error {
 		return backend.Sort{
 			Scratch: s, Type: keys, Out: out, In: rows.view.Dense(),
 			Rows: rows.Size() / length, Length: length, Descending: bool(direction), Positions: positions,
 		}.Run(b)
-	}).SwapAxes(axis, -1)
+	})
+	if positions {
+		sorted.withBounds(0, length-1)
+	}
+	return sorted.SwapAxes(axis, -1)
 }
 
 // Side says where among equal elements a search places a value.

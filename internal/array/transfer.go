@@ -3,6 +3,7 @@ package array
 import (
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"unsafe"
 
 	"ndbridge/internal/backend"
@@ -35,9 +36,16 @@ func countTransfer(transfers, total backend.Counter, at, length int) {
 func (a *Array) Upload(at int, src []byte) error {
 	err := a.checkRange(at, len(src))
 	if err == nil && len(src) > 0 {
+		version, indices := a.view.Version(), a.likelyIndices(src)
+		if indices != nil {
+			src = BytesOf(indices)
+		}
 		err = a.engine().Use(nil, []*lazy.Array{&a.view}, func(b backend.Backend, _ backend.Scratch) error {
 			return b.Upload(a.view.Memory(), a.view.Offset*a.DType().Size()+at, src)
 		})
+		if err == nil && indices != nil && version >= 0 {
+			a.view.SetBounds(version+1, lazy.Bounds{Low: slices.Min(indices), High: slices.Max(indices)})
+		}
 	}
 	if err == nil {
 		countTransfer(backend.Uploads, backend.BytesUploaded, at, len(src))

@@ -19,6 +19,10 @@ type (
 	Searcher interface{ Search(Search) error }
 	// Scatterer stores values at positions.
 	Scatterer interface{ Scatter(Scatter) error }
+	// Compactor lists a mask's true elements faster than a scan and a scatter do.
+	Compactor interface {
+		Compact(Compact) (count int, err error)
+	}
 	// Multiplier has a faster matrix product than a program gives.
 	Multiplier interface{ MatMul(MatMul) error }
 )
@@ -58,6 +62,15 @@ func (r Search) Run(b Backend) error { return require(b, Searcher.Search, r) }
 
 // Run needs a Scatterer.
 func (r Scatter) Run(b Backend) error { return require(b, Scatterer.Scatter, r) }
+
+// Run needs a Compactor.
+func (r Compact) Run(b Backend) (count int, err error) {
+	err = require(b, func(c Compactor, r Compact) (err error) {
+		count, err = c.Compact(r)
+		return err
+	}, r)
+	return count, err
+}
 
 // Run uses a Multiplier, or else sums products over (Batch, M, N, K) in a program.
 func (r MatMul) Run(b Backend) error {

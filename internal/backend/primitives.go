@@ -60,6 +60,14 @@ type Scatter struct {
 	Distinct bool
 }
 
+// Compact counts the true elements of a mask, and waits. If Count is not zero, it
+// lists the int64 positions of that many in Out, and zeros for any that are gone.
+type Compact struct {
+	Scratch
+	Mask, Out     Dense
+	Length, Count int
+}
+
 // MatMul computes Out (Batch, M, N) as the product of A (Batch, M, K) and
 // B (Batch, K, N), each with three strides.
 type MatMul struct {

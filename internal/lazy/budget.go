@@ -154,7 +154,9 @@ func Settle() {
 // reclaim frees memory after an allocation has failed, and reports whether
 // another try may succeed.
 func (e *Engine) reclaim() (bool, error) {
-	collected := collecting.Load()
+	remembered, collected := e.memo.mask != nil, collecting.Load()
+	e.memo.forget(e.memo.mask)
+	e.freeRetired()
 	if collected {
 		e.collect()
 	}
@@ -170,7 +172,7 @@ func (e *Engine) reclaim() (bool, error) {
 	// The small ones are likeliest to fit, and make room for the others.
 	slices.SortStableFunc(wasteful, func(a, b *storage) int { return cmp.Compare(a.Bytes, b.Bytes) })
 	stored, err := e.storeWhatFits(wasteful)
-	return collected || stored, err
+	return remembered || collected || stored, err
 }
 
 // storeWhatFits leaves pending the values for which there is no memory.

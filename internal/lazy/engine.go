@@ -41,6 +41,7 @@ type Engine struct {
 	mu           sync.Mutex
 	collector    collector
 	budget       budget
+	memo         memo
 	scheduler    schedule.Scheduler
 	stepper      stepper
 	freeStorages freeList[storage]
@@ -73,10 +74,7 @@ func (e *Engine) Backend() backend.Backend { return e.backend }
 // do runs one operation under the lock. If memory runs out it runs it again
 // after reclaiming some, so an operation allocates before it writes.
 func (e *Engine) do(operation func() error) (err error) {
-	if !e.mu.TryLock() {
-		host.Yield()
-		e.mu.Lock()
-	}
+	e.lock()
 	defer e.unlock()
 	defer errs.RecoverFault(&err, debug.SetPanicOnFault(true))
 	e.freeRetired()
@@ -108,6 +106,13 @@ func (e *Engine) finishDespiteInterrupts() error {
 		if err := e.backend.Finish(); !errors.Is(err, errs.ErrInterrupted) {
 			return err
 		}
+	}
+}
+
+func (e *Engine) lock() {
+	if !e.mu.TryLock() {
+		host.Yield()
+		e.mu.Lock()
 	}
 }
 

@@ -163,6 +163,7 @@ func (e *Engine) Compute(out *Array, x *Expr, dense layout.Layout, kind backend.
 func (e *Engine) derive(out *Array, given *Expr, dense *layout.Layout, kind backend.Kind, now bool) error {
 	t := given.Type()
 	return e.create(out, t, dense, kind, func(s *storage) error {
+		s.facts = factsOf(given, t)
 		if (now || dense.Size() <= maxEagerElements) && e.planStep(given, t, dense) {
 			err := s.allocate()
 			if err == nil {

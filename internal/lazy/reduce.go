@@ -60,6 +60,11 @@ func (e *Engine) Reduce(out, a *Array, as dtype.DType, how Reduction, result []i
 		if err != nil {
 			return err
 		}
+		if how.Kind == kernel.ArgMin || how.Kind == kernel.ArgMax {
+			if b, fits := (Bounds{0, a.Size()/dense.Size() - 1}).within(t); fits {
+				s.facts = facts{of: t, Bounds: b}
+			}
+		}
 		x.Type, x.Reduction, x.Axes = t, how.Kind, reduced
 		return e.define(s, x, now)
 	})

@@ -37,6 +37,7 @@ type storage struct {
 	expr     *expr  // whose Expr is Pending
 	readers  *use   // heads the list of pending operands that read it
 	visit    uint64 // for the budget's walks
+	facts    facts
 	// giveBack returns borrowed memory, and is nil for the pool's.
 	giveBack func()
 }
@@ -90,7 +91,7 @@ func (s *storage) start(e *Engine, bytes int, kind backend.Kind) *storage {
 	if s.writes.Load() != 0 {
 		s.writes.Store(0)
 	}
-	s.Bytes, s.kind, s.held, s.exported = bytes, kind, true, false
+	s.Bytes, s.kind, s.held, s.exported, s.facts = bytes, kind, true, false, facts{}
 	s.handles.Add(1)
 	return s
 }
@@ -152,6 +153,7 @@ func (s *storage) deallocate() {
 func (s *storage) disown() {
 	e := s.engine
 	s.held = false
+	e.memo.forget(s)
 	e.budget.chargeIfOrphan(s)
 	if s.freeIfUnused(); e.budget.due() {
 		e.sweepSoon()

@@ -31,24 +31,36 @@ func (e *Engine) AssignPart(dst *Array, part layout.Layout, given *Expr) error {
 			from.As == dst.Type && from.layout().Same(part) {
 			return a.check()
 		}
-		if s.Pending == nil && s.readers == nil && e.planStep(given, dst.Type, &part) {
-			s.writes.Add(1)
-			e.runStep(s, &part)
-			return nil
+		var known facts
+		if dst.Type.Is(dtype.Integer) && !s.shared() && s.coveredBy(part, dst.Type) {
+			known = factsOf(given, dst.Type)
 		}
-		x, err := e.describe(given, &part)
-		if err != nil || part.Size() == 0 {
-			return err
+		err := e.assign(s, &part, dst.Type, given)
+		if err == nil {
+			s.facts = known
 		}
-		if x.IsConstant(dst.Type) && s.mayBecomeConstant(&part, dst.Type) {
-			s.writes.Add(1)
-			s.deallocate()
-			s.dropExpr()
-			return e.define(s, x, false)
-		}
-		defer e.freeExprs.put(x)
-		return e.write(&x.Expr, &target{storage: s, layout: x.Layout, dtype: dst.Type})
+		return err
 	})
+}
+
+func (e *Engine) assign(s *storage, part *layout.Layout, t dtype.DType, given *Expr) error {
+	if s.Pending == nil && s.readers == nil && e.planStep(given, t, part) {
+		s.noteWrite()
+		e.runStep(s, part)
+		return nil
+	}
+	x, err := e.describe(given, part)
+	if err != nil || part.Size() == 0 {
+		return err
+	}
+	if x.IsConstant(t) && s.mayBecomeConstant(part, t) {
+		s.noteWrite()
+		s.deallocate()
+		s.dropExpr()
+		return e.define(s, x, false)
+	}
+	defer e.freeExprs.put(x)
+	return e.write(&x.Expr, &target{storage: s, layout: x.Layout, dtype: t})
 }
 
 // mayBecomeConstant spots the filling of a new array, as by zeros and full.
@@ -61,7 +73,7 @@ func (e *Engine) write(x *schedule.Expr, to *target) error {
 	s := to.storage
 	if s.Pending != nil && s.readers == nil && s.coveredBy(to.layout, to.dtype) {
 		// Nothing else needs the old value, so it is inlined or never computed.
-		s.writes.Add(1)
+		s.noteWrite()
 		return e.run(x, to)
 	}
 	source := copiedWhole(x, to)
@@ -111,7 +123,7 @@ func (e *Engine) barrier(s *storage, part *target, exempt *storage) (spared bool
 	if err := e.store(s); err != nil {
 		return false, err
 	}
-	s.writes.Add(1)
+	s.noteWrite()
 	for u, bystanders := s.readers, 0; u != nil; {
 		if part != nil && bystanders < maxBystanders && !u.reads(part) {
 			u, bystanders = u.next, bystanders+1

@@ -51,6 +51,9 @@ func RunPrimitives(t *testing.T, b backend.Backend) {
 	r.run("Sort", testSort)
 	r.run("Search", testSearch)
 	r.run("Scatter", testScatter)
+	if _, has := backend.As[backend.Compactor](b); has {
+		r.run("Compact", testCompact)
+	}
 	RunMatMul(t, b)
 }
 

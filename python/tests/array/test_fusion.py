@@ -197,3 +197,38 @@ def test_a_pending_reduction_lets_go_of_a_large_input(device, counted):
     del a
     assert counted().live_bytes < 2**20
     assert int(greatest) == 1
+
+
+def test_checked_indices_are_not_checked_again(device, counted):
+    host = np.random.default_rng(0).integers(-LARGE, LARGE, LARGE)
+    a, b, _ = inputs(LARGE)
+    indices = nd.asarray(host)
+    nd.evaluate(a[indices])
+    counted()
+    result = a[indices] * b[indices[::-1]] + a[(indices * 3 + 1) % LARGE]
+    nd.evaluate(result)
+    change = counted()
+    assert (change.kernels_launched, change.downloads) == (1, 0)
+    x, y = a.numpy(), b.numpy()
+    assert_same(result, x[host] * y[host[::-1]] + x[(host * 3 + 1) % LARGE])
+    with pytest.raises(IndexError):
+        a[:100][indices]
+    indices[5:6] += 2 * LARGE
+    with pytest.raises(IndexError, match=f"index {host[5] + 2 * LARGE} is out of bounds"):
+        a[indices]
+    assert_same(a[indices[6:]], x[host[6:]])
+
+
+def test_a_mask_is_counted_once_until_it_is_written(device, counted):
+    a, b, _ = inputs(LARGE)
+    x, y = a.numpy(), b.numpy()
+    mask, chosen = a > b, x > y
+    counted()
+    a[mask] = a[mask] * b[mask]
+    assert counted().downloads == 1
+    x[chosen] *= y[chosen]
+    assert_same(a[mask], x[chosen])
+    assert_same(a[mask[::-1]], x[chosen[::-1]])
+    assert_same(b[mask], y[chosen])
+    mask[:100] = chosen[:100] = True
+    assert_same(a[mask], x[chosen])

@@ -47,7 +47,7 @@ func (s *survey) addEscapes(r request) error {
 		for _, n := range notes {
 			for _, p := range n.parameters {
 				verdict, known := verdicts[parameter{path, p.place, p.name}]
-				if !known { // as for a generic function, or one in assembly
+				if !known { // as for a function in assembly
 					verdict = escapesToHeap
 				}
 				n.Escapes = append(n.Escapes, verdict)

@@ -69,7 +69,9 @@ func (s *survey) addFunction(key string, f *types.Func) *note {
 	}
 	d := s.declarationsOf(f.Pkg())[name]
 	n := &note{Doc: d.doc, Signature: d.signature, Names: namesOf(signature), parameters: d.parameters}
-	if d.parameters != nil && mayKeep(signature) {
+	// The compiler's verdict on a generic function holds only for the instances that it saw.
+	generic := signature.TypeParams() != nil || signature.RecvTypeParams() != nil
+	if d.parameters != nil && !generic && mayKeep(signature) {
 		s.undecided[f.Pkg().Path()] = append(s.undecided[f.Pkg().Path()], n)
 	}
 	s.notes[key] = n

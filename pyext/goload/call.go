@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"ndbridge/internal/dtype"
 	"ndbridge/internal/host"
 	"ndbridge/pyext/goload/link"
 )
@@ -19,11 +20,11 @@ type call struct {
 	activity
 	in  decoder
 	out encoder
-	// argument is the one being read, or -1.
-	argument int
 	// values are the Go function's arguments and then its results, and pointers point to them.
-	values   []reflect.Value
-	pointers Values
+	values, results []reflect.Value
+	pointers        Values
+	// holders are the values that may keep memory alive.
+	holders []reflect.Value
 }
 
 func (f *function) newCall() *call {
@@ -32,7 +33,11 @@ func (f *function) newCall() *call {
 		for _, of := range slices.AppendSeq(slices.Collect(f.of.Ins()), f.of.Outs()) {
 			pointer := reflect.New(of)
 			c.values, c.pointers = append(c.values, pointer.Elem()), append(c.pointers, pointer.Interface())
+			if dtypes[of.Kind()] == dtype.None {
+				c.holders = append(c.holders, pointer.Elem())
+			}
 		}
+		c.results = c.values[f.of.NumIn():]
 	}
 	return c
 }
@@ -42,7 +47,7 @@ func (f *function) invoke(request, room []item, thread uintptr, mainThread bool)
 	if !reused {
 		c = f.newCall()
 	}
-	c.in.items, c.out.items, c.thread, c.mainThread, c.argument = request, room, thread, mainThread, -1
+	c.in.items, c.out.items, c.thread, c.mainThread, c.in.argument = request, room, thread, mainThread, -1
 	status = c.attempt()
 	c.in.end()
 	if failure := c.leave(); failure != nil && (status == statusOK || c.out.items[0].tag != tagPython) {
@@ -55,8 +60,12 @@ func (f *function) invoke(request, room []item, thread uintptr, mainThread bool)
 }
 
 func (c *call) reset() {
-	for _, v := range c.values {
+	for _, v := range c.holders {
 		v.SetZero()
+	}
+	if c.serial == 0 && c.in.ends == nil && c.in.immutables == nil && c.cancel == nil {
+		c.out.items, c.out.levels = nil, 0
+		return
 	}
 	clear(c.in.objects)
 	clear(c.monitors)
@@ -70,7 +79,10 @@ func (c *call) attempt() (status int) {
 			status = c.explain(cause)
 		}
 	}()
-	c.enter(&c.in)
+	shared, copied := c.survey()
+	if shared {
+		c.enter(&c.in, c.f.monitor)
+	}
 	c.in.origin.serial = c.serial
 	if len(c.monitors) > 0 {
 		c.in.origin.monitor = c.monitors[0]
@@ -78,9 +90,26 @@ func (c *call) attempt() (status int) {
 			c.out.monitor = c.in.objects[0].monitor
 		}
 	}
-	c.in.copyKept(c.f.Lends)
+	if copied {
+		c.in.copyKept(c.f.Lends)
+	}
 	c.f.run(c)
 	return statusOK
+}
+
+// survey says whether other threads or callbacks can concern the call, and
+// whether any slice may need a copy. Most calls are spared both.
+func (c *call) survey() (shared, copied bool) {
+	for i := range c.in.items {
+		switch it := &c.in.items[i]; it.tag {
+		case tagObject, tagPython:
+			shared = true
+		case tagSlice:
+			// A receiver may have been given as plain data too.
+			copied = copied || !c.f.lendsAll || it.dtype() == dtype.Bool || c.f.owner != nil && c.in.items[0].tag != tagObject
+		}
+	}
+	return shared || c.f.monitor != nil || heldObjects.Load() > 0, copied
 }
 
 // panicked is a panic of the user's code.
@@ -107,22 +136,28 @@ func errorOf(cause any) error {
 
 // explain replaces the reply by the description of a panic.
 func (c *call) explain(cause any) (status int) {
-	r, is := cause.(refusal)
-	if !is {
+	r, is := cause.(verbatim)
+	if partial, isPartial := cause.(refusal); isPartial {
+		r = verbatim{partial.status, fmt.Sprintf("%s: %s %s", c.f.label(), c.subjectOf(partial), partial.text)}
+	} else if !is {
 		return c.raise(errorOf(cause))
 	}
-	subject := "the result"
-	if i := c.argument; i >= 0 && r.status == statusOutOfRange {
-		subject = "argument " + c.f.Names[i]
-	} else if i >= 0 {
-		subject = fmt.Sprintf("argument %s (%s)", c.f.Names[i], c.f.Parameters[i].Go)
-	}
-	if c.in.exact || c.out.exact {
-		subject = "the state"
-	}
 	c.restartReply()
-	c.out.putString(tagText, fmt.Sprintf("%s: %s %s", c.f.label(), subject, r.text))
+	c.out.putString(tagText, r.text)
 	return r.status
+}
+
+func (c *call) subjectOf(r refusal) string {
+	switch i := c.in.argument; {
+	case c.in.exact || c.out.exact:
+		return "the state"
+	case i < 0:
+		return "the result"
+	case r.status == statusOutOfRange:
+		return "argument " + c.f.Names[i]
+	default:
+		return fmt.Sprintf("argument %s (%s)", c.f.Names[i], c.f.Parameters[i].Go)
+	}
 }
 
 func (c *call) restartReply() {
@@ -152,9 +187,9 @@ func (c *call) raise(err error) (status int) {
 
 // read fills a value from the next argument.
 func (c *call) read(parameter int, to reflect.Value) {
-	c.argument, c.in.lend = parameter, parameter < len(c.f.Lends) && c.f.Lends[parameter]
+	c.in.argument, c.in.lend = parameter, parameter < len(c.f.Lends) && c.f.Lends[parameter]
 	c.f.Parameters[parameter].read(&c.in, to)
-	c.argument = -1
+	c.in.argument = -1
 }
 
 // take reads the next argument into a new value.
@@ -164,15 +199,18 @@ func (c *call) take(parameter int) reflect.Value {
 	return v
 }
 
-// self reads the receiver of an operation, and returns what it points to.
-func (c *call) self() reflect.Value {
-	if it := &c.in.items[0]; it.tag == tagObject && c.in.objects[it.word].class == c.f.owner {
-		return c.in.objects[c.in.next().word].pointer.Elem()
+// object reads the receiver of an operation.
+func (c *call) object() *object {
+	it := c.in.next()
+	if it.tag != tagObject || c.in.objects[it.word].class != c.f.owner {
+		c.in.argument = 0
+		refuse(statusWrongType, "is no object of this class")
 	}
-	c.argument = 0
-	refuse(statusWrongType, "is no object of this class")
-	return reflect.Value{}
+	return c.in.objects[it.word]
 }
+
+// self is the value that the receiver points to.
+func (c *call) self() reflect.Value { return c.object().pointer.Elem() }
 
 func (c *call) readArguments() {
 	values := c.values
@@ -225,23 +263,25 @@ func (c *call) newContext() context.Context {
 
 // reflectively calls a function with the arguments from a position on.
 func (c *call) reflectively(f reflect.Value, first int) {
-	callWith, count := f.Call, c.f.of.NumIn()
+	callWith, count := f.Call, len(c.values)-len(c.results)
 	if c.f.Variadic {
 		callWith = f.CallSlice
 	}
 	for i, result := range callWith(c.values[first:count]) {
-		c.values[count+i].Set(result)
+		c.results[i].Set(result)
 	}
 }
 
 func (c *call) writeResults() {
-	f := c.f
-	results := c.values[len(c.values)-f.of.NumOut():]
-	if f.releases {
+	f, results := c.f, c.results
+	if f.releases && f.givesArrays {
 		defer c.releaseArrays(results)
 	}
 	if f.Fails && !results[len(f.Results)].IsNil() {
 		check(results[len(f.Results)].Interface().(error))
+	}
+	if c.in.immutables != nil {
+		c.checkImmutables()
 	}
 	if len(f.Results) > 1 {
 		c.out.put(tagTuple, int64(len(f.Results)))

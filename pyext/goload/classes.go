@@ -136,6 +136,10 @@ func bindAttribute(name string, n note, of reflect.Type, owner *converter, find 
 	a.Set = operation(owner, name, signature{Parameters: append(slices.Clip(self), t)}, func(c *call) {
 		find(c).Set(c.take(len(self)))
 	})
+	if owner == nil {
+		a.Get.monitor = new(monitor)
+		a.Set.monitor = a.Get.monitor
+	}
 	if t.contains(isUnbound) {
 		a.Refusal = fmt.Sprintf("it has type %s, and Python has nothing like an unsafe.Pointer", t.Go)
 		a.Get.Refusal, a.Set.Refusal = a.Refusal, a.Refusal

@@ -65,10 +65,14 @@ type function struct {
 	of reflect.Type
 	// releases says that no object takes part, so that an array among the
 	// arguments ends with the call, and one among the results passes to Python.
-	releases bool
+	releases, givesArrays bool
+	// lendsAll says that no argument can hold a slice that needs a copy.
+	lendsAll bool
 	// independent results share nothing with the receiver.
 	independent bool
-	calls       sync.Pool
+	// monitor guards a package's variable.
+	monitor *monitor
+	calls   sync.Pool
 }
 
 var functions []*function
@@ -126,6 +130,8 @@ func (f *function) decideLending(escapes []escape) {
 	live := func(t *converter) bool { return t.contains(isLive) }
 	liveResults := slices.ContainsFunc(f.Results, live)
 	f.releases = f.owner == nil && !liveResults && !slices.ContainsFunc(f.Parameters, live)
+	f.givesArrays = slices.ContainsFunc(f.Results, func(t *converter) bool { return t.Kind == kindArray })
+	f.lendsAll = true
 	for i, t := range f.Parameters {
 		harmless := escape(0)
 		if !liveResults {
@@ -139,6 +145,8 @@ func (f *function) decideLending(escapes []escape) {
 		// An array holds pointers to what a view of it would keep, so its verdict says too little.
 		proven := escapes[i]&^harmless == 0 && t.Kind != kindArray
 		f.Lends = append(f.Lends, lends || proven)
+		sliceless := t.Kind == kindNumber || t.Kind == kindString || i < f.receivers() && t.Kind == kindReference
+		f.lendsAll = f.lendsAll && (lends || proven || sliceless)
 	}
 }
 

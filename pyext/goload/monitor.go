@@ -56,8 +56,8 @@ type activity struct {
 	cancel  context.CancelFunc
 }
 
-// enter waits until the call has all its objects to itself.
-func (a *activity) enter(d *decoder) {
+// enter waits until the call has all its objects to itself, and any monitor of its own.
+func (a *activity) enter(d *decoder, own *monitor) {
 	mu.Lock()
 	defer mu.Unlock()
 	lastSerial++
@@ -67,6 +67,9 @@ func (a *activity) enter(d *decoder) {
 			a.admitters, a.suspect = v.admitters, v.suspect
 			break
 		}
+	}
+	if own != nil {
+		a.monitors = append(a.monitors, own)
 	}
 	d.findObjects()
 	for _, o := range d.objects {
@@ -133,6 +136,9 @@ func without[T comparable](list []T, member T) []T {
 
 // leave returns what a callback raised, if anything.
 func (a *activity) leave() error {
+	if a.serial == 0 {
+		return nil
+	}
 	mu.Lock()
 	defer mu.Unlock()
 	for _, m := range a.monitors {

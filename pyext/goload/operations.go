@@ -114,13 +114,24 @@ func (t *converter) bindElements() {
 var hashSeed = maphash.MakeSeed()
 
 // bindEquality makes a struct that Go treats as a value, such as a point, compare as one.
+// One that Go gave as a pointer is equal only to itself, as it is in Go.
 func (t *converter) bindEquality() {
 	if !isRecord(t.of) || t.of.NumMethod() != reflect.PointerTo(t.of).NumMethod() {
 		return
 	}
-	t.addOperation("equals", t.takingSelf(t), func(c *call) { c.out.putBool(c.self().Equal(c.take(1))) })
+	comparand := func(c *call) any {
+		o := c.object()
+		if o.provenance == fromPointer {
+			return o.pointer.Interface()
+		}
+		return o.pointer.Elem().Interface()
+	}
+	t.addOperation("equals", t.takingSelf(t), func(c *call) {
+		a, b := comparand(c), comparand(c)
+		c.out.putBool(a == b)
+	})
 	t.addOperation("hash", t.takingSelf(), func(c *call) {
-		c.out.put(tagInt, int64(maphash.Comparable(hashSeed, c.self().Interface())))
+		c.out.put(tagInt, int64(maphash.Comparable(hashSeed, comparand(c))))
 	})
 }
 

@@ -3,6 +3,7 @@ package goload
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -28,6 +29,8 @@ func (t *converter) asSlice() {
 		case it.tag == tagSlice:
 			// Every slice has the same header. reflect.SliceAt would allocate one.
 			*(*[]byte)(unsafe.Pointer(to.UnsafeAddr())) = unsafe.Slice((*byte)(d.elements(it, t)), it.word)
+		case it.tag == tagBytes && t.DType == dtype.Uint8:
+			to.SetBytes(d.copyBytes(it.bytes()))
 		case d.exact:
 			t.decodeStoredSlice(d, it, to)
 		default:
@@ -47,6 +50,29 @@ func (t *converter) asSlice() {
 		e.putArray(a, true)
 	}
 	t.encodeData = t.encode
+}
+
+// immutable is Go's copy of a bytes object, which is an argument.
+type immutable struct {
+	argument       int
+	original, copy []byte
+}
+
+func (d *decoder) copyBytes(original []byte) []byte {
+	reserve(len(original))
+	copied := append(make([]byte, 0, len(original)), original...)
+	d.immutables = append(d.immutables, immutable{d.argument, original, copied})
+	return copied
+}
+
+// checkImmutables refuses a call whose writes would be lost.
+func (c *call) checkImmutables() {
+	for _, b := range c.in.immutables {
+		if !bytes.Equal(b.original, b.copy) {
+			panic(verbatim{statusWrongValue, fmt.Sprintf("%s changed argument %s, which is read-only. "+
+				"The bytes are intact: pass a writeable copy, such as a bytearray", c.f.label(), c.f.Names[b.argument])})
+		}
+	}
 }
 
 // decodeStoredSlice reads the name of a dtype, and the elements' bytes.
@@ -114,21 +140,15 @@ func (d *decoder) copyOf(it *item) []byte {
 // writes it back afterwards. Slices that overlap go on doing so, in one copy.
 // lends says which values need none, and beyond its end none is spared.
 func (d *decoder) copyKept(lends []bool) {
-	items := d.items
-	if !slices.ContainsFunc(items, func(it item) bool { return it.tag == tagSlice }) {
+	items, needed := d.items, false
+	eachSlice(items, lends, func(_ *item, kept bool) { needed = needed || kept })
+	if !needed {
 		return
 	}
 	var regions []region
-	for value, rest := 0, items; len(rest) > 0; value++ {
-		n := extent(rest)
-		for i := range rest[:n] {
-			if it := &rest[i]; it.tag == tagSlice && it.word > 0 {
-				kept := value >= len(lends) || !lends[value] || it.hasOddBools()
-				regions = append(regions, region{start: it.extra, end: it.extra + int64(len(it.memory())), kept: kept})
-			}
-		}
-		rest = rest[n:]
-	}
+	eachSlice(items, lends, func(it *item, kept bool) {
+		regions = append(regions, region{start: it.extra, end: it.extra + int64(len(it.memory())), kept: kept})
+	})
 	copies := slices.DeleteFunc(merge(regions), func(r region) bool { return !r.kept })
 	for i, r := range copies {
 		// The copy is aligned as the original is, for any type of element.
@@ -139,15 +159,26 @@ func (d *decoder) copyKept(lends []bool) {
 		copies[i].copy = unsafe.Slice((*byte)(unsafe.Pointer(&block[0])), skew+size)[skew:]
 		copy(copies[i].copy, unsafe.Slice((*byte)(pointerTo(r.start)), size))
 	}
-	if d.copies = copies; len(copies) > 0 {
-		d.ends = append(d.ends, func() { d.writeBack(items) })
-	}
+	d.copies, d.ends = copies, append(d.ends, func() { d.writeBack(items) })
 	for i := range items {
 		if it := &items[i]; it.tag == tagSlice && it.word > 0 && it.hasOddBools() {
 			for copied, at := d.copyOf(it), 0; at < len(copied); at++ {
 				copied[at] = min(copied[at], 1)
 			}
 		}
+	}
+}
+
+// eachSlice visits those that have elements.
+func eachSlice(items []item, lends []bool, visit func(it *item, kept bool)) {
+	for value := 0; len(items) > 0; value++ {
+		n := extent(items)
+		for i := range n {
+			if it := &items[i]; it.tag == tagSlice && it.word > 0 {
+				visit(it, value >= len(lends) || !lends[value] || it.hasOddBools())
+			}
+		}
+		items = items[n:]
 	}
 }
 

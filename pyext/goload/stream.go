@@ -16,6 +16,9 @@ type refusal struct {
 	text   string
 }
 
+// verbatim is a refusal whose text is the whole message.
+type verbatim refusal
+
 func refuse(status int, format string, args ...any) {
 	panic(refusal{status, fmt.Sprintf(format, args...)})
 }
@@ -45,6 +48,9 @@ type decoder struct {
 	lend bool
 	// exact says that it is a pickle's state.
 	exact bool
+	// argument is the one being read, or -1.
+	argument   int
+	immutables []immutable
 	// copies stand in for the slices that may be kept.
 	copies []region
 	// ends undo, when the call is over, what was lent.

@@ -40,7 +40,7 @@ const int64_t* guest_set_default(const int64_t* device);
 // guest_request.c
 // What a parameter takes with no help from Python: values for one tag of item.
 typedef struct {
-  uint8_t tag, dtype, read_only, nilable;
+  uint8_t tag, dtype, read_only, nilable, takes_bytes;
 } Slot;
 
 #define INLINE_ITEMS 16

@@ -185,6 +185,11 @@ bool items_add_plain(Items* items, Guest* guest, Slot slot, PyObject* object) {
     case ND_ITEM_TEXT:
       return PyUnicode_Check(object) && encode_text(object, item);
     case ND_ITEM_SLICE:
+      if (slot.takes_bytes && PyBytes_Check(object)) {
+        int64_t length = PyBytes_Size(object), start = (intptr_t)PyBytes_AsString(object);
+        *item = (nd_item){slot.read_only ? ND_ITEM_SLICE : ND_ITEM_BYTES, slot.dtype | ND_READ_ONLY, length, start};
+        return true;
+      }
       return encode_slice(items, object, slot.dtype | (slot.read_only ? ND_READ_ONLY : 0), item);
     case ND_ITEM_ARRAY:
       return encode_array(items, object, ND_LEND_WRITABLE, item);

@@ -89,7 +89,7 @@ class Type(TypedDict, total=False):
     implementers: list[int]  # of an interface
     encoding: Literal["binary", "gob", "value"]  # of pickles
     hidden: str  # a field that is not exported
-    never_nil: bool  # an array of ABI 1
+    abi1: bool  # of an old library, which takes no nil array and no bytes
 
 
 class Constant(TypedDict, total=False):
@@ -145,7 +145,7 @@ def from_abi1(old: dict[str, Any]) -> Description:
     types: list[Type] = []
 
     def add(kind: Kind, go: str, dtype: int) -> int:
-        described: Type = {"kind": kind, "go": go, "id": go, "dtype": dtype, "never_nil": True}
+        described: Type = {"kind": kind, "go": go, "id": go, "dtype": dtype, "abi1": True}
         if kind == "slice":
             described["elem"] = add("number", go.removeprefix("[]"), dtype)
         types.append(described)

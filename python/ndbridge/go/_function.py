@@ -48,7 +48,7 @@ class Binding:
     def make(self, kind: type[shim.GuestFunction], module: str = "") -> shim.GuestFunction:
         described = self.described
         results = [self.home.converter(n) for n in described.get("results", ())]
-        slots = b"".join(converter.slot() for converter in self.parameters + results)
+        slots = b"".join(bytes(converter.slot()) for converter in self.parameters + results)
         names = tuple(self.names) if self._takes_plain_calls() else None
         self.function = kind(
             self.home.guest, self, described["number"], len(self.parameters), names, slots
@@ -56,10 +56,17 @@ class Binding:
         doc = f"{described.get('source', '')}\n\n{described.get('doc', '')}".strip()
         if self.refusal:
             doc += f"\n\nPython cannot call it: {self.refusal}."
+        elif kept := self._kept():
+            doc += f"\n\nGo may keep {', '.join(kept)}, and so gets a copy that is written back."
         vars(self.function).update(
             __name__=described["name"], __qualname__=self.name, __module__=module, __doc__=doc
         )
         return self.function
+
+    def _kept(self) -> list[str]:
+        lends = self.described.get("lends", ())
+        kept = [i for i, lent in enumerate(lends) if not lent]
+        return [self.names[i] for i in kept if self.parameters[i].type["kind"] == "slice"]
 
     def _takes_plain_calls(self) -> bool:
         return not (self.refusal or self.described.get("variadic"))

@@ -79,7 +79,7 @@ def make_module(library: Any, package: Package, name: str, position: int) -> Mod
     for _, group in itertools.groupby(package.get("functions", ()), operator.itemgetter("name")):
         listed = list(group)
         generic = "instance" in listed[0]
-        bindings.append(GenericBinding(library, listed) if generic else Binding(library, *listed))
+        bindings.append(GenericBinding(library, listed) if generic else Binding(library, listed[0]))
     for binding in bindings:
         binding.holder = lambda: module
         members[binding.name] = binding.make(shim.GuestFunction, name)
@@ -93,7 +93,8 @@ def make_module(library: Any, package: Package, name: str, position: int) -> Mod
         cls = members[sentinel["name"]] = make_sentinel_class(library, sentinel, locate)
         library.sentinels[sentinel["number"]] = cls
         library.enrol(cls, package["path"])
-    vars(module).update(members, __all__=[*members, *variables])
+    readable = [v["name"] for v in package.get("variables", ()) if "refusal" not in v]
+    vars(module).update(members, __all__=[*members, *readable])
     return module
 
 

@@ -239,7 +239,7 @@ class Elements(Protocol):
 
     def __iter__(self) -> Iterator[Any]:
         data = self._data()
-        return iter(data.tolist() if isinstance(data, Array) else data)
+        yield from data.tolist() if isinstance(data, Array) else data
 
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, slice):

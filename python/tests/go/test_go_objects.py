@@ -64,6 +64,15 @@ def test_pointers_keep_their_identity_and_values_are_copied(m):
     assert size.Y == 4
 
 
+def test_values_compare_by_value_and_pointers_by_identity(m):
+    *_, by_value, by_pointer, _, _, _ = m.NewEverything().Any
+    assert {by_value: 1}[m.Point(X=1, Y=2)] == 1
+    assert by_pointer != m.Point(X=3, Y=4)
+    seen = {by_pointer}
+    by_pointer.X = 0
+    assert by_pointer in seen
+
+
 def test_an_interface_takes_what_implements_it(m):
     assert type(m.Largest(m.Point())) is m.Point
     hidden = m.Largest(m.Secret(), m.Box())
@@ -135,6 +144,8 @@ def test_help_shows_the_comments(m):
     ):
         assert comment in text
     assert "X runs to the right" in m.Box.X.__doc__
+    assert "may keep data" in m.NewStore.__doc__
+    assert "may keep" not in m.Store.Address.__doc__
 
 
 @pytest.mark.parametrize("duplicate", [pickled, copy.deepcopy])

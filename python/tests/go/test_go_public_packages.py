@@ -124,7 +124,7 @@ def test_png(go, rng):
     go.png.Encode(file, picture)
     decoded = go.png.Decode(io.BytesIO(file.getvalue()))
     assert (type(decoded), decoded.Bounds()) == (go.image.Gray, picture.Bounds())
-    assert decoded.At(1, 2).Y == pixels[9]
+    assert pixels[9] == decoded.At(1, 2).Y
     with pytest.raises(go.png.FormatError):
         go.png.Decode(io.BytesIO(b"not a picture"))
 
@@ -141,6 +141,8 @@ def test_gzip(go):
         text[:5],
         9999,
     )
+    with pytest.raises(ValueError, match="changed argument p, which is read-only"):
+        go.gzip.NewReader(io.BytesIO(file.getvalue())).Read(bytes(4))
     with pytest.raises(go.gzip.ErrHeader):
         go.gzip.NewReader(io.BytesIO(text))
 

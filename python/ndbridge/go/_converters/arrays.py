@@ -11,13 +11,19 @@ from ..._api.creation import asarray, from_dlpack
 from ..._array import Array, baseclass
 from ..._runtime import shim
 from ..._runtime.core import runtime
-from .base import EXACT, MISFIT, NEAR, Converter, Crossing, Refusal, Tag
+from .base import EXACT, MISFIT, NEAR, Converter, Crossing, Refusal, Slot, Tag
 from .scalars import dtype_of
 
 _READ_ONLY = 1 << 8  # as in pyext/crossing/crossing.h
 _INTACT = "The array itself is intact: pass a writeable copy"
 # The Python numbers that NumPy turns into each kind of dtype with no loss but rounding.
-_LITERALS = {"b": {bool}, "i": {int}, "u": {int}, "f": {int, float}, "c": {int, float, complex}}
+_LITERALS: dict[str, set[type]] = {
+    "b": {bool},
+    "i": {int},
+    "u": {int},
+    "f": {int, float},
+    "c": {int, float, complex},
+}
 
 
 def same_bits(a: Any, b: Any) -> bool:
@@ -73,8 +79,10 @@ def _refusal(value: object, error: Exception) -> Refusal:
 class Slice(Converter):
     nilable = True
 
-    def slot(self) -> bytes:
-        return bytes((Tag.SLICE, self.type["dtype"], self.type.get("read_only", 0), 1))
+    def slot(self) -> Slot:
+        takes_bytes = dtype_of(self) == np.uint8 and not self.type.get("abi1")
+        read_only = self.type.get("read_only", False)
+        return Slot(Tag.SLICE, self.type["dtype"], read_only, True, takes_bytes)
 
     def _convert_object(self, value: Any, crossing: Crossing) -> Any:
         if value._type["kind"] != "slice" and hasattr(value, "__array__"):
@@ -122,7 +130,7 @@ class Slice(Converter):
         dtype = dtype_of(self)
         if not np.can_cast(array.dtype, dtype):
             raise TypeError(f'it holds {array.dtype}: pass x.astype("{dtype}")')
-        return np.require(array, dtype, "CA")
+        return np.require(array, dtype, ["C", "A"])
 
     def _collect(self, value: Any, crossing: Crossing) -> Any:
         """Make an array of what has no memory to lend."""
@@ -166,12 +174,12 @@ class Slice(Converter):
 class AnyArray(Converter):
     nilable = True
 
-    def slot(self) -> bytes:
-        return bytes((Tag.ARRAY, 0, 0, not self.type.get("never_nil")))
+    def slot(self) -> Slot:
+        return Slot(Tag.ARRAY, nilable=not self.type.get("abi1"))
 
     def convert(self, value: Any, crossing: Crossing) -> Any:
         if value is None:
-            if self.type.get("never_nil"):
+            if self.type.get("abi1"):
                 raise Refusal("cannot take None in a library this old: rebuild it")
             return None
         if isinstance(value, shim.GuestObject):

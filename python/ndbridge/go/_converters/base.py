@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+import numpy as np
 
 from ..._runtime import shim
 from .._description import Type
@@ -18,6 +20,7 @@ from .._errors import GoError
 EXACT, NEAR, BOXED, MISFIT = 0, 1, 5, 1000
 
 _CONTAINERS = (list, tuple, set, frozenset, Mapping)
+_LEAVES = {int, float, bool, str, bytes, np.ndarray, np.float64}  # quicker to test for
 
 
 class Tag(enum.IntEnum):
@@ -25,6 +28,16 @@ class Tag(enum.IntEnum):
 
     NONE, BOOL, INT, UINT, FLOAT, COMPLEX, TEXT = range(7)
     SLICE, ARRAY, OBJECT = range(8, 11)
+
+
+class Slot(NamedTuple):
+    """What a parameter takes with no help from Python, as the shim's struct of this name."""
+
+    tag: Tag
+    dtype: int = 0
+    read_only: bool = False
+    nilable: bool = False
+    takes_bytes: bool = False
 
 
 class Context(Protocol):
@@ -100,7 +113,7 @@ def check_count(count: int) -> None:
 
 def check_size(value: object, slack: int = 0) -> None:
     """Refuse a cycle, or sharing that would multiply out beyond the limit, before any work."""
-    if isinstance(value, _CONTAINERS):
+    if type(value) not in _LEAVES and isinstance(value, _CONTAINERS):
         _measure(value, -slack, {})
 
 
@@ -109,6 +122,8 @@ class Converter:
 
     nilable: ClassVar[bool] = False
     wanted = "a Go object"
+    # A Python type whose every value can cross as it is.
+    unconverted: type | None = None
 
     def __init__(self, context: Context, number: int) -> None:
         self.context, self.number, self.type = context, number, context.types[number]
@@ -118,13 +133,12 @@ class Converter:
     def elem(self) -> Converter:
         return self.context.converter(self.type["elem"])
 
-    def slot(self) -> bytes:
-        """Return the shim's struct of that name."""
-        return bytes((Tag.OBJECT, 0, 0, self.nilable))
+    def slot(self) -> Slot:
+        return Slot(Tag.OBJECT, nilable=self.nilable)
 
     def convert(self, value: Any, crossing: Crossing) -> Any:
-        if value is None and self.nilable:
-            return None
+        if type(value) is self.unconverted or (value is None and self.nilable):
+            return value
         if isinstance(value, GoError):
             value = self._object_in(value)
         if isinstance(value, shim.GuestObject):

@@ -11,7 +11,7 @@ import numpy as np
 from ..._array import Array
 from ..._runtime import shim
 from .arrays import Slice, same_bits
-from .base import BOXED, EXACT, MISFIT, Converter, Crossing, Refusal, check_count
+from .base import BOXED, EXACT, MISFIT, Converter, Crossing, Refusal, Slot, Tag, check_count
 from .scalars import dtype_of
 
 
@@ -80,7 +80,8 @@ class Map(Converter):
     def _convert(self, value: Any, crossing: Crossing) -> Any:
         if not isinstance(value, Mapping):
             raise self.refuse(value)
-        keys, elems, converted = self.key, self.elem, []
+        keys, elems = self.key, self.elem
+        converted: list[Any] = []
         for key, item in value.items():
             try:
                 converted += keys.convert(key, crossing), elems.convert(item, crossing)
@@ -103,7 +104,7 @@ class Struct(Converter):
         if not isinstance(value, Mapping):
             own = f"a {self.go} or " if "name" in self.type else ""
             raise Refusal(f"takes {own}a dict of its fields, not {type(value).__name__}")
-        converted = []
+        converted: list[Any] = []
         for name, item in value.items():
             if name not in self._fields:
                 fields = ", ".join(self._fields) or "none"
@@ -131,8 +132,8 @@ class Pointer(Converter):
     def _convert_object(self, value: shim.GuestObject, crossing: Crossing) -> Any:
         return [super()._convert_object(value, crossing)]
 
-    def slot(self) -> bytes:
-        return bytes((0, 0, 0, 1))
+    def slot(self) -> Slot:
+        return Slot(Tag.NONE, nilable=True)
 
     def _convert(self, value: Any, crossing: Crossing) -> Any:
         if "source" not in self.type:

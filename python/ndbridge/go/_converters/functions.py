@@ -10,7 +10,7 @@ import numpy as np
 
 from .._errors import GoError
 from .arrays import Slice
-from .base import EXACT, MISFIT, NEAR, Converter, Crossing, Refusal, check_size
+from .base import EXACT, MISFIT, NEAR, Converter, Crossing, Refusal, Slot, Tag, check_size
 from .scalars import dtype_of
 
 
@@ -38,7 +38,12 @@ class Func(Converter):
     def _convert(self, value: Any, crossing: Crossing) -> Any:
         if not callable(value):
             raise self.refuse(value)
-        return functools.partial(self._call_back, value)
+        return functools.partial(self._call_back if self._has_slices else self._reply, value)
+
+    @functools.cached_property
+    def _has_slices(self) -> bool:
+        variadic = self.type["call"].get("variadic", False)
+        return variadic or any(isinstance(parameter, Slice) for parameter in self._parameters)
 
     def _call_back(self, function: Callable[..., Any], *sent: Any) -> list[Any]:
         """Reply as callback.visit in pyext/goload expects."""
@@ -55,10 +60,10 @@ class Func(Converter):
         if self.type["call"].get("variadic"):
             rest = arguments.pop()
             arguments += () if rest is None else rest.tolist() if hasattr(rest, "dtype") else rest
-        reply = self._reply(function, arguments)
+        reply = self._reply(function, *arguments)
         return reply + [None if new == old else bytes(new) for old, new in slices]
 
-    def _reply(self, function: Callable[..., Any], arguments: list[Any]) -> list[Any]:
+    def _reply(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
         results, fails = self._results, self.type["call"].get("fails")
         try:
             returned = function(*arguments)
@@ -69,6 +74,10 @@ class Func(Converter):
             if not (fails and error._go_error is None and hasattr(error, "_sentinel")):
                 raise
             return [[], self._error(error)]
+        if returned is None and not results:
+            return [[], None]
+        if len(results) == 1 and type(returned) is results[0].unconverted:
+            return [[returned], None]
         if not results:
             given = isinstance(returned, BaseException) or hasattr(returned, "_sentinel")
             return [[], self._error(returned) if fails and given else None]
@@ -103,8 +112,8 @@ class Iterator(Func):
             return self._convert(value, crossing)
         return super()._convert_object(value, crossing)
 
-    def slot(self) -> bytes:
-        return bytes((0, 0, 0, 1))
+    def slot(self) -> Slot:
+        return Slot(Tag.NONE, nilable=True)
 
     def _convert(self, value: Any, crossing: Crossing) -> Any:
         if not isinstance(value, Iterable):

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..._array import Array
 from ..._runtime import dtypes
-from .base import EXACT, MISFIT, NEAR, Converter, Crossing, Refusal, Tag
+from .base import EXACT, MISFIT, NEAR, Context, Converter, Crossing, Refusal, Slot, Tag
 
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 _SECOND = datetime.timedelta(seconds=1)
@@ -34,19 +34,22 @@ def dtype_of(converter: Converter) -> Any:
 
 
 class Number(Converter):
-    @functools.cached_property
-    def dtype(self) -> Any:
-        return dtype_of(self)
+    def __init__(self, context: Context, number: int) -> None:
+        super().__init__(context, number)
+        self.dtype = dtype_of(self)
+        self.unconverted = {"?": bool, "d": float, "D": complex}.get(self.dtype.char)
 
     @functools.cached_property
     def _range(self) -> range:
         return range(np.iinfo(self.dtype).min, np.iinfo(self.dtype).max + 1)
 
-    def slot(self) -> bytes:
-        return bytes((_FAMILIES[self.dtype.kind][0], 0, 0, 0))
+    def slot(self) -> Slot:
+        return Slot(_FAMILIES[self.dtype.kind][0])
 
     def _convert(self, value: Any, crossing: Crossing) -> Any:
         _, accepted, cast, wanted = _FAMILIES[self.dtype.kind]
+        if type(value) is int and cast is operator.index and value in self._range:
+            return value
         if type(value) not in _NATURAL:
             value = self._unwrap(value)
         if not isinstance(value, accepted) or isinstance(value, np.timedelta64):
@@ -88,10 +91,10 @@ def _nanoseconds(value: object) -> int:
 
 
 class String(Converter):
-    wanted = "a str"
+    wanted, unconverted = "a str", str
 
-    def slot(self) -> bytes:
-        return bytes((Tag.TEXT, 0, 0, 0))
+    def slot(self) -> Slot:
+        return Slot(Tag.TEXT)
 
     def _convert(self, value: Any, crossing: Crossing) -> Any:
         if not isinstance(value, str):

@@ -24,25 +24,34 @@ const int64_t* guest_set_default(const int64_t* device) {
 }
 
 // Python code would double the cost of a call, so its answer is kept until the
-// choice changes.
+// choice changes. Only a process that has used default_device() has one for each context.
+static struct {
+  bool valid, by_context;
+  PyObject* choice;  // the context's
+  int64_t number, generation;
+} known_default;
+
+static PyObject* note_default_device(PyObject* module, PyObject* by_context) {
+  known_default.valid = false;
+  known_default.by_context |= by_context == Py_True;
+  Py_RETURN_NONE;
+}
+
 int guest_default_device(int64_t* number) {
-  static PyObject* known_choice;
-  static int64_t known_number, known_generation;
-  PyObject* choice = PyObject_CallNoArgs(guest_settings.chosen_device);
-  if (choice == Py_None) {
-    Py_DECREF(choice);
-    choice = PyObject_GetAttr(guest_settings.process, guest_settings.default_name);
+  PyObject* choice = NULL;
+  if (known_default.by_context) {
+    if (!(choice = PyObject_CallNoArgs(guest_settings.context_device))) return -1;
+    Py_DECREF(choice);  // a device lasts as long as the process
   }
-  if (!choice) return -1;
-  Py_DECREF(choice);  // a device lasts as long as the process
-  if (choice != known_choice || known_generation != generation) {
-    PyObject* answer = PyObject_CallFunctionObjArgs(guest_settings.number_device, choice, NULL);
-    int64_t found = answer ? PyLong_AsLongLong(answer) : -1;
-    Py_XDECREF(answer);
-    if (PyErr_Occurred()) return -1;
-    known_choice = choice, known_number = found, known_generation = generation;
-  }
-  *number = known_number;
+  *number = known_default.number;
+  if (known_default.valid && choice == known_default.choice && known_default.generation == generation) return 0;
+  known_default.valid = true;  // first, since another thread may change the default meanwhile
+  known_default.generation = -1;
+  PyObject* answer = PyObject_CallNoArgs(guest_settings.number_default);
+  *number = answer ? PyLong_AsLongLong(answer) : -1;
+  Py_XDECREF(answer);
+  if (PyErr_Occurred()) return -1;
+  known_default.choice = choice, known_default.number = *number, known_default.generation = generation;
   return 0;
 }
 
@@ -141,8 +150,8 @@ void guest_halt_all(void) {
 
 static PyObject* configure_guests(PyObject* module, PyObject* args) {
   GuestSettings* s = &guest_settings;
-  if (!PyArg_ParseTuple(args, "O!OO(OUOO)", &PyType_Type, &s->ndarray, &s->adopt_tensor, &s->bind_method,
-                        &s->process, &s->default_name, &s->chosen_device, &s->number_device)) {
+  if (!PyArg_ParseTuple(args, "O!OOOO", &PyType_Type, &s->ndarray, &s->adopt_tensor, &s->bind_method,
+                        &s->context_device, &s->number_default)) {
     return NULL;
   }
   Py_INCREF(args);
@@ -151,6 +160,7 @@ static PyObject* configure_guests(PyObject* module, PyObject* args) {
 
 static PyMethodDef functions[] = {
     {"configure_guests", configure_guests, METH_VARARGS, NULL},
+    {"note_default_device", note_default_device, METH_O, NULL},
     {"open_guest", open_guest, METH_VARARGS, NULL},
     {"collect_guests", collect_guests, METH_NOARGS, NULL},
     {"call_guest", function_call_converted, METH_VARARGS, NULL},

@@ -27,8 +27,8 @@ typedef struct Guest {
 typedef struct {
   PyTypeObject* ndarray;
   PyObject *adopt_tensor, *bind_method;
-  // The default device is chosen_device(), or else this attribute of process.
-  PyObject *process, *default_name, *chosen_device, *number_device;
+  // These give the device that the context has chosen, and the number of the default one.
+  PyObject *context_device, *number_default;
 } GuestSettings;
 extern GuestSettings guest_settings;
 

@@ -83,9 +83,11 @@ def configure_guests(
     ndarray: type,
     adopt_tensor: Callable[[int], Handle],
     bind_method: Callable[[Any, Any], object],
-    default_device: tuple[object, str, Callable[[], object], Callable[[Any], int]],
+    context_device: Callable[[], object],
+    number_default: Callable[[], int],
     /,
 ) -> None: ...
+def note_default_device(by_context: bool, /) -> None: ...
 def open_guest(
     image: bytes,
     cache: bytes,

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NoReturn, TypeAlias, final
 
+from .._shim import note_default_device
 from . import dtypes
 from .core import runtime
 from .errors import warn_user
@@ -176,6 +177,7 @@ def get_default_device() -> Device:
     device = _chosen.get() or _Process.default
     if device is None:
         device = _Process.default = _initial_default()
+        note_default_device(False)
     if _Process.opencl_lost and device.id != "cpu":
         return _fall_back_to_cpu(fp64=not device._single)
     return device
@@ -184,12 +186,14 @@ def get_default_device() -> Device:
 def set_default_device(device: DeviceLike | None, /) -> None:
     """Set the default device for every thread. None chooses it afresh."""
     _Process.default = None if device is None else Device(device)
+    note_default_device(False)
 
 
 @contextmanager
 def default_device(device: DeviceLike, /) -> Iterator[Device]:
     """Set the default device within a block, for this thread or task alone."""
     chosen = Device(device)
+    note_default_device(True)
     token = _chosen.set(chosen)
     try:
         yield chosen

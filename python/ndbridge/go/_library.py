@@ -165,8 +165,9 @@ def _reopen_v1(digest: str, library: str, source: str) -> ModuleType:
     return _load(Request.of([Path(source)])).modules[0]
 
 
-def _number_device(device: _device.Device | None) -> int:
+def _default_device() -> int:
     """Return the default device's number, or -1 where choosing could start OpenCL."""
+    device = _device._chosen.get() or _device._Process.default
     if _device._Process.opencl_lost:
         return _device.Device("cpu", fp64=not (device and device._single))._guest_number
     return device._guest_number if device else -1
@@ -178,7 +179,8 @@ def _after_collection(phase: str, info: dict[str, int]) -> None:
         shim.collect_guests()
 
 
-_default_device = (_device._Process, sys.intern("default"), _device._chosen.get, _number_device)
-shim.configure_guests(np.ndarray, baseclass.adopt_tensor, MethodType, _default_device)
+shim.configure_guests(
+    np.ndarray, baseclass.adopt_tensor, MethodType, _device._chosen.get, _default_device
+)
 gc.callbacks.append(_after_collection)
 os.register_at_fork(after_in_child=lambda: setattr(_Opening, "lock", threading.RLock()))

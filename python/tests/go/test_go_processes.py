@@ -69,6 +69,15 @@ def test_a_wrong_library_is_refused(library, tmp_path, damage, message):
         nd.go.load(tmp_path / "wrong.so")
 
 
+def test_go_follows_the_default_device_of_the_process(run):
+    run("""
+        m = nd.go.load(sys.argv[1])
+        for device in (nd.Device("cpu", fp64=False), nd.Device("cpu")):
+            nd.set_default_device(device)
+            assert m.Make().device is device
+    """)
+
+
 def test_signals_reach_every_runtime(run):
     run("""
         def check(modules):

@@ -42,6 +42,7 @@ static PyMethodDef functions[] = {
     {"bind", call_bind, METH_VARARGS, NULL},
     {"retype", array_retype, METH_VARARGS, NULL},
     {"freeze", array_freeze, METH_VARARGS, NULL},
+    {"hide_hash", hash_hide, METH_VARARGS, NULL},
     {"keep", owners_keep, METH_O, NULL},
     {"blank_bytes", blank_bytes, METH_O, NULL},
     {"memory_at", memory_at, METH_VARARGS, NULL},
@@ -60,5 +61,6 @@ PyMODINIT_FUNC PyInit__shim(void) {
   PyObject* module = PyModule_Create(&definition);
   if (module && (array_add_type(module) < 0 || guest_add_to_module(module) < 0 || core_watch_forks() < 0))
     Py_CLEAR(module);
+  if (module && hash_add_type(module) < 0) Py_CLEAR(module);
   return module;
 }

@@ -87,6 +87,10 @@ int array_add_type(PyObject* module);
 PyObject* array_retype(PyObject* module, PyObject* args);
 PyObject* array_freeze(PyObject* module, PyObject* args);
 
+// hash.c
+int hash_add_type(PyObject* module);
+PyObject* hash_hide(PyObject* module, PyObject* args);
+
 // owners.c: Python objects that keep borrowed memory alive.
 PyObject* owners_keep(PyObject* module, PyObject* owner);
 uintptr_t owners_hold(PyObject* owner);  // zero if there is no memory

@@ -22,6 +22,9 @@ class Handle:
     @property
     def _device_number(self) -> int: ...
 
+class HashSlot: ...
+
+def hide_hash(cls: type[HashSlot], /) -> None: ...
 def configure(
     core_path: str,
     array_class: type[Handle],

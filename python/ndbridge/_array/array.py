@@ -17,6 +17,7 @@ from .._runtime.errors import warn_of_cast
 from . import dlpack, indexing, printing, transfer
 from .convert import NATIVE, as_class, to_array
 from .copying import duplicate
+from .hashing import HashesScalars
 from .hooks import CorrectingXarray, hooks
 from .methods import Methods
 from .transfer import HostArray, check_order
@@ -24,7 +25,7 @@ from .transfer import HostArray, check_order
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
 
-class Array(Methods):
+class Array(HashesScalars, Methods):
     """An n-dimensional array on a device.
 
     Make one with ``asarray`` or another creation function. ``Array(data)`` copies

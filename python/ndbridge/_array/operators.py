@@ -143,7 +143,7 @@ class Operators(ArrayBase):
     __eq__ = _forward(op.EQUAL)  # type: ignore[assignment]
     __ne__ = _forward(op.NOT_EQUAL)  # type: ignore[assignment]
 
-    def __hash__(self) -> int:
+    def _scalar_hash(self) -> int:
         if self._hash is not None:
             return self._hash
         if not self._is_scalar:

@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from .._array import Array
+from .._array.hashing import HashesScalars
 from .._runtime.core import runtime
 from .._runtime.device import Device, DeviceLike, by_number, resolve
 from .._runtime.dtypes import BY_NUMBER
@@ -72,7 +73,7 @@ class _Ordinary(_Base):
         return as_ndarray(self).__reduce_ex__(protocol)
 
 
-class ndarray(_Base):
+class ndarray(HashesScalars, _Base):
     """A NumPy array in memory that a device can use.
 
     It takes ``numpy.ndarray``'s arguments, and a ``device``. A ``buffer`` is shared if it
@@ -205,10 +206,16 @@ class ndarray(_Base):
         _memory.take_over(result)
         return result
 
-    def __hash__(self) -> int:  # type: ignore[override]
+    def _scalar_hash(self) -> int:
         if not self._is_scalar:
             raise TypeError(f"unhashable type: {type(self).__name__!r}")
-        self.flags.writeable = False
+        if "_former" not in vars(self):
+            # Views may share the memory, so the scalar leaves it to them, and keeps it alive.
+            owner = _memory.call(number_of(self), np.empty, (self.nbytes, np.uint8))
+            home = owner[:]
+            if vars(self).setdefault("_former", home) is home:
+                _memory.move(self, home)
+                self.flags.writeable = owner.flags.writeable = False
         number = self.item()
         return hash(number) if number == number else object.__hash__(self)
 

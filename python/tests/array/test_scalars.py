@@ -1,9 +1,11 @@
 """Results that stand for NumPy's scalars: they rebind, hash, and share memory with no array."""
 
+import abc
 import copy
 import math
 import operator
 import pickle
+from collections.abc import Hashable
 import warnings
 
 import numpy as np
@@ -263,6 +265,46 @@ def test_a_subclass_has_scalars_too(cpu):
     first = total = Tagged([1, 2]).sum()
     total += 1
     assert (type(total), first.item(), hash(total)) == (Tagged, 3, 4)
+
+
+@pytest.mark.parametrize("base", [nd.Array, nd.shared.ndarray])
+def test_scalars_hash_though_no_array_class_is_hashable(cpu, base):
+    class Child(base):
+        pass
+
+    class Abstract(Child, abc.ABC):
+        pass
+
+    class Identified(base):
+        def __hash__(self):
+            return 7
+
+    class Compared(base):
+        def __eq__(self, other):
+            return True
+
+    number = nd.asarray(2) if base is nd.Array else nd.shared.asarray(2)
+    for cls in (base, Child, Abstract):
+        array = number.view(cls)
+        assert cls.__hash__ is None and not isinstance(array, Hashable)
+        assert type(array + 1) is cls and hash(array + 1) == 3
+        with pytest.raises(TypeError, match="unhashable"):
+            hash(array)
+    assert hash(number.view(type("Heir", (Identified,), {}))) == 7
+    with pytest.raises(TypeError, match="unhashable"):
+        hash(number.view(type("Heir", (Compared,), {})) + 1)
+
+
+def test_nothing_thaws_a_hashed_shared_scalar(device):
+    s = nd.shared.asarray(1) + 2
+    earlier = [s.view(), s[None], np.asarray(s), nd.asarray(s, copy=False)]
+    found = {s: "three"}
+    others = [nd.shared.asarray(0) for _ in range(4)]  # They would take memory that was freed.
+    for view in earlier:
+        view[...] = 7
+    with pytest.raises(ValueError, match="WRITEABLE"):
+        s.flags.writeable = True
+    assert (found[3], found[s], s.shared_with, others) == ("three", "three", device, [0] * 4)
 
 
 def test_arithmetic_on_0d_shared_arrays_rebinds_and_hashes(device):

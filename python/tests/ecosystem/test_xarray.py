@@ -161,6 +161,13 @@ def test_polyfit(cpu):
     np.testing.assert_allclose(got.polyfit_coefficients, expected.polyfit_coefficients, 1e-5)
 
 
+@pytest.mark.parametrize("convert", [nd.asarray, nd.shared.asarray])
+def test_polyfit_does_not_take_weights_for_a_name(cpu, convert):
+    data, weights = labelled(np.nan_to_num(HOST)), np.arange(1.0, len(HOST) + 1)
+    got, expected = (data.polyfit("time", 1, w=w) for w in (convert(weights), weights))
+    np.testing.assert_allclose(got.polyfit_coefficients, expected.polyfit_coefficients, 1e-5)
+
+
 def test_a_device_array_on_the_left_gives_way(cpu):
     result = nd.asarray(HOST) + labelled(nd.asarray(HOST))
     assert isinstance(result, xr.DataArray)

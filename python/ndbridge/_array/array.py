@@ -93,7 +93,10 @@ class Array(HashesScalars, Methods):
         """Return the array on a device: itself if it is there already, or else a copy."""
         if stream is not None:
             raise ValueError(f"stream must be None, not {stream!r}")
-        return self.astype(self.dtype, copy=False, device=Device(device))
+        target = Device(device)
+        # Order "K" puts broadcast axes last, which would give repeated rows Fortran order.
+        repeats = target._number != self._device_number and runtime.is_broadcast(self)
+        return self.astype(self.dtype, "C" if repeats else "K", copy=False, device=target)
 
     def view(self, dtype: Any = None, type: type[Array] | None = None) -> Any:
         """View the same memory as another subclass of Array, or another dtype."""

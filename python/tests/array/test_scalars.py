@@ -5,8 +5,8 @@ import copy
 import math
 import operator
 import pickle
-from collections.abc import Hashable
 import warnings
+from collections.abc import Hashable
 
 import numpy as np
 import pytest

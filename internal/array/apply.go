@@ -149,6 +149,13 @@ func (c *call) result(t DType, dims *layout.Dims) (layout.Layout, backend.Kind, 
 
 // Apply returns the pending result of an elementwise operation.
 func Apply(o op.Op, operands ...any) *Array {
+	if out := applyAlike(o, operands); out != nil {
+		return out
+	}
+	return applyAny(o, operands)
+}
+
+func applyAny(o op.Op, operands []any) *Array {
 	if err := FirstError(operands...); err != nil {
 		return Failed(err)
 	}
@@ -172,6 +179,11 @@ func Apply(o op.Op, operands ...any) *Array {
 
 // ApplyInto is Apply with NumPy's out=.
 func ApplyInto(out *Array, o op.Op, operands []any) error {
+	var plain alike
+	var x lazy.Expr
+	if out.usable() && out.view.Writable() && plain.express(&x, o, operands) && plain.widest.device == out.device && x.Type() == out.view.Type {
+		return WithOpName(o.String(), out.engine().Assign(&out.view, &x))
+	}
 	if err := out.Err(); err != nil {
 		return err
 	}

@@ -24,6 +24,7 @@ type Array struct {
 	err     error
 	scope   atomic.Pointer[Scope]
 	cleanup runtime.Cleanup
+	viewed  atomic.Bool // View has lent its memory out
 }
 
 // MemoryKind says where an array's memory lives. On the cpu device all kinds
@@ -79,7 +80,9 @@ func (a *Array) Err() error {
 // a nil or failed array.
 func (a *Array) Release() {
 	if a.Device() != nil {
-		a.cleanup.Stop()
+		if !releasedByHand {
+			a.cleanup.Stop()
+		}
 		a.view.Release()
 		a.EndView()
 	}

@@ -81,13 +81,15 @@ func (a *Array) assign(part layout.Layout, value any) error {
 	}
 	source, isArray := value.(*Array)
 	if !isArray {
-		s, err := scalarOf(value)
-		if err != nil {
-			return err
-		}
 		x := lazy.Expr{Code: kernel.Cast, Args: [3]lazy.Arg{{As: a.DType()}}}
-		if x.Args[0].Bits, err = s.encode(a.DType()); err != nil {
-			return err
+		if !encodeUnpromoted(&x.Args[0].Bits, value, a.DType()) {
+			s, err := scalarOf(value)
+			if err == nil {
+				x.Args[0].Bits, err = s.encode(a.DType())
+			}
+			if err != nil {
+				return err
+			}
 		}
 		return a.engine().AssignPart(&a.view, part, &x)
 	}

@@ -91,6 +91,9 @@ func (d *Device) NewArray(t DType, fill func(*lazy.Engine, *lazy.Array) error) *
 
 // EndView takes back what View lent. Call it after releasing the handle.
 func (a *Array) EndView() {
+	if !a.viewed.Load() {
+		return
+	}
 	if loan, lent := loans.LoadAndDelete(a); lent {
 		loan.(*lazy.Loan).Return()
 	}

@@ -168,10 +168,16 @@ func (a *Array) resolve(index []any, dims *layout.Dims) (selection, error) {
 // Counting a mask waits for the device, as does checking integers whose range is
 // not known.
 func (a *Array) Index(index ...any) *Array {
+	var dims layout.Dims
+	if part, ok := a.selectPlainly(index, &dims); ok && len(part.Shape) == 0 {
+		return a.element(part.Offset)
+	} else if ok {
+		out := &Array{device: a.device}
+		return out.finish("index", a.scope.Load(), a.view.View(&out.view, a.view.Type, part))
+	}
 	if err := cmp.Or(FirstError(index...), a.Err()); err != nil {
 		return Failed(err)
 	}
-	var dims layout.Dims
 	s, err := a.resolve(index, &dims)
 	switch {
 	case err != nil:
@@ -229,10 +235,13 @@ func (a *Array) element(position int) *Array {
 // SetIndex writes a number, or an array that broadcasts, to the elements that
 // [Array.Index] selects. Of several values for one element, the last wins.
 func (a *Array) SetIndex(value any, index ...any) error {
+	var dims layout.Dims
+	if part, ok := a.selectPlainly(index, &dims); ok && FirstError(value) == nil {
+		return WithOpName("assign", a.assign(part, value))
+	}
 	if err := cmp.Or(FirstError(index...), a.Err(), FirstError(value)); err != nil {
 		return err
 	}
-	var dims layout.Dims
 	s, err := a.resolve(index, &dims)
 	switch {
 	case err != nil:

@@ -56,6 +56,7 @@ func (a *Array) lend() (unsafe.Pointer, error) {
 		loan.Return()
 		return nil, errs.New(ErrSharing, "the host cannot reach this memory on %s: use ToSlice", a.device)
 	}
+	a.viewed.Store(true)
 	if _, lentBefore := loans.LoadOrStore(a, &loan); lentBefore {
 		loan.Return()
 	}

@@ -27,6 +27,7 @@ func smallOperations(tb testing.TB) map[string]struct {
 		return err
 	}
 	var half, left, right, inner any = 0.5, All().To(-2), All().From(2), Span(1, -1)
+	var top, below any = Span(0, 4), Span(4, 8)
 	average := func(x, y *Array, into *Array, index ...any) error {
 		defer done(x, y) //nolint:errcheck // the write reports their errors
 		sum := x.Add(y)
@@ -49,7 +50,8 @@ func smallOperations(tb testing.TB) map[string]struct {
 		"write element": {0, func() error { return m.SetIndex(half, 3, 4) }},
 		"dot":           {3, func() error { return done(a.MatMul(b)) }},
 		"short stencil": {4, func() error { return average(a.Index(left), a.Index(right), b, inner) }},
-		"fused stencil": {4, func() error { return average(m.Index(1, left), m.Index(1, right), m, 2, inner) }},
+		"row stencil":   {4, func() error { return average(m.Index(1, left), m.Index(1, right), m, 2, inner) }},
+		"fused stencil": {4, func() error { return average(m.Index(top, left), m.Index(top, right), m, below, inner) }},
 	}
 }
 

@@ -108,13 +108,11 @@ func (x *Expr) bounds() (Bounds, bool) {
 	return result.within(x.Type())
 }
 
-// factsOf returns what is known of a storage that holds x, converted to t.
+// factsOf returns what is known of a storage that holds x, as the integer type t.
 func factsOf(x *Expr, t dtype.DType) facts {
-	if t.Is(dtype.Integer) {
-		if b, known := x.bounds(); known {
-			if _, fits := b.within(t); fits {
-				return facts{of: t, Bounds: b}
-			}
+	if b, known := x.bounds(); known {
+		if _, fits := b.within(t); fits {
+			return facts{of: t, Bounds: b}
 		}
 	}
 	return facts{}

@@ -163,8 +163,12 @@ func (e *Engine) Compute(out *Array, x *Expr, dense layout.Layout, kind backend.
 func (e *Engine) derive(out *Array, given *Expr, dense *layout.Layout, kind backend.Kind, now bool) error {
 	t := given.Type()
 	return e.create(out, t, dense, kind, func(s *storage) error {
-		s.facts = factsOf(given, t)
-		if (now || dense.Size() <= maxEagerElements) && e.planStep(given, t, dense) {
+		if t.Is(dtype.Integer) {
+			s.facts = factsOf(given, t)
+		}
+		size := dense.Size()
+		s.inLoop = size > maxEagerElements && size <= backend.MaxStep && given.inLoop()
+		if (now || size <= maxEagerElements || s.inLoop) && e.planStep(given, t, dense) {
 			err := s.allocate()
 			if err == nil {
 				e.runStep(s, dense)

@@ -10,9 +10,21 @@ import (
 	"ndbridge/internal/layout"
 )
 
-// maxEagerElements is the size up to which computing a value costs less than
-// recording it, on a backend that takes single steps.
+// maxEagerElements is the size up to which any value is computed at once, on a
+// backend that takes single steps.
 const maxEagerElements = 64
+
+// inLoop guesses whether x is a step of a loop over parts of arrays, such as rows.
+// Recording that costs more than computing it, at any size that a Step takes.
+func (x *Expr) inLoop() bool {
+	for i := range x.Args {
+		if a := x.Args[i].Array; a != nil && !a.Released() &&
+			(a.storage.inLoop || a.isView && a.Size()*a.Type.Size() < a.storage.Bytes) {
+			return true
+		}
+	}
+	return false
+}
 
 // stepper runs small operations with no graph and no program.
 type stepper struct {
@@ -48,12 +60,16 @@ func (e *Engine) planStep(x *Expr, t dtype.DType, result *layout.Layout) bool {
 		if a.Released() || a.storage.Pending != nil {
 			return false
 		}
-		l := arg.layout()
-		n, stride, even := l.Run()
-		if n == 1 && l.Rank() <= result.Rank() {
-			stride = 0
-		} else if !even || !slices.Equal(l.Shape, result.Shape) {
-			return false
+		l, stride := arg.layout(), 0
+		if len(l.Shape) == 1 && len(result.Shape) == 1 && l.Shape[0] == count {
+			stride = l.Strides[0]
+		} else if len(l.Shape) > 0 {
+			var n int
+			if n, stride, even = l.Run(); n == 1 && l.Rank() <= result.Rank() {
+				stride = 0
+			} else if !even || !slices.Equal(l.Shape, result.Shape) {
+				return false
+			}
 		}
 		run.Host, run.Stride, run.Type = unsafe.Add(a.storage.memory.Host, l.Offset*a.Type.Size()), stride, a.Type
 	}

@@ -31,6 +31,7 @@ type storage struct {
 	kind   backend.Kind
 	held   bool // by a handle, as far as the engine has heard
 	orphan bool // it is charged to the budget
+	inLoop bool // its expression was
 	// exported says that outside code may know the memory's address.
 	exported bool
 	memory   backend.Memory
@@ -91,7 +92,7 @@ func (s *storage) start(e *Engine, bytes int, kind backend.Kind) *storage {
 	if s.writes.Load() != 0 {
 		s.writes.Store(0)
 	}
-	s.Bytes, s.kind, s.held, s.exported, s.facts = bytes, kind, true, false, facts{}
+	s.Bytes, s.kind, s.held, s.exported, s.inLoop, s.facts = bytes, kind, true, false, false, facts{}
 	s.handles.Add(1)
 	return s
 }

@@ -114,14 +114,14 @@ def test_small_results_do_not_keep_their_inputs_alive(device, pick):
 
 
 def test_evaluate_looks_into_containers(device, counted):
-    a = nd.ones((5, 100), "f4")  # rows apart, so that no two results share a kernel
+    a = nd.ones((5, 1000), "f4")  # rows apart, so that no two results share a kernel
     nested = {"a": a[0] + 1, "more": [(a[1] + 2, "label", None), {"b": a[2] + 3}]}
     nested["more"].append(nested)
     others = {"c": a[3] + 4}, a[4] + 5
     counted()
     nd.evaluate(nested, others[0].values(), others[1], [])
     assert counted().kernels_launched == 5
-    assert nested["more"][1]["b"].tolist() == [4] * 100
+    assert nested["more"][1]["b"].tolist() == [4] * 1000
     assert counted().kernels_launched == 0
     with pytest.raises(TypeError, match="not str"):
         nd.evaluate("a")

@@ -7,6 +7,7 @@ import inspect
 import keyword
 import operator
 import sys
+import unicodedata
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -26,7 +27,8 @@ class Home(Context, Protocol):
 def python_names(names: list[str]) -> list[str]:
     chosen: list[str] = []
     for position, name in enumerate(names, 1):
-        name = name if name.isidentifier() else f"_{position}"
+        # Python normalizes the keywords of a call, so that a micro sign arrives as a mu.
+        name = unicodedata.normalize("NFKC", name) if name.isidentifier() else f"_{position}"
         while keyword.iskeyword(name) or name in chosen:
             name += "_"
         chosen.append(sys.intern(name))

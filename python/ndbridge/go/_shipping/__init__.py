@@ -1,0 +1,1 @@
+"""What the command line makes of a library: type stubs and wheels."""

@@ -2,7 +2,7 @@
 //
 // A loop is described by its arithmetic on one vector of each operand: see
 // exact.go, casts.go and transcendental.go. loop.go wraps that in the loads,
-// the stores and the tail.
+// the stores and the tail. product.go and sort.go write whole functions.
 package main
 
 import (
@@ -61,6 +61,9 @@ func generate() (map[string][]byte, error) {
 		fmt.Fprintf(&code, "TEXT ·%s(SB), NOSPLIT, $0-%d\n%s\n", r.name, 24+r.t.Size(), r.assemble(&constants))
 		fmt.Fprintf(&declarations, "\n//go:noescape\nfunc %s(x []%s) %[2]s\n", r.name, r.t)
 	}
+	products := assemblyFile(&declarations, productFunctions(), laneMasks)
+	sortSteps, sortTables := sortFunctions()
+	sorts := assemblyFile(&declarations, sortSteps, sortTables...)
 
 	source, err := format.Source(fmt.Appendf(nil, `%spackage vector
 
@@ -77,7 +80,9 @@ func installLoops() {
 
 %s`, header, &installed, &declarations))
 	return map[string][]byte{
-		"generated_amd64.go": source,
-		"generated_amd64.s":  fmt.Appendf(nil, "%s#include \"textflag.h\"\n\n%s%s", header, &code, constants.data()),
+		"generated_amd64.go":        source,
+		"generated_product_amd64.s": products,
+		"generated_sort_amd64.s":    sorts,
+		"generated_amd64.s":         fmt.Appendf(nil, "%s#include \"textflag.h\"\n\n%s%s", header, &code, constants.data()),
 	}, err
 }

@@ -74,6 +74,11 @@ func (r Compact) Run(b Backend) (count int, err error) {
 
 // Run uses a Multiplier, or else sums products over (Batch, M, N, K) in a program.
 func (r MatMul) Run(b Backend) error {
+	if a := r.A.Strides; r.Batch > 1 && r.B.Strides[0] == 0 && (r.M == 1 || a[0] == r.M*a[1]) {
+		// Every A meets the same B, so their rows make one tall matrix.
+		r.A.Strides = []int{0, a[0] / r.M, a[2]}
+		r.Batch, r.M = 1, r.Batch*r.M
+	}
 	if m, has := As[Multiplier](b); has {
 		return m.MatMul(r)
 	}

@@ -1,8 +1,9 @@
 // Package cpu is the built-in device. It needs no driver, and has finished each
 // piece of work when the call returns.
 //
-// Its parts are heap (memory), interp (programs), order (sorting), and the inner
-// loops in vector, loops and strided. Package split divides their work among the cores.
+// Its parts are heap (memory), interp (programs), order (sorting), gemm (matrix
+// products), and the inner loops in vector, loops and strided.
+// Package split divides their work among the cores.
 package cpu
 
 import (
@@ -10,6 +11,7 @@ import (
 	"sync"
 
 	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cpu/gemm"
 	"ndbridge/internal/backend/cpu/heap"
 	"ndbridge/internal/backend/cpu/interp"
 	"ndbridge/internal/backend/cpu/order"
@@ -75,10 +77,10 @@ func (*Device) Search(s backend.Search) error {
 	return order.Search(s)
 }
 
-// number is the types that sums and products are computed in. Signed integers
-// wrap just as unsigned ones do.
-type number interface {
-	uint32 | uint64 | float32 | float64 | complex64 | complex128
+// MatMul multiplies a batch of matrices.
+func (*Device) MatMul(r backend.MatMul) error {
+	backend.KernelsLaunched.Add(1)
+	return gemm.MatMul(&r)
 }
 
 func unsupported(action string, t dtype.DType) error {

@@ -4,6 +4,7 @@ import (
 	"ndbridge/internal/backend"
 	"ndbridge/internal/backend/cpu/split"
 	"ndbridge/internal/backend/cpu/strided"
+	"ndbridge/internal/backend/cpu/vector"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 )
@@ -35,7 +36,7 @@ func (*Device) Scan(s backend.Scan) error {
 	return unsupported("scan", s.Type)
 }
 
-func scan[T number](s backend.Scan) error {
+func scan[T vector.Number](s backend.Scan) error {
 	plane := s.Length * s.Inner
 	out, in := strided.Elements[T](s.Out, s.Outer*plane), strided.Elements[T](s.In, s.Outer*plane)
 	strips, band := split.Count(s.Inner, scanColumns), scanElements/min(s.Inner, scanColumns)
@@ -66,7 +67,7 @@ func scan[T number](s backend.Scan) error {
 }
 
 // scanRow continues the total in out[0].
-func scanRow[T number](out, in []T, reduction kernel.Reduction) {
+func scanRow[T vector.Number](out, in []T, reduction kernel.Reduction) {
 	total := out[0]
 	out, in = out[1:len(in)], in[1:]
 	if reduction == kernel.Sum {
@@ -83,7 +84,7 @@ func scanRow[T number](out, in []T, reduction kernel.Reduction) {
 }
 
 // scanStrip continues the totals in the first row of out.
-func scanStrip[T number](out, in []T, width, stride int, reduction kernel.Reduction) {
+func scanStrip[T vector.Number](out, in []T, width, stride int, reduction kernel.Reduction) {
 	for at := stride; at < len(in); at += stride {
 		totals, previous, row := out[at:][:width], out[at-stride:][:width], in[at:][:width]
 		if reduction == kernel.Sum {

@@ -4,8 +4,10 @@ package order
 
 import (
 	"math"
+	"sync/atomic"
 	"unsafe"
 
+	"ndbridge/internal/backend/cpu/vector"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 )
@@ -42,6 +44,43 @@ func negative[K word](bits K) K { return -(bits >> (8*unsafe.Sizeof(bits) - 1)) 
 // encode may work in place. It reports whether decode would lose something: the
 // sign of a zero, or the bits of a NaN.
 func (c codec[K]) encode(keys, elements []K) (lossy bool) {
+	if !c.vectorized() {
+		return c.encodePlainly(keys, elements)
+	}
+	// Pieces, so that one NaN does not slow a whole row.
+	const piece = 512
+	for at := 0; at < len(elements); at += piece {
+		from := elements[at:min(at+piece, len(elements))]
+		to := keys[at:][:len(from)]
+		if c.recode(to, from, 0, c.sign^c.reverse) && c.kind == dtype.Float {
+			c.decode(to, to)
+			lossy = c.encodePlainly(to, to) || lossy
+		}
+	}
+	return lossy
+}
+
+func (c codec[K]) encodeShared(workers *crew, keys, elements []K) bool {
+	var lossy atomic.Bool
+	workers.each(len(keys), func(from, to int) {
+		if c.encode(keys[from:to], elements[from:to]) {
+			lossy.Store(true)
+		}
+	})
+	return lossy.Load()
+}
+
+func (c codec[K]) vectorized() bool { return unsafe.Sizeof(c.sign) >= 4 && vector.Sorts() }
+
+func (c codec[K]) recode(dst, src []K, before, after K) (special bool) {
+	r := vector.Recoding{Before: uint64(before), After: uint64(after)}
+	if c.kind == dtype.Float {
+		r.Negatives = uint64(c.sign - 1)
+	}
+	return vector.Recode(int(unsafe.Sizeof(before)), unsafe.Pointer(unsafe.SliceData(dst)), unsafe.Pointer(unsafe.SliceData(src)), len(src), r)
+}
+
+func (c codec[K]) encodePlainly(keys, elements []K) (lossy bool) {
 	keys = keys[:len(elements)]
 	switch c.kind {
 	case dtype.Boolean:
@@ -68,6 +107,10 @@ func (c codec[K]) encode(keys, elements []K) (lossy bool) {
 // decode may work in place.
 func (c codec[K]) decode(elements, keys []K) {
 	elements = elements[:len(keys)]
+	if c.vectorized() {
+		c.recode(elements, keys, c.sign^c.reverse, 0)
+		return
+	}
 	if c.kind != dtype.Float {
 		for i, key := range keys {
 			elements[i] = key ^ c.sign ^ c.reverse

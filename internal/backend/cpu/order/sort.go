@@ -10,6 +10,7 @@ import (
 	"ndbridge/internal/backend"
 	"ndbridge/internal/backend/cpu/split"
 	"ndbridge/internal/backend/cpu/strided"
+	"ndbridge/internal/backend/cpu/vector"
 	"ndbridge/internal/dtype"
 )
 
@@ -24,20 +25,21 @@ const (
 )
 
 // Sort carries out a request.
-func Sort(request backend.Sort) error {
-	if request.Type.Is(dtype.Boolean | dtype.Real) {
-		switch request.Type.Size() {
-		case 1:
-			return sortRows[uint8](request)
-		case 2:
-			return sortRows[uint16](request)
-		case 4:
-			return sortRows[uint32](request)
-		case 8:
-			return sortRows[uint64](request)
-		}
+func Sort(request backend.Sort) error { return sortWith(request, vector.Sorts()) }
+
+func sortWith(request backend.Sort, quick bool) error {
+	if !request.Type.Is(dtype.Boolean | dtype.Real) {
+		return unsupported(request.Type)
 	}
-	return unsupported(request.Type)
+	size := bits.TrailingZeros(uint(request.Type.Size()))
+	type bySize [4]func(backend.Sort) error
+	switch {
+	case !quick || request.Type.Size() < 4 && (!request.Positions || request.Length > vector.FewBytes):
+		return bySize{sortRows[uint8], sortRows[uint16], sortRows[uint32], sortRows[uint64]}[size](request)
+	case request.Positions:
+		return bySize{quickPositions[uint8], quickPositions[uint16], quickPositions[uint32], quickPositions[uint64]}[size](request)
+	}
+	return bySize{2: quickValues[uint32], 3: quickValues[uint64]}[size](request)
 }
 
 // row is the sort of one row. Its output serves as one of the two runs that the

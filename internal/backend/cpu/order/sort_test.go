@@ -44,9 +44,9 @@ func TestLongSkewedRows(t *testing.T) {
 				Scratch: backend.Scratch{Pool: goMemory{}}, Type: dtype.Float64,
 				Out: dense(values), In: dense(in), Rows: 1, Length: n, Descending: descending,
 			}
-			err := Sort(request)
+			err := sortWith(request, false)
 			request.Out, request.Positions = dense(positions), true
-			if err := errors.Join(err, Sort(request)); err != nil {
+			if err := errors.Join(err, sortWith(request, false)); err != nil {
 				t.Fatal(err)
 			}
 			before := func(x, y float64) bool {

@@ -291,3 +291,45 @@ func minVectorsFloat64(x []float64) float64
 
 //go:noescape
 func maxVectorsFloat64(x []float64) float64
+
+//go:noescape
+func tileFloat32AVX2(t *Tile)
+
+//go:noescape
+func tileFloat32AVX512(t *Tile)
+
+//go:noescape
+func dots1Float32(sums, x, rows unsafe.Pointer, stride, n int)
+
+//go:noescape
+func dots4Float32(sums, x, rows unsafe.Pointer, stride, n int)
+
+//go:noescape
+func tileFloat64AVX2(t *Tile)
+
+//go:noescape
+func tileFloat64AVX512(t *Tile)
+
+//go:noescape
+func dots1Float64(sums, x, rows unsafe.Pointer, stride, n int)
+
+//go:noescape
+func dots4Float64(sums, x, rows unsafe.Pointer, stride, n int)
+
+//go:noescape
+func sortFewUint32(keys unsafe.Pointer, n int)
+
+//go:noescape
+func partitionUint32(keys unsafe.Pointer, n int, pivot uint64) (less int)
+
+//go:noescape
+func recodeUint32(dst, src unsafe.Pointer, n int, r *Recoding) (special bool)
+
+//go:noescape
+func sortFewUint64(keys unsafe.Pointer, n int)
+
+//go:noescape
+func partitionUint64(keys unsafe.Pointer, n int, pivot uint64) (less int)
+
+//go:noescape
+func recodeUint64(dst, src unsafe.Pointer, n int, r *Recoding) (special bool)

@@ -1,0 +1,107 @@
+package vector
+
+import "unsafe"
+
+// Number is the types that sums and products are computed in. Signed integers
+// wrap just as unsigned ones do.
+type Number interface {
+	uint32 | uint64 | float32 | float64 | complex64 | complex128
+}
+
+// Tile is a product that is small enough for its sums to stay in registers. The
+// rows of B and C are contiguous, and the strides count bytes.
+type Tile struct {
+	A, B, C                    unsafe.Pointer
+	ARow, ADepth, BDepth, CRow int
+	Rows, Columns, Depth       int
+	Add                        bool // to C, and not in its place
+}
+
+// width is the widest vectors that products and sorts use, in bytes, or zero.
+var width int
+
+// TileShape returns the most rows and columns of a Tile.
+func TileShape[T Number]() (rows, columns int) {
+	switch size := floatSize[T](); {
+	case size == 0 || width == 0:
+		return 8, 16
+	case width == 64:
+		return 8, 3 * 64 / size
+	default:
+		return 6, 2 * 32 / size
+	}
+}
+
+// Multiplies reports whether products of floats run in vector instructions.
+func Multiplies() bool { return width > 0 }
+
+// floatSize is zero for all but the real floats.
+func floatSize[T Number]() int {
+	switch any((*T)(nil)).(type) {
+	case *float32:
+		return 4
+	case *float64:
+		return 8
+	}
+	return 0
+}
+
+// MultiplyTile computes a tile, and adds the terms of each element in order.
+func MultiplyTile[T Number](t *Tile) {
+	if size := floatSize[T](); size > 0 && width > 0 {
+		multiplyFloats(t, size)
+		return
+	}
+	size := int(unsafe.Sizeof(T(0)))
+	for i := range t.Rows {
+		a, row, j := unsafe.Add(t.A, i*t.ARow), unsafe.Slice((*T)(unsafe.Add(t.C, i*t.CRow)), t.Columns), 0
+		if !t.Add {
+			clear(row)
+		}
+		for ; j+4 <= len(row); j += 4 {
+			s0, s1, s2, s3 := fourColumns[T](a, unsafe.Add(t.B, j*size), t.ADepth, t.BDepth, t.Depth)
+			row[j], row[j+1], row[j+2], row[j+3] = row[j]+s0, row[j+1]+s1, row[j+2]+s2, row[j+3]+s3
+		}
+		for ; j < len(row); j++ {
+			row[j] += Dot[T](a, unsafe.Add(t.B, j*size), t.ADepth, t.BDepth, t.Depth)
+		}
+	}
+}
+
+func fourColumns[T Number](a, b unsafe.Pointer, aStep, bStep, n int) (s0, s1, s2, s3 T) {
+	for k := range n {
+		x, y := *(*T)(unsafe.Add(a, k*aStep)), (*[4]T)(unsafe.Add(b, k*bStep))
+		s0, s1, s2, s3 = s0+x*y[0], s1+x*y[1], s2+x*y[2], s3+x*y[3]
+	}
+	return s0, s1, s2, s3
+}
+
+// Dot sums n products in plain Go. The steps count bytes.
+func Dot[T Number](x, y unsafe.Pointer, xStep, yStep, n int) T {
+	var even, odd T
+	term := func(k int) T { return *(*T)(unsafe.Add(x, k*xStep)) * *(*T)(unsafe.Add(y, k*yStep)) }
+	for k := 1; k < n; k += 2 {
+		even, odd = even+term(k-1), odd+term(k)
+	}
+	if n%2 == 1 {
+		even += term(n - 1)
+	}
+	return even + odd
+}
+
+// Dots stores the dot product of x with each of some rows, which lie stride bytes
+// apart. All are contiguous, and have n elements.
+func Dots[T Number](sums []T, x, rows unsafe.Pointer, stride, n int) {
+	size, done := int(unsafe.Sizeof(T(0))), 0
+	if floatSize[T]() > 0 && width > 0 && n*size >= 32 {
+		done = n * size &^ 31
+		dotFloats(unsafe.Pointer(&sums[0]), len(sums), x, rows, stride, done, size)
+	} else {
+		clear(sums)
+	}
+	if left := n - done/size; left > 0 {
+		for i := range sums {
+			sums[i] += Dot[T](unsafe.Add(x, done), unsafe.Add(rows, i*stride+done), size, size, left)
+		}
+	}
+}

@@ -179,8 +179,17 @@ func (a *Array) statistic(name string, axes []int, f func(x *Array, axes []int, 
 // Mean averages the elements over axes.
 func (a *Array) Mean(axes ...int) *Array {
 	return a.statistic("mean", axes, func(x *Array, axes []int, count int) *Array {
-		return x.Sum(axes...).Divide(count)
+		return x.sumOver(axes, float64(count), count)
 	})
+}
+
+// sumOver divides the sum over axes, which have count elements. A plain mean is
+// one reduction, with no step after it.
+func (a *Array) sumOver(axes []int, divisor float64, count int) *Array {
+	if a.Size() > 0 && divisor == float64(count) && a.DType().Is(dtype.Float) {
+		return a.reduce("mean", kernel.Mean, a.DType(), 0, axes)
+	}
+	return a.Sum(axes...).Divide(divisor)
 }
 
 // PopVar returns the variance of a population over axes, as NumPy's var does:

@@ -29,7 +29,7 @@ func NaNDeviation(a *Array, correction float64, axes ...int) *Array {
 
 func variance(x *Array, axes []int, count int, correction float64) *Array {
 	deviations := x.Subtract(x.Mean(axes...).ExpandDims(axes...))
-	return squaredMagnitudes(deviations).Sum(axes...).Divide(max(float64(count)-correction, 0))
+	return squaredMagnitudes(deviations).sumOver(axes, max(float64(count)-correction, 0), count)
 }
 
 func squaredMagnitudes(x *Array) *Array {

@@ -88,6 +88,8 @@ type Reduction uint8
 // product of floats is finite wherever the running product is, taken in C order
 // over the reduced axes: so it stays zero once that has underflowed.
 //
+// Mean takes float32 and float64, and divides their Sum by their count.
+//
 // The others take bool, the integers, float32 and float64. A NaN wins. ArgMin
 // and ArgMax yield the int64 position of the first winner, counted in C order
 // over the reduced axes.
@@ -99,18 +101,20 @@ const (
 	Max
 	ArgMin
 	ArgMax
+	Mean
 )
 
 // Ordered reports whether the result depends on the order of the reduced axes.
 func (r Reduction) Ordered() bool { return r == Prod || r == ArgMin || r == ArgMax }
 
 // Joins reports whether the reduction can share a kernel with others.
-func (r Reduction) Joins() bool { return r == Sum || r == Min || r == Max }
+func (r Reduction) Joins() bool { return r == Sum || r == Mean || r == Min || r == Max }
 
 // Op is the operation that combines two values.
 func (r Reduction) Op() op.Op {
 	return [...]op.Op{
-		Sum: op.Add, Prod: op.Multiply, Min: op.Minimum, ArgMin: op.Minimum, Max: op.Maximum, ArgMax: op.Maximum,
+		Sum: op.Add, Mean: op.Add, Prod: op.Multiply,
+		Min: op.Minimum, ArgMin: op.Minimum, Max: op.Maximum, ArgMax: op.Maximum,
 	}[r]
 }
 

@@ -41,6 +41,7 @@ func RunOutputs(t *testing.T, b backend.Backend) {
 	r := &rig{T: t, backend: b}
 	r.run("SeveralOutputs", testSeveralOutputs)
 	r.run("SeveralReductions", testSeveralReductions)
+	r.run("Means", testMeans)
 	r.run("Rows", testRowPrograms)
 }
 

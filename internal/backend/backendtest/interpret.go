@@ -107,6 +107,8 @@ func (b *buffer) value(position int) dtype.Bits {
 
 func reduce(how kernel.Reduction, t dtype.DType, row []dtype.Bits) dtype.Bits {
 	switch how {
+	case kernel.Mean:
+		return dtype.FromComplex(t, complex(real(number(t, reduce(kernel.Sum, t, row)))/float64(len(row)), 0))
 	case kernel.Min:
 		return row[winner(t, row, -1)]
 	case kernel.Max:

@@ -60,6 +60,26 @@ func testSeveralReductions(r *rig) {
 	}
 }
 
+// testMeans divides by powers of two, which every device does exactly.
+func testMeans(r *rig) {
+	t := dtype.Float32
+	for _, shape := range [][]int{{1, 1 << 17}, {33, 1}, {301, 16}, {3, 2048}} {
+		r.run(fmt.Sprint(shape), func(r *rig) {
+			c := reductionCase{"", shape, 1, contiguous, spaced}
+			j := r.reduction(kernel.Mean, t, c, r.between(t, -9, 9))
+			r.check(j, r.output(j, c.out))
+			r.store(j, kernel.Mean, j.apply(op.Multiply, 0, 0), c.out)
+			j.endAt(0)
+			r.check(j, r.output(j, c.out))
+			if shape[1] > 1 && shape[1] <= kernel.MaxRow {
+				j = r.reduction(kernel.NoReduction, t, c, r.between(t, -9, 9))
+				j.apply(op.Add, 0, r.store(j, kernel.Mean, 0, c.out))
+				r.check(j, r.output(j, c.out))
+			}
+		})
+	}
+}
+
 func testRowPrograms(r *rig) {
 	for _, c := range []reductionCase{
 		{"one row", []int{1, kernel.MaxRow}, 1, shifted(1), contiguous},

@@ -168,6 +168,20 @@ def test_reductions_of_one_array_share_a_pass(device, counted):
     assert found == pytest.approx([a.min(), a.max(), (a * a).sum()], rel=1e-6)
 
 
+@pytest.mark.parametrize(("axis", "passes"), [(-1, 1), (0, 2), (None, 2)])
+def test_a_mean_comes_free_with_a_variance(device, counted, axis, passes):
+    a = inputs(200, 300)[0]
+    counted()
+    nd.evaluate(a.sum(axis=axis))
+    one_pass = counted().kernels_launched
+    mean, variance = a.mean(axis=axis), a.var(axis=axis)
+    nd.evaluate(mean, variance)
+    assert counted().kernels_launched == passes * one_pass
+    a = a.numpy().astype(np.float64)
+    np.testing.assert_allclose(mean.numpy(), a.mean(axis=axis), rtol=1e-6)
+    np.testing.assert_allclose(variance.numpy(), a.var(axis=axis), rtol=1e-6)
+
+
 def test_a_result_is_written_straight_into_its_destination(device, counted):
     a, b, _ = inputs(LARGE, 2)
     expected = a.numpy()

@@ -32,7 +32,19 @@ type reducer struct {
 	// multiply is set for a product of floats, which is never regrouped.
 	multiply multiplier
 	// repair is set for a sum of floats.
-	repair func(sums unsafe.Pointer, b block) (finite bool)
+	repair  func(sums unsafe.Pointer, b block) (finite bool)
+	average averager // nil but for Mean
+}
+
+// averager divides n sums by the count of their terms.
+type averager func(sums unsafe.Pointer, n, count int)
+
+func average[T float32 | float64](sums unsafe.Pointer, n, count int) {
+	if count > 1 { // a sum of one term may be the input's own memory
+		for i, sum := range strided.Slice[T](sums, n) {
+			*strided.At[T](sums, i) = sum / T(count)
+		}
+	}
 }
 
 type opOnType struct {
@@ -55,7 +67,10 @@ func newReducer(reduction kernel.Reduction, t dtype.DType) (*reducer, error) {
 	o := reduction.Op()
 	r := &reducer{size: t.Size(), foldRows: rowFolders[opOnType{o, t}]}
 	r.combine, r.time = applyLoop(o, t)
-	if reduction == kernel.Sum {
+	if reduction == kernel.Mean {
+		r.average = map[dtype.DType]averager{dtype.Float32: average[float32], dtype.Float64: average[float64]}[t]
+	}
+	if o == op.Add {
 		r.repair = sumRepairers[t]
 	}
 	if reduction == kernel.Prod {

@@ -89,6 +89,9 @@ func (m *machine) acrossRows(s *step, rows int) {
 		if r.foldRows(out, b); r.repair != nil {
 			r.repair(out, b)
 		}
+		if r.average != nil {
+			r.average(out, rows, length)
+		}
 		return
 	}
 	strided.Copy(m.plan.sizes[s.out], out, in, []strided.Axis{{N: rows, Dst: length, Src: 1}, {N: length, Dst: 1}})

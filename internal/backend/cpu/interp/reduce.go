@@ -146,7 +146,11 @@ func (m *machine) mergeSegments(groups int) {
 
 // finish stores one total's outputs for the current box.
 func (m *machine) finish(total int, result partial) {
-	if o := &m.plan.totals[total]; o.reducer.arg != nil {
+	o := &m.plan.totals[total]
+	if l := m.launch; o.reducer.average != nil {
+		o.reducer.average(result.values, m.outputs(), product(l.Shape[len(l.Shape)-l.Reduced:]))
+	}
+	if o.reducer.arg != nil {
 		m.storeKept(o, result.positions, 8)
 	} else {
 		m.storeKept(o, result.values, o.reducer.size)

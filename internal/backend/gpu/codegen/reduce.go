@@ -8,7 +8,7 @@ import (
 )
 
 // reducePlanWords counts the words of Params that come before the offsets.
-const reducePlanWords = 13 + 2*divisorWords
+const reducePlanWords = 14 + 2*divisorWords
 
 // pass is the plan of one launch of cl/reduce.cl.
 type pass struct {
@@ -70,7 +70,7 @@ func (k *prepared) runReduction(l *backend.Launch) error {
 			xShift, yShift = log2(v.group/p.width), 0
 		}
 		k.setPlan(p.rows, p.chunks, p.span, p.tileRows, flag(p.merging), flag(last),
-			log2(p.width), xShift, yShift, log2(gap), run.extent, flag(packed))
+			log2(p.width), xShift, yShift, log2(gap), run.extent, flag(packed), points(reduced))
 		k.addDivisor(p.tiles())
 		k.addDivisor(runChunks)
 		k.addOperands(l)

@@ -122,7 +122,9 @@ func (r *rowWriter) reduce(pass []total, perRow []bool) {
 	}
 	r.line("}")
 	for _, t := range pass {
-		r.line("ACROSS_ROW(%[1]s, %[1]s_shared, %[1]s_with); if (LEADS) %s = %[1]s;", t.name, t.address)
+		r.line("ACROSS_ROW(%[1]s, %[1]s_shared, %[1]s_with);", t.name)
+		r.line("%s = %s;", t.name, r.finished(t.how, r.program.Instrs[t.terms].Type, t.name, "p.columns"))
+		r.line("if (LEADS) %s = %s;", t.address, t.name)
 	}
 }
 

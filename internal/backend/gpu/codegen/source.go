@@ -9,6 +9,7 @@ import (
 	"ndbridge/internal/backend/gpu/clmath"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
+	"ndbridge/internal/op"
 )
 
 // The kernels are fixed text. What depends on the program reaches them as the
@@ -217,7 +218,8 @@ func (w *writer) combiner() {
 		return
 	}
 	if !w.ranked() {
-		w.printf("typedef Value Total;\n#define TERM(lane, k) EVALUATE(lane)\n#define RESULT(total) total")
+		w.printf("typedef Value Total;\n#define TERM(lane, k) EVALUATE(lane)\n#define RESULT(total) %s",
+			w.finished(reduction, t, "total", "p.count"))
 		w.printf("static Total identity(void) { return %s; }", start)
 		w.printf("static Total combine(Total a, Total b) { return %s; }", w.math.Apply(reduction.Op(), t, "a", "b"))
 		return
@@ -241,6 +243,14 @@ static Total combine(Total a, Total b) {
 }`, start, beats)
 }
 
+// finished spells the result of a reduction, given its total of so many terms.
+func (w *writer) finished(how kernel.Reduction, t dtype.DType, total, count string) string {
+	if how != kernel.Mean {
+		return total
+	}
+	return w.math.Apply(op.Divide, t, total, w.math.Cast(dtype.Int64, t, count))
+}
+
 // jointCombiner is combiner for several reductions in one pass.
 func (w *writer) jointCombiner() {
 	t := w.program.ValueType()
@@ -249,7 +259,7 @@ func (w *writer) jointCombiner() {
 		part := fmt.Sprintf(".of[%d]", len(starts))
 		starts = append(starts, identity(how, t, "Value"))
 		combined = append(combined, w.math.Apply(how.Op(), t, "a"+part, "b"+part))
-		stores = append(stores, address+" = total"+part)
+		stores = append(stores, address+" = "+w.finished(how, t, "total"+part, "p.count"))
 	}
 	add(w.program.Reduction, "out[origin[OUT]]")
 	for _, in := range w.totals {
@@ -264,7 +274,7 @@ func (w *writer) jointCombiner() {
 func identity(r kernel.Reduction, t dtype.DType, name string) string {
 	least := r == kernel.Max || r == kernel.ArgMax
 	switch {
-	case r == kernel.Sum, least && t.Is(dtype.Boolean|dtype.Unsigned):
+	case r.Op() == op.Add, least && t.Is(dtype.Boolean|dtype.Unsigned):
 		return "(" + name + ")0"
 	case r == kernel.Prod && t.Is(dtype.Complex):
 		return "(" + name + ")(1, 0)"

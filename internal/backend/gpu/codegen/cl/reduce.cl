@@ -9,7 +9,7 @@
 
 typedef struct {
   long firstGroup, rows, chunks, span, tileRows, merging, last;
-  long widthShift, xShift, yShift, gapShift, runLength, packed;
+  long widthShift, xShift, yShift, gapShift, runLength, packed, count;
   Divisor tiles, runChunks;
   long offset[OPERANDS];
   ulong constants[CONSTANTS];

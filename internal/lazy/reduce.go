@@ -71,8 +71,13 @@ func (e *Engine) Reduce(out, a *Array, as dtype.DType, how Reduction, result []i
 }
 
 // reductionTarget restates, in the index space of a reduction, a write that
-// copies all of its result. It fails if the write also reshapes that.
+// copies all of its result. It fails if the write also reshapes that, or if the
+// reduction is long: Ctrl-C cannot stop a write, and the copy costs it little.
 func reductionTarget(x *schedule.Expr, read *schedule.Operand, to *target, dims *layout.Dims) (target, bool) {
+	const longest = 1 << 24
+	if x.Layout.Size() > longest {
+		return target{}, false
+	}
 	spread := dims.Copy(&x.Layout)
 	spread.Offset = to.layout.Offset
 	for axis, stride := range x.Layout.Strides {

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import operator
+import sys
 from collections.abc import Callable
 from typing import Any, Protocol, Self
 
@@ -17,6 +19,12 @@ from .transfer import for_numpy
 
 _apply, _apply_into = core.apply, runtime.apply_into
 _UFUNCS = {operation: getattr(np, name) for name, operation in op.UFUNCS.items()}
+_SPARSE_OPERATORS: dict[np.ufunc, Callable[[Any, Any], Any]] = {
+    np.add: operator.add,
+    np.subtract: operator.sub,
+    np.multiply: operator.mul,
+    np.matmul: operator.matmul,
+}
 
 
 class _Binary(Protocol):
@@ -86,9 +94,13 @@ def _write_foreign(ufunc: np.ufunc, target: Any, other: Any, **options: Any) -> 
         if answer is not NotImplemented:
             return target
     host = for_numpy(target, None, None)  # It knows only NumPy's arrays, as pandas does.
-    ufunc(host, other, out=(host,), **options)
-    runtime.assign(target, to_array(host, device=target.device))
-    return target
+    sparse = sys.modules.get("scipy.sparse")
+    if sparse and sparse.issparse(other) and ufunc in _SPARSE_OPERATORS:  # No ufunc takes these.
+        result = _SPARSE_OPERATORS[ufunc](host, other)
+        host = result.toarray() if sparse.issparse(result) else np.asarray(result)
+    else:
+        ufunc(host, other, out=(host,), **options)
+    return write_out(to_array(host, device=target.device), target)
 
 
 def _in_place(operation: int) -> Any:

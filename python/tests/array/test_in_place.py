@@ -83,6 +83,19 @@ def test_matrix_multiplication_in_place(device):
     assert a is b and b.tolist() == [[4, 6], [4, 6]]
 
 
+@pytest.mark.parametrize("kind", ["csr_array", "csr_matrix"])
+@pytest.mark.parametrize("update", [operator.iadd, operator.isub, operator.imul, operator.imatmul])
+def test_a_sparse_operand_gives_numpys_values(cpu, kind, update):
+    host = np.array([[1, 2], [3, 4]], "f4")
+    other = getattr(pytest.importorskip("scipy.sparse"), kind)(host.T - 1)
+    a = nd.asarray(host)
+    assert update(a, other) is a
+    expected = update(host, other)
+    assert a.tolist() == (expected.toarray() if hasattr(expected, "nnz") else expected).tolist()
+    with pytest.raises(TypeError, match="same_kind"):
+        update(nd.ones((2, 2), int), other)
+
+
 @pytest.mark.parametrize("other", [Reflects(), OptsOut(), None, "1", b"12", fractions.Fraction(1)])
 def test_what_cannot_be_written_raises(cpu, other):
     a = nd.zeros(2)

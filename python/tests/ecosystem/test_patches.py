@@ -19,6 +19,7 @@ ADAPTERS = ["ArrayApiIndexingAdapter", "NdArrayLikeIndexingAdapter"]
 METHODS = ["_oindex_set", "_vindex_get", "_vindex_set"]
 NAMES = [
     *(f"xarray.core.indexing.{adapter}.{method}" for adapter in ADAPTERS for method in METHODS),
+    "xarray.Variable._item_key_to_tuple",
     "dask.array.slicing.setitem",
     "dask.array.dispatch.numel_lookup",
     "distributed.Worker._instances",

@@ -168,6 +168,13 @@ def test_polyfit_does_not_take_weights_for_a_name(cpu, convert):
     np.testing.assert_allclose(got.polyfit_coefficients, expected.polyfit_coefficients, 1e-5)
 
 
+def test_a_scalar_indexes_data_and_coordinates(device):
+    series = xr.DataArray(nd.asarray([1, 5, 3]), coords={"t": [10, 20, 30]})
+    assert series.idxmax().item() == series.isel(t=series.argmax("t")).t.item() == 20
+    series[series.data.argmin()] = 9
+    assert series[series.data.argmax()].t.item() == 10
+
+
 def test_a_device_array_on_the_left_gives_way(cpu):
     result = nd.asarray(HOST) + labelled(nd.asarray(HOST))
     assert isinstance(result, xr.DataArray)

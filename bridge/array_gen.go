@@ -889,7 +889,8 @@ func SaveFile(path string, a *Array) error {
 }
 
 // LoadArchive reads every array of a .npz file, compressed or not, as [Load]
-// does. The keys are the arrays' names.
+// does. The keys are the arrays' names. A member that no Array can hold, such as
+// a string or a date, is a failed array, whose Err says why.
 func LoadArchive(path string, d *Device) (map[string]*Array, error) {
 	r0, r1 := array.LoadArchive(path, (*array.Device)(d))
 	return twin[map[string]*Array](r0), r1
@@ -933,7 +934,8 @@ func (a *Array) TakeAlongAxis(indices *Array, axis int) *Array {
 //
 // Slices, markers and integers give a view. Arrays give a copy, and so does an
 // integer on every axis, so that an element never changes with its source.
-// Checking an array of integers, or counting a mask, waits for the device.
+// Counting a mask waits for the device, as does checking integers whose range is
+// not known.
 func (a *Array) Index(index ...any) *Array {
 	return (*Array)((*array.Array)(a).Index(operands(index)...))
 }

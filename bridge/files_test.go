@@ -49,6 +49,27 @@ func TestLoadFileRefuses(t *testing.T) {
 	wantError(t, second(bridge.LoadArchive("forged", nil)), bridge.ErrFormat, ".npz")
 }
 
+func TestAStringLeavesTheRestOfAnArchiveReadable(t *testing.T) {
+	t.Chdir(t.TempDir())
+	s := scoped(t)
+	var file bytes.Buffer
+	archive := npy.NewArchiveWriter(&file, false)
+	header := npy.Header{DType: bridge.Uint32, Shape: []int{1}}.Encode()
+	for name, descr := range map[string]string{"x": "<u4", "title": "<U1"} {
+		member, err := archive.Create(name)
+		must(t, err)
+		must(t, second(member.Write(append(bytes.Replace(header, []byte("<u4"), []byte(descr), 1), 'a', 0, 0, 0))))
+	}
+	must(t, archive.Close())
+	must(t, os.WriteFile("a.npz", file.Bytes(), 0o600))
+
+	arrays, err := bridge.LoadArchive("a.npz", nil)
+	must(t, err)
+	want(t, s.Own(arrays["x"]), []uint32{'a'})
+	wantError(t, arrays["title"].Err(), bridge.ErrFormat, `array "title": unsupported dtype`)
+	wantError(t, bridge.SaveArchive("b.npz", arrays), bridge.ErrFormat, "title")
+}
+
 func TestArchives(t *testing.T) {
 	t.Chdir(t.TempDir())
 	s := scoped(t)

@@ -1,6 +1,7 @@
 package array //bridge:export
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"slices"
 
 	"ndbridge/internal/atomicfile"
+	"ndbridge/internal/errs"
 	"ndbridge/npy"
 )
 
@@ -31,7 +33,8 @@ func SaveFile(path string, a *Array) error {
 }
 
 // LoadArchive reads every array of a .npz file, compressed or not, as [Load]
-// does. The keys are the arrays' names.
+// does. The keys are the arrays' names. A member that no Array can hold, such as
+// a string or a date, is a failed array, whose Err says why.
 func LoadArchive(path string, d *Device) (map[string]*Array, error) {
 	arrays := map[string]*Array{}
 	err := readFile(path, func(file *os.File, size int64) error {
@@ -40,7 +43,10 @@ func LoadArchive(path string, d *Device) (map[string]*Array, error) {
 			return err
 		}
 		for _, name := range archive.Names() {
-			if arrays[name], err = ReadMember(archive, name, d); err != nil {
+			arrays[name], err = ReadMember(archive, name, d)
+			if errors.Is(err, errs.ErrForeignDType) {
+				arrays[name] = Failed(WithOpName("load "+path, fmt.Errorf("array %q: %w", name, err)))
+			} else if err != nil {
 				return fmt.Errorf("array %q: %w", name, err)
 			}
 		}

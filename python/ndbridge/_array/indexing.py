@@ -166,6 +166,8 @@ class Flat(Generic[AnyArray]):
         return as_class(baseclass.copy(found, "C"), type(self.base), self.base)
 
     def __setitem__(self, key: Any, value: ArrayLike) -> None:
+        if isinstance(key, tuple) and not key:
+            raise IndexError("flat cannot be assigned at (): use [...] for every element")
         view, index = self._locate(key)
         values = assignable(value, view)
         if isinstance(values, ArrayBase) and values.size != 1 and (selected := view[index]).ndim:

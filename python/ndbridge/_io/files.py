@@ -47,7 +47,7 @@ def save(file: _Path | _Writable, arr: ArrayLike) -> None:
 
     A path gets the suffix ".npy" if it lacks it, and is replaced atomically.
     """
-    array = _savable(arr)
+    array = _savable(memoryview(arr) if isinstance(arr, bytes) else arr)
     supported(array.dtype)
     with writing(file, ".npy") as sink:
         _write_array(sink, array, sink)
@@ -166,7 +166,7 @@ def _savable(obj: ArrayLike) -> Array | HostArray:
     try:
         if is_nesting(obj) and scan_lists(obj).device_array is not None:
             return asarray(obj)
-        host = to_host(obj)
+        host = np.asarray(obj) if isinstance(obj, bytes) else to_host(obj)
     except HostOnlyError:  # as for a list of strings
         if (host := np.asarray(obj)).dtype in SUPPORTED or not is_nesting(obj):
             raise

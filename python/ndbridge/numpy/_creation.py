@@ -9,7 +9,7 @@ import numpy as np
 from .. import _api as xp
 from .._array import Array, baseclass, coerce
 from .._runtime.core import ArrayLike, Order, Shape, runtime
-from .._runtime.device import get_default_device
+from .._runtime.device import get_default_device, narrow
 from .._runtime.dtypes import DTypeLike
 from .._runtime.errors import HostOnlyError
 from ._arguments import has_kind, is_scalar
@@ -96,9 +96,9 @@ def array(
     require(not isinstance(obj, bytes), "strings")
     device = get_default_device()
     if subok and isinstance(obj, Array) and copy is not False:
-        made = obj.astype(
-            obj.dtype if dtype is None else dtype, order or "K", copy=bool(copy), device=device
-        )
+        wanted, copies = obj.dtype if dtype is None else dtype, bool(copy) or obj._is_scalar
+        made = obj.astype(wanted, order or "K", copy=copies, device=device)
+        made._is_scalar = False
     else:
         made = xp.asarray(obj, dtype, device, copy, order or "K")
     return with_rank(made, ndmin)
@@ -127,6 +127,8 @@ def arange(
     start: Any = None, stop: Any = None, step: Any = None, dtype: DTypeLike | None = None
 ) -> Array:
     require(all(x is None or has_kind(x, "biuf") for x in (start, stop, step)), "these numbers")
+    if dtype is None and any(getattr(x, "dtype", None) == np.uint64 for x in (start, stop, step)):
+        dtype = narrow(xp.float64, get_default_device())  # NumPy promotes with int64.
     return xp.arange(0 if start is None else start, stop, step, dtype)
 
 

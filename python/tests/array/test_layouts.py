@@ -143,6 +143,11 @@ def test_flat_takes_numpys_odd_indices(cpu, key):
     assert a.tolist() == host.tolist()
 
 
+def test_flat_is_not_assigned_at_an_empty_tuple(cpu):
+    with pytest.raises(IndexError):
+        nd.arange(3).flat[()] = 9
+
+
 def test_flat_warns_of_a_bool(cpu):
     with pytest.warns(DeprecationWarning, match="boolean index"):
         assert nd.arange(5, 8).flat[True] == 5

@@ -167,6 +167,7 @@ def test_true_0d_arrays_stay_mutable(device):
         "nd.expand_dims(s,0)",
         "np.atleast_2d(s)",
         "np.asarray(s,like=s)",
+        "np.asanyarray(s,like=s)",
         "s.flat[:]",
     ],
 )

@@ -97,6 +97,7 @@ HOST_ONLY = {
     "name": "run 1",
     "labels": ["a", "é数"],
     "empty": "",
+    "bytes": b"ab",
     "raw": np.array([b"ab", b"c"]),
     "day": np.datetime64("2020-02-29"),
     "spans": np.arange(6).astype(">m8[s]").reshape(2, 3).T,

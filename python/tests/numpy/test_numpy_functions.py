@@ -195,3 +195,19 @@ def test_tables_load_on_first_use(run_python):
         import sys, ndbridge
         assert not [name for name in sys.modules if name.startswith("ndbridge.numpy.")]
     """)
+
+
+@pytest.mark.parametrize(
+    "reduce", [np.add.reduce, np.multiply.reduce, np.logical_or.reduce, np.sum]
+)
+def test_where_none_selects_nothing(device, reduce):
+    host = np.array([2, 3], "f4")
+    assert reduce(nd.asarray(host), where=None).item() == reduce(host, where=None)
+
+
+@pytest.mark.parametrize("part", [slice(None), slice(1, 4), slice(None, None, -1)])
+def test_place_reads_its_values_before_it_writes_them(device, part):
+    a, expected = nd.arange(6), np.arange(6)
+    np.place(a, a > 1, a[part])
+    np.place(expected, expected > 1, expected[part].copy())
+    assert a.tolist() == expected.tolist()

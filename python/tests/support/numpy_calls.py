@@ -67,7 +67,8 @@ FUNCTIONS = {
     "amax amin max min nanmax nanmin": _EXTREMES,
     "angle": "z; z, deg=True; y; i",
     "append": "x, v; x, y, 0; k, 1.5",
-    "arange": "5, like=s; 1, 2, 0.25, like=s; 3, dtype='f4', like=s; stop=3, like=s",
+    "arange": "5, like=s; 1, 2, 0.25, like=s; 3, dtype='f4', like=s; stop=3, like=s; "
+    "np.uint64(3), like=s; 1, 5, np.uint64(2), like=s",
     "argmax argmin nanargmax nanargmin": _POSITIONS,
     "argsort sort": "x; x, 0; x, None; odd, stable=True; i, kind='stable'",
     "argwhere flatnonzero": "m; i; s; e",

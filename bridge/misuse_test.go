@@ -40,6 +40,7 @@ var functions = map[string]any{
 	"ToSlice": bridge.ToSlice[float32], "Item": bridge.Item[float32], "View": bridge.View[float32],
 	"Einsum": bridge.Einsum, "EinsumWithPath": bridge.EinsumWithPath,
 	"VectorNorm": bridge.VectorNorm, "MatrixNorm": bridge.MatrixNorm,
+	"NewGenerator": bridge.NewGenerator,
 	"FromMatrix": bridge.FromMatrix, "ToDense": bridge.ToDense,
 	"Load": bridge.Load, "LoadFile": bridge.LoadFile, "LoadArchive": bridge.LoadArchive,
 	"LoadPickle": bridge.LoadPickle, "SavePickle": bridge.SavePickle, "SaveNumPyPickle": bridge.SaveNumPyPickle,
@@ -59,7 +60,7 @@ func publicAPI() map[string]reflect.Value {
 	for name, f := range functions {
 		api[name] = reflect.ValueOf(f)
 	}
-	for _, receiver := range []any{&bridge.Array{}, cpu, &bridge.Scope{}, &bridge.Kernel{}, bridge.Spec{}, bridge.Slice{}, bridge.Reducer{}} {
+	for _, receiver := range []any{&bridge.Array{}, cpu, &bridge.Scope{}, &bridge.Kernel{}, bridge.Spec{}, bridge.Slice{}, bridge.Reducer{}, &bridge.Generator{}} {
 		typ := reflect.TypeOf(receiver)
 		for method := range typ.Methods() {
 			api[strings.TrimLeft(typ.String(), "*")[len("bridge."):]+"."+method.Name] = method.Func
@@ -194,6 +195,12 @@ func (c *trial) argument(typ reflect.Type) reflect.Value {
 		*p = pick(c, &c.scope, nil)
 	case **bridge.Kernel:
 		*p = pick(c, &bridge.Kernel{}, nil)
+	case **bridge.Generator:
+		*p = pick(c, bridge.NewGenerator(cpu, 1), bridge.NewGenerator(cpu, 2), bridge.NewGenerator(c.device(), 3), &bridge.Generator{})
+	case *int64:
+		*p = int64(c.integer())
+	case *uint64:
+		*p = uint64(c.integer())
 	case *bridge.DType:
 		*p = c.dtype()
 	case *bridge.Slice:

@@ -23,6 +23,8 @@ type (
 	Compactor interface {
 		Compact(Compact) (count int, err error)
 	}
+	// Randomizer draws random bits.
+	Randomizer interface{ RandomWords(RandomWords) error }
 	// Multiplier has a faster matrix product than a program gives.
 	Multiplier interface{ MatMul(MatMul) error }
 )
@@ -71,6 +73,9 @@ func (r Compact) Run(b Backend) (count int, err error) {
 	}, r)
 	return count, err
 }
+
+// Run needs a Randomizer.
+func (r RandomWords) Run(b Backend) error { return require(b, Randomizer.RandomWords, r) }
 
 // Run uses a Multiplier, or else sums products over (Batch, M, N, K) in a program.
 func (r MatMul) Run(b Backend) error {

@@ -3,6 +3,7 @@ package backend
 import (
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
+	"ndbridge/internal/pcg"
 )
 
 // The requests below are the work of the abilities. Unless one
@@ -76,6 +77,13 @@ type MatMul struct {
 	Out            Dense
 	A, B           Operand
 	Batch, M, N, K int
+}
+
+// RandomWords fills Count uint64 elements with the next words of a stream.
+type RandomWords struct {
+	Out    Dense
+	Count  int
+	Stream pcg.Stream
 }
 
 // Compiler is a backend that runs the user's own OpenCL C.

@@ -44,7 +44,7 @@ _hooks.modules = {
 _frozen.install()
 
 if _typing.TYPE_CHECKING:
-    from . import fft as fft, go as go, linalg as linalg, shared as shared
+    from . import fft as fft, go as go, linalg as linalg, random as random, shared as shared
     from ._io.files import (
         load as load,
         save as save,
@@ -59,7 +59,7 @@ else:
     __all__ += ["load", "save", "savez", "savez_compressed"]
 
     # These load on first use, to keep the import short.
-    _SUBMODULES = ("fft", "go", "linalg", "shared")
+    _SUBMODULES = ("fft", "go", "linalg", "random", "shared")
     # xarray looks for these in the namespace. NumPy's own dispatch to the device.
     _FROM_NUMPY = ("cross", "einsum", "gradient", "lib", "median", "pad", "quantile", "transpose")
 

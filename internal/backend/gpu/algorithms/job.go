@@ -6,6 +6,7 @@ import (
 	"ndbridge/internal/backend"
 	"ndbridge/internal/backend/gpu/codegen"
 	"ndbridge/internal/errs"
+	"ndbridge/internal/pcg"
 )
 
 // lightSteps covers a work-item that touches a few dozen elements.
@@ -114,6 +115,8 @@ func (a *arguments) add(values ...any) (err error) {
 		switch v := value.(type) {
 		case int:
 			*a = append(*a, binary.NativeEndian.AppendUint64(nil, uint64(v)))
+		case pcg.Uint128:
+			err = a.add(int(v.High), int(v.Low))
 		case bool:
 			err = a.add(flag(v))
 		case backend.Dense:

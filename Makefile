@@ -24,8 +24,10 @@ demo: $(VENV)/installed
 
 test: test-go test-python
 
-test-go: driver
-	go test -race ./...
+# With NVRTC, the tests compile the kernels for CUDA, which takes no GPU.
+NVRTC := $(VENV)/nvrtc
+test-go: driver $(NVRTC)
+	NDBRIDGE_CUDA_PATH='$(abspath $(NVRTC))/nvidia/cu13/lib' go test -race ./...
 
 test-python: driver
 	$(PYTEST) --timeout=300 --numprocesses=auto --maxprocesses=8 --dist=worksteal
@@ -114,6 +116,9 @@ $(VENV)/installed: $(SOURCES) | $(VENV)/pyvenv.cfg
 $(VENV)/with-%: $(SOURCES) | $(VENV)/pyvenv.cfg
 	$(PIP) '.[dask,numba,$*]'
 	@touch $@ $(VENV)/installed
+
+$(NVRTC): | $(VENV)/pyvenv.cfg
+	$(PIP) --no-deps --target $@ 'nvidia-cuda-nvrtc==13.0.*'
 
 $(GOLANGCI): | $(VENV)/pyvenv.cfg
 	GOBIN='$(abspath $(@D))' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

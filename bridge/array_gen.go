@@ -188,7 +188,7 @@ func (d *Device) Ones(t DType, shape ...int) *Array {
 // return zero values, since it is also the device of a failed array.
 type Device array.Device
 
-// ID returns the name that [FindDevice] takes: "cpu", "opencl:0", ...
+// ID returns the name that [FindDevice] takes: "cpu", "opencl:0", "cuda:0", ...
 func (d *Device) ID() string {
 	return (*array.Device)(d).ID()
 }
@@ -203,7 +203,7 @@ func (d *Device) Name() string {
 	return (*array.Device)(d).Name()
 }
 
-// Platform returns the name of the OpenCL platform, or "ndbridge" for the cpu.
+// Platform returns the name of the OpenCL platform, "CUDA", or "ndbridge" for the cpu.
 func (d *Device) Platform() string {
 	return (*array.Device)(d).Platform()
 }
@@ -244,14 +244,21 @@ func Devices() []*Device {
 	return twin[[]*Device](array.Devices())
 }
 
+// CUDADevices returns NVIDIA's GPUs as "cuda:0" and so on, or says why there are
+// none. They share memory with other CUDA libraries, and need NVRTC to run kernels.
+func CUDADevices() ([]*Device, error) {
+	r0, r1 := array.CUDADevices()
+	return twin[[]*Device](r0), r1
+}
+
 // OpenCLError says why some or all of OpenCL is unavailable, or returns nil.
 func OpenCLError() error {
 	return array.OpenCLError()
 }
 
-// FindDevice returns the device with an ID such as "cpu" or "opencl:0". It also
-// takes "opencl" for the first OpenCL device, and "gpu" for the first discrete
-// GPU, or else the first integrated one.
+// FindDevice returns the device with an ID such as "cpu", "opencl:0" or "cuda:0". It
+// also takes "opencl" or "cuda" for the first of those, and "gpu" for OpenCL's first
+// discrete GPU, or else its first integrated one.
 func FindDevice(id string) (*Device, error) {
 	r0, r1 := array.FindDevice(id)
 	return (*Device)(r0), r1
@@ -1109,10 +1116,11 @@ func (r Reducer) Median(axes ...int) *Array {
 	return (*Array)((array.Reducer)(r).Median(axes...))
 }
 
-// Kernel is a function in the caller's own OpenCL C.
+// Kernel is a function in the caller's own OpenCL C, or CUDA C on a cuda device.
 type Kernel array.Kernel
 
-// Compile builds the named __kernel function of some OpenCL C. An [ErrBuild]
+// Compile builds the named __kernel function of some OpenCL C, or on a cuda device
+// the named __global__ function of some CUDA C++. An [ErrBuild]
 // carries the compiler's log. The cpu device has no compiler.
 func (d *Device) Compile(source, name string) (*Kernel, error) {
 	r0, r1 := (*array.Device)(d).Compile(source, name)

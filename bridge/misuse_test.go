@@ -33,7 +33,7 @@ import (
 var functions = map[string]any{
 	"Add": bridge.Add, "Less": bridge.Less, "Pow": bridge.Pow, "Where": bridge.Where,
 	"CPU": bridge.CPU, "DefaultDevice": bridge.DefaultDevice, "Devices": bridge.Devices,
-	"FindDevice": bridge.FindDevice, "OpenCLError": bridge.OpenCLError,
+	"FindDevice": bridge.FindDevice, "OpenCLError": bridge.OpenCLError, "CUDADevices": bridge.CUDADevices,
 	"All": bridge.All, "Span": bridge.Span, "DTypeOf": bridge.DTypeOf[int],
 	"Concat": bridge.Concat, "Stack": bridge.Stack, "Evaluate": bridge.Evaluate, "Parallel": bridge.Parallel,
 	"FromSlice": bridge.FromSlice[float32], "FromSliceOn": bridge.FromSliceOn[float32],

@@ -67,11 +67,14 @@ func (h *hardware) engine() (*lazy.Engine, error) {
 			return nil, err
 		}
 		h.opened.Store(e)
+		if h.info.Queued {
+			openDrivers.Store(e, nil)
+		}
 	}
 	return h.opened.Load(), nil
 }
 
-// ID returns the name that [FindDevice] takes: "cpu", "opencl:0", ...
+// ID returns the name that [FindDevice] takes: "cpu", "opencl:0", "cuda:0", ...
 func (d *Device) ID() string {
 	if d.orNone() == &noDevice {
 		return ""
@@ -90,7 +93,7 @@ func (d *Device) String() string {
 // Name returns the hardware's name, such as "NVIDIA H200".
 func (d *Device) Name() string { return d.orNone().info.Name }
 
-// Platform returns the name of the OpenCL platform, or "ndbridge" for the cpu.
+// Platform returns the name of the OpenCL platform, "CUDA", or "ndbridge" for the cpu.
 func (d *Device) Platform() string { return d.orNone().info.Platform }
 
 // UUID returns the hardware's UUID, or "" if the driver has none.

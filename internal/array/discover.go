@@ -10,6 +10,7 @@ import (
 
 	"ndbridge/internal/backend"
 	"ndbridge/internal/backend/cpu"
+	"ndbridge/internal/backend/cuda"
 	"ndbridge/internal/backend/opencl"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
@@ -35,6 +36,7 @@ func deviceOver[B backend.Backend](id backend.ID, info backend.Info, open func()
 var listers = [...]func() ([]*Device, error){
 	backend.CPU:    sync.OnceValues(listCPU),
 	backend.OpenCL: sync.OnceValues(listOpenCL),
+	backend.CUDA:   sync.OnceValues(listCUDA),
 }
 
 func listCPU() ([]*Device, error) {
@@ -68,6 +70,19 @@ func borrowOpenCL() (devices []*Device, err error) {
 	return devices, err
 }
 
+func listCUDA() (devices []*Device, err error) {
+	if Host != nil {
+		if err := Host.StartCUDA(); err != nil {
+			return nil, err
+		}
+	}
+	adapters, err := cuda.Discover()
+	for i, adapter := range adapters {
+		devices = append(devices, deviceOver(backend.ID{API: backend.CUDA, Index: i}, adapter.Info(), adapter.Open))
+	}
+	return devices, err
+}
+
 // CPU returns the built-in device, which needs nothing installed.
 func CPU() *Device {
 	only, _ := ListDevices(backend.CPU)
@@ -81,6 +96,14 @@ func Devices() []*Device {
 	return slices.DeleteFunc(append([]*Device{CPU()}, found...), func(d *Device) bool { return d.info.Unusable != "" })
 }
 
+// CUDADevices returns NVIDIA's GPUs as "cuda:0" and so on, or says why there are
+// none. They share memory with other CUDA libraries, and need NVRTC to run kernels.
+func CUDADevices() ([]*Device, error) {
+	host.Yield()
+	found, err := ListDevices(backend.CUDA)
+	return slices.Clone(found), err
+}
+
 // OpenCLError says why some or all of OpenCL is unavailable, or returns nil.
 func OpenCLError() error {
 	host.Yield()
@@ -88,26 +111,37 @@ func OpenCLError() error {
 	return err
 }
 
-// FindDevice returns the device with an ID such as "cpu" or "opencl:0". It also
-// takes "opencl" for the first OpenCL device, and "gpu" for the first discrete
-// GPU, or else the first integrated one.
+// FindDevice returns the device with an ID such as "cpu", "opencl:0" or "cuda:0". It
+// also takes "opencl" or "cuda" for the first of those, and "gpu" for OpenCL's first
+// discrete GPU, or else its first integrated one.
 func FindDevice(id string) (*Device, error) {
 	if id == "cpu" {
 		return CPU(), nil
 	}
+	if api, _, _ := strings.Cut(id, ":"); api == backend.CUDA.String() {
+		found, missing := CUDADevices()
+		if d, err := findAmong(found, id, missing); err == nil {
+			return d, nil // with no need to start OpenCL
+		}
+		return findAmong(append(Devices(), found...), id, missing)
+	}
 	if gpu := preferredGPU(Devices()); id == "gpu" && gpu != nil {
 		return gpu, nil
 	}
+	return findAmong(Devices(), id, OpenCLError())
+}
+
+func findAmong(devices []*Device, id string, missing error) (*Device, error) {
 	var present []string
-	for _, d := range Devices() {
+	for _, d := range devices {
 		if id == d.ID() || id == d.id.API.String() {
 			return d, nil
 		}
 		present = append(present, fmt.Sprintf("%s (%s)", d.id, d.Name()))
 	}
 	message := fmt.Sprintf("no device %q; present: %s", id, strings.Join(present, ", "))
-	if err := OpenCLError(); err != nil {
-		message += "; " + err.Error()
+	if missing != nil {
+		message += "; " + missing.Error()
 	}
 	return nil, errs.New(ErrDevice, "%s", message)
 }

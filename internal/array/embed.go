@@ -2,6 +2,7 @@ package array
 
 import (
 	"cmp"
+	"sync"
 
 	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
@@ -18,6 +19,8 @@ var Host Lender
 type Lender interface {
 	OpenCL() ([]backend.Info, error)
 	Queue(backend.ID) (context, queue uintptr, err error)
+	// StartCUDA readies this runtime to use the CUDA driver by itself.
+	StartCUDA() error
 	Pool(backend.ID) backend.Allocator
 	// Default names the default device, if one has been chosen.
 	Default() (identity Identity, chosen bool)
@@ -27,18 +30,19 @@ type Lender interface {
 // cost of a cleanup. Call it before any other work.
 func ReleaseByHand() { releasedByHand = true }
 
-// LoseOpenCL makes OpenCL unavailable for a reason, without touching it.
-func LoseOpenCL(reason error) {
-	listers[backend.OpenCL] = func() ([]*Device, error) { return nil, reason }
+// Lose makes an API unavailable for a reason, without touching it.
+func Lose(api backend.API, reason error) {
+	listers[api] = func() ([]*Device, error) { return nil, reason }
 }
 
-// HaltOpenCL waits for every OpenCL device and blocks it, before exit.
-func HaltOpenCL() {
+// openDrivers has as its keys the engines that work through a driver.
+var openDrivers sync.Map
+
+// HaltDrivers waits for every device that has a driver, and blocks it, before exit.
+func HaltDrivers() {
 	backend.StopIdleTrims()
-	for _, d := range Devices()[1:] {
-		if engine := d.opened.Load(); engine != nil {
-			engine.Halt()
-		}
+	for engine := range openDrivers.Range {
+		engine.(*lazy.Engine).Halt()
 	}
 }
 

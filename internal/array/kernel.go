@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
@@ -11,7 +12,7 @@ import (
 	"ndbridge/internal/lazy"
 )
 
-// Kernel is a function in the caller's own OpenCL C.
+// Kernel is a function in the caller's own OpenCL C, or CUDA C on a cuda device.
 type Kernel struct {
 	name   string
 	device *Device
@@ -19,7 +20,8 @@ type Kernel struct {
 	custom backend.Custom
 }
 
-// Compile builds the named __kernel function of some OpenCL C. An [ErrBuild]
+// Compile builds the named __kernel function of some OpenCL C, or on a cuda device
+// the named __global__ function of some CUDA C++. An [ErrBuild]
 // carries the compiler's log. The cpu device has no compiler.
 func (d *Device) Compile(source, name string) (*Kernel, error) {
 	d, err := d.orDefault()
@@ -81,7 +83,7 @@ func (k *Kernel) run(global, local []int, given []any) error {
 			args[i], err = numberArg(param, given[i])
 		}
 		if err != nil {
-			return fmt.Errorf("argument %d (%s %s): %w", i, param.Spelling, param.Name, err)
+			return fmt.Errorf("argument %d (%s): %w", i, strings.TrimSpace(param.Spelling+" "+param.Name), err)
 		}
 	}
 	if len(global) > 0 && slices.Min(global) == 0 {

@@ -50,7 +50,8 @@ func (a *Array) MatMul(b *Array) *Array {
 		if left.Size() == 0 || right.Size() == 0 {
 			return left.scope.Load().Own(a.device.Zeros(t, shape...))
 		}
-		return product(left.As(t).stacked(batch, m, k), right.As(t).stacked(batch, k, n), shape).As(t)
+		taken := a.device.productType(t, layout.Size(batch), m, n, k)
+		return product(left.As(t).stacked(taken, batch, m, k), right.As(t).stacked(taken, batch, k, n), shape).As(t)
 	})
 }
 
@@ -86,13 +87,22 @@ func (a *Array) plainProduct(b *Array) *Array {
 	return out.finish("matmul", cmp.Or(a.scope.Load(), b.scope.Load()), err)
 }
 
-// stacked returns the matrices along one leading axis, in a type that backends
-// multiply. Narrow integers wrap the same in int32.
-func (a *Array) stacked(batch []int, rows, columns int) *Array {
-	t := accumulator(a.DType())
-	if a.DType().Is(dtype.Integer) && a.DType().Size() <= 4 {
-		t = Int32
+// productType is the type in which an open device multiplies t. Narrow integers wrap
+// the same in int32.
+func (d *Device) productType(t DType, batch, m, n, k int) DType {
+	if t.Is(dtype.Integer) && t.Size() <= 4 {
+		return Int32
 	}
+	if t == Float16 {
+		if halves, has := backend.As[backend.HalfMultiplier](d.opened.Load().Backend()); has && halves.MultipliesHalves(batch, m, n, k) {
+			return t
+		}
+	}
+	return accumulator(t)
+}
+
+// stacked returns the matrices along one leading axis, as type t.
+func (a *Array) stacked(t DType, batch []int, rows, columns int) *Array {
 	return a.As(t).BroadcastTo(slices.Concat(batch, []int{rows, columns})...).Reshape(-1, rows, columns)
 }
 

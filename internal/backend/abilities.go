@@ -32,8 +32,28 @@ type (
 // Adopter is a backend that takes blocks which other code has allocated.
 type Adopter interface {
 	// Adopt describes a block. It takes no reference: the owner keeps the block
-	// alive, and it is not for Free.
+	// alive, and it is not for Free. A Streamer takes any address within it.
 	Adopt(handle uintptr) (Memory, error)
+}
+
+// Streamer is a backend that shares its device with other libraries. A Handle is an
+// address, and their queues are streams, numbered as DLPack does. Its methods may
+// come from any goroutine at any time, and do not wait for the device.
+type Streamer interface {
+	// Precede makes a stream's later work wait for ours so far.
+	Precede(stream int) error
+	// Follow makes our later work wait for a stream's so far.
+	Follow(stream int) error
+	// InOrder reports whether a stream needs neither.
+	InOrder(stream int) bool
+}
+
+// UnknownStream is any stream to Follow, and none to Precede.
+const UnknownStream = -1
+
+// HalfMultiplier is a Multiplier that takes float16 at some sizes, and sums in float32.
+type HalfMultiplier interface {
+	MultipliesHalves(batch, m, n, k int) bool
 }
 
 // As finds an ability of a backend, or of one that its Unwrap method leads to.

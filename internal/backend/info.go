@@ -9,9 +9,10 @@ type API uint8
 const (
 	CPU API = iota
 	OpenCL
+	CUDA
 )
 
-func (a API) String() string { return [...]string{CPU: "cpu", OpenCL: "opencl"}[a] }
+func (a API) String() string { return [...]string{CPU: "cpu", OpenCL: "opencl", CUDA: "cuda"}[a] }
 
 // ID names a device within a process and those forked from it. The zero ID is
 // the cpu device.
@@ -49,4 +50,6 @@ type Info struct {
 	SharesMemory bool
 	MemoryBytes  int
 	MaxAlloc     int
+	// CacheBytes bounds the freed device memory that a pool keeps. Zero is a quarter.
+	CacheBytes int `json:",omitempty"`
 }

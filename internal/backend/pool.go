@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"errors"
 	"math/bits"
 	"sync"
@@ -68,7 +69,7 @@ func NewPool(source Allocator, info Info) *Pool {
 		p.freeLists[kind].limit = min(hostCacheBytes, info.MemoryBytes/4)
 	}
 	if !info.Unified {
-		p.freeLists[Plain].limit = info.MemoryBytes / 4
+		p.freeLists[Plain].limit = cmp.Or(info.CacheBytes, info.MemoryBytes/4)
 	}
 	return p
 }

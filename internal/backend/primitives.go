@@ -73,7 +73,7 @@ type Compact struct {
 // B (Batch, K, N), each with three strides.
 type MatMul struct {
 	Scratch
-	Type           dtype.DType // one that Sum takes, or int32
+	Type           dtype.DType // one that Sum takes, int32, or a HalfMultiplier's float16
 	Out            Dense
 	A, B           Operand
 	Batch, M, N, K int
@@ -86,7 +86,7 @@ type RandomWords struct {
 	Stream pcg.Stream
 }
 
-// Compiler is a backend that runs the user's own OpenCL C.
+// Compiler is a backend that runs the user's own kernels.
 type Compiler interface {
 	// Build compiles a kernel, or fails with ErrBuild and the compiler's log.
 	Build(source, name string) (Custom, error)

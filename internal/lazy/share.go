@@ -39,11 +39,15 @@ func (e *Engine) Borrow(out *Array, t dtype.DType, l layout.Layout, loan Loan) {
 
 // Export lends the array's whole block to outside code, which may read and
 // write it until it calls Return. That call never blocks, and may be repeated.
-func (a *Array) Export() (Loan, error) {
+func (a *Array) Export() (Loan, error) { return a.ExportAfter(backend.Backend.Finish) }
+
+// ExportAfter is Export, where order puts the outside code's work after the device's.
+func (a *Array) ExportAfter(order func(backend.Backend) error) (Loan, error) {
 	s := a.storage
 	loan := Loan{ReadOnly: !a.Writable()}
 	err := s.engine.Use(nil, []*Array{a}, func(b backend.Backend, _ backend.Scratch) error {
-		if err := b.Finish(); err != nil {
+		s.engine.sawShared = false // what was shared already had no work to finish
+		if err := order(b); err != nil {
 			return err
 		}
 		if !s.addHandle() {
@@ -57,9 +61,6 @@ func (a *Array) Export() (Loan, error) {
 		})
 		return nil
 	})
-	if err != nil && loan.Return != nil {
-		loan.Return() // the engine's last wait failed
-	}
 	return loan, err
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"ndbridge/internal/array"
 	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cuda"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/lazy"
 )
@@ -49,6 +50,7 @@ func nd_shared_allocate(block *C.nd_shared_block) {
 	if info.Queued && (!info.SharesMemory || forcePinned.Load()) {
 		block.pinned, kind = 1, backend.Mapped
 	}
+	block.locked = C.int(wordOf(kind == backend.Mapped || info.Platform == cuda.Platform))
 	memory, err := engine.Alloc(int(block.bytes), kind)
 	if err != nil {
 		return

@@ -56,7 +56,8 @@ func ignorePanic() { _ = recover() }
 
 func releaseOwner(owner int) { C.host_release_owner(shim, C.uintptr_t(owner)) }
 
-// markOpenCLStarted tells the shim that a forked child must not use OpenCL.
+// markOpenCLStarted tells the shim that a forked child must use neither OpenCL nor
+// CUDA, which are one driver on NVIDIA's cards.
 func markOpenCLStarted() { shim.opencl_started = 1 }
 
 // ignoreInterrupts keeps Ctrl-C from stopping work on this thread.
@@ -73,7 +74,8 @@ func nd_start(given *C.nd_host) {
 	})
 	array.ReleaseByHand()
 	if shim.opencl_lost != 0 {
-		array.LoseOpenCL(errOpenCLLost)
+		array.Lose(backend.OpenCL, errOpenCLLost)
+		array.Lose(backend.CUDA, errCUDALost)
 	}
 	if shim.inherited.words != nil {
 		restoreAfterFork(words(shim.inherited.words, shim.inherited.count))
@@ -125,6 +127,6 @@ func nd_snapshot(snapshot *C.nd_fork_snapshot) {
 func nd_halt() {
 	defer ignorePanic()
 	if shim.opencl_started != 0 {
-		array.HaltOpenCL()
+		array.HaltDrivers()
 	}
 }

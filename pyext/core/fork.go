@@ -15,6 +15,7 @@ const useSpawn = "use multiprocessing's 'spawn' or 'forkserver' start method"
 
 var (
 	errOpenCLLost = errs.New(errs.ErrForked, "OpenCL does not work in a process forked after it started: "+useSpawn)
+	errCUDALost   = errs.New(errs.ErrForked, "CUDA does not work in a process forked after it or OpenCL started: "+useSpawn)
 	errArrayLost  = errs.New(errs.ErrForked,
 		"the array did not survive a fork, as only cpu arrays do: pass it by pickle, or "+useSpawn)
 )

@@ -8,10 +8,13 @@ package main
 import "C"
 
 import (
+	"os"
+	"strings"
 	"unsafe"
 
 	"ndbridge/internal/array"
 	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cuda/cuapi"
 	"ndbridge/internal/backend/opencl"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/layout"
@@ -100,6 +103,16 @@ func nd_list_opencl(failure *C.nd_error) (listing *C.char) {
 		return missing
 	})
 	return listing
+}
+
+//export nd_start_cuda
+func nd_start_cuda(failure *C.nd_error) (folders *C.char) {
+	crossing.Report(unsafe.Pointer(failure), func() error {
+		folders = C.CString(strings.Join(cuapi.WheelFolders(), string(os.PathListSeparator)))
+		_, err := startCUDA()
+		return err
+	})
+	return folders
 }
 
 func withEngine(position C.int64_t, failure *C.nd_error, use func(*lazy.Engine) error) {

@@ -105,12 +105,18 @@ func locate(b backend.Backend, t dtype.DType, l *layout.Layout, span, data, byte
 		return backend.Memory{}, errs.New(errs.ErrSharing, "the memory has no valid address")
 	case span > addressable:
 		return backend.Memory{}, errs.New(errs.ErrSharing, "a span of %d bytes reaches beyond any memory", span)
-	case !byHandle && (data+start)%dtype.Part(t).Size() != 0, byHandle && start%t.Size() != 0:
+	case !byHandle && (data+start)%dtype.Part(t).Size() != 0:
 		return backend.Memory{}, errs.New(errs.ErrSharing, "the memory is not aligned for %s", t)
 	case !byHandle:
 		return backend.Memory{Host: pointer(data + start), Bytes: span}, nil
 	}
 	memory, err := adopter.Adopt(uintptr(data))
+	if err == nil {
+		start += data - int(memory.Handle) // an address may lie within its block
+	}
+	if err == nil && start%t.Size() != 0 {
+		return memory, errs.New(errs.ErrSharing, "the memory is not aligned for %s", t)
+	}
 	if err == nil && (start < 0 || start > memory.Bytes-span) {
 		err = errs.New(errs.ErrSharing, "the tensor reaches outside its buffer of %d bytes", memory.Bytes)
 	}

@@ -46,7 +46,7 @@ static inline nd_tensor* nd_tensor_create(int rank, void (*deleter)(dl_versioned
 }
 
 // The values of DLPack's that a tensor uses here.
-enum { ND_DL_CPU = 1, ND_DL_OPENCL = 4, ND_DL_READ_ONLY = 1 };
+enum { ND_DL_CPU = 1, ND_DL_CUDA = 2, ND_DL_OPENCL = 4, ND_DL_READ_ONLY = 1 };
 enum { ND_DL_INT, ND_DL_UINT, ND_DL_FLOAT, ND_DL_COMPLEX = 5, ND_DL_BOOL };
 
 // Values cross as a stream of items, each container before its contents. The
@@ -122,6 +122,8 @@ typedef struct {
   void (*call_back)(nd_frame* frame);
   void (*end_call_back)(nd_frame* frame);
   void (*give_back)(uintptr_t owner);
+  // Starts the CUDA driver, and returns a list of paths, from malloc, of NVIDIA's libraries.
+  char* (*start_cuda)(nd_error* error);
 } nd_table;
 
 #endif

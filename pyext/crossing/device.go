@@ -10,10 +10,18 @@ import (
 // Libraries that have been shipped read devices as this file writes them, so
 // none of it may change. No other code counts devices in this way.
 
-// Position is zero for the cpu device, and one more than an OpenCL device's index.
+// firstCUDA is the position of cuda:0. A library from before there was one finds
+// no OpenCL device there, and says so.
+const firstCUDA = 1 << 20
+
+// Position is zero for the cpu device, one more than an OpenCL device's index, and
+// a CUDA device's index after firstCUDA.
 func Position(id backend.ID) int {
-	if id.API == backend.CPU {
+	switch id.API {
+	case backend.CPU:
 		return 0
+	case backend.CUDA:
+		return firstCUDA + id.Index
 	}
 	return id.Index + 1
 }
@@ -22,6 +30,9 @@ func Position(id backend.ID) int {
 func AtPosition(position int) backend.ID {
 	if position == 0 {
 		return backend.ID{}
+	}
+	if position >= firstCUDA {
+		return backend.ID{API: backend.CUDA, Index: position - firstCUDA}
 	}
 	return backend.ID{API: backend.OpenCL, Index: position - 1}
 }

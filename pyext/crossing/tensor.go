@@ -57,9 +57,12 @@ func Lend(a *lazy.Array, device array.Identity, releasing bool) (Tensor, error) 
 	}
 	d := &t.c.managed.tensor
 	d.data, d.device_type = loan.Memory.Host, C.ND_DL_CPU
-	if device.API == backend.OpenCL {
+	if device.API != backend.CPU {
 		*(*uintptr)(unsafe.Pointer(&d.data)) = loan.Memory.Handle
 		d.device_type, d.device_id = C.ND_DL_OPENCL, C.int32_t(device.Index)
+	}
+	if device.API == backend.CUDA {
+		d.device_type = C.ND_DL_CUDA
 	}
 	d.type_code, d.type_bits = C.uint8_t(slices.Index(families, a.Type.Kind())), C.uint8_t(8*a.Type.Size())
 	if a.Size() > 0 {

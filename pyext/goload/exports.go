@@ -147,5 +147,5 @@ func nd_guest_collect(failure *C.nd_error) {
 func nd_guest_halt() {
 	var ignored error // the process is ending
 	defer errs.Recover(&ignored)
-	array.HaltOpenCL()
+	array.HaltDrivers()
 }

@@ -33,7 +33,7 @@ static bool connect_core(void) {
 static void advise_huge_pages(const nd_shared_block* memory) {
   uintptr_t from = ((uintptr_t)memory->start + HUGE_PAGE - 1) & -HUGE_PAGE;
   uintptr_t to = ((uintptr_t)memory->start + memory->bytes) & -HUGE_PAGE;
-  if (from < to && !memory->pinned) madvise((void*)from, to - from, MADV_HUGEPAGE);
+  if (from < to && !memory->locked) madvise((void*)from, to - from, MADV_HUGEPAGE);
 }
 
 void* allocator_malloc(int device, size_t bytes) {

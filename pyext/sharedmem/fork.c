@@ -28,7 +28,7 @@ PyObject* fork_expect(PyObject* module, PyObject* unused) {
 }
 
 static void note_pages(const Block* block) {
-  if (!block->memory.pinned || block->generation != generation) return;
+  if (!block->memory.locked || block->generation != generation) return;
   uintptr_t page = getpagesize(), start = (uintptr_t)block->memory.start;
   uintptr_t from = start & -page, to = (start + block->memory.bytes + page - 1) & -page;
   if (runs && from < runs->to) {

@@ -17,8 +17,8 @@ static PyObject* lease(PyObject* module, PyObject* args) {
   Block block = {0}, known;
   nd_shared_block* memory = &block.memory;
   PyObject* loan;
-  if (!PyArg_ParseTuple(args, "ikLkO", &memory->device, &memory->start, &memory->bytes, &memory->buffer,
-                        &loan)) {
+  if (!PyArg_ParseTuple(args, "ikLkpO", &memory->device, &memory->start, &memory->bytes, &memory->buffer,
+                        &memory->locked, &loan)) {
     return NULL;
   }
   if (blocks_find(memory->start, &known) &&

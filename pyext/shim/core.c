@@ -51,6 +51,7 @@ int core_open(void) {
       .table.list_opencl = find(library, "nd_list_opencl", &whole),
       .table.open_opencl = find(library, "nd_open_opencl", &whole),
       .table.allocate = find(library, "nd_allocate", &whole),
+      .table.start_cuda = find(library, "nd_start_cuda", &whole),
       .table.free = find(library, "nd_free", &whole),
   };
   take_snapshot = find(library, "nd_snapshot", &whole);

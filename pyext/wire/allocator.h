@@ -11,6 +11,7 @@ typedef struct {
   uintptr_t buffer;  // its cl_mem, or zero on the cpu device
   int device;        // by number
   int pinned;        // it goes by DMA, and kernels may not use it
+  int locked;        // a driver has pinned its pages, whether or not kernels may use it
 } nd_shared_block;
 
 // Both may be called on any thread, with or without the GIL. The first reads

@@ -19,7 +19,7 @@ from .go._shipping.wheel import check_version, import_name, make_wheel
 
 def list_devices() -> None:
     found = devices()
-    for device in found:
+    for device in found + devices("cuda"):
         facts = [device.platform, f"{device.memory_bytes / 2**30:.1f} GiB"]
         facts += ["GPU"] * device.is_gpu + ["no fp64"] * (not device.fp64)
         print(f"{device.id:<10}{device.name} ({', '.join(facts)})")

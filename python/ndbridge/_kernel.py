@@ -1,4 +1,4 @@
-"""Running work: pending results, and the user's own OpenCL C."""
+"""Running work: pending results, and the user's own kernels."""
 
 from __future__ import annotations
 
@@ -48,6 +48,8 @@ def _arrays_within(given: tuple[object, ...]) -> tuple[Array, ...]:
 
 class Kernel:
     """A ``__kernel`` function in OpenCL C, built on first use for each device.
+
+    On a ``cuda`` device it is a ``__global__`` function in CUDA C++.
 
     Call it as ``kernel(global_size, *args)``. A ``__global`` or ``__constant``
     pointer takes an array of its element type, seen in C order. A ``__local``

@@ -13,7 +13,7 @@ from unittest import mock
 
 import hypothesis
 import pytest
-from drivers import is_llvmpipe
+from drivers import is_cuda, is_llvmpipe
 
 import ndbridge as nd
 
@@ -35,6 +35,7 @@ OPENCL = [device for device in DEVICES if device.id != "cpu"]
 def pytest_configure(config):
     config.addinivalue_line("markers", "stress: a long run, only under NDBRIDGE_STRESS=1")
     config.addinivalue_line("markers", "not_on_llvmpipe(reason): skipped on Mesa's software device")
+    config.addinivalue_line("markers", "not_on_cuda: about OpenCL's own API or language")
     if os.environ.get("CI") == "true" and not _chosen and not OPENCL:
         raise pytest.UsageError(NO_OPENCL)
 
@@ -46,6 +47,9 @@ def pytest_report_header():
 def pytest_runtest_setup(item):
     if not STRESS and item.get_closest_marker("stress"):
         pytest.skip("a long run: use make stress")
+    params = getattr(getattr(item, "callspec", None), "params", {}).values()
+    if item.get_closest_marker("not_on_cuda") and any(map(is_cuda, params)):
+        pytest.skip("not for a cuda device")
     for mark in item.iter_markers("not_on_llvmpipe"):
         if any(map(is_llvmpipe, item.callspec.params.values())):
             pytest.skip(f"llvmpipe {mark.args[0]}")
@@ -60,7 +64,7 @@ def device(request):
 
 @pytest.fixture(params=OPENCL or [None], ids=str)
 def opencl(request):
-    """Each OpenCL device in turn, as the default."""
+    """Each OpenCL device in turn, and any cuda device that was chosen, as the default."""
     if request.param is None:
         pytest.skip(NO_OPENCL)
     with nd.default_device(request.param):

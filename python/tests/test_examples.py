@@ -2,7 +2,7 @@
 
 A page's blocks run in order as one program, in an empty folder, with cpu as the default device.
 `<!-- not run: reason -->` on the line before a block skips it. `<!-- needs: a, b -->` in a page, or
-`# needs: a, b` in a program, names the optional modules, or "go" or "opencl", that it needs.
+`# needs: a, b` in a program, names the optional modules that it needs, or go, opencl or cuda.
 """
 
 import importlib.util
@@ -38,8 +38,8 @@ def program_of(page):
 
 
 def is_present(need):
-    if need == "opencl":
-        return len(nd.devices()) > 1
+    if need in ("opencl", "cuda"):
+        return nd.devices(need)
     return shutil.which("go") if need == "go" else importlib.util.find_spec(need)
 
 

@@ -41,7 +41,7 @@ axpy, negate, scalars, pointers, places, mirror = (
     for name in ("axpy", "negate", "scalars", "pointers", "places", "mirror")
 )
 
-pytestmark = pytest.mark.usefixtures("no_leaks")
+pytestmark = [pytest.mark.usefixtures("no_leaks"), pytest.mark.not_on_cuda]
 
 
 def floats(*values, **options):

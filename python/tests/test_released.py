@@ -54,6 +54,7 @@ def test_pickled_values(cpu, protocol):
         assert name == "iterator" or isinstance(expected[name], type(got)), name
 
 
+@pytest.mark.not_on_cuda
 def test_a_pickled_kernel_runs(opencl):
     a = nd.asarray([1, 2], dtype="f4")
     pickle.loads(golden("values-protocol5.pickle")["kernel"])(2, a)

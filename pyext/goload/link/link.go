@@ -14,6 +14,7 @@ static char *host_list_opencl(nd_error *e) { return nd_host_table.list_opencl(e)
 static void host_open_opencl(int64_t at, uintptr_t *context, uintptr_t *queue, nd_error *e) {
 	nd_host_table.open_opencl(at, context, queue, e);
 }
+static char *host_start_cuda(nd_error *e) { return nd_host_table.start_cuda(e); }
 static void host_allocate(int64_t at, nd_block *b, nd_error *e) { nd_host_table.allocate(at, b, e); }
 static void host_free(int64_t at, nd_block b) { nd_host_table.free(at, &b); }
 static int host_interrupt_pending(void) { return nd_host_table.interrupt_pending(); }
@@ -26,11 +27,13 @@ import "C"
 import (
 	"cmp"
 	"encoding/json"
+	"path/filepath"
 	"sync/atomic"
 	"unsafe"
 
 	"ndbridge/internal/array"
 	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cuda/cuapi"
 	"ndbridge/internal/backend/gpu"
 	"ndbridge/internal/host"
 	"ndbridge/pyext/crossing"
@@ -83,6 +86,14 @@ func (lender) Queue(id backend.ID) (context, queue uintptr, err error) {
 	var failure C.nd_error
 	C.host_open_opencl(C.int64_t(crossing.Position(id)), &c, &q, &failure)
 	return uintptr(c), uintptr(q), crossing.Receive(unsafe.Pointer(&failure))
+}
+
+func (lender) StartCUDA() error {
+	var failure C.nd_error
+	folders := C.host_start_cuda(&failure)
+	defer C.free(unsafe.Pointer(folders))
+	cuapi.SetWheelFolders(filepath.SplitList(C.GoString(folders)))
+	return crossing.Receive(unsafe.Pointer(&failure))
 }
 
 func (lender) Pool(id backend.ID) backend.Allocator { return pool(crossing.Position(id)) }

@@ -10,8 +10,7 @@ import numpy as np
 
 from .._array import Array, baseclass, coerce, coerce_all, core
 from .._array.base import MemoryKind, kind_number
-from .._array.convert import to_array
-from .._array.dlpack import import_array
+from .._array.convert import import_array, to_array
 from .._array.indexing import assignable
 from .._array.shapes import as_shape
 from .._array.transfer import axis_order, check_order
@@ -37,7 +36,8 @@ def asarray(
 
     Host data is copied to the device, unless ``copy=False`` asks to share it,
     which the cpu device can. An ndbridge array that needs no change is shared,
-    on its own device, unless it is a scalar result.
+    on its own device, unless it is a scalar result. A PyTorch or CuPy array on a
+    GPU is copied there, and ``copy=False`` shares any CUDA array.
     """
     return _to_array(obj, dtype, device, copy, order, memory_kind)
 
@@ -45,8 +45,8 @@ def asarray(
 def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
     """Make an array that shares the memory of any DLPack producer.
 
-    Host memory gives a ``cpu`` array. Another ``device`` takes a copy, which
-    ``copy=False`` forbids.
+    Host memory gives a ``cpu`` array, and CUDA memory one on its ``cuda`` device.
+    Another ``device`` takes a copy, which ``copy=False`` forbids.
     """
     return cast("Array", import_array(x, device, copy))
 

@@ -14,7 +14,7 @@ from .._runtime.core import ArrayLike, Order, as_scalar, baseclass, configure, c
 from .._runtime.device import Device, DeviceLike
 from .._runtime.dtypes import DTypeLike, supported
 from .._runtime.errors import warn_of_cast
-from . import dlpack, indexing, printing, transfer
+from . import cuda, dlpack, indexing, printing, transfer
 from .convert import NATIVE, as_class, to_array
 from .copying import duplicate
 from .hashing import HashesScalars
@@ -242,6 +242,10 @@ class Array(HashesScalars, Methods):
 
     def __dlpack_device__(self, /) -> tuple[int, int]:
         return dlpack.device_of(self)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return cuda.interface_of(self)
 
 
 NATIVE.add(Array)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from .._runtime.device import Device, DeviceLike, by_number, get_default_device,
 from .._runtime.dtypes import SUPPORTED, DType, DTypeLike, require_numbers, supported
 from .._runtime.errors import HostOnlyError, warn_of_cast
 from .._runtime.guard import implicit_transfer, is_guarded, transfer_guard
+from . import dlpack
 from .base import AnyArray, ArrayBase, MemoryKind, kind_number
 from .lists import Contents, is_nesting, scan_lists
 from .transfer import HostArray, borrow, check_order, refuse_masked, upload
@@ -59,6 +61,12 @@ def to_array(
             return _from_array(obj, wanted, device, copy, layout, memory_kind)
         if isinstance(obj, np.ndarray) and hasattr(obj, "_to_device_array"):  # nd.shared
             return obj._to_device_array(wanted, device, copy, layout, memory_kind)
+        if not isinstance(obj, _LITERALS) and dlpack.is_on_cuda(obj):
+            copied = None if sharing else _own_host_copy(obj, device)
+            if copied is None:
+                shared = dlpack.share_cuda(obj)
+                return _from_array(shared, wanted, device, not sharing, layout, memory_kind)
+            obj = copied
     target, kind = resolve(device), kind_number(memory_kind)
     if sharing:
         return _share(obj, wanted, target, layout, kind)
@@ -70,6 +78,38 @@ def to_array(
     else:
         wanted = narrow(supported(host.dtype), target)
     return upload(host, wanted, target, layout, kind)
+
+
+def import_array(x: Any, device: DeviceLike | None, copy: bool | None) -> Any:
+    """Do the work of ``ndbridge.from_dlpack``."""
+    target = None if device is None else Device(device)
+    sharing = copy is not None and not copy
+    refuse_masked(x)
+    if isinstance(x, ArrayBase):
+        shared = baseclass.view(x)
+    elif not hasattr(x, "__dlpack__") or not hasattr(x, "__dlpack_device__"):
+        raise AttributeError(f"a {type(x).__name__} does not speak DLPack: use asarray")
+    else:
+        try:
+            shared = dlpack.share(x, target, sharing)
+        except BufferError:
+            if not isinstance(x, np.ndarray) or sharing:
+                raise
+            return to_array(x, device=target or "cpu")
+    if target is not None and target is not shared.device and sharing:
+        raise BufferError(f"memory on {shared.device} reaches {target} only by a copy")
+    return to_array(shared, device=target, copy=copy or None)
+
+
+def _own_host_copy(obj: object, device: DeviceLike | None) -> HostArray | None:
+    """Convert a CUDA array that lets NumPy do so, as JAX's does, unless it is bound for CUDA.
+
+    It then goes to the default device, like anything else that NumPy converts.
+    """
+    if hasattr(obj, "__array__") and not resolve(device)._is_cuda:
+        with contextlib.suppress(TypeError):  # PyTorch and CuPy refuse
+            return _convert(obj, None)
+    return None
 
 
 def _is_literal(obj: object) -> bool:

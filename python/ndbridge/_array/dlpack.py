@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from types import FrameType
 from typing import Any
@@ -10,16 +11,17 @@ import numpy as np
 
 from .._runtime import dtypes, shim
 from .._runtime.core import baseclass, runtime
-from .._runtime.device import Device, DeviceLike, by_number
+from .._runtime.device import Device, by_number
 from .._runtime.errors import UnsupportedError, warn_user
 from .base import ArrayBase
-from .convert import to_array
-from .transfer import HostArray, refuse_masked, view_at
+from .cuda import LEGACY_STREAM, UNKNOWN_STREAM, check_stream, from_interface
+from .transfer import HostArray, view_at
 
-CPU, OPENCL = 1, 4
-_DEVICE_TYPES = {"cpu": CPU, "opencl": OPENCL}
+CPU, CUDA, CUDA_HOST, OPENCL, CUDA_MANAGED = 1, 2, 3, 4, 13
+_DEVICE_TYPES = {"cpu": CPU, "opencl": OPENCL, "cuda": CUDA}
 # Pinned CUDA and ROCm memory is the host's too.
-_HOST_TYPES = (CPU, 3, 11)
+_HOST_TYPES = (CPU, CUDA_HOST, 11)
+CUDA_TYPES = (CUDA, CUDA_MANAGED)
 _READ_ONLY, _IS_COPIED = 1, 2
 _VERSION = (1, 0)
 # No address has more bits, so sums of numbers below this fit in the core's integers.
@@ -30,9 +32,15 @@ _TYPES = {dtype: (_CODES[dtype.kind], 8 * dtype.itemsize) for dtype in dtypes.BY
 _DTYPES = {(*described, 1): dtype for dtype, described in _TYPES.items()}
 
 
-def device_of(array: ArrayBase) -> tuple[int, int]:
-    api, _, index = array.device.id.partition(":")
+@functools.cache
+def _place_of(device: Device) -> tuple[int, int]:
+    api, _, index = device.id.partition(":")
     return _DEVICE_TYPES[api], int(index or 0)
+
+
+def device_of(array: ArrayBase) -> tuple[int, int]:
+    place = _place_of(array.device)
+    return (CUDA_HOST, 0) if place[0] == CUDA and runtime.memory_kind(array) else place
 
 
 def export(
@@ -43,10 +51,14 @@ def export(
     copy: bool | None,
 ) -> object:
     """Answer a consumer's call of ``__dlpack__``."""
-    if stream is not None:
-        raise ValueError(f"stream must be None, not {stream!r}: the array is ready on return")
     own = device_of(array)
     wanted = own if dl_device is None else tuple(dl_device)
+    if own[0] == CUDA_HOST and not copy and wanted in ((CPU, 0), _place_of(array.device)):
+        own = wanted  # Pinned memory is the host's and the GPU's alike.
+    if own[0] in (CUDA, CUDA_HOST):
+        stream = LEGACY_STREAM if stream is None else check_stream(stream, UNKNOWN_STREAM)
+    elif stream is not None:
+        raise ValueError(f"stream must be None, not {stream!r}: the array is ready on return")
     if wanted != own and wanted != (CPU, 0):
         raise BufferError(f"an array on {array.device} cannot go to DLPack device {wanted}")
     if wanted != own and copy is not None and not copy:
@@ -54,41 +66,53 @@ def export(
     flags = 0
     if copy or wanted != own:
         number = array._device_number if wanted == own else 0
-        array, flags = baseclass.copy_as(array, number, array.dtype, "K", 0), _IS_COPIED
-    _protect_pytorch(array)
+        kind = runtime.memory_kind(array) if wanted[0] == CUDA_HOST else 0
+        array, flags = baseclass.copy_as(array, number, array.dtype, "K", kind), _IS_COPIED
+    writeable = array.flags.writeable
     versioned = max_version is not None and max_version[0] >= _VERSION[0]
-    if not array.flags.writeable:
+    if not writeable:
         if not versioned:
             raise BufferError(
                 "a read-only array needs DLPack 1.0, which can say so: "
                 "pass max_version=(1, 0), or export a copy"
             )
         flags |= _READ_ONLY
-    described = (array.shape, device_of(array), _TYPES[array.dtype], flags, versioned)
-    return shim.wrap_dlpack(runtime.lend(array), *described)
+    place = _protect_pytorch(array, (int(wanted[0]), int(wanted[1])), writeable)
+    if place[0] == CUDA:
+        loan = runtime.lend_on_stream(array, stream, False)
+    elif array.device._is_cuda:
+        loan = runtime.lend_on_stream(array, UNKNOWN_STREAM, True)
+    else:
+        loan = runtime.lend(array)
+    return shim.wrap_dlpack(loan, array.shape, place, _TYPES[array.dtype], flags, versioned)
 
 
-def _protect_pytorch(array: ArrayBase) -> None:
+def _protect_pytorch(array: ArrayBase, place: tuple[int, int], writeable: bool) -> tuple[int, int]:
     """Keep from PyTorch what it answers by aborting the process, as 2.11 does.
 
     It accepts ``kDLOpenCL``, and then fails an assertion. It checks for negative
-    strides in a ``noexcept`` function. And it ignores the read-only flag.
+    strides in a ``noexcept`` function. It ignores the read-only flag. And it takes
+    pinned memory only as the CPU's, so this returns the device to name.
     """
-    if "torch" not in sys.modules or not _called_by("torch.utils.dlpack"):
-        return
-    if device_of(array)[0] == OPENCL:
+    if "torch" not in sys.modules:
+        return place
+    usual = writeable and place[0] in (CPU, CUDA) and min(runtime.strides(array), default=0) >= 0
+    if usual or not _called_by("torch.utils.dlpack"):
+        return place
+    if place[0] == OPENCL:
         raise BufferError(
             f"PyTorch cannot use the memory of {array.device}: "
-            "give it a host copy, with torch.from_numpy(a.numpy())"
+            "give it a host copy, with torch.from_numpy(a.numpy()), or use a cuda device"
         )
     if array.size and any(n > 1 and s < 0 for n, s in zip(array.shape, array.strides, strict=True)):
         raise BufferError("PyTorch cannot hold negative strides: give it a.copy()")
-    if not array.flags.writeable:
+    if not writeable:
         warn_user(
             "PyTorch has no read-only tensors, and a write to this one may end the process: "
             "give it a.copy()",
             UserWarning,
         )
+    return (CPU, 0) if place[0] == CUDA_HOST else place
 
 
 def _called_by(module: str) -> bool:
@@ -109,43 +133,48 @@ def host_view(array: ArrayBase) -> HostArray:
     return view_at(loan[1], array, keeper) if array.size else np.empty(array.shape, array.dtype)
 
 
-def import_array(x: Any, device: DeviceLike | None, copy: bool | None) -> Any:
-    """Do the work of ``ndbridge.from_dlpack``."""
-    target = None if device is None else Device(device)
-    sharing = copy is not None and not copy
-    refuse_masked(x)
-    if isinstance(x, ArrayBase):
-        shared = baseclass.view(x)
-    elif not hasattr(x, "__dlpack__") or not hasattr(x, "__dlpack_device__"):
-        raise AttributeError(f"a {type(x).__name__} does not speak DLPack: use asarray")
-    else:
-        try:
-            shared = _import(x, target, sharing)
-        except BufferError:
-            if not isinstance(x, np.ndarray) or sharing:
-                raise
-            return to_array(x, device=target or "cpu")
-    if target is not None and target is not shared.device and sharing:
-        raise BufferError(f"memory on {shared.device} reaches {target} only by a copy")
-    return to_array(shared, device=target, copy=copy or None)
+def is_on_cuda(x: object) -> bool:
+    """Say whether another library's array is in the memory of an NVIDIA GPU."""
+    place = getattr(x, "__dlpack_device__", None)
+    if place is None:
+        return hasattr(x, "__cuda_array_interface__")
+    try:
+        return place()[0] in CUDA_TYPES
+    except (BufferError, RuntimeError, TypeError, ValueError):  # on several devices, or on none
+        return False
 
 
-def _import(x: Any, target: Device | None, sharing: bool) -> Any:
+def share_cuda(x: Any) -> Any:
+    """Share what is on CUDA. DLPack comes first, as PyTorch's interface names no stream."""
+    if hasattr(x, "__dlpack_device__"):
+        return share(x, None, True)
+    return from_interface(x.__cuda_array_interface__, x)
+
+
+def share(x: Any, target: Device | None, sharing: bool) -> Any:
+    """Take a producer's tensor, through the host if the target needs that."""
     options: dict[str, Any] = {"max_version": _VERSION}
     if sharing:
         options["copy"] = False
-    device_type = x.__dlpack_device__()[0]
-    if device_type not in (*_HOST_TYPES, OPENCL):
+    device_type, index = x.__dlpack_device__()
+    shares, reason = device_type in _HOST_TYPES or device_type == OPENCL, ""
+    if device_type in CUDA_TYPES and (target is None or target._is_cuda):
+        try:
+            Device(f"cuda:{index}")
+            shares, options["stream"] = True, LEGACY_STREAM
+        except ValueError as error:
+            reason = f" ({error})"
+    if not shares:
         if target is None or sharing:
             raise BufferError(
-                f"memory of DLPack device type {int(device_type)} cannot be shared: "
+                f"memory of DLPack device type {int(device_type)} cannot be shared{reason}: "
                 "pass device= to take a copy through the host"
             )
         options["dl_device"] = (CPU, 0)
     try:
         capsule = x.__dlpack__(**options)
     except TypeError:  # a producer from before DLPack 1.0
-        capsule = x.__dlpack__()
+        capsule = x.__dlpack__(stream=LEGACY_STREAM) if "stream" in options else x.__dlpack__()
 
     owner, data, offset, where, described, shape, strides, flags = shim.unwrap_dlpack(capsule)
     dtype = _DTYPES.get(described)
@@ -154,7 +183,8 @@ def _import(x: Any, target: Device | None, sharing: bool) -> Any:
     if sharing and flags & _IS_COPIED:
         raise BufferError("the producer made a copy, and copy=False")
     source = _source_device(*where)
-    if target is not None and target.id == source.id:
+    pinned = device_type == CUDA_HOST and sharing
+    if target is not None and (target.id == source.id or (pinned and target._is_cuda)):
         source = target
     strides = _byte_strides(shape, strides, dtype.itemsize)
     if max(data, offset, *map(abs, strides or ())) >= _ADDRESSABLE:
@@ -182,9 +212,10 @@ def _byte_strides(
 def _source_device(device_type: int, index: int) -> Device:
     if device_type in _HOST_TYPES:
         return by_number(0)
-    if device_type != OPENCL:
+    if device_type not in (OPENCL, *CUDA_TYPES):
         raise BufferError(f"memory of DLPack device type {device_type} cannot be shared")
     try:
-        return Device(f"opencl:{index}")
+        return Device(f"opencl:{index}" if device_type == OPENCL else f"cuda:{index}")
     except ValueError as error:
-        raise BufferError(f"the buffer is of a foreign OpenCL context: {error}") from None
+        whose = "of a foreign OpenCL context" if device_type == OPENCL else "on no cuda device"
+        raise BufferError(f"the buffer is {whose}: {error}") from None

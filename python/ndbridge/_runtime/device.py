@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import glob
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -22,9 +24,9 @@ _FACTS = (*_DESCRIBED, "_single", "_twin", "_guest_number", "_number")
 class Device:
     """Where arrays live and work runs.
 
-    ``Device("cpu")``, ``Device("opencl:0")`` or ``Device("gpu")``. With
-    ``fp64=False`` it is a distinct device on the same hardware, held to single
-    precision. Each device has one object, which pickles by identity.
+    ``Device("cpu")``, ``Device("opencl:0")``, ``Device("gpu")`` or ``Device("cuda:0")``.
+    With ``fp64=False`` it is a distinct device on the same hardware, held to
+    single precision. Each device has one object, which pickles by identity.
     """
 
     __module__ = "ndbridge"
@@ -60,6 +62,10 @@ class Device:
     def __delattr__(self, name: str) -> NoReturn:
         raise AttributeError("a Device cannot be changed")
 
+    @property
+    def _is_cuda(self) -> bool:
+        return self.id.startswith("cuda")
+
     def __str__(self) -> str:
         return f"{self.id} (fp64=False)" if self._single else self.id
 
@@ -84,7 +90,7 @@ _by_name: dict[str, Device] = {}
 
 class _Process:
     default: Device | None = None
-    opencl_started = False
+    opencl_started = False  # or CUDA: on NVIDIA's cards they are one driver
     opencl_lost = False  # to a fork
     warned_of_loss = False
 
@@ -115,22 +121,41 @@ def _start_opencl() -> None:
         _Process.opencl_started = True
 
 
+def locate_cuda_libraries() -> None:
+    """Tell the core where NVIDIA's wheels are, which is nvidia/*/lib on the module path."""
+    places = (os.path.join(glob.escape(os.path.abspath(p)), "nvidia", "*", "lib") for p in sys.path)
+    folders = [folder for place in places for folder in sorted(glob.glob(place))]
+    runtime.set_cuda_folders(os.fsencode(os.pathsep.join(folders)))
+
+
 def _find(name: str) -> Device:
+    if name.startswith("cuda"):
+        locate_cuda_libraries()
     if name != "cpu":
         _start_opencl()
     device = _by_name[name] = by_number(runtime.find_device(name))
     return device
 
 
-def devices() -> list[Device]:
-    """Return the cpu device, then every usable OpenCL device of every platform."""
+def devices(api: str | None = None, /) -> list[Device]:
+    """Return the cpu device, then every usable OpenCL device of every platform.
+
+    Given "cpu", "opencl" or "cuda", return the devices of that name. If there are
+    none, ``Device(api)`` raises an error that says why.
+    """
+    if api == "cuda":
+        return [Device(f"cuda:{index}") for index in range(runtime.count_cuda())]
+    if api == "cpu":
+        return [Device("cpu")]
+    if api not in (None, "opencl"):
+        raise ValueError(f"devices takes 'cpu', 'opencl' or 'cuda', not {api!r}")
     _start_opencl()
-    return [by_number(number) for number in runtime.list_devices()]
+    return [by_number(number) for number in runtime.list_devices()][api is not None :]
 
 
 def _rebuild_device_v1(platform: str, name: str, uuid: str | None, single: bool) -> Device:
     """Find a pickled device. Its name and module are part of pickle format 1."""
-    present = [Device("cpu")] if platform == "ndbridge" else devices()
+    present = devices({"ndbridge": "cpu", "CUDA": "cuda"}.get(platform))
     matches = [d for d in present if (d.platform, d.name, d.uuid) == (platform, name, uuid)]
     if len(matches) != 1:
         listing = ", ".join(f"{d.id} ({d.name})" for d in present)
@@ -157,11 +182,11 @@ def _initial_default() -> Device:
         raise ValueError(f"NDBRIDGE_DEVICE: {error}") from None
 
 
-def _fall_back_to_cpu(fp64: bool = True) -> Device:
+def _fall_back_to_cpu(fp64: bool = True, api: str = "OpenCL") -> Device:
     if not _Process.warned_of_loss:
         _Process.warned_of_loss = True
         warn_user(
-            "OpenCL does not work in a process forked after it started, so the default device "
+            f"{api} does not work in a process forked after it started, so the default device "
             "is now cpu: use multiprocessing's 'spawn' start method to keep it",
             RuntimeWarning,
         )
@@ -179,7 +204,7 @@ def get_default_device() -> Device:
         device = _Process.default = _initial_default()
         note_default_device(False)
     if _Process.opencl_lost and device.id != "cpu":
-        return _fall_back_to_cpu(fp64=not device._single)
+        return _fall_back_to_cpu(not device._single, "CUDA" if device._is_cuda else "OpenCL")
     return device
 
 

@@ -40,6 +40,7 @@ class Guest:
         self._classes = _Table(self._make_class)
         self._registries: dict[str, ModuleType] = {}
         self.sentinels: dict[int, type[GoError]] = {}
+        _device.locate_cuda_libraries()  # Go code may ask for a cuda device by itself.
         self.guest, text = shim.open_guest(
             image,
             os.fsencode(_device.cache_folder()),

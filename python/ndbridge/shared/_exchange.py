@@ -74,7 +74,7 @@ def host_view(array: Array) -> HostArray:
     if not start:
         raise refusal(f"{array.device} has no fine-grained SVM, so the host cannot use its memory")
     loan = array.__dlpack__(max_version=(1, 0))
-    lease = _memory.lease(array._device_number, start, size, buffer, loan)
+    lease = _memory.lease(array._device_number, start, size, buffer, array.device._is_cuda, loan)
     if lease is None:
         raise refusal("the array's memory partly overlaps that of another shared array")
     return view_at(first, array, (loan, lease))

@@ -30,7 +30,7 @@ def move(array: object, home: object, /) -> bool:
 def take_over(view: object, /) -> None:
     """Make a view own its memory, if it covers a base that nothing else refers to."""
 
-def lease(device: int, start: int, size: int, buffer: int, loan: object, /) -> object:
+def lease(device: int, start: int, size: int, buffer: int, locked: bool, loan: object, /) -> object:
     """List lent memory while the result lives. None means that it partly overlaps a block."""
 
 def numba_symbols() -> dict[str, int]:

@@ -111,7 +111,8 @@ def test_our_own_come_back_without_a_copy(device, counted, no_leaks, producer, k
         host = sample((2, 3, 4))
         a = nd.asarray(host, memory_kind=kind)
         counted()
-        b = nd.from_dlpack(producer(view(a)), copy=False)
+        pinned = a.__dlpack_device__()[0] == 3  # which is the host's, unless a device is named
+        b = nd.from_dlpack(producer(view(a)), device=device if pinned else None, copy=False)
         assert counted()[:4] == (0, 0, 0, 0)
         assert (b.device, b.strides) == (device, view(a).strides)
         assert_same(b, view(host))
@@ -143,6 +144,7 @@ def test_a_host_copy_on_request(device):
     assert np.array_equal(host, sample((2, 3)).T)
 
 
+@pytest.mark.not_on_cuda
 def test_opencl_reaches_the_host_only_by_a_copy(opencl):
     a, host = nd.asarray(sample((2,))), sample((2,))
     assert a.__dlpack_device__() == (4, int(opencl.id.removeprefix("opencl:")))
@@ -164,6 +166,7 @@ def test_numpy_memory_that_cannot_be_shared_is_copied(cpu, host):
         nd.from_dlpack(host, copy=False)
 
 
+@pytest.mark.not_on_cuda
 def test_requests_that_cannot_be_met(device):
     with pytest.raises(BufferError, match=r"\(2, 0\)"):
         nd.ones(1).__dlpack__(dl_device=(2, 0))

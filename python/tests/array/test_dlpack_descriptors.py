@@ -110,15 +110,15 @@ def test_a_producer_that_returns_no_capsule_or_an_unwanted_copy():
 
 
 def test_another_kind_of_device_is_asked_for_a_host_copy(device):
-    class Cuda(Producer):
+    class Foreign(Producer):
         def __dlpack_device__(self):
-            return 2, 0
+            return (10 if device.id.startswith("cuda") else 2), 0  # ROCm or CUDA
 
         def __dlpack__(self, *, dl_device, max_version):
             assert dl_device == (1, 0)
             return self.capsule
 
-    producer = Cuda()
+    producer = Foreign()
     a = nd.from_dlpack(producer, device=device)
     assert (a.device, a.tolist()) == (device, [[1, 2, 3], [4, 5, 6]])
     del a
@@ -132,12 +132,14 @@ def exported(opencl):
     yield Tensor.from_address(capsule_pointer(capsule, NAME))
 
 
+@pytest.mark.not_on_cuda
 def test_an_opencl_export_is_a_buffer_and_an_offset(exported):
     assert (exported.major, exported.flags, exported.device_type, exported.offset) == (1, 0, 4, 16)
     assert (exported.ndim, exported.shape[0], exported.strides[0]) == (1, 30, 2)
 
 
 @pytest.mark.parametrize("fields", [{"offset": 2**40}, {"strides": (-3, 1)}, {"shape": (2**30,)}])
+@pytest.mark.not_on_cuda
 def test_an_opencl_tensor_must_lie_within_its_buffer(exported, fields):
     producer = Producer(device_type=4, device_id=exported.device_id, data=exported.data, **fields)
     with pytest.raises(BufferError, match="outside its buffer"):
@@ -145,6 +147,7 @@ def test_an_opencl_tensor_must_lie_within_its_buffer(exported, fields):
     gc.collect()
 
 
+@pytest.mark.not_on_cuda
 def test_a_buffer_of_a_foreign_context_is_refused(exported):
     cl, pointer = c.CDLL("libOpenCL.so.1"), c.c_void_p
     cl.clCreateContext.restype = cl.clCreateBuffer.restype = pointer

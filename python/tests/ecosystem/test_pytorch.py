@@ -72,16 +72,19 @@ def test_every_dtype_shape_and_layout(cpu, no_leaks, from_dlpack):
 
 
 @pytest.mark.parametrize("options", [{}, {"copy": True}])
+@pytest.mark.not_on_cuda
 def test_an_opencl_array_is_refused_with_the_remedy(opencl, no_leaks, from_dlpack, options):
     with pytest.raises(BufferError, match=r"torch.from_numpy\(a.numpy\(\)\)"):
         from_dlpack(nd.ones(3), **options)
 
 
+@pytest.mark.not_on_cuda
 def test_other_consumers_get_the_opencl_capsule(opencl, from_dlpack):
     capsule = nd.ones(3).__dlpack__(max_version=(1, 0))
     assert Tensor.from_address(capsule_pointer(capsule, NAME)).device_type == 4
 
 
+@pytest.mark.not_on_cuda
 def test_a_capsule_that_was_deleted_but_not_renamed_frees_once(opencl, no_leaks, from_dlpack):
     for _ in range(20):
         capsule = nd.ones(3).__dlpack__(max_version=(1, 0))

@@ -141,6 +141,7 @@ def test_a_table_of_regions_needs_host_images(cpu):
     assert table(labels.numpy(), image.numpy()) == table(IMAGES["labels"], IMAGES["float64"])
 
 
+@pytest.mark.not_on_cuda
 def test_the_warp_example_runs_its_kernel(opencl, tmp_path, capsys):
     example = runpy.run_path(str(Path(__file__).parents[3] / "examples" / "warp.py"))
     example["main"](str(tmp_path / "warp.png"))

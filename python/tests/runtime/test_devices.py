@@ -49,7 +49,7 @@ def test_gpu_is_chosen_by_type():
             nd.Device("gpu")
 
 
-@pytest.mark.parametrize("name", ["", "CPU", "cpu\0", "cuda:0", "opencl:-1", "opencl:99", "%s"])
+@pytest.mark.parametrize("name", ["", "CPU", "cpu\0", "cuda:99", "opencl:-1", "opencl:99", "%s"])
 def test_a_missing_device_lists_those_present(name):
     with pytest.raises(ValueError, match="no device") as caught:
         nd.Device(name)
@@ -82,7 +82,7 @@ def test_devices_pickle_by_identity(device):
 def test_a_pickled_device_must_match_exactly_one(opencl, monkeypatch):
     rebuild, identity = opencl.__reduce__()
     for present, cause in (([CPU], "no device"), ([CPU, opencl, opencl], "several devices")):
-        monkeypatch.setattr(_device, "devices", present.copy)
+        monkeypatch.setattr(_device, "devices", lambda api, present=present: present)
         with pytest.raises(ValueError, match=f"matches {cause} here; present: cpu"):
             rebuild(*identity)
 

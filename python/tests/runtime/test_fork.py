@@ -20,7 +20,7 @@ import ndbridge as nd
 
 
 def churn_and_double(a):
-    warnings.filterwarnings("ignore", "OpenCL does not work")
+    warnings.filterwarnings("ignore", "(OpenCL|CUDA) does not work")
     workload.make_go_collect()
     return a * 2
 
@@ -30,7 +30,7 @@ def test_pool_after_heavy_use(device):
     workload.check_all()
     workload.make_go_collect()
     hosts = [np.arange(size) for size in workload.SIZES]
-    warnings.filterwarnings("ignore", "OpenCL does not work")
+    warnings.filterwarnings("ignore", "(OpenCL|CUDA) does not work")
     with multiprocessing.get_context("fork").Pool(2) as pool:
         results = pool.map(churn_and_double, map(nd.asarray, hosts))
     for result, h in zip(results, hosts, strict=True):

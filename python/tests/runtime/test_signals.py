@@ -81,6 +81,7 @@ def test_a_handler_runs_within_a_call_and_may_use_arrays():
 
 @isolated
 @pytest.mark.not_on_llvmpipe("ends the kernel's loop after 65,535 rounds")
+@pytest.mark.not_on_cuda
 def test_ctrl_c_stops_the_wait_for_an_opencl_kernel(opencl):
     runs = nd.asarray([0, 0], dtype=nd.uint32)
     SPIN(1, runs, 1)

@@ -12,3 +12,7 @@ MESA_WARNING = (
 def is_llvmpipe(device):
     """Say whether something is Mesa's software device."""
     return isinstance(device, nd.Device) and device.name.startswith("llvmpipe")
+
+
+def is_cuda(device):
+    return isinstance(device, nd.Device) and device.id.startswith("cuda")

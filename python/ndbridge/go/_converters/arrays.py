@@ -58,6 +58,8 @@ def _share(value: Any) -> Any:
         return np.asarray(value)
     if hasattr(value, "__dlpack__"):
         return from_dlpack(value, copy=False)
+    if hasattr(value, "__cuda_array_interface__"):
+        return asarray(value, copy=False)
     with contextlib.suppress(TypeError):
         return np.asarray(memoryview(value))
     return None

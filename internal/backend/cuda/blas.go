@@ -1,0 +1,183 @@
+package cuda
+
+import (
+	"fmt"
+	"math"
+	"sync"
+	"unsafe"
+
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cuda/cuapi"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/host"
+	"ndbridge/internal/kernel"
+)
+
+var (
+	cublas            cuapi.Library
+	cublasStatusText  = cublas.Func("cublasGetStatusString")
+	cublasCreate      = cublas.Func("cublasCreate_v2")
+	cublasSetMathMode = cublas.Func("cublasSetMathMode")
+	cublasGemm        = cublas.Func("cublasGemmStridedBatchedEx")
+
+	openCUBLAS = sync.OnceValue(func() error {
+		cublas.Describe = func(status int) string { return cublasStatusText.Text(uintptr(status)) }
+		return openVendor(&cublas, "cublas", 0)
+	})
+)
+
+// openVendor opens the newest version of a library that the driver can run. Its own
+// major version lags that of CUDA by so much.
+func openVendor(library *cuapi.Library, name string, lag int) error {
+	version, _ := cuapi.Start()
+	var files []string
+	for major := version.Major(); major >= cuapi.OldestMajor; major-- {
+		files = append(files, fmt.Sprintf("lib%s.so.%d", name, major-lag))
+	}
+	host.Yield()
+	return library.Open(files...)
+}
+
+// Constants of cublas_api.h.
+const (
+	// fullPrecisionSums is the default mode, which has no TF32, but with partial
+	// sums of float16 kept in float32.
+	fullPrecisionSums    = 16
+	compute32, compute64 = 68, 70
+	defaultAlgorithm     = math.MaxUint32 // -1
+)
+
+// dataTypes holds the cudaDataType of the types that NVIDIA's libraries take.
+var dataTypes = map[dtype.DType]uintptr{
+	dtype.Float32: 0, dtype.Float64: 1, dtype.Float16: 2, dtype.Complex64: 4, dtype.Complex128: 5,
+}
+
+// handle is a library's state for one device. It works on the default stream.
+type handle struct {
+	once  sync.Once
+	value uintptr
+}
+
+// get returns zero if the library is not installed or does not start.
+func (h *handle) get(context cuapi.Context, open func() error, create *cuapi.Func, configure func(uintptr) error) uintptr {
+	h.once.Do(func() {
+		var made uintptr
+		if open() != nil {
+			return
+		}
+		host.Yield()
+		if context.Call(create, uintptr(unsafe.Pointer(&made))) == nil && (configure == nil || configure(made) == nil) {
+			h.value = made
+		}
+	})
+	return h.value
+}
+
+func (d *Device) blasHandle() uintptr {
+	return d.blas.get(d.driver.context, openCUBLAS, cublasCreate, func(made uintptr) error {
+		return d.driver.context.Call(cublasSetMathMode, made, fullPrecisionSums)
+	})
+}
+
+var _ backend.HalfMultiplier = (*Device)(nil)
+
+// MultipliesHalves reports whether cuBLAS is there to take a product.
+func (d *Device) MultipliesHalves(batch, m, n, k int) bool { return d.suitsBLAS(batch, m, n, k) }
+
+// suitsBLAS leaves to our own kernels what 32 bits cannot count, and single sums,
+// which they add in a tree.
+func (d *Device) suitsBLAS(batch, m, n, k int) bool {
+	return max(batch, m, n, k) <= math.MaxInt32 && max(m, n) > 1 && d.blasHandle() != 0
+}
+
+// MatMul uses cuBLAS where it can, and otherwise our own kernels.
+func (d *Device) MatMul(r backend.MatMul) error {
+	dataType, takes := dataTypes[r.Type]
+	if !takes || !d.suitsBLAS(r.Batch, r.M, r.N, r.K) {
+		return d.Device.MatMul(r)
+	}
+	// cuBLAS reads columns, so it is asked for the transpose: B's times A's.
+	factors := [2]matrices{matricesOf(r.B, r.Type, r.Batch, r.K, r.N), matricesOf(r.A, r.Type, r.Batch, r.M, r.K)}
+	for i := range factors {
+		f := &factors[i]
+		if f.leading != 0 {
+			continue
+		}
+		if r.Type != dtype.Float16 {
+			return d.Device.MatMul(r)
+		}
+		block, err := r.Pool.Alloc(r.Batch*f.rows*f.columns*r.Type.Size(), backend.Plain)
+		if err != nil {
+			return err
+		}
+		defer r.Pool.Free(block)
+		packed := backend.Operand{Memory: block, Strides: []int{f.rows * f.columns, f.columns, 1}}
+		if err := d.copyStrided(r.Scratch, r.Type, []int{r.Batch, f.rows, f.columns}, packed, f.Operand); err != nil {
+			return err
+		}
+		*f = matricesOf(packed, r.Type, r.Batch, f.rows, f.columns)
+	}
+	scalarType, compute := r.Type, uintptr(compute32)
+	if r.Type == dtype.Float16 {
+		scalarType = dtype.Float32
+	} else if dtype.NeedsFP64(r.Type) {
+		compute = compute64
+	}
+	one, zero, b, a := dtype.FromInt(scalarType, 1), dtype.Bits{}, &factors[0], &factors[1]
+	host.Yield() // the first product of a kind loads its kernel
+	err := d.driver.context.Call(cublasGemm, d.blasHandle(), b.transposed, a.transposed,
+		uintptr(r.N), uintptr(r.M), uintptr(r.K), uintptr(unsafe.Pointer(&one)),
+		b.address, dataType, b.leading, b.step, a.address, dataType, a.leading, a.step, uintptr(unsafe.Pointer(&zero)),
+		addressOf(r.Out, r.Type), dataType, uintptr(r.N), uintptr(r.M*r.N), uintptr(r.Batch), compute, defaultAlgorithm)
+	if err != nil {
+		return d.driver.Explain(err)
+	}
+	return d.Launched()
+}
+
+func addressOf(elements backend.Dense, t dtype.DType) uintptr {
+	return elements.Memory.Handle + uintptr(elements.Offset*t.Size())
+}
+
+// matrices is a factor as cuBLAS takes it.
+type matrices struct {
+	backend.Operand
+	rows, columns int
+	// leading is the distance between lines, or zero if cuBLAS cannot read them.
+	address, transposed, leading, step uintptr
+}
+
+func matricesOf(o backend.Operand, t dtype.DType, batch, rows, columns int) matrices {
+	m := matrices{Operand: o, rows: rows, columns: columns}
+	m.address = addressOf(backend.Dense{Memory: o.Memory, Offset: o.Offset}, t)
+	if batch > 1 {
+		if o.Strides[0] < 0 {
+			return m
+		}
+		m.step = uintptr(o.Strides[0])
+	}
+	if m.leading = leading(rows, o.Strides[1], columns, o.Strides[2]); m.leading == 0 {
+		m.transposed, m.leading = 1, leading(columns, o.Strides[2], rows, o.Strides[1])
+	}
+	return m
+}
+
+// leading returns the distance between lines that are dense and do not overlap, or zero.
+func leading(lines, distance, length, stride int) uintptr {
+	if lines == 1 {
+		distance = length
+	}
+	if length > 1 && stride != 1 || distance < length || distance > math.MaxInt32 {
+		return 0
+	}
+	return uintptr(distance)
+}
+
+// copyStrided copies elements between layouts.
+func (d *Device) copyStrided(s backend.Scratch, t dtype.DType, shape []int, to, from backend.Operand) error {
+	k, err := d.Prepare(&kernel.Program{Instrs: []kernel.Instr{{Code: kernel.Load, Type: t}}})
+	if err != nil {
+		return err
+	}
+	return k.Run(&backend.Launch{Scratch: s, Shape: shape, Out: to, Inputs: []backend.Operand{from}})
+}

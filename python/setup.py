@@ -22,7 +22,7 @@ C_MODULES = [
         sources=sorted(map(str, Path(folder).glob("*.c"))),
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         py_limited_api=True,
-        extra_compile_args=["-std=gnu11", "-O2", "-fvisibility=hidden"],
+        extra_compile_args=["-std=gnu11", "-O2", "-fvisibility=hidden", "-fno-plt"],
         extra_link_args=["-s"],
         libraries=["dl", "pthread"],
     )

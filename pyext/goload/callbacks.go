@@ -47,6 +47,10 @@ func (t *converter) asFunc() {
 	t.Kind, t.nilable, t.Wrapped = kindFunc, true, true
 	t.Call = new(signatureOf(t.of, 0))
 	t.decode = func(d *decoder, it *item, to reflect.Value) {
+		if it.tag == tagInt { // one of the library's own functions
+			to.Set(functions[it.word].value.Convert(t.of))
+			return
+		}
 		cb := &callback{of: t, origin: d.origin}
 		cb.function = hold(cb, it.expect(tagPython, t))
 		if d.lend {

@@ -128,7 +128,7 @@ func bindAttribute(name string, n note, of reflect.Type, owner *converter, find 
 	isView := t.HasObjects && !t.IsError && (t.Kind == kindStruct || isContainer && t.Wrapped)
 	a.Get = operation(owner, name, signature{Parameters: self, Results: []*converter{t}}, func(c *call) {
 		if place := find(c); isView && (!t.nilable || !place.IsNil()) {
-			c.out.putObject(t, place.Addr(), fromValue)
+			c.out.putObject(t, place.Addr(), fromPlace)
 		} else {
 			t.write(&c.out, place)
 		}

@@ -62,7 +62,8 @@ type function struct {
 	owner *converter
 	run   func(*call)
 	// of is the type of a Go function, with any receiver first.
-	of reflect.Type
+	of    reflect.Type
+	value reflect.Value
 	// releases says that no object takes part, so that an array among the
 	// arguments ends with the call, and one among the results passes to Python.
 	releases, givesArrays bool
@@ -166,6 +167,7 @@ func (f *function) findRefusal() {
 
 // calling makes f call one Go function.
 func (f *function) calling(value reflect.Value) *function {
+	f.value = value
 	if thunk := offered.Direct(value.Interface()); thunk != nil {
 		return f.running(func(c *call) { thunk(c.pointers) })
 	}

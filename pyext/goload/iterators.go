@@ -145,7 +145,7 @@ func (t *converter) asChannel() {
 		if e.exact || !t.HasObjects {
 			t.encodeOpaque(e, v)
 		} else {
-			e.putObject(t, boxed(v), fromValue).cancel = e.cancel
+			e.putObject(t, boxed(v), fromPlace).cancel = e.cancel
 		}
 	}
 }

@@ -10,7 +10,8 @@ import (
 type provenance int
 
 const (
-	fromValue provenance = iota // a copy, a field, or made by Python
+	fromPlace provenance = iota // a field, a variable, or made by Python
+	fromCopy
 	fromPointer
 	fromInterface // which held it by value
 )
@@ -79,7 +80,7 @@ func (t *converter) encodeCopy(e *encoder, v reflect.Value) {
 		}
 		e.putError(box.Interface().(error))
 	default:
-		e.putObject(t, boxed(v), fromValue)
+		e.putObject(t, boxed(v), fromCopy)
 	}
 }
 
@@ -185,13 +186,13 @@ func (o *object) assignTo(to reflect.Value) {
 
 // prefersValue guesses what a Go programmer would put in an interface.
 func (o *object) prefersValue(wanted reflect.Type) bool {
-	if o.provenance != fromValue {
+	switch {
+	case o.provenance == fromPointer || o.provenance == fromInterface:
 		return o.provenance == fromInterface
-	}
-	if o.class.Kind != kindStruct {
+	case o.class.Kind != kindStruct:
 		return true
+	case wanted.Kind() == reflect.Interface && wanted.NumMethod() > 0:
+		return o.class.of.NumMethod() == o.pointer.Type().NumMethod()
 	}
-	// An any is given a pointer, through which such as json.Unmarshal can write.
-	return wanted.Kind() == reflect.Interface && wanted.NumMethod() > 0 &&
-		o.class.of.NumMethod() == o.pointer.Type().NumMethod()
+	return o.provenance == fromCopy // and otherwise such as json.Unmarshal can write to it
 }

@@ -57,7 +57,7 @@ func (t *converter) bindConstruction() {
 		if t.Kind == kindMap {
 			pointer.Elem().Set(reflect.MakeMap(t.of))
 		}
-		c.out.putObject(t, pointer, fromValue)
+		c.out.putObject(t, pointer, fromPlace)
 	})
 	t.addOperation("assign", t.takingSelf(t), func(c *call) {
 		if self := c.self(); t.Kind == kindStruct {

@@ -8,7 +8,7 @@ import keyword
 import operator
 import sys
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -16,7 +16,7 @@ import numpy as np
 from .._array import Array
 from .._runtime import shim
 from . import _description
-from ._converters import Context, Crossing, Refusal, check_size
+from ._converters import Context, Converter, Crossing, Refusal, check_size
 from ._converters.containers import convert_each
 
 
@@ -64,6 +64,14 @@ class Binding:
             __name__=described["name"], __qualname__=self.name, __module__=module, __doc__=doc
         )
         return self.function
+
+    def has_type(self, func: Converter) -> bool:
+        """Say whether this is one Go function, which Go could assign to a func type."""
+        own: Mapping[str, object] = self.described
+        wanted: Mapping[str, object] = func.type["call"]
+        parts = _description.Signature.__annotations__
+        single = func.context is self.home and "source" in own and not self.refusal
+        return single and type(self) is Binding and all(own.get(p) == wanted.get(p) for p in parts)
 
     def _kept(self) -> list[str]:
         lends = self.described.get("lends", ())

@@ -138,7 +138,7 @@ def _reopen_v2(fields: tuple[Any, ...], same_code: bool) -> Library:
     request = Request(origin.sources, origin.module)
     for library in reversed(_loaded.copy().values()):
         same = library.origin.sources_digest == origin.sources_digest
-        if library.origin.sources == origin.sources and (same or not same_code):
+        if (library.origin.sources, library.origin.module) == request and (same or not same_code):
             return library
     if not _is_prebuilt(request) and os.path.exists(origin.library):  # cached under its digest
         return _open(origin)

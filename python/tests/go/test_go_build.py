@@ -75,6 +75,49 @@ def test_a_package_of_a_module_follows_its_edits(tmp_path, monkeypatch, run_pyth
 
 
 @needs_go
+def test_the_packages_of_a_list_share_their_types(tmp_path, monkeypatch, run_python):
+    files = {
+        "app/go.mod": "module example.com/app\n",
+        "app/make/make.go": 'package make\nimport "container/ring"\nvar Ring = ring.New(3)\n',
+        "loose/use.go": 'package main\nimport "container/ring"\n'
+        "func Size(r *ring.Ring) (n int) { for range r.Len() { n++ }; return }\n",
+        "loose/ignored.go": "not Go at all",
+    }
+    monkeypatch.chdir(write_tree(tmp_path, files) / "app")
+    names = ["make", "../loose/use.go", "container/ring"]
+    make, use, ring = nd.go.load(names)
+    assert (use.Size(make.Ring), type(make.Ring)) == (3, ring.Ring)
+    program = "import pickle, sys; assert pickle.loads(bytes.fromhex(sys.argv[1]))(2).Len() == 2"
+    run_python(program, pickle.dumps(ring.New).hex(), PATH="")
+    monkeypatch.setenv("PATH", "")
+    assert nd.go.load(names) == (make, use, ring)
+
+
+@needs_go
+def test_an_import_path_is_found_from_the_current_module(tmp_path, monkeypatch, run_python):
+    files = {"go.mod": "module app\n", "deep/p/p.go": "package p\ntype T struct{ N int }\n"}
+    monkeypatch.chdir(write_tree(tmp_path, files) / "deep")
+    before = pickle.dumps(nd.go.load("app/deep/p").T(N=1))
+    write_tree(tmp_path, {"deep/p/p.go": "package p\ntype T struct{ N, M int }\n"})
+    an_old_object_meets_the_new_code = """
+        import os, pickle, sys, ndbridge as nd
+        os.chdir(sys.argv[1])
+        edited = nd.go.load("app/deep/p")
+        assert edited.T(N=1, M=0) == pickle.loads(bytes.fromhex(sys.argv[2]))
+    """
+    run_python(an_old_object_meets_the_new_code, tmp_path, before.hex())
+
+
+@needs_go
+@pytest.mark.parametrize("name", ["no/such/package", "absent.go", "-x", "std", "net/...", "./x"])
+def test_what_is_neither_on_disk_nor_importable_is_not_found(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GOPROXY", "off")
+    with pytest.raises(FileNotFoundError, match=re.escape(name.removeprefix("./"))):
+        nd.go.load(name)
+
+
+@needs_go
 def test_a_package_of_500_files(tmp_path):
     files = {f"p/f{n}.go": f"package p\nfunc F{n}() int {{ return {n} }}\n" for n in range(500)}
     m = nd.go.load(write_tree(tmp_path, files) / "p")

@@ -162,6 +162,9 @@ def test_url_and_json(go):
 def test_strings_sort_and_slices(go):
     assert list(go.strings.SplitSeq("a,b", ",")) == go.strings.Fields(" a b ") == ["a", "b"]
     assert go.strings.NewReplacer("a", "b").Replace(go.strings.Map(lambda r: r + 1, "`")) == "b"
+    scanner = go.bufio.NewScanner(io.BytesIO(b"a  b "))
+    scanner.Split(go.bufio.ScanWords)  # whose nil token Python would turn into an empty one
+    assert [scanner.Scan() and scanner.Text() for _ in range(3)] == ["a", "b", False]
     assert go.sort.Search(100, lambda i: i * i >= 50) == 8
     x = np.int16([3, 1, 2])
     go.slices.SortFunc(x, lambda a, b: b - a)

@@ -74,6 +74,7 @@ def test_any_takes_arrays_and_objects(m, cpu):
     assert m.Echo({"x": [np.eye(2)]})["x"][0].tolist() == [[1, 0], [0, 1]]
     box = m.Box()
     assert m.Echo([box])[0] is box
+    assert (m.TypeOf(box), m.TypeOf(m.GrowCopy(box))) == ("*zoo.Box", "zoo.Box")
     with pytest.raises(TypeError, match=r"takes a number, .* not object"):
         m.Echo(object())
 

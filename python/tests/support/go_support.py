@@ -17,7 +17,7 @@ GONUM = [
 ]
 STANDARD = [
     *("regexp", "math/big", "image", "image/png", "compress/gzip", "net/url", "encoding/json"),
-    *("strings", "sort", "slices", "time", "container/list", "sync"),
+    *("bufio", "strings", "sort", "slices", "time", "container/list", "sync"),
 ]
 
 needs_go = pytest.mark.skipif(not shutil.which("go"), reason="no Go: see https://go.dev/dl")

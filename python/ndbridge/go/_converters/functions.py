@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._runtime import shim
 from .._errors import GoError
 from .arrays import Slice
 from .base import EXACT, MISFIT, NEAR, Converter, Crossing, Refusal, Slot, Tag, check_size
@@ -38,6 +39,8 @@ class Func(Converter):
     def _convert(self, value: Any, crossing: Crossing) -> Any:
         if not callable(value):
             raise self.refuse(value)
+        if isinstance(value, shim.GuestFunction) and value._binding.has_type(self):
+            return value._binding.described["number"]  # which Go calls with no detour
         return functools.partial(self._call_back if self._has_slices else self._reply, value)
 
     @functools.cached_property

@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"time"
+	"unsafe"
 
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/host"
@@ -23,8 +24,22 @@ type call struct {
 	// values are the Go function's arguments and then its results, and pointers point to them.
 	values, results []reflect.Value
 	pointers        Values
+	// arguments are those that Python gives, and returned the results that it gets.
+	arguments, returned []place
 	// holders are the values that may keep memory alive.
 	holders []reflect.Value
+}
+
+type place struct {
+	value   reflect.Value
+	address unsafe.Pointer
+}
+
+func placesOf(values []reflect.Value) (places []place) {
+	for _, v := range values {
+		places = append(places, place{v, v.Addr().UnsafePointer()})
+	}
+	return places
 }
 
 func (f *function) newCall() *call {
@@ -38,6 +53,10 @@ func (f *function) newCall() *call {
 			}
 		}
 		c.results = c.values[f.of.NumIn():]
+		c.arguments, c.returned = placesOf(c.values[:f.of.NumIn()]), placesOf(c.results[:len(f.Results)])
+		if f.Context {
+			c.arguments = slices.Delete(c.arguments, f.receivers(), f.receivers()+1)
+		}
 	}
 	return c
 }
@@ -212,14 +231,17 @@ func (c *call) object() *object {
 // self is the value that the receiver points to.
 func (c *call) self() reflect.Value { return c.object().pointer.Elem() }
 
+// readArguments stores the commonest itself, which saves a tenth of a short call.
 func (c *call) readArguments() {
-	values := c.values
-	for i := range c.f.Parameters {
-		if c.f.Context && i == c.f.receivers() {
-			values = values[1:]
+	for i, t := range c.f.Parameters {
+		switch it, to := &c.in.items[0], &c.arguments[i]; {
+		case it.tag == t.wordTag && it.tag != tagNil:
+			*(*int64)(to.address) = c.in.next().word
+		case it.tag == tagSlice && t.Kind == kindSlice:
+			c.in.setSlice(c.in.next(), t, to.address)
+		default:
+			c.read(i, to.value)
 		}
-		c.read(i, values[0])
-		values = values[1:]
 	}
 	if c.f.Context {
 		c.values[c.f.receivers()].Set(reflect.ValueOf(c.newContext()))
@@ -287,11 +309,14 @@ func (c *call) writeResults() {
 		c.out.put(tagTuple, int64(len(f.Results)))
 	}
 	for i, t := range f.Results {
-		if f.releases && t.Kind == kindArray && !results[i].IsNil() {
+		switch {
+		case t.wordTag != tagNil:
+			c.out.put(t.wordTag, *(*int64)(c.returned[i].address))
+		case f.releases && t.Kind == kindArray && !results[i].IsNil():
 			a := arrayIn(results[i])
 			a.EndView()
 			c.out.putArray(a, !isRepeated(results, i))
-		} else {
+		default:
 			t.write(&c.out, results[i])
 		}
 	}

@@ -46,6 +46,8 @@ type converter struct {
 	encode func(e *encoder, v reflect.Value)
 	// encodeData writes a copy of what an object holds.
 	encodeData func(e *encoder, v reflect.Value)
+	// wordTag, unless nil, is that of the items whose word is the very value.
+	wordTag int32
 	// nilable types take None.
 	nilable bool
 	// synchronized types need no monitor.

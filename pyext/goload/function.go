@@ -169,7 +169,12 @@ func (f *function) findRefusal() {
 func (f *function) calling(value reflect.Value) *function {
 	f.value = value
 	if thunk := offered.Direct(value.Interface()); thunk != nil {
-		return f.running(func(c *call) { thunk(c.pointers) })
+		f.run = func(c *call) {
+			c.readArguments()
+			thunk(c.pointers)
+			c.writeResults()
+		}
+		return f
 	}
 	return f.running(func(c *call) { c.reflectively(value, 0) })
 }

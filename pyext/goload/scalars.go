@@ -62,7 +62,9 @@ func (t *converter) asNumber() {
 			e.items = append(e.items, item{tag: tagComplex, word: wordOf(real(v.Complex())), extra: wordOf(imag(v.Complex()))})
 		}
 	}
-	t.wrapScalar()
+	if t.wrapScalar(); !t.Wrapped {
+		t.wordTag = map[dtype.DType]int32{dtype.Int64: tagInt, dtype.Uint64: tagUint, dtype.Float64: tagFloat}[t.DType]
+	}
 }
 
 // wrapScalar gives results the type's class, if that adds methods or names.

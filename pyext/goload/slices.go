@@ -27,8 +27,7 @@ func (t *converter) asSlice() {
 	t.decode = func(d *decoder, it *item, to reflect.Value) {
 		switch {
 		case it.tag == tagSlice:
-			// Every slice has the same header. reflect.SliceAt would allocate one.
-			*(*[]byte)(unsafe.Pointer(to.UnsafeAddr())) = unsafe.Slice((*byte)(d.elements(it, t)), it.word)
+			d.setSlice(it, t, unsafe.Pointer(to.UnsafeAddr()))
 		case it.tag == tagBytes && t.DType == dtype.Uint8:
 			to.SetBytes(d.copyBytes(it.bytes()))
 		case d.exact:
@@ -50,6 +49,11 @@ func (t *converter) asSlice() {
 		e.putArray(a, true)
 	}
 	t.encodeData = t.encode
+}
+
+// setSlice relies on every slice having the same header. reflect.SliceAt would allocate one.
+func (d *decoder) setSlice(it *item, t *converter, header unsafe.Pointer) {
+	*(*[]byte)(header) = unsafe.Slice((*byte)(d.elements(it, t)), it.word)
 }
 
 // immutable is Go's copy of a bytes object, which is an argument.
@@ -107,8 +111,10 @@ func (d *decoder) elements(it *item, t *converter) unsafe.Pointer {
 	if it.word == 0 {
 		return unsafe.Pointer(&nothing)
 	}
-	if copied := d.copyOf(it); copied != nil {
-		return unsafe.Pointer(&copied[0])
+	if len(d.copies) > 0 {
+		if copied := d.copyOf(it); copied != nil {
+			return unsafe.Pointer(&copied[0])
+		}
 	}
 	return pointerTo(it.extra)
 }
@@ -121,9 +127,6 @@ type region struct {
 }
 
 func (d *decoder) copyOf(it *item) []byte {
-	if len(d.copies) == 0 {
-		return nil
-	}
 	i, found := slices.BinarySearchFunc(d.copies, it.extra, func(r region, address int64) int {
 		if address >= r.end {
 			return -1

@@ -52,7 +52,7 @@ typedef struct {
 } Items;
 void items_init(Items* items);
 // Returns false, mostly with no exception set, if the object needs converting.
-bool items_add_plain(Items* items, Guest* guest, Slot slot, PyObject* object);
+bool items_add_plain(Items* items, Guest* guest, const Slot* slot, PyObject* object);
 // Takes what Python's converters give. The items point into it.
 int items_add_converted(Items* items, Guest* guest, PyObject* value);
 // May wait for a device, so call it without the GIL.

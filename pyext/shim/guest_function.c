@@ -107,7 +107,7 @@ static PyObject* vectorcall(PyObject* object, PyObject* const* args, size_t flag
   items_init(&items);
   for (Py_ssize_t i = 0; plain && i < self->parameter_count; i++) {
     PyObject* value = i < count ? args[i] : find_keyword(PyTuple_GetItem(self->names, i), keywords, args + count, named);
-    plain = value && items_add_plain(&items, self->guest, self->slots[i], value);
+    plain = value && items_add_plain(&items, self->guest, &self->slots[i], value);
   }
   PyObject* result = plain ? run(self, &items, args, count + named) : NULL;
   items_clear(&items);

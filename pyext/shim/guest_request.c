@@ -112,7 +112,7 @@ static bool encode_array(Items* items, PyObject* object, int needs, nd_item* ite
 }
 
 // Returns false, with no exception set, for a number that does not fit.
-static bool encode_number(int tag, PyObject* object, nd_item* item) {
+static inline bool encode_number(int tag, PyObject* object, nd_item* item) {
   double real = 0, imaginary = 0;
   *item = (nd_item){tag};
   if (tag == ND_ITEM_INT) {
@@ -152,45 +152,48 @@ void items_init(Items* items) {
   items->unsettled = false;
 }
 
+static bool grow(Items* items) {
+  nd_item* old = items->first == items->room ? NULL : items->first;
+  nd_item* grown = realloc(old, 2 * items->capacity * sizeof *grown);
+  if (!grown) return PyErr_NoMemory();
+  if (!old) memcpy(grown, items->room, sizeof items->room);
+  items->first = grown;
+  items->capacity *= 2;
+  return true;
+}
+
 // Adds a nil item, which stays where it is only until the next is added.
-static nd_item* add(Items* items) {
-  if (items->count == items->capacity) {
-    nd_item* old = items->first == items->room ? NULL : items->first;
-    nd_item* grown = realloc(old, 2 * items->capacity * sizeof *grown);
-    if (!grown) return (nd_item*)PyErr_NoMemory();
-    if (!old) memcpy(grown, items->room, sizeof items->room);
-    items->first = grown;
-    items->capacity *= 2;
-  }
+static inline nd_item* add(Items* items) {
+  if (items->count == items->capacity && !grow(items)) return NULL;
   items->first[items->count] = (nd_item){ND_ITEM_NIL};
   return &items->first[items->count++];
 }
 
-bool items_add_plain(Items* items, Guest* guest, Slot slot, PyObject* object) {
+bool items_add_plain(Items* items, Guest* guest, const Slot* slot, PyObject* object) {
   nd_item* item = add(items);
   if (!item) return false;
-  if (object == Py_None) return slot.nilable;
+  if (object == Py_None) return slot->nilable;
   bool integer = PyLong_CheckExact(object);
-  switch (slot.tag) {
+  switch (slot->tag) {
     case ND_ITEM_BOOL:
       *item = (nd_item){ND_ITEM_BOOL, 0, object == Py_True};
       return PyBool_Check(object);
     case ND_ITEM_INT:
     case ND_ITEM_UINT:
-      return (integer || PyLong_Check(object)) && encode_number(slot.tag, object, item);
+      return (integer || PyLong_Check(object)) && encode_number(slot->tag, object, item);
     case ND_ITEM_FLOAT:
     case ND_ITEM_COMPLEX:
-      return (integer || PyFloat_Check(object) || (slot.tag == ND_ITEM_COMPLEX && PyComplex_Check(object))) &&
-             encode_number(slot.tag, object, item);
+      return (integer || PyFloat_Check(object) || (slot->tag == ND_ITEM_COMPLEX && PyComplex_Check(object))) &&
+             encode_number(slot->tag, object, item);
     case ND_ITEM_TEXT:
       return PyUnicode_Check(object) && encode_text(object, item);
     case ND_ITEM_SLICE:
-      if (slot.takes_bytes && PyBytes_Check(object)) {
+      if (slot->takes_bytes && PyBytes_Check(object)) {
         int64_t length = PyBytes_Size(object), start = (intptr_t)PyBytes_AsString(object);
-        *item = (nd_item){slot.read_only ? ND_ITEM_SLICE : ND_ITEM_BYTES, slot.dtype | ND_READ_ONLY, length, start};
+        *item = (nd_item){slot->read_only ? ND_ITEM_SLICE : ND_ITEM_BYTES, slot->dtype | ND_READ_ONLY, length, start};
         return true;
       }
-      return encode_slice(items, object, slot.dtype | (slot.read_only ? ND_READ_ONLY : 0), item);
+      return encode_slice(items, object, slot->dtype | (slot->read_only ? ND_READ_ONLY : 0), item);
     case ND_ITEM_ARRAY:
       return encode_array(items, object, ND_LEND_WRITABLE, item);
     case ND_ITEM_OBJECT:

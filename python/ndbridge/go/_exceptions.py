@@ -107,6 +107,9 @@ def make_exception(library: Any, sent: tuple[str, Any, tuple[int, ...], dict[int
     message, held, sentinels, parts = sent
     classes = (*(library.sentinels[n] for n in sentinels), *map(library.class_of, parts))
     error = _combine(classes)(message)
+    for number, part in parts.items():
+        if type(part) in (int, float, complex, str):
+            error.value, parts[number] = part, library.value_class(number)(part)
     error._go_error, error._go_parts = held, parts
     return error
 

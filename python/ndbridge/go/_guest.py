@@ -37,6 +37,7 @@ class Guest:
     def __init__(self, image: bytes, import_names: Sequence[str] = ()) -> None:
         self._converters = _Table(functools.partial(converter_for, self))
         self._object_classes = _Table(self._make_object_class)
+        self._value_classes = _Table(functools.partial(_classes.make_value_class, self))
         self._classes = _Table(self._make_class)
         self._registries: dict[str, ModuleType] = {}
         self.sentinels: dict[int, type[GoError]] = {}
@@ -80,6 +81,9 @@ class Guest:
     def object_class(self, number: int) -> type[_objects.Object]:
         return self._object_classes[number]
 
+    def value_class(self, number: int) -> type:
+        return self._value_classes[number]
+
     def class_of(self, number: int) -> type:
         """Return the class that users see. For an error type, that is an exception."""
         return self._classes[number]
@@ -99,7 +103,7 @@ class Guest:
         elif described.get("has_objects"):
             return self.object_class(number)
         else:
-            cls = _classes.make_value_class(self, number)
+            cls = self.value_class(number)
         self.enrol(cls, described.get("package", ""))
         return cls
 

@@ -113,7 +113,7 @@ def test_an_import_path_is_found_from_the_current_module(tmp_path, monkeypatch, 
 def test_what_is_neither_on_disk_nor_importable_is_not_found(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GOPROXY", "off")
-    with pytest.raises(FileNotFoundError, match=re.escape(name.removeprefix("./"))):
+    with pytest.raises(FileNotFoundError, match=re.escape(name.strip("./"))):
         nd.go.load(name)
 
 

@@ -125,8 +125,12 @@ def test_png(go, rng):
     decoded = go.png.Decode(io.BytesIO(file.getvalue()))
     assert (type(decoded), decoded.Bounds()) == (go.image.Gray, picture.Bounds())
     assert pixels[9] == decoded.At(1, 2).Y
-    with pytest.raises(go.png.FormatError):
+    with pytest.raises(go.png.FormatError) as caught:
         go.png.Decode(io.BytesIO(b"not a picture"))
+    assert (pickled(caught.value).value, caught.value.Error()) == (
+        "not a PNG file",
+        str(caught.value),
+    )
 
 
 def test_gzip(go):

@@ -126,17 +126,20 @@ def make_wheel(
         if not found and ("@" in module or module == "go"):
             remarks.append(f"{module} is linked in, and no licence of it was found")
 
-    summary = re.split(r"(?<=\.)\s|\n\n", packages[0]["doc"].strip())[0][:512]
+    description = packages[0]["doc"].strip() or f"The Go package {packages[0]['name']}."
+    summary = re.split(r"(?<=\.)\s|\n\n", description)[0][:512]
     metadata = _headers(
         ("Metadata-Version", "2.4"),
         ("Name", distribution),
         ("Version", version),
-        ("Summary", "".join(c if c.isprintable() else " " for c in summary) or "A Go package"),
+        ("Summary", "".join(c if c.isprintable() else " " for c in summary)),
+        ("Description-Content-Type", "text/plain; charset=UTF-8"),
         ("Classifier", "Typing :: Typed"),
         ("Requires-Python", ">=3.11"),
         ("Requires-Dist", f"ndbridge>={ndbridge}"),
         *(("License-File", file) for file in notices),
     )
+    metadata += f"\n{description}\n".encode()
     layout = _headers(
         ("Wheel-Version", "1.0"),
         ("Generator", f"ndbridge ({ndbridge})"),

@@ -121,12 +121,25 @@ func (d *decoder) elements(it *item, t *converter) unsafe.Pointer {
 
 // region is a stretch of Python's memory, with a copy that Go owns.
 type region struct {
-	start, end int64
-	kept       bool
-	copy       []byte
+	start, end     int64
+	kept, writable bool
+	// given is what the copy held before the call, if it is to be written back.
+	copy, given []byte
+}
+
+// part cuts an item's bytes out of the region's.
+func (r *region) part(whole []byte, it *item) []byte {
+	return whole[it.extra-r.start:][:len(it.memory())]
 }
 
 func (d *decoder) copyOf(it *item) []byte {
+	if r := d.regionOf(it); r != nil {
+		return r.part(r.copy, it)
+	}
+	return nil
+}
+
+func (d *decoder) regionOf(it *item) *region {
 	i, found := slices.BinarySearchFunc(d.copies, it.extra, func(r region, address int64) int {
 		if address >= r.end {
 			return -1
@@ -136,7 +149,7 @@ func (d *decoder) copyOf(it *item) []byte {
 	if !found {
 		return nil
 	}
-	return d.copies[i].copy[it.extra-d.copies[i].start:][:len(it.memory())]
+	return &d.copies[i]
 }
 
 // copyKept gives Go its own copy of each slice that may outlive the call, and
@@ -150,7 +163,8 @@ func (d *decoder) copyKept(lends []bool) {
 	}
 	var regions []region
 	eachSlice(items, lends, func(it *item, kept bool) {
-		regions = append(regions, region{start: it.extra, end: it.extra + int64(len(it.memory())), kept: kept})
+		end, writable := it.extra+int64(len(it.memory())), it.typ&flagReadOnly == 0
+		regions = append(regions, region{start: it.extra, end: end, kept: kept, writable: writable})
 	})
 	copies := slices.DeleteFunc(merge(regions), func(r region) bool { return !r.kept })
 	for i, r := range copies {
@@ -162,7 +176,7 @@ func (d *decoder) copyKept(lends []bool) {
 		copies[i].copy = unsafe.Slice((*byte)(unsafe.Pointer(&block[0])), skew+size)[skew:]
 		copy(copies[i].copy, unsafe.Slice((*byte)(pointerTo(r.start)), size))
 	}
-	d.copies, d.ends = copies, append(d.ends, func() { d.writeBack(items) })
+	d.copies = copies
 	for i := range items {
 		if it := &items[i]; it.tag == tagSlice && it.word > 0 && it.hasOddBools() {
 			for copied, at := d.copyOf(it), 0; at < len(copied); at++ {
@@ -170,6 +184,13 @@ func (d *decoder) copyKept(lends []bool) {
 			}
 		}
 	}
+	for i, r := range copies {
+		if r.writable {
+			reserve(len(r.copy))
+			copies[i].given = bytes.Clone(r.copy)
+		}
+	}
+	d.ends = append(d.ends, func() { d.writeBack(items) })
 }
 
 // eachSlice visits those that have elements.
@@ -196,6 +217,7 @@ func merge(regions []region) []region {
 		if n := len(merged); n > 0 {
 			if last := &merged[n-1]; r.start < last.end || r.start == last.end && r.kept && last.kept {
 				last.end, last.kept = max(last.end, r.end), last.kept || r.kept
+				last.writable = last.writable || r.writable
 				continue
 			}
 		}
@@ -204,22 +226,43 @@ func merge(regions []region) []region {
 	return merged
 }
 
-// writeBack compares first, which leaves the pages of a mapped file clean.
+// writeBack stores only the elements that Go changed. The rest may have been written
+// meanwhile by a callback or another thread, and a mapped file's pages stay clean.
 func (d *decoder) writeBack(items []item) {
 	for i := range items {
 		it := &items[i]
 		if it.tag != tagSlice || it.word == 0 || it.typ&flagReadOnly != 0 {
 			continue
 		}
-		copied, original := d.copyOf(it), it.memory()
-		if it.dtype() == dtype.Bool {
-			for at, b := range copied {
-				if b != min(original[at], 1) {
-					original[at] = b
-				}
+		r := d.regionOf(it)
+		if r == nil {
+			continue
+		}
+		store := storeChanges[it.dtype().Size()]
+		original, copied, given := it.memory(), r.part(r.copy, it), r.part(r.given, it)
+		const stretch = 4096
+		for start := 0; start < len(original); start += stretch {
+			if end := min(start+stretch, len(original)); !bytes.Equal(copied[start:end], given[start:end]) {
+				store(original[start:end], copied[start:end], given[start:end])
 			}
-		} else if copied != nil && !bytes.Equal(copied, original) {
-			copy(original, copied)
+		}
+	}
+}
+
+// storeChanges is indexed by the size of an element.
+var storeChanges = [...]func(to, now, before []byte){
+	1: storeChanged[[1]byte], 2: storeChanged[[2]byte], 4: storeChanged[[4]byte],
+	8: storeChanged[[8]byte], 16: storeChanged[[16]byte],
+}
+
+func storeChanged[T comparable](to, now, before []byte) {
+	elements := func(b []byte) []T {
+		return unsafe.Slice((*T)(unsafe.Pointer(&b[0])), len(b)/int(unsafe.Sizeof(*new(T))))
+	}
+	target, old := elements(to), elements(before)
+	for i, value := range elements(now) {
+		if value != old[i] {
+			target[i] = value
 		}
 	}
 }

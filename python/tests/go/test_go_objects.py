@@ -245,6 +245,18 @@ def test_copies_are_written_back_and_overlap_as_their_originals_do(m):
     assert x.tolist() == [0, 1, 2, 3]
 
 
+def test_writing_back_a_copy_undoes_nobody_elses_write(m):
+    x, expected = np.zeros(2000), np.zeros(2000)
+    expected[[0, 1500, 1501, 1999]] = 7, -1, -1, 7
+
+    def meanwhile():
+        x[[0, 1999]] = 7
+        m.NewStore(None).Mark(x, 1501, int)
+
+    m.NewStore(None).Mark(x, 1500, meanwhile)
+    assert x.tolist() == expected.tolist()
+
+
 def test_a_kept_array_outlives_pythons(m, device, no_leaks):
     store = m.NewStore(None)
     store.KeepArray(nd.arange(3, dtype="f4"))

@@ -84,6 +84,9 @@ func fileFor(of reflect.Type) func(fileCallback) any {
 	return nil
 }
 
+// largestRead bounds the buffer for a single Read.
+const largestRead = 1 << 20
+
 // bindStreams lets Python use a reader or a writer as a file.
 func (t *converter) bindStreams() {
 	if t.implements(reflect.TypeFor[io.Reader]()) {
@@ -95,6 +98,22 @@ func (t *converter) bindStreams() {
 			data, err := io.ReadAll(interruptible{reader})
 			check(err)
 			c.out.putBytes(data)
+		})
+		t.addOperation("read1", t.takingSelf(intConverter), func(c *call) {
+			reader, size := t.receiver(c.self()).(io.Reader), c.take(1).Int()
+			if size < 0 || size > largestRead {
+				size = largestRead
+			}
+			data := make([]byte, size)
+			var n int
+			var err error
+			for size > 0 && n == 0 && err == nil {
+				n, err = interruptible{reader}.Read(data)
+			}
+			if err != io.EOF { //nolint:errorlint // a reader ends with this very value
+				check(err)
+			}
+			c.out.putBytes(data[:n])
 		})
 	}
 	if t.implements(reflect.TypeFor[io.Writer]()) {

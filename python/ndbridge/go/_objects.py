@@ -314,9 +314,13 @@ class Stream(Protocol):
     def read(self, size: int | None = -1, /) -> bytes:
         return bytes(self._do("read", -1 if size is None else size))
 
+    def read1(self, size: int = -1, /) -> bytes:
+        """Return what one Read gives, since more of a pipe or a socket may never come."""
+        return bytes(self._do("read1", size))
+
     def readinto(self, buffer: Any, /) -> int:
         view = memoryview(buffer).cast("B")
-        data = self.read(len(view))
+        data = self.read1(len(view))
         view[: len(data)] = data
         return len(data)
 

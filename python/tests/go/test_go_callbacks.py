@@ -143,6 +143,20 @@ def test_files_are_readers_and_writers(m):
         m.Copy(sink, io.BytesIO(data))
 
 
+def test_a_line_is_read_from_a_stream_that_has_not_ended(run):
+    run("""
+        import io, threading
+        for wrap, line in (io.BufferedReader, b"one\\n"), (io.TextIOWrapper, "one\\n"):
+            reader, writer = m.Pipe()
+            threading.Thread(target=writer.Write, args=[b"one\\ntwo"]).start()
+            file = wrap(reader)
+            assert file.readline() == line
+            writer.Close()
+            assert len(file.read()) == 3
+            assert reader.read1() == b""
+    """)
+
+
 def test_threads_take_turns_at_an_object(run):
     run("""
         import gc

@@ -28,6 +28,7 @@ _FIXED: dict[type, tuple[str, ...]] = {
 _BY_OPERATION = {
     "read": (
         "read(self, size: int | None = -1, /) -> bytes",
+        "read1(self, size: int = -1, /) -> bytes",
         "readinto(self, buffer: _Buffer, /) -> int",
     ),
     "write": ("write(self, data: _Buffer, /) -> int",),

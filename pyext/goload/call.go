@@ -19,8 +19,9 @@ import (
 type call struct {
 	f *function
 	activity
-	in  decoder
-	out encoder
+	in            decoder
+	out           encoder
+	returnedError bool
 	// values are the Go function's arguments and then its results, and pointers point to them.
 	values, results []reflect.Value
 	pointers        Values
@@ -79,17 +80,26 @@ func (f *function) invoke(request, room []item, thread uintptr, mainThread bool)
 }
 
 func (c *call) reset() {
+	c.returnedError = false
 	for _, v := range c.holders {
 		v.SetZero()
 	}
-	if c.serial == 0 && c.in.ends == nil && c.in.immutables == nil && c.cancel == nil {
-		c.out.items, c.out.levels = nil, 0
-		return
+	c.out, c.serial = encoder{}, 0
+	c.in.objects, c.monitors, c.in.origin = emptied(c.in.objects), emptied(c.monitors), origin{}
+	if c.in.ends != nil || c.in.immutables != nil || c.in.exact {
+		c.in = decoder{objects: c.in.objects}
 	}
-	clear(c.in.objects)
-	clear(c.monitors)
-	c.in, c.out = decoder{objects: c.in.objects[:0]}, encoder{}
-	c.activity = activity{monitors: c.monitors[:0]}
+	if c.admitters != nil || c.suspect != 0 || c.begun > 0 || c.intruded || c.failure != nil || c.cancel != nil {
+		c.activity = activity{monitors: c.monitors}
+	}
+}
+
+// emptied keeps a short list's room. For so few, clear would take longer.
+func emptied[T any](list []*T) []*T {
+	for i := len(list) - 1; i >= 0; i-- {
+		list[i] = nil
+	}
+	return list[:0]
 }
 
 func (c *call) attempt() (status int) {
@@ -101,19 +111,42 @@ func (c *call) attempt() (status int) {
 	shared, copied := c.survey()
 	if shared {
 		c.enter(&c.in, c.f.monitor)
-	}
-	c.in.origin.serial = c.serial
-	if len(c.monitors) > 0 {
-		c.in.origin.monitor = c.monitors[0]
-		if c.f.owner != nil && !c.f.independent && len(c.in.objects) > 0 {
-			c.out.monitor = c.in.objects[0].monitor
-		}
+		c.passOnMonitors()
 	}
 	if copied {
 		c.in.copyKept(c.f.Lends)
 	}
 	c.f.run(c)
 	return statusOK
+}
+
+// passOnMonitors tells callbacks and results which objects they belong with.
+func (c *call) passOnMonitors() {
+	c.in.origin.serial = c.serial
+	if len(c.monitors) > 0 {
+		c.in.origin.monitor = c.monitors[0]
+	}
+	for i, o := range c.in.objects {
+		if i == 0 && c.f.owner != nil && !c.f.independent {
+			c.out.monitor = o.monitor
+		}
+		if o.holdsMap && c.out.mapMonitor == nil && !c.f.independent {
+			c.out.mapMonitor = o.monitor
+		}
+	}
+}
+
+// shareMonitor makes the receiver take turns with an object whose maps it now holds.
+func (c *call) shareMonitor() {
+	mu.Lock()
+	defer mu.Unlock()
+	self := c.in.objects[0]
+	for _, o := range c.in.objects[1:] {
+		if o.holdsMap && o.monitor != nil && self.monitor != nil {
+			self.monitor = o.monitor
+			return
+		}
+	}
 }
 
 // survey says whether other threads or callbacks can concern the call, and
@@ -184,7 +217,7 @@ func (c *call) restartReply() {
 	c.out.items, c.out.levels, c.out.exact = c.out.items[:0], 0, false
 }
 
-// raise replaces the reply by an exception.
+// raise replaces the reply by an exception, which for Go's own error is in a list.
 func (c *call) raise(err error) (status int) {
 	defer func() {
 		if cause := recover(); cause != nil { // from a method of the user's error
@@ -200,8 +233,26 @@ func (c *call) raise(err error) (status int) {
 			return statusFailed
 		}
 	}
+	c.out.put(tagList, 1)
 	c.out.putError(err)
+	if c.returnedError && len(c.f.Results) > 0 {
+		c.addPartialResults()
+	}
 	return statusFailed
+}
+
+// addPartialResults sends those beside an error, such as the last line before
+// io.EOF, if they can cross.
+func (c *call) addPartialResults() {
+	before := len(c.out.items)
+	defer func() {
+		if recover() != nil {
+			discard(c.out.items[before:])
+			c.out.items = c.out.items[:before]
+		}
+	}()
+	c.encodeResults()
+	c.out.items[0].word++
 }
 
 // read fills a value from the next argument.
@@ -239,6 +290,8 @@ func (c *call) readArguments() {
 			*(*int64)(to.address) = c.in.next().word
 		case it.tag == tagSlice && t.Kind == kindSlice:
 			c.in.setSlice(c.in.next(), t, to.address)
+		case it.tag == tagObject && t.Kind == kindReference && c.in.objects[it.word].class == t.Elem:
+			*(*unsafe.Pointer)(to.address) = c.in.objects[c.in.next().word].pointer.UnsafePointer()
 		default:
 			c.read(i, to.value)
 		}
@@ -300,11 +353,17 @@ func (c *call) writeResults() {
 		defer c.releaseArrays(results)
 	}
 	if f.Fails && !results[len(f.Results)].IsNil() {
+		c.returnedError = true
 		check(results[len(f.Results)].Interface().(error))
 	}
 	if c.in.immutables != nil {
 		c.checkImmutables()
 	}
+	c.encodeResults()
+}
+
+func (c *call) encodeResults() {
+	f, results := c.f, c.results
 	if len(f.Results) > 1 {
 		c.out.put(tagTuple, int64(len(f.Results)))
 	}

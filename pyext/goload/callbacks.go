@@ -4,9 +4,12 @@ import (
 	"errors"
 	"reflect"
 	"runtime"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"ndbridge/internal/errs"
+	"ndbridge/internal/lazy"
 	"ndbridge/pyext/goload/link"
 )
 
@@ -35,6 +38,27 @@ func (h *held) take() (owner int64) {
 
 func (h *held) letGo() { link.GiveBack(h.take()) }
 
+// pace runs Go's collector as callbacks pile up, since it cannot see what they hold.
+type pace struct {
+	mu        sync.Mutex
+	survivors int64
+	notBefore time.Time
+}
+
+var heldPace pace
+
+func (p *pace) collectIfDue() {
+	const leastGrowth, restPerWork = 32, 4
+	if !p.mu.TryLock() {
+		return
+	}
+	defer p.mu.Unlock()
+	if start := time.Now(); heldObjects.Load() > 2*p.survivors+leastGrowth && start.After(p.notBefore) {
+		lazy.CollectGarbage()
+		p.survivors, p.notBefore = heldObjects.Load(), time.Now().Add(restPerWork*time.Since(start))
+	}
+}
+
 // pythonError is what a callback raised.
 type pythonError struct {
 	message   string
@@ -55,6 +79,8 @@ func (t *converter) asFunc() {
 		cb.function = hold(cb, it.expect(tagPython, t))
 		if d.lend {
 			d.ends = append(d.ends, cb.function.letGo)
+		} else {
+			d.ends = append(d.ends, heldPace.collectIfDue)
 		}
 		to.Set(reflect.MakeFunc(t.of, cb.call))
 	}

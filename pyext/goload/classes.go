@@ -102,7 +102,7 @@ func (t *converter) bindInterfaceMethods() {
 func (t *converter) bindFields() {
 	t.fieldsByName = map[string]*attribute{}
 	for _, field := range reflect.VisibleFields(t.of) {
-		if !field.IsExported() {
+		if _, hidden := reflect.PointerTo(t.of).MethodByName(field.Name); hidden || !field.IsExported() {
 			continue
 		}
 		a := &attribute{Name: field.Name, Type: converterOf(field.Type)}

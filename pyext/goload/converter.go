@@ -52,6 +52,8 @@ type converter struct {
 	nilable bool
 	// synchronized types need no monitor.
 	synchronized bool
+	// holdsMap marks the types in which a data race is sure to be fatal.
+	holdsMap     bool
 	fieldsByName map[string]*attribute
 }
 
@@ -149,7 +151,7 @@ func converterOf(of reflect.Type) *converter {
 		t.HasObjects = hasObjects(of)
 		t.IsError = t.Name != "" && (of.Implements(errorType) || reflect.PointerTo(of).Implements(errorType))
 	}
-	t.synchronized = isSynchronized(of)
+	t.synchronized, t.holdsMap = isSynchronized(of), holdsMap(of, map[reflect.Type]bool{})
 	t.compose()
 	return t
 }

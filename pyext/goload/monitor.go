@@ -127,7 +127,11 @@ func awaitChange() {
 	}
 }
 
-func without[T comparable](list []T, member T) []T {
+func without[T any](list []*T, member *T) []*T {
+	if last := len(list) - 1; last >= 0 && list[last] == member {
+		list[last] = nil
+		return list[:last]
+	}
 	if i := slices.Index(list, member); i >= 0 {
 		return slices.Delete(list, i, i+1)
 	}
@@ -140,7 +144,6 @@ func (a *activity) leave() error {
 		return nil
 	}
 	mu.Lock()
-	defer mu.Unlock()
 	for _, m := range a.monitors {
 		m.holders = without(m.holders, a)
 	}
@@ -149,7 +152,9 @@ func (a *activity) leave() error {
 		close(changed)
 		changed = nil
 	}
-	return a.failure
+	failure := a.failure
+	mu.Unlock()
+	return failure
 }
 
 // origin is the call that was given a callback, and that call's first object.

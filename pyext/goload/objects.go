@@ -23,6 +23,7 @@ type object struct {
 	pointer    reflect.Value
 	provenance provenance
 	monitor    *monitor
+	holdsMap   bool
 	identity   identity
 	// references counts the times that Python has been given the handle.
 	references int64
@@ -98,9 +99,9 @@ func (e *encoder) putOpaque(value any) *object {
 
 // putObject gives the same handle for as long as Python holds the same pointer.
 func (e *encoder) putObject(class *converter, pointer reflect.Value, from provenance) *object {
-	id, synchronized := identity{class, nil, pointer.Pointer()}, class.synchronized
+	id, dynamic := identity{class, nil, pointer.Pointer()}, class
 	if held := pointer.Elem(); class.Kind == kindInterface && from != fromPointer && !held.IsNil() {
-		synchronized = dynamicConverter(held.Elem().Type()).synchronized
+		dynamic = dynamicConverter(held.Elem().Type())
 		if held.Elem().Kind() == reflect.Pointer {
 			id.of, id.address = held.Elem().Type(), held.Elem().Pointer()
 		}
@@ -109,11 +110,15 @@ func (e *encoder) putObject(class *converter, pointer reflect.Value, from proven
 	defer mu.Unlock()
 	handle := handles[id]
 	if handle == 0 {
-		o := &object{class: class, pointer: pointer, provenance: from, identity: id}
-		if !synchronized {
-			if o.monitor = e.monitor; o.monitor == nil {
-				o.monitor = new(monitor)
-			}
+		o := &object{class: class, pointer: pointer, provenance: from, identity: id, holdsMap: dynamic.holdsMap}
+		switch {
+		case dynamic.synchronized:
+		case e.monitor != nil:
+			o.monitor = e.monitor
+		case e.mapMonitor != nil && o.holdsMap:
+			o.monitor = e.mapMonitor
+		default:
+			o.monitor = new(monitor)
 		}
 		if last := len(vacant) - 1; last >= 0 {
 			handle, vacant = vacant[last], vacant[:last]

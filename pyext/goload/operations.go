@@ -5,11 +5,13 @@ package goload
 import (
 	"hash/maphash"
 	"reflect"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
 	"ndbridge/bridge"
 	"ndbridge/internal/array"
+	"ndbridge/internal/dtype"
 )
 
 // takingSelf is the signature of an operation on an object.
@@ -65,6 +67,7 @@ func (t *converter) bindConstruction() {
 		} else {
 			self.Set(c.take(1))
 		}
+		c.shareMonitor()
 	})
 }
 
@@ -116,7 +119,7 @@ var hashSeed = maphash.MakeSeed()
 // bindEquality makes a struct that Go treats as a value, such as a point, compare as one.
 // One that Go gave as a pointer is equal only to itself, as it is in Go.
 func (t *converter) bindEquality() {
-	if !isRecord(t.of) || t.of.NumMethod() != reflect.PointerTo(t.of).NumMethod() {
+	if !t.of.Comparable() || !isRecord(t.of, t.of.NumMethod() > 0) || hasMutators(t.of) {
 		return
 	}
 	comparand := func(c *call) any {
@@ -135,20 +138,33 @@ func (t *converter) bindEquality() {
 	})
 }
 
-// isRecord reports whether a type is made of numbers and strings alone.
-func isRecord(of reflect.Type) bool {
+// isRecord reports whether a type is made of numbers and strings alone. An opaque
+// one, such as netip.Addr, may have hidden fields, and pointers among those.
+func isRecord(of reflect.Type, opaque bool) bool {
 	switch of.Kind() {
 	case reflect.Array:
-		return isRecord(of.Elem())
+		return isRecord(of.Elem(), opaque)
 	case reflect.Struct:
 		for field := range of.Fields() {
-			if !field.IsExported() || !isRecord(field.Type) {
+			pointer := field.Type.Kind() == reflect.Pointer && !field.IsExported()
+			if !opaque && !field.IsExported() || !pointer && !isRecord(field.Type, opaque) {
 				return false
 			}
 		}
 		return true
 	}
-	return of.Kind() == reflect.String || dtypes[of.Kind()] != 0
+	return of.Kind() == reflect.String || dtypes[of.Kind()] != dtype.None
+}
+
+// hasMutators looks for pointer methods other than those that any value has for decoding.
+func hasMutators(of reflect.Type) bool {
+	for method := range reflect.PointerTo(of).Methods() {
+		decodes := strings.HasPrefix(method.Name, "Unmarshal") || method.Name == "GobDecode" || method.Name == "Scan"
+		if _, byValue := of.MethodByName(method.Name); !byValue && !decodes {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *converter) bindMatrix() {

@@ -104,6 +104,8 @@ type encoder struct {
 	exact bool
 	// monitor guards the objects that are new to Python, if they are parts of another.
 	monitor *monitor
+	// mapMonitor is that of an argument whose maps a result may share.
+	mapMonitor *monitor
 	// cancel ends the call's context. An iterator among the results takes it.
 	cancel context.CancelFunc
 }

@@ -44,7 +44,8 @@ int guest_default_device(int64_t* number) {
     Py_DECREF(choice);  // a device lasts as long as the process
   }
   *number = known_default.number;
-  if (known_default.valid && choice == known_default.choice && known_default.generation == generation) return 0;
+  if (known_default.valid && choice == known_default.choice && known_default.generation == generation)
+    return 0;
   known_default.valid = true;  // first, since another thread may change the default meanwhile
   known_default.generation = -1;
   PyObject* answer = PyObject_CallNoArgs(guest_settings.number_default);
@@ -170,7 +171,8 @@ static PyMethodDef functions[] = {
 
 int guest_add_to_module(PyObject* module) {
   bool failed = PyModule_AddFunctions(module, functions) < 0 || function_add_types(module) < 0 ||
-                object_add_type(module) < 0 || PyModule_AddIntConstant(module, "GUEST_ABI", ND_GUEST_ABI) < 0 ||
+                object_add_type(module) < 0 ||
+                PyModule_AddIntConstant(module, "GUEST_ABI", ND_GUEST_ABI) < 0 ||
                 PyModule_AddIntConstant(module, "GUEST_MOST_LEVELS", ND_MOST_LEVELS) < 0 ||
                 PyModule_AddIntConstant(module, "GUEST_MOST_VALUES", ND_MOST_ITEMS) < 0;
   return failed ? -1 : 0;

@@ -33,7 +33,8 @@ static bool to_value(nd_item* item, Value* value) {
 // Takes the value's text or tensor.
 static nd_item to_item(Slot slot, Value* value) {
   nd_item item = {slot.tag, 0, value->integer, (intptr_t)value->text, value->tensor};
-  if (slot.tag == ND_ITEM_SLICE || slot.tag == ND_ITEM_ARRAY) item.tag = value->tensor ? ND_ITEM_ARRAY : ND_ITEM_NIL;
+  if (slot.tag == ND_ITEM_SLICE || slot.tag == ND_ITEM_ARRAY)
+    item.tag = value->tensor ? ND_ITEM_ARRAY : ND_ITEM_NIL;
   if (slot.tag == ND_ITEM_FLOAT || slot.tag == ND_ITEM_COMPLEX) {
     memcpy(&item.word, &value->real, sizeof item.word);
     memcpy(&item.extra, &value->imaginary, sizeof item.extra);
@@ -42,7 +43,8 @@ static nd_item to_item(Slot slot, Value* value) {
   return item;
 }
 
-static void exchange(Guest* guest, nd_frame* frame, Value* values, const Slot* results, Py_ssize_t result_count) {
+static void exchange(Guest* guest, nd_frame* frame, Value* values, const Slot* results,
+                     Py_ssize_t result_count) {
   for (int64_t i = 0; i < frame->request_count; i++) {
     if (!to_value(&frame->request[i], &values[i])) return;
   }
@@ -54,7 +56,8 @@ static void exchange(Guest* guest, nd_frame* frame, Value* values, const Slot* r
     *next++ = (nd_item){ND_ITEM_TEXT, 0, strlen(error.message), (intptr_t)error.message};
   } else {
     if (result_count > 1) *next++ = (nd_item){ND_ITEM_TUPLE, 0, result_count};
-    for (Py_ssize_t i = 0; i < result_count; i++) *next++ = to_item(results[i], &values[frame->request_count + i]);
+    for (Py_ssize_t i = 0; i < result_count; i++)
+      *next++ = to_item(results[i], &values[frame->request_count + i]);
   }
   frame->reply_count = next - frame->reply;
 }

@@ -27,10 +27,12 @@ typedef struct {
 static PyTypeObject *function_type, *method_type;
 
 // Takes the reply, which is NULL if it could not be decoded.
-static void raise_failure(Guest* guest, int64_t status, PyObject* reply, PyObject* const* args, Py_ssize_t count) {
+static void raise_failure(Guest* guest, int64_t status, PyObject* reply, PyObject* const* args,
+                          Py_ssize_t count) {
   PyObject* given = reply && PyErr_CheckSignals() == 0 ? PyTuple_New(count) : NULL;
   for (Py_ssize_t i = 0; given && i < count; i++) PyTuple_SetItem(given, i, Py_NewRef(args[i]));
-  PyObject* error = given ? PyObject_CallFunction(guest->make_error, "LOO", (long long)status, reply, given) : NULL;
+  PyObject* error =
+      given ? PyObject_CallFunction(guest->make_error, "LOO", (long long)status, reply, given) : NULL;
   if (error) PyErr_SetObject((PyObject*)Py_TYPE(error), error);
   Py_XDECREF(error);
   Py_XDECREF(given);
@@ -43,8 +45,13 @@ static PyObject* run(Function* self, Items* items, PyObject* const* args, Py_ssi
   int64_t device;
   if (guest_default_device(&device) < 0 || guest_start(guest) < 0) return NULL;
   nd_item room[INLINE_ITEMS];
-  nd_frame frame = {self->number, items->first, items->count, room, INLINE_ITEMS,
-                    .thread = (uintptr_t)pthread_self(), .main_thread = gocall_on_main_thread()};
+  nd_frame frame = {self->number,
+                    items->first,
+                    items->count,
+                    room,
+                    INLINE_ITEMS,
+                    .thread = (uintptr_t)pthread_self(),
+                    .main_thread = gocall_on_main_thread()};
   nd_error error = {0};
   GoCall gocall;
   gocall_begin(&gocall);
@@ -63,7 +70,9 @@ static PyObject* run(Function* self, Items* items, PyObject* const* args, Py_ssi
 
   if (error.status) {
     bool stopped = error.status == ND_STOPPED;
-    if (!stopped) PyErr_Format(error.status == ND_NO_MEMORY ? PyExc_MemoryError : PyExc_RuntimeError, "%s", error.message);
+    if (!stopped)
+      PyErr_Format(error.status == ND_NO_MEMORY ? PyExc_MemoryError : PyExc_RuntimeError, "%s",
+                   error.message);
     free(error.message);
     // Nothing has run yet, so as under PEP 475 the call starts again.
     return stopped && PyErr_CheckSignals() == 0 ? run(self, items, args, count) : NULL;
@@ -106,7 +115,8 @@ static PyObject* vectorcall(PyObject* object, PyObject* const* args, size_t flag
   Items items;
   items_init(&items);
   for (Py_ssize_t i = 0; plain && i < self->parameter_count; i++) {
-    PyObject* value = i < count ? args[i] : find_keyword(PyTuple_GetItem(self->names, i), keywords, args + count, named);
+    PyObject* value =
+        i < count ? args[i] : find_keyword(PyTuple_GetItem(self->names, i), keywords, args + count, named);
     plain = value && items_add_plain(&items, self->guest, &self->slots[i], value);
   }
   PyObject* result = plain ? run(self, &items, args, count + named) : NULL;
@@ -138,7 +148,8 @@ PyObject* function_call_converted(PyObject* module, PyObject* args) {
 static PyObject* create(PyTypeObject* type, PyObject* args, PyObject* keywords) {
   PyObject *capsule, *binding, *names, *slots;
   Py_ssize_t number, parameter_count;
-  if (!PyArg_ParseTuple(args, "OOnnOS", &capsule, &binding, &number, &parameter_count, &names, &slots)) return NULL;
+  if (!PyArg_ParseTuple(args, "OOnnOS", &capsule, &binding, &number, &parameter_count, &names, &slots))
+    return NULL;
   Guest* guest = PyCapsule_GetPointer(capsule, GUEST_CAPSULE);
   Function* self = guest ? (Function*)PyType_GenericAlloc(type, 0) : NULL;
   if (!self) return NULL;
@@ -187,19 +198,21 @@ static PyGetSetDef attributes[] = {
 static PyMethodDef methods[] = {{"__reduce__", reduce, METH_NOARGS, NULL}, {NULL}};
 
 static PyType_Slot slots[] = {
-    {Py_tp_new, create},    {Py_tp_call, call_binding}, {Py_tp_repr, repr},         {Py_mp_subscript, subscript},
-    {Py_tp_descr_get, get}, {Py_tp_members, members},   {Py_tp_getset, attributes}, {Py_tp_methods, methods},
-    {0, NULL},
+    {Py_tp_new, create},          {Py_tp_call, call_binding}, {Py_tp_repr, repr},
+    {Py_mp_subscript, subscript}, {Py_tp_descr_get, get},     {Py_tp_members, members},
+    {Py_tp_getset, attributes},   {Py_tp_methods, methods},   {0, NULL},
 };
 
 static PyTypeObject* add_type(PyObject* module, const char* name, unsigned long flags) {
   flags |= Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_HAVE_VECTORCALL;
-  PyTypeObject* type = (PyTypeObject*)PyType_FromSpec(&(PyType_Spec){name, sizeof(Function), 0, flags, slots});
+  PyTypeObject* type =
+      (PyTypeObject*)PyType_FromSpec(&(PyType_Spec){name, sizeof(Function), 0, flags, slots});
   return type && PyModule_AddType(module, type) == 0 ? type : NULL;
 }
 
 int function_add_types(PyObject* module) {
   function_type = add_type(module, "ndbridge._shim.GuestFunction", 0);
-  method_type = function_type ? add_type(module, "ndbridge._shim.GuestMethod", Py_TPFLAGS_METHOD_DESCRIPTOR) : NULL;
+  method_type =
+      function_type ? add_type(module, "ndbridge._shim.GuestMethod", Py_TPFLAGS_METHOD_DESCRIPTOR) : NULL;
   return method_type ? 0 : -1;
 }

@@ -33,7 +33,8 @@ static PyObject* decode_dict(Reader* reader, int64_t count) {
     Py_XDECREF(value);
   }
   if (dict && PyDict_Size(dict) < count) {
-    PyErr_SetString(PyExc_ValueError, "a Go map has distinct keys that are equal in Python, so a dict would lose some");
+    PyErr_SetString(PyExc_ValueError,
+                    "a Go map has distinct keys that are equal in Python, so a dict would lose some");
     Py_CLEAR(dict);
   }
   return dict;

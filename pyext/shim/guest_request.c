@@ -183,14 +183,16 @@ bool items_add_plain(Items* items, Guest* guest, const Slot* slot, PyObject* obj
       return (integer || PyLong_Check(object)) && encode_number(slot->tag, object, item);
     case ND_ITEM_FLOAT:
     case ND_ITEM_COMPLEX:
-      return (integer || PyFloat_Check(object) || (slot->tag == ND_ITEM_COMPLEX && PyComplex_Check(object))) &&
+      return (integer || PyFloat_Check(object) ||
+              (slot->tag == ND_ITEM_COMPLEX && PyComplex_Check(object))) &&
              encode_number(slot->tag, object, item);
     case ND_ITEM_TEXT:
       return PyUnicode_Check(object) && encode_text(object, item);
     case ND_ITEM_SLICE:
       if (slot->takes_bytes && PyBytes_Check(object)) {
         int64_t length = PyBytes_Size(object), start = (intptr_t)PyBytes_AsString(object);
-        *item = (nd_item){slot->read_only ? ND_ITEM_SLICE : ND_ITEM_BYTES, slot->dtype | ND_READ_ONLY, length, start};
+        *item = (nd_item){slot->read_only ? ND_ITEM_SLICE : ND_ITEM_BYTES, slot->dtype | ND_READ_ONLY, length,
+                          start};
         return true;
       }
       return encode_slice(items, object, slot->dtype | (slot->read_only ? ND_READ_ONLY : 0), item);
@@ -229,7 +231,8 @@ static int add_pair(Items* items, Guest* guest, PyObject* pair, nd_item* item, i
   long number = PyLong_AsLong(PyLong_Check(first) ? first : second), dtype = number & ~ND_READ_ONLY;
   if (number == -1 && PyErr_Occurred()) return -1;
   if (!PyLong_Check(first)) {
-    return dtype > 0 && dtype < DTYPE_COUNT && encode_slice(items, first, (int)number, item) ? 0 : refuse(first);
+    return dtype > 0 && dtype < DTYPE_COUNT && encode_slice(items, first, (int)number, item) ? 0
+                                                                                             : refuse(first);
   }
   *item = (nd_item){ND_ITEM_TYPED, (int32_t)number};
   return add_value(items, guest, second, depth + 1);
@@ -283,7 +286,9 @@ static int add_value(Items* items, Guest* guest, PyObject* value, int depth) {
   return encoded ? 0 : refuse(value);
 }
 
-int items_add_converted(Items* items, Guest* guest, PyObject* value) { return add_value(items, guest, value, 0); }
+int items_add_converted(Items* items, Guest* guest, PyObject* value) {
+  return add_value(items, guest, value, 0);
+}
 
 void items_settle(Items* items, nd_error* error) {
   for (int64_t i = 0; items->unsettled && i < items->count; i++) {

@@ -27,6 +27,20 @@ class GoClass(type):
         return f"<Go type {described['go']}>" if described else super().__repr__()
 
 
+class GoInterfaceClass(GoClass):
+    """Go's types implement an interface without naming it."""
+
+    def __subclasscheck__(cls: Any, other: type) -> bool:
+        if getattr(other, "_library", None) is cls._library and "_type" in vars(cls):
+            number = cls._library.numbers.get(getattr(other, "_type", {}).get("id"))
+            if number in cls._type.get("implementers", ()):
+                return True
+        return type.__subclasscheck__(cls, other)
+
+    def __instancecheck__(cls, value: object) -> bool:
+        return issubclass(type(value), cls)
+
+
 class GoEnumClass(enum.EnumType):
     pass
 
@@ -45,6 +59,7 @@ def _find_class_v1(library: Any, type_id: str) -> Any:
 
 
 copyreg.pickle(GoClass, _locate_class)
+copyreg.pickle(GoInterfaceClass, _locate_class)
 copyreg.pickle(GoEnumClass, _locate_class)
 
 
@@ -136,7 +151,8 @@ def make_object_class(library: Library, number: int) -> type[_objects.Object]:
     if described["kind"] == "struct":
         namespace["__signature__"] = _Signature(library, [f for f in fields if _is_name(f["name"])])
     bases = (*_protocols(library, number), _objects.Object)
-    cls: Any = GoClass(_title(described), bases, namespace)
+    metaclass = GoInterfaceClass if described["kind"] == "interface" else GoClass
+    cls: Any = metaclass(_title(described), bases, namespace)
     return cls  # type: ignore[no-any-return]
 
 

@@ -10,6 +10,12 @@ class GoError(RuntimeError):
 
     # The error as a Go object, if it came from Go.
     _go_error: Any = None
+    _go_results: Any = None
+
+    @property
+    def results(self) -> Any:
+        """What the function returned beside the error, or None."""
+        return self._go_results
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self.args, self._python_state()

@@ -115,6 +115,9 @@ def make_exception(library: Any, sent: tuple[str, Any, tuple[int, ...], dict[int
 
 
 def make_failure(status: int, reply: Any, arguments: tuple[Any, ...]) -> BaseException:
+    if isinstance(reply, list):
+        reply, *results = reply
+        reply._go_results = results[0] if results else None
     if not isinstance(reply, BaseException):
         return _REFUSALS.get(status, GoError)(reply or "there is no memory for the results")
     if getattr(reply, "_go_parts", None):

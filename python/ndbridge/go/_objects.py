@@ -260,6 +260,11 @@ class Elements(Protocol):
             return bool(np.array_equal(self._data().numpy(), other))  # type: ignore[arg-type]
         return bool(self._data() == other)
 
+    def __hash__(self) -> int:
+        if self._type["kind"] != "tuple":
+            raise TypeError(f"unhashable type: {self._type['go']!r}")
+        return hash(self._data())
+
     def _describe(self) -> str:
         data = self._data()
         return f"{self._type['go']}({data.numpy() if isinstance(data, Array) else data!r})"

@@ -104,6 +104,15 @@ def test_a_callable_is_let_go(m):
     assert kept() is None
 
 
+def test_callbacks_that_go_drops_do_not_pile_up(m):
+    alive = weakref.WeakSet()
+    for _ in range(300):
+        alive.add(hook := lambda _: None)
+        m.NewTally().SetHook(hook)
+        time.sleep(0.001)
+    assert len(alive) < 300
+
+
 def test_dropping_an_iterator_stops_it(m):
     numbers = m.Naturals()
     with ThreadPoolExecutor(1) as pool:
@@ -162,10 +171,11 @@ def test_threads_take_turns_at_an_object(run):
         import gc
         from concurrent.futures import ThreadPoolExecutor
         tally, box = m.NewTally(), m.Box()
+        same_map = [tally, m.Share(tally), m.Tally(tally)]
 
         def work(_):
             for i in range(100):
-                tally.Add(2000)
+                same_map[i % 3].Add(2000)
                 tally.Fan(3, lambda _: tally.Add(2000))
                 assert box.Size is box.Self().Size and next(iter(tally))
                 m.NewCounted()

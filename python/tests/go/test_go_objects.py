@@ -40,6 +40,7 @@ def test_a_struct_is_a_class(m):
     box = m.Box(X=1, Size={"X": 2, "Y": 3})
     assert (box.X, box.Point.X, box.Y, box.Area(), box.Next) == (1, 1, 0, 6, None)
     assert box.Plus(q=m.Point(Y=2)) == m.Point(X=1, Y=2) != m.Point()
+    assert m.Hider().X() == "method"
     assert repr(box.Size) == "zoo.Point(X=2.0, Y=3.0)"
     assert list(inspect.signature(m.Point).parameters) == ["X", "Y"]
     with pytest.raises(TypeError, match="no field 'Z': the exported ones are X, Y"):
@@ -67,6 +68,7 @@ def test_pointers_keep_their_identity_and_values_are_copied(m):
 def test_values_compare_by_value_and_pointers_by_identity(m):
     *_, by_value, by_pointer, _, _, _ = m.NewEverything().Any
     assert {by_value: 1}[m.Point(X=1, Y=2)] == 1
+    assert len({m.NewKey(1), m.NewKey(1), m.NewKey(2)}) == 2
     assert by_pointer != m.Point(X=3, Y=4)
     seen = {by_pointer}
     by_pointer.X = 0
@@ -75,6 +77,11 @@ def test_values_compare_by_value_and_pointers_by_identity(m):
 
 def test_an_interface_takes_what_implements_it(m):
     assert type(m.Largest(m.Point())) is m.Point
+    assert [isinstance(x, m.Shape) for x in (m.Box(), m.Secret(), m.NewTally())] == [
+        True,
+        True,
+        False,
+    ]
     hidden = m.Largest(m.Secret(), m.Box())
     assert (type(hidden), hidden.Area(), hidden is m.Secret()) == (m.Shape, 9, True)
     with pytest.raises(TypeError, match=r"argument shapes .*zoo\.Tally, which has no method Area"):

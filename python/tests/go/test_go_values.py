@@ -202,6 +202,12 @@ def test_errors_are_matched_as_go_matches_them(m):
     assert list(map(m.IsMissing, errors)) == [True, True, False, False, False]
 
 
+def test_results_beside_an_error_are_not_lost(m):
+    with pytest.raises(m.ErrOther) as caught:
+        m.Partial()
+    assert caught.value.results == ("half", 2)
+
+
 def test_a_plain_error_pickles():
     with pytest.raises(nd.go.GoError) as caught:
         nd.go.load(SAMPLE).Fail()

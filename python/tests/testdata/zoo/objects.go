@@ -174,3 +174,17 @@ func (c Celsius) Kelvin() float64 { return float64(c) + 273 }
 func (c Celsius) String() string  { return fmt.Sprintf("%g C", float64(c)) }
 func (c *Celsius) Warm()          { *c++ }
 func Boiling() Celsius            { return 100 }
+
+// Share gives another object over the same map.
+func Share(t *Tally) *Tally { return &Tally{counts: t.counts} }
+
+// Hider's method hides the field that it embeds.
+type Hider struct{ Point }
+
+func (Hider) X() string { return "method" }
+
+// Key is a value that does not show its fields.
+type Key struct{ id int }
+
+func NewKey(id int) Key { return Key{id} }
+func (k Key) ID() int   { return k.id }

@@ -157,3 +157,5 @@ func (e *ParseError) Unwrap() error { return e.Err }
 func Parse() error             { return fmt.Errorf("parse: %w", &ParseError{3, ErrMissing}) }
 func PanicMissing()            { panic(ErrMissing) }
 func IsMissing(err error) bool { return errors.Is(err, ErrMissing) }
+
+func Partial() (string, int, error) { return "half", 2, ErrOther }

@@ -111,7 +111,7 @@ var (
 	byID     = map[string]*converter{}
 	sealed   bool
 
-	anyConverter, boolConverter, bytesConverter, errorConverter, intConverter *converter
+	anyConverter, bytesConverter, errorConverter, intConverter *converter
 )
 
 func converterFor[T any]() *converter { return converterOf(reflect.TypeFor[T]()) }
@@ -119,7 +119,7 @@ func converterFor[T any]() *converter { return converterOf(reflect.TypeFor[T]())
 // bindCommonTypes makes sure of the types that Python's own values have in an any.
 func bindCommonTypes() {
 	anyConverter, errorConverter = converterFor[any](), converterFor[error]()
-	boolConverter, intConverter, bytesConverter = converterFor[bool](), converterFor[int](), converterFor[rawBytes]()
+	intConverter, bytesConverter = converterFor[int](), converterFor[rawBytes]()
 	for _, example := range []any{
 		[]int8{}, []int16{}, []int32{}, []int64{}, []uint8{}, []uint16{}, []uint32{}, []uint64{},
 		[]bool{}, []uint{}, []float32{}, []float64{}, []complex64{}, []complex128{},

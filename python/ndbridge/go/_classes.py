@@ -31,8 +31,9 @@ class GoInterfaceClass(GoClass):
     """Go's types implement an interface without naming it."""
 
     def __subclasscheck__(cls: Any, other: type) -> bool:
-        if getattr(other, "_library", None) is cls._library and "_type" in vars(cls):
-            number = cls._library.numbers.get(getattr(other, "_type", {}).get("id"))
+        library: Any = getattr(other, "_library", None)
+        if library is cls._library and "_type" in vars(cls):
+            number = library.numbers.get(getattr(other, "_type", {}).get("id"))
             if number in cls._type.get("implementers", ()):
                 return True
         return type.__subclasscheck__(cls, other)

@@ -212,3 +212,12 @@ def test_a_plain_error_pickles():
     with pytest.raises(nd.go.GoError) as caught:
         nd.go.load(SAMPLE).Fail()
     assert repr(pickle.loads(pickle.dumps(caught.value))) == "GoError('it went wrong')"
+
+
+def test_a_data_frame_is_its_rows(m):
+    frame = pytest.importorskip("pandas").DataFrame({0: [1.0, 2], 1: [3, 4]})
+    store = m.NewStore(None)
+    store.KeepRows(frame)
+    assert [row.tolist() for row in store.Data()[1]] == [[1, 3], [2, 4]]
+    with pytest.raises(ValueError, match="copy of the DataFrame"):
+        m.DoubleRows(frame)

@@ -25,12 +25,20 @@ def convert_each(converter: Converter, values: Iterable[Any], crossing: Crossing
     return converted
 
 
+def _is_table(value: object) -> bool:
+    """Recognize such as a DataFrame, whose iterator gives no rows."""
+    lendable = hasattr(value, "__dlpack__")
+    return hasattr(value, "__array__") and not lendable and getattr(value, "ndim", 0) == 2
+
+
 class List(Converter):
     nilable = True
     wanted = "a list"
 
     def _convert(self, value: Any, crossing: Crossing) -> Any:
         elem = self.elem
+        if isinstance(elem, Slice) and _is_table(value):
+            return [elem.pair(row) for row in elem.memory(value, crossing)]
         if isinstance(value, Array | np.ndarray):
             if value.ndim == 0 or (isinstance(elem, Slice) and value.ndim != 2):
                 axes = "an array of two axes" if isinstance(elem, Slice) else "an array with axes"

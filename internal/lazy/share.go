@@ -26,7 +26,7 @@ func (e *Engine) Borrow(out *Array, t dtype.DType, l layout.Layout, loan Loan) {
 	s := new(storage).start(e, loan.Memory.Bytes, loan.Memory.Kind)
 	s.memory, s.giveBack = loan.Memory, loan.Return
 	if s.giveBack == nil {
-		s.giveBack = func() {}
+		s.giveBack, s.unowned = func() {}, true
 	}
 	if !loan.Private {
 		s.sharers.Store(1)
@@ -35,6 +35,15 @@ func (e *Engine) Borrow(out *Array, t dtype.DType, l layout.Layout, loan Loan) {
 	out.bind(t, &l, s, loan.Memory.Kind)
 	out.isView = true
 	out.readOnly.Store(loan.ReadOnly || l.Repeats())
+}
+
+// Unowned returns the array's block if that was lent with no Return. Nothing but
+// Go's collector then keeps it alive, which is too little if it is not Go's.
+func (a *Array) Unowned() (block backend.Memory, is bool) {
+	if s := a.storage; s.unowned {
+		return s.memory, true
+	}
+	return block, false
 }
 
 // Export lends the array's whole block to outside code, which may read and

@@ -24,6 +24,7 @@ type storage struct {
 	writes atomic.Int64
 	// readOnly stops views from being made writable.
 	readOnly    atomic.Bool
+	unowned     bool // lent with nobody to give it back to
 	nextRetired *storage
 
 	// The engine's lock guards the rest.

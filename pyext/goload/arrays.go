@@ -56,9 +56,29 @@ func (d *decoder) borrow(it *item) *array.Array {
 // among the results, which may leave Python as the only user of its memory.
 func (e *encoder) putArray(a *array.Array, last bool) {
 	check(a.Err())
+	if block, is := a.Lazy().Unowned(); is && e.isLent(addressOf(block.Host)) {
+		a, last = a.Copy(), true // bridge.Wrap of an argument, which Python may free
+		defer a.Release()
+		check(a.Err())
+	}
 	tensor, err := crossing.Lend(a.Lazy(), a.Device().Identity(), last)
 	check(err)
 	e.items = append(e.items, item{tag: tagArray, tensor: addressOf(tensor.Address())})
+}
+
+// isLent reports whether an address lies in a slice that Python has passed to a call in progress.
+func (e *encoder) isLent(address int64) bool {
+	holds := func(request []item) bool {
+		for i := range request {
+			if it := &request[i]; it.tag == tagSlice && it.extra <= address && address < it.extra+int64(len(it.memory())) {
+				return true
+			}
+		}
+		return false
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	return holds(e.request) || findActivity(func(a *activity) bool { return holds(a.request) }) != nil
 }
 
 // mostLeftoverBytes may wait for the collector's own pace.

@@ -42,6 +42,7 @@ type activity struct {
 	serial     uint64
 	thread     uintptr
 	mainThread bool
+	request    []item
 	monitors   []*monitor
 	// admitters are the calls whose monitors are open to this one, and suspect
 	// one that may be waiting for it.

@@ -106,6 +106,8 @@ type encoder struct {
 	monitor *monitor
 	// mapMonitor is that of an argument whose maps a result may share.
 	mapMonitor *monitor
+	// request is that of the call whose results these are.
+	request []item
 	// cancel ends the call's context. An iterator among the results takes it.
 	cancel context.CancelFunc
 }

@@ -264,6 +264,16 @@ def test_writing_back_a_copy_undoes_nobody_elses_write(m):
     assert x.tolist() == expected.tolist()
 
 
+def test_an_array_over_a_lent_slice_is_copied_and_one_over_gos_is_shared(m):
+    x = np.arange(3.0)
+    wrapped = m.Wrap(x)
+    x[:] = 0
+    assert wrapped.tolist() == [1, 2]
+    store = m.NewStore(x)
+    store.Wrapped()[0] = 5
+    assert store.Data()[0].tolist() == [5, 0, 0]
+
+
 def test_a_kept_array_outlives_pythons(m, device, no_leaks):
     store = m.NewStore(None)
     store.KeepArray(nd.arange(3, dtype="f4"))

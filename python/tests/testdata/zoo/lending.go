@@ -1,6 +1,10 @@
 package zoo
 
-import "io"
+import (
+	"io"
+
+	"ndbridge/bridge"
+)
 
 func Pipe() (*io.PipeReader, *io.PipeWriter) { return io.Pipe() }
 
@@ -9,3 +13,8 @@ func (s *Store) Mark(x []float64, at int, then func()) {
 	s.data, x[at] = x, -1
 	then()
 }
+
+// Wrap makes an array over memory that is only lent.
+func Wrap(x []float64) *bridge.Array { return bridge.Wrap(x[1:]) }
+
+func (s *Store) Wrapped() *bridge.Array { return bridge.Wrap(s.data) }

@@ -1,6 +1,6 @@
 """Times NPBench's programs on the default device, beside their peers.
 
-ndbridge runs each NumPy program unchanged, with ``np`` bound to its own namespace. Its peer is
+ndbridge runs each NumPy program unchanged, with ``np`` bound to ``ndbridge.numpy``. Its peer is
 NumPy, and on a GPU also NPBench's ports to CuPy and to ``jax.jit``, where those are installed.
 """
 
@@ -24,27 +24,13 @@ from typing import Any
 import numpy as np
 
 import ndbridge as nd
+import ndbridge.numpy
 
-from .harness import OURS, in_turn, optional, spell
+from .harness import OURS, in_turn, spell
 from .peers import NDBRIDGE, NUMPY, Library, gpu_peers, to_host
 
 _PORTS = {OURS: "numpy", "NumPy": "numpy", "CuPy": "cupy", "JAX": "jax"}
 _MOST_ROUNDS = 15
-
-
-class _Namespace:
-    """ndbridge's names, and NumPy's where it has none."""
-
-    def __getattr__(self, name: str) -> Any:
-        if hasattr(optional("ndbridge.numpy"), "zeros"):
-            setattr(self, name, found := getattr(optional("ndbridge.numpy"), name))
-            return found
-        theirs = getattr(np, name)
-        found = theirs if isinstance(theirs, type | np.ufunc) else getattr(nd, name, theirs)
-        if name in ("ndarray", "linalg", "reshape", "clip"):
-            found = nd.empty if name == "ndarray" else theirs
-        setattr(self, name, found)
-        return found
 
 
 def _load(path: Path) -> ModuleType:
@@ -75,7 +61,7 @@ class Program:
     def port(self, library: Library) -> Callable[..., Any]:
         module = _load(self._source("_" + _PORTS[library.name]))
         if library is NDBRIDGE:
-            vars(module)["np"] = _Namespace()
+            vars(module)["np"] = ndbridge.numpy
         function: Callable[..., Any] = getattr(module, self._info["func_name"])
         return function
 

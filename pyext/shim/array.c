@@ -62,7 +62,6 @@ PyObject* array_freeze(PyObject* module, PyObject* args) {
 }
 
 static PyMemberDef members[] = {
-    {"shape", T_OBJECT_EX, offsetof(Handle, shape), READONLY, "The extent of each axis."},
     {"dtype", T_OBJECT_EX, offsetof(Handle, dtype), READONLY, "The numpy.dtype of the elements."},
     {"size", T_PYSSIZET, offsetof(Handle, size), READONLY, "The number of elements."},
     {"ndim", T_INT, offsetof(Handle, ndim), READONLY, "The number of axes."},
@@ -72,7 +71,15 @@ static PyMemberDef members[] = {
     {NULL, 0, 0, 0, NULL},
 };
 
-static PyType_Slot slots[] = {{Py_tp_dealloc, handle_dealloc}, {Py_tp_members, members}, {0, NULL}};
+static PyObject* get_shape(PyObject* object, void* unused) { return Py_XNewRef(((Handle*)object)->shape); }
+
+static PyGetSetDef properties[] = {
+    {"shape", get_shape, array_set_shape, "The extent of each axis.", NULL},
+    {NULL, NULL, NULL, NULL, NULL},
+};
+
+static PyType_Slot slots[] = {
+    {Py_tp_dealloc, handle_dealloc}, {Py_tp_members, members}, {Py_tp_getset, properties}, {0, NULL}};
 
 static PyType_Spec spec = {
     .name = "ndbridge._shim.Handle",

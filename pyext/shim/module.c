@@ -41,6 +41,7 @@ static PyMethodDef functions[] = {
     {"configure", configure, METH_VARARGS, NULL},
     {"bind", call_bind, METH_VARARGS, NULL},
     {"retype", array_retype, METH_VARARGS, NULL},
+    {"rebind", array_rebind, METH_VARARGS, NULL},
     {"freeze", array_freeze, METH_VARARGS, NULL},
     {"hide_hash", hash_hide, METH_VARARGS, NULL},
     {"keep", owners_keep, METH_O, NULL},

@@ -87,6 +87,10 @@ int array_add_type(PyObject* module);
 PyObject* array_retype(PyObject* module, PyObject* args);
 PyObject* array_freeze(PyObject* module, PyObject* args);
 
+// rebind.c
+PyObject* array_rebind(PyObject* module, PyObject* args);
+int array_set_shape(PyObject* self, PyObject* shape, void* unused);
+
 // hash.c
 int hash_add_type(PyObject* module);
 PyObject* hash_hide(PyObject* module, PyObject* args);

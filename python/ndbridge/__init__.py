@@ -44,13 +44,21 @@ _hooks.modules = {
 _frozen.install()
 
 if _typing.TYPE_CHECKING:
-    from . import fft as fft, go as go, linalg as linalg, random as random, shared as shared
+    from . import (
+        fft as fft,
+        go as go,
+        linalg as linalg,
+        numpy as numpy,
+        random as random,
+        shared as shared,
+    )
     from ._io.files import (
         load as load,
         save as save,
         savez as savez,
         savez_compressed as savez_compressed,
     )
+    from .numpy._beyond_standard import *  # noqa: F403
 else:
     __all__ = sorted({*_api.__all__, *(name for name in globals() if name[0] != "_")})
     for _name in __all__:  # A function pickles by its module, and only this one is public.
@@ -59,7 +67,7 @@ else:
     __all__ += ["load", "save", "savez", "savez_compressed"]
 
     # These load on first use, to keep the import short.
-    _SUBMODULES = ("fft", "go", "linalg", "random", "shared")
+    _SUBMODULES = ("fft", "go", "linalg", "numpy", "random", "shared")
     # xarray looks for these in the namespace. NumPy's own dispatch to the device.
     _FROM_NUMPY = ("cross", "einsum", "gradient", "lib", "median", "pad", "quantile", "transpose")
 
@@ -72,7 +80,12 @@ else:
             function = getattr(_importlib.import_module("._io.files", __name__), name)
             function.__module__ = __name__
             return function
+        if name[0] != "_" and name in _beyond_standard():
+            return getattr(_importlib.import_module(".numpy", __name__), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
+    def _beyond_standard() -> frozenset[str]:
+        return _importlib.import_module(".numpy._names", __name__).beyond_standard()
+
     def __dir__() -> list[str]:
-        return sorted({*globals(), *__all__, *_SUBMODULES})
+        return sorted({*globals(), *__all__, *_SUBMODULES, *_beyond_standard()})

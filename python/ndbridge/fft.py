@@ -1,7 +1,8 @@
 """The standard's Fourier transforms.
 
-The transforms run on the host, in NumPy's pocketfft. They keep precision and device, and count
-as implicit transfers. The shifts and the frequencies run on the device.
+The transforms run in NumPy's pocketfft, and keep precision and device. On cpu they use the array's
+own memory, and elsewhere they count as implicit transfers. The shifts
+and the frequencies run on the device.
 """
 
 from __future__ import annotations
@@ -47,7 +48,19 @@ _Ints: TypeAlias = Sequence[int] | None
 def _transform(name: str, x: ArrayLike, **options: Any) -> Array:
     if options.get("s") is not None and options["axes"] is None:
         options["axes"] = tuple(range(-len(options["s"]), 0))
-    result: Array = on_host(f"fft.{name}", getattr(np.fft, name), x, **options)
+    array = coerce(x)
+    whole = (
+        all(options.get(key) is None for key in ("n", "s")) and np.size(options.get("axes", 0)) > 0
+    )
+    keeps_shape = name in ("fft", "ifft", "fftn", "ifftn") and whole and array.ndim > 0
+    result: Array = on_host(
+        f"fft.{name}",
+        getattr(np.fft, name),
+        array,
+        native_to_cpu=True,
+        result_shape=array.shape if keeps_shape else None,
+        **options,
+    )
     return result
 
 

@@ -2,7 +2,8 @@
 
 Products, norms, ``trace``, ``diagonal`` and ``cross`` run on the device. Decompositions, and what
 is built on them, run on the host in NumPy's LAPACK. They keep dtype and device, and count as
-implicit transfers.
+implicit transfers. On cpu LAPACK reads the array's own memory, and the guard lets ``cholesky``,
+``det``, ``inv``, ``slogdet`` and ``solve`` pass.
 """
 
 from __future__ import annotations
@@ -157,9 +158,12 @@ def matrix_norm(
 
 # On the host
 
+_NATIVE_TO_CPU = ("cholesky", "det", "inv", "slogdet", "solve")
+
 
 def _lapack(name: str, *arrays: ArrayLike, **options: Any) -> Any:
-    return on_host(f"linalg.{name}", getattr(np.linalg, name), *arrays, **options)
+    function, native = getattr(np.linalg, name), name in _NATIVE_TO_CPU
+    return on_host(f"linalg.{name}", function, *arrays, native_to_cpu=native, **options)
 
 
 def _array(name: str, *arrays: ArrayLike, **options: Any) -> Array:

@@ -30,7 +30,7 @@ def test_every_function_is_tested():
     tested = {name for _, name, _ in ON_HOST} | {
         name.split(".")[-1] for name in CALLS if "." in name
     }
-    rest = {"LinAlgError", "solve", "fftfreq", "rfftfreq"}
+    rest = {"LinAlgError", "fftfreq", "rfftfreq"}
     assert {*nd.linalg.__all__, *nd.fft.__all__} - tested == rest
 
 
@@ -46,11 +46,24 @@ def test_host_work_keeps_dtype_and_device(module, name, options, cpu, counted):
         a = nd.asarray(host, device=device)
         counted()
         got = function(a, **options)
-        assert counted().downloads == 1
+        moved = counted()
+        assert (moved.downloads, moved.uploads) == (0, 0)
         assert_same(got, want, device)
     assert "on the host" in function.__doc__
-    with nd.transfer_guard("raise"), pytest.raises(nd.TransferError, match=f"{module}.{name} "):
-        function(a, **options)
+    with nd.transfer_guard("raise"):
+        if module == "fft" or name in ("cholesky", "det", "inv", "slogdet"):
+            function(a, **options)
+        else:
+            with pytest.raises(nd.TransferError, match=f"{module}.{name} "):
+                function(a, **options)
+
+
+@pytest.mark.parametrize("name", ["eig", "eigh", "eigvals", "pinv", "qr", "svd", "svdvals"])
+def test_numpy_s_decompositions_keep_its_rules_and_are_flagged(name, device):
+    function, host = getattr(np.linalg, name), POSITIVE.astype("f4")
+    assert_same(function(nd.asarray(host)), function(host), device)
+    with nd.transfer_guard("raise"), pytest.raises(nd.TransferError, match=f"linalg.{name} "):
+        function(nd.asarray(host))
 
 
 def test_solve(device):

@@ -1,4 +1,7 @@
-"""NumPy's everyday methods, with NumPy's signatures."""
+"""NumPy's everyday methods, with NumPy's signatures.
+
+A reduction's further options, such as ``where=`` and ``initial=``, are those of NumPy's function.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +16,7 @@ from .._runtime.dtypes import DTypeLike
 from .base import AnyArray, ArrayBase
 from .convert import coerce, operand
 from .indexing import Flat, as_indices, assignable
+from .numpy_methods import NumPyMethods, by_numpy
 from .operators import Operators
 from .out import write_out
 from .products import dot
@@ -22,7 +26,7 @@ from .shapes import as_shape, flat_if_no_axis, reshaped
 from .transfer import check_order
 
 
-class Methods(Operators):
+class Methods(Operators, NumPyMethods):
     """The part of Array that computes and rearranges, as numpy.ndarray's methods do."""
 
     __slots__ = ()
@@ -33,8 +37,11 @@ class Methods(Operators):
         dtype: DTypeLike | None = None,
         out: Any = None,
         keepdims: bool = False,
+        **options: Any,
     ) -> Self:
         """Add the elements over axes."""
+        if options:
+            return by_numpy(np.sum, self, axis, dtype, out, keepdims, **options)
         return write_out(total(core.sum, self, axis, _working(dtype, self, out), keepdims), out)
 
     def prod(
@@ -43,8 +50,11 @@ class Methods(Operators):
         dtype: DTypeLike | None = None,
         out: Any = None,
         keepdims: bool = False,
+        **options: Any,
     ) -> Self:
         """Multiply the elements over axes."""
+        if options:
+            return by_numpy(np.prod, self, axis, dtype, out, keepdims, **options)
         return write_out(total(core.prod, self, axis, _working(dtype, self, out), keepdims), out)
 
     def mean(
@@ -53,8 +63,11 @@ class Methods(Operators):
         dtype: DTypeLike | None = None,
         out: Any = None,
         keepdims: bool = False,
+        **options: Any,
     ) -> Self:
         """Average the elements over axes."""
+        if options:
+            return by_numpy(np.mean, self, axis, dtype, out, keepdims, **options)
         result = reduce(core.mean, cast_to(self, dtype), axis, keepdims)
         return write_out(cast_to(result, dtype), out)
 
@@ -65,8 +78,11 @@ class Methods(Operators):
         out: Any = None,
         ddof: float = 0,
         keepdims: bool = False,
+        **options: Any,
     ) -> Self:
         """Return the variance over axes, dividing by the count less ddof."""
+        if options:
+            return by_numpy(np.var, self, axis, dtype, out, ddof, keepdims, **options)
         result = reduce(core.var, _widened(self, dtype), axis, keepdims, float(ddof))
         return write_out(cast_to(result, dtype), out)
 
@@ -77,25 +93,44 @@ class Methods(Operators):
         out: Any = None,
         ddof: float = 0,
         keepdims: bool = False,
+        **options: Any,
     ) -> Self:
         """Return the standard deviation over axes."""
+        if options:
+            return by_numpy(np.std, self, axis, dtype, out, ddof, keepdims, **options)
         result = reduce(core.std, _widened(self, dtype), axis, keepdims, float(ddof))
         return write_out(cast_to(result, dtype), out)
 
-    def min(self, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Self:
+    def min(
+        self, axis: Axes = None, out: Any = None, keepdims: bool = False, **options: Any
+    ) -> Self:
         """Return the least element over axes."""
+        if options:
+            return by_numpy(np.min, self, axis, out, keepdims, **options)
         return write_out(reduce(core.min, self, axis, keepdims), out)
 
-    def max(self, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Self:
+    def max(
+        self, axis: Axes = None, out: Any = None, keepdims: bool = False, **options: Any
+    ) -> Self:
         """Return the greatest element over axes."""
+        if options:
+            return by_numpy(np.max, self, axis, out, keepdims, **options)
         return write_out(reduce(core.max, self, axis, keepdims), out)
 
-    def all(self, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Self:
+    def all(
+        self, axis: Axes = None, out: Any = None, keepdims: bool = False, **options: Any
+    ) -> Self:
         """Say whether every element over axes is true."""
+        if options:
+            return by_numpy(np.all, self, axis, out, keepdims, **options)
         return write_out(reduce(core.all, self, axis, keepdims), out)
 
-    def any(self, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Self:
+    def any(
+        self, axis: Axes = None, out: Any = None, keepdims: bool = False, **options: Any
+    ) -> Self:
         """Say whether some element over axes is true."""
+        if options:
+            return by_numpy(np.any, self, axis, out, keepdims, **options)
         return write_out(reduce(core.any, self, axis, keepdims), out)
 
     def argmin(self, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Self:
@@ -169,13 +204,27 @@ class Methods(Operators):
         return core.repeat_each(x, coerce(repeats, x), axis)
 
     def argsort(
-        self, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
+        self,
+        axis: int | None = -1,
+        kind: str | None = None,
+        order: None = None,
+        *,
+        stable: bool | None = None,
     ) -> Self:
         """Return the positions that would sort the array. Every kind of sort is stable."""
+        _check_sort(kind, order)
         return core.argsort(*flat_if_no_axis(self, axis), False)
 
-    def sort(self, axis: int = -1, kind: str | None = None, *, stable: bool | None = None) -> None:
+    def sort(
+        self,
+        axis: int = -1,
+        kind: str | None = None,
+        order: None = None,
+        *,
+        stable: bool | None = None,
+    ) -> None:
         """Sort in place along an axis."""
+        _check_sort(kind, order)
         runtime.assign(self, core.sort(self, axis, False))
 
     def fill(self, value: ArrayLike) -> None:
@@ -268,6 +317,11 @@ class Methods(Operators):
     @flat.setter
     def flat(self, value: ArrayLike) -> None:
         self.flat[...] = value
+
+
+def _check_sort(kind: Any, order: Any) -> None:
+    if kind is not None or order is not None:
+        np.empty(0).sort(kind=kind, order=order)
 
 
 def _working(dtype: DTypeLike | None, x: Methods, out: Any) -> DTypeLike | None:

@@ -34,14 +34,18 @@ def arrays_in(value: Any) -> list[Array]:
     return list(found.values())
 
 
-def check_fallback(name: str, arrays: list[Array], reason: object = None) -> None:
-    """Check that work on some arrays may move to the host."""
+def check_devices(name: str, arrays: list[Array]) -> None:
     for array in arrays[1:]:
         if array.device is not arrays[0].device:
             raise ValueError(
                 f"{name}: arrays on devices {arrays[0].device} and {array.device} do not mix: "
                 "move one with to_device"
             )
+
+
+def check_fallback(name: str, arrays: list[Array], reason: object = None) -> None:
+    """Check that work on some arrays may move to the host."""
+    check_devices(name, arrays)
     cause = f"{name} runs on the host" + (f" ({reason})" if reason else "")
     implicit_transfer(cause, sum(x.nbytes for x in arrays), "pass it .numpy() copies to allow it")
 
@@ -91,7 +95,8 @@ def run_on_host(
 ) -> Any:
     """Call a function on host copies, and bring back its writes and its results."""
     arrays = arrays_in((args, options))
-    check_fallback(name, arrays, reason)
+    if arrays:
+        check_fallback(name, arrays, reason)
     copies = {id(array): _Copy(array) for array in arrays}
     originals: dict[int, Any] = {}
 
@@ -116,7 +121,10 @@ def run_on_host(
 
     result = function(*map_leaves(to_host, args), **map_leaves(to_host, options))
     _write_back(list(copies.values()))
-    return map_leaves(to_device, result)
+    result = map_leaves(to_device, result)
+    if not arrays and (uploaded := arrays_in(result)):
+        check_fallback(name, uploaded, reason)
+    return result
 
 
 def _holds(device: Device, dtype: np.dtype[Any]) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._array import Array
+from .._array.convert import is_foreign
 from .._runtime.errors import HostOnlyError
 from ._table import Implementation, require
 
@@ -28,6 +29,22 @@ def has_kind(x: object, kinds: str) -> bool:
 
 def is_scalar(x: Any, kinds: str) -> bool:
     return not isinstance(x, list | tuple | range) and has_kind(x, kinds) and np.ndim(x) == 0
+
+
+def is_number(x: object) -> bool:
+    return isinstance(x, int | float | complex | np.generic)
+
+
+def belongs_elsewhere(x: object) -> bool:
+    """Say whether x is another library's array, which NumPy would give back in its own class."""
+    return _is_other_library(type(x))  # type: ignore[arg-type]
+
+
+@functools.lru_cache(256)
+def _is_other_library(cls: type) -> bool:
+    if issubclass(cls, np.ndarray):
+        return cls not in (np.ndarray, np.memmap) and not hasattr(cls, "_to_device_array")
+    return is_foreign(cls, "__array_function__") or is_foreign(cls, "__array_ufunc__")
 
 
 def _is_integer(x: object) -> bool:

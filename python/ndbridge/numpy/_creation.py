@@ -8,12 +8,20 @@ import numpy as np
 
 from .. import _api as xp
 from .._array import Array, baseclass, coerce
+from .._array.convert import as_class
 from .._runtime.core import ArrayLike, Order, Shape, runtime
 from .._runtime.device import get_default_device, narrow
 from .._runtime.dtypes import DTypeLike
 from .._runtime.errors import HostOnlyError
 from ._arguments import has_kind, is_scalar
-from ._table import Implementation, implements, register, require
+from ._table import (
+    Implementation,
+    implements,
+    in_namespace,
+    register,
+    register_in_namespace,
+    require,
+)
 from ._views import with_rank
 
 
@@ -126,6 +134,8 @@ def copy(a: Array, order: Order = "K", subok: bool = False) -> Array:
 def arange(
     start: Any = None, stop: Any = None, step: Any = None, dtype: DTypeLike | None = None
 ) -> Array:
+    if start is None and stop is None:
+        raise TypeError("arange: needs a stop")
     require(all(x is None or has_kind(x, "biuf") for x in (start, stop, step)), "these numbers")
     if dtype is None and any(getattr(x, "dtype", None) == np.uint64 for x in (start, stop, step)):
         dtype = narrow(xp.float64, get_default_device())  # NumPy promotes with int64.
@@ -182,6 +192,61 @@ def _triangle(keep: Implementation) -> Implementation:
     return lambda m, k=0: keep(xp.broadcast_to(m, m.shape * 2) if m.ndim == 1 else m, k)
 
 
+def _like_on_device(name: str) -> Implementation:
+    def make(
+        a: ArrayLike,
+        dtype: DTypeLike | None = None,
+        order: Any = "K",
+        subok: bool = True,
+        shape: Shape | None = None,
+        *,
+        device: Any = None,
+        **fill: Any,
+    ) -> Array:
+        model = a if isinstance(a, Array | np.ndarray) else coerce(a)
+        made = getattr(xp, name)(
+            model, dtype=dtype, order=order, shape=shape, device=device, **fill
+        )
+        return as_class(made, type(a) if subok and isinstance(a, Array) else Array, a)
+
+    return make
+
+
+def _full_like_on_device(a: ArrayLike, fill_value: ArrayLike, *args: Any, **options: Any) -> Any:
+    return _like_on_device("full_like")(a, *args, fill_value=fill_value, **options)
+
+
+@in_namespace
+def asarray_chkfinite(a: ArrayLike, dtype: DTypeLike | None = None, order: Any = None) -> Array:
+    made = array(a, dtype, copy=None, order=order)
+    if not xp.all(xp.isfinite(made)):
+        raise ValueError("array must not contain infs or NaNs")
+    return made
+
+
+@in_namespace
+def require_(a: ArrayLike, dtype: DTypeLike | None = None, requirements: Any = None) -> Array:
+    np.require([], requirements=requirements)  # Checks them.
+    wanted = {requirement[0].upper() for requirement in requirements or ()}
+    order: Any = "F" if "F" in wanted else "C" if "C" in wanted else "K"
+    made = array(a, dtype, copy=None, order=order, subok="E" not in wanted)
+    fits = ("W" not in wanted or made.flags.writeable) and ("O" not in wanted or made.flags.owndata)
+    return made if fits else made.copy(order)
+
+
+def _is_scalar_to_numpy(element: Any) -> bool:
+    return element._is_scalar if isinstance(element, Array) else np.isscalar(element)
+
+
+register_in_namespace(
+    np,
+    empty_like=_like_on_device("empty_like"),
+    full_like=_full_like_on_device,
+    isfortran=lambda a: a.flags.f_contiguous and not a.flags.c_contiguous,
+    isscalar=_is_scalar_to_numpy,
+    ones_like=_like_on_device("ones_like"),
+    zeros_like=_like_on_device("zeros_like"),
+)
 register(
     np,
     asanyarray=_converter(subok=True),

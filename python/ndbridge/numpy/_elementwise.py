@@ -86,9 +86,11 @@ def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> bool:
 
 @implements
 def nan_to_num(
-    x: Array, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
+    x: ArrayLike, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
 ) -> Array:
-    result = x.copy("K") if copy else x
+    require(copy or not isinstance(x, np.ndarray), "a host array as the destination")
+    x = coerce(x)
+    result: Array = x.copy("K") if copy else x
     if x.dtype.kind not in "fc":
         return result
     greatest = xp.finfo(x.dtype).max

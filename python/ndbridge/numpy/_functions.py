@@ -10,23 +10,25 @@ import numpy as np
 from .._array import Array
 from .._array.convert import is_foreign
 from .._host.fallback import arrays_in, run_on_host
-from .._runtime.device import default_device, get_default_device
+from .._runtime.device import Device, default_device, get_default_device
 from .._runtime.errors import HostOnlyError
 from . import (
     _creation,  # noqa: F401 (each fills the table)
     _einsum,  # noqa: F401 (each fills the table)
     _elementwise,  # noqa: F401 (each fills the table)
+    _extensions,  # noqa: F401 (each fills the table)
     _joining,  # noqa: F401 (each fills the table)
     _nan_reductions,  # noqa: F401 (each fills the table)
     _padding,  # noqa: F401 (each fills the table)
     _products,  # noqa: F401 (each fills the table)
+    _ranges,  # noqa: F401 (each fills the table)
     _reductions,  # noqa: F401 (each fills the table)
     _sorting,  # noqa: F401 (each fills the table)
     _views,  # noqa: F401 (each fills the table)
     _writing,  # noqa: F401 (each fills the table)
 )
 from ._arguments import arranged, run
-from ._table import FUNCTIONS
+from ._table import FUNCTIONS, Implementation
 
 # The functions that make, copy or view arrays, and so can give a true 0-d one.
 _GIVE_ARRAYS = {
@@ -34,6 +36,7 @@ _GIVE_ARRAYS = {
     *("empty_like", "expand_dims", "full", "full_like", "imag", "isin", "moveaxis", "ones"),
     *("ones_like", "pad", "real", "reshape", "resize", "roll", "rollaxis", "select", "squeeze"),
     *("tensordot", "tile", "transpose", "where", "zeros", "zeros_like"),
+    *("asarray_chkfinite", "from_dlpack", "fromfunction", "load", "require"),
 }
 
 
@@ -50,12 +53,27 @@ def call_function(
     if receiver is None:
         receiver = next(iter(arrays_in((args, options))), None)
     device = get_default_device() if receiver is None else receiver.device
-    implementation, reason = FUNCTIONS.get(function), None
+    return run_function(function, FUNCTIONS.get(function), args, options, device, receiver)
+
+
+def run_function(
+    function: Any,
+    implementation: Implementation | None,
+    args: tuple[Any, ...],
+    options: dict[str, Any],
+    device: Device,
+    receiver: Array | None,
+) -> Any:
+    """Run an implementation of a NumPy function on a device, or else the function on the host."""
+    reason = None
     if implementation is not None:
         positional, keywords = arranged(function, args, options) if options else (args, options)
         try:
-            with default_device(device):
+            if device is get_default_device():
                 result = run(implementation, positional, keywords)
+            else:
+                with default_device(device):
+                    result = run(implementation, positional, keywords)
             return _as_numpy_gives(result, function, (args, options))
         except HostOnlyError as error:
             reason = str(error)

@@ -23,6 +23,8 @@ Implementation: TypeAlias = Callable[..., Any]
 _F = TypeVar("_F", bound=Implementation)
 
 FUNCTIONS: dict[Any, Implementation] = {}
+#: For ``ndbridge.numpy`` alone: what NumPy does not dispatch, or what must answer it otherwise.
+NAMESPACE_ONLY: dict[Any, Implementation] = {}
 
 
 def register(module: ModuleType, /, **implementations: Implementation) -> None:
@@ -35,6 +37,17 @@ def register(module: ModuleType, /, **implementations: Implementation) -> None:
 def implements(implementation: _F) -> _F:
     """Implement the function of the same name in NumPy's main namespace."""
     register(np, **{implementation.__name__.rstrip("_"): implementation})
+    return implementation
+
+
+def register_in_namespace(module: ModuleType, /, **implementations: Implementation) -> None:
+    for name, implementation in implementations.items():
+        if hasattr(module, name):
+            NAMESPACE_ONLY[getattr(module, name)] = implementation
+
+
+def in_namespace(implementation: _F) -> _F:
+    register_in_namespace(np, **{implementation.__name__.rstrip("_"): implementation})
     return implementation
 
 

@@ -201,3 +201,5 @@ _METHODS: dict[str, Implementation] = {
     "reduce": _along(REDUCTIONS, needs_axis=False),
     "accumulate": _along(ACCUMULATIONS, needs_axis=True),
 }
+#: The ufuncs for which each of these methods runs on the device.
+METHODS_OF = {"reduce": REDUCTIONS, "accumulate": ACCUMULATIONS}

@@ -16,9 +16,7 @@ from ndbridge.numpy._functions import FUNCTIONS
 READERS = [
     "np.percentile(x, 30)",
     "np.histogram(x, bins=3, weights=y)",
-    "np.linalg.svd(x)",
-    "np.linalg.norm(x, 2)",
-    "np.fft.rfft2(y)",
+    "np.linalg.cond(x)",
     "np.cbrt(x)",
     "np.frexp(x)",
     "np.subtract.reduce(x)",
@@ -63,7 +61,6 @@ WRITERS = [
     "np.modf(x[:2], out=(out[::2], out[1::2]))",
     "np.choose(u % 2, [x, y], out=out)",
     "np.percentile(x, 30, 0, row)",
-    "np.fft.fft(x, out=z)",
 ]
 
 
@@ -119,7 +116,7 @@ def test_each_array_moves_once(device, no_leaks):
     ("call", "words"),
     [
         (lambda a: np.percentile(a, 5), "24 bytes: numpy.percentile runs"),
-        (np.fft.fft, "numpy.fft.fft runs"),
+        (lambda a: np.linalg.svd(a[None]), "numpy.linalg.svd runs"),
         (np.maximum.accumulate, "numpy.maximum.accumulate runs"),
         (lambda a: np.pad(a, 1, "mean"), "numpy.pad runs.*mode='mean'"),
     ],

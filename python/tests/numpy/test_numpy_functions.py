@@ -8,13 +8,14 @@ from conftest import DEVICES, STRESS
 from numpy_calls import CALLS, INPUTS, check_call
 
 import ndbridge as nd
+from ndbridge.numpy._extensions import IN_LAPACK
 from ndbridge.numpy._functions import FUNCTIONS
 
 # These read back a few counts or flags, or upload a number or a short list. No other moves a byte.
 SMALL_TRANSFERS = """
     allclose append argwhere array_equal average bincount block clip compress delete diff dot
     extract fill_diagonal flatnonzero isin nanargmax nanargmin nanmedian nonzero repeat
-    place put putmask put_along_axis
+    ix_ linspace logspace tril_indices_from triu_indices_from place put putmask put_along_axis
     searchsorted select take take_along_axis union1d unique unique_all unique_counts
     unique_inverse unique_values unravel_index where
 """
@@ -28,7 +29,8 @@ def find(name):
 
 
 def test_every_implementation_has_calls():
-    assert set(FUNCTIONS) == set(map(find, CALLS)) - {None}
+    on_host = {getattr(np.linalg, name) for name in IN_LAPACK}
+    assert set(FUNCTIONS) == set(map(find, CALLS)) - {None} | on_host
 
 
 # Each call compiles kernels on OpenCL, so only a few run there unless under stress.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from .._api.creation import full
 from .._api.manipulation import broadcast_to
+from .._api.searching import where
 from .._array import Array
 from .._array.transfer import asnumpy
 from .._runtime.patching import find_private, patch
@@ -26,6 +28,19 @@ def register() -> None:
         if table := find_private(f"dask.array.dispatch.{name}", f"{use} of device chunks may fail"):
             table.register(Array, function)
     patch("dask.array.slicing.setitem", "assigning through an index on a device may fail", _assign)
+    patch("dask.array.slicing.posify_index", "a negative device index may be ignored", _from_start)
+
+
+def _from_start(original: Any, extent: Any, index: Any) -> Any:
+    """Count positions from the start. Dask does so only for integers and NumPy's arrays."""
+    if not isinstance(index, Array):
+        return original(extent, index)
+    if index.ndim == 0:
+        return original(extent, index.item())
+    if math.isnan(extent):
+        return index
+    positions = index.astype(np.int64, copy=False)
+    return where(positions < 0, positions + extent, positions)
 
 
 def _assign(original: Any, chunk: Any, value: Any, indices: Sequence[Any]) -> Any:

@@ -55,6 +55,20 @@ def test_work_that_passes_through_the_host(cpu, name):
     assert_matches(result, on_host(WITH_TRANSFERS[name]))
 
 
+@pytest.mark.parametrize("index", [[-1], [3, -4, -2], [2, 0], [False, True, False, True]], ids=str)
+def test_a_device_array_as_the_index(device, index):
+    d, expected = da.from_array(nd.arange(4), chunks=2), np.arange(4)
+    assert_same(d[nd.asarray(index)].compute(scheduler="sync"), expected[index])
+    d[nd.asarray(index)] = expected[index] = 9
+    assert_same(d.compute(scheduler="sync"), expected)
+
+
+def test_a_scalar_as_the_index(cpu):
+    a = nd.asarray([-1, 5, 3, 4])
+    d = da.from_array(a, chunks=2)
+    assert da.compute(d[a.argmax()], d[a.min()], scheduler="sync") == (5, 4)
+
+
 def test_assigning_through_an_index_of_device_chunks(device):
     d = da.from_array(nd.arange(4), chunks=2)
     d[da.from_array(nd.asarray([0, 3]))] = -1

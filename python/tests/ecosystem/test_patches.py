@@ -21,6 +21,7 @@ NAMES = [
     *(f"xarray.core.indexing.{adapter}.{method}" for adapter in ADAPTERS for method in METHODS),
     "xarray.Variable._item_key_to_tuple",
     "dask.array.slicing.setitem",
+    "dask.array.slicing.posify_index",
     "dask.array.dispatch.numel_lookup",
     "distributed.Worker._instances",
     "distributed.shuffle._core._mean_shard_size",

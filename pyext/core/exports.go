@@ -28,12 +28,17 @@ import (
 	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
+	"ndbridge/pyext/wire"
 )
 
 var shim *C.nd_host
 
 // This does not compile if the counters outgrow their room.
 const _ = uint(C.ND_COUNTER_ROOM - backend.CounterCount)
+
+// Nor does this, if the shim numbers them otherwise.
+var _ = [1]struct{}{}[(C.ND_DOWNLOADS^backend.Downloads)|(C.ND_BYTES_DOWNLOADED^backend.BytesDownloaded)|
+	(C.ND_KERNELS_LAUNCHED^backend.KernelsLaunched)|(C.ND_LIVE_BUFFERS^backend.LiveBuffers)|(C.ND_LIVE_BYTES^backend.LiveBytes)]
 
 func main() {}
 
@@ -90,7 +95,7 @@ func nd_find(name *C.char) C.int64_t {
 //export nd_call
 func nd_call(frame *C.nd_call_frame) {
 	room := words(frame.reply, frame.reply_words)
-	reply, err := dispatch(int(frame.function), words(frame.request, frame.request_words), room[:0])
+	reply, err := dispatch(frame, room[:0])
 	if err != nil {
 		reply = appendError(room[:0], err)
 	}
@@ -101,11 +106,26 @@ func nd_call(frame *C.nd_call_frame) {
 	}
 }
 
-func dispatch(function int, request, reply []int64) (_ []int64, err error) {
+func dispatch(frame *C.nd_call_frame, reply []int64) (_ []int64, err error) {
 	defer errs.Recover(&err)
-	result, err := callFunction(function, request)
+	handles.releaseAll(words(frame.released, frame.released_count))
+	function, request := int(frame.function), reader{words: words(frame.request, frame.request_words)}
+	var result any
+	switch {
+	case function == wire.Window:
+		return appendWindow(reply, handles.array(request.word()), request.word() != 0), nil
+	case function < wire.NoFunction:
+		result, err = callDirect(function, &request)
+	default:
+		result, err = callFunction(function, &request)
+	}
 	if err != nil {
 		return nil, err
+	}
+	if a, isArray := result.(*array.Array); isArray && frame.takes_element != 0 {
+		if bits, taken := takeElement(a); taken {
+			return append(reply, wire.Element, int64(a.DType()), int64(bits[0]), int64(bits[1])), nil
+		}
 	}
 	return appendValue(reply, result)
 }

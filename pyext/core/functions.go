@@ -29,7 +29,7 @@ var functions = sync.OnceValues(func() ([]string, []function) {
 	for i, name := range names {
 		var native bool
 		if adapted[i], native = registered[name].(function); !native {
-			adapted[i] = adapt(name, reflect.ValueOf(registered[name]))
+			adapted[i] = withShortcut(registered[name], adapt(name, reflect.ValueOf(registered[name])))
 		}
 	}
 	return names, adapted
@@ -41,17 +41,54 @@ func findFunction(name string) int {
 	return slices.Index(names, name)
 }
 
-func callFunction(number int, request []int64) (any, error) {
+func callFunction(number int, r *reader) (any, error) {
 	if number < 0 {
 		return nil, errs.New(errs.ErrValue, "the core has no such function: reinstall ndbridge")
 	}
-	r := reader{words: request}
 	args := r.values()
 	if r.err != nil {
 		return nil, r.err
 	}
 	_, all := functions()
 	return all[number](args)
+}
+
+// withShortcut calls the commonest kinds of function without reflection, when
+// their arguments need no conversion.
+func withShortcut(f any, general function) function {
+	switch f := f.(type) {
+	case func(*array.Array, *array.Array) *array.Array:
+		return func(args []any) (any, error) {
+			if a, second := arrayAndOther(args); a != nil {
+				if b, isArray := second.(*array.Array); isArray {
+					return f(a, b), nil
+				}
+			}
+			return general(args)
+		}
+	case func(*array.Array, ...int) *array.Array:
+		return func(args []any) (any, error) {
+			if a, second := arrayAndOther(args); a != nil {
+				switch n := second.(type) {
+				case nil:
+					return f(a), nil
+				case int64:
+					return f(a, int(n)), nil
+				}
+			}
+			return general(args)
+		}
+	}
+	return general
+}
+
+// arrayAndOther splits two arguments of which the first is an array, or returns nil.
+func arrayAndOther(args []any) (*array.Array, any) {
+	if len(args) != 2 {
+		return nil, nil
+	}
+	a, _ := args[0].(*array.Array)
+	return a, args[1]
 }
 
 // adapt converts the arguments to f's parameters, of which a variadic one takes

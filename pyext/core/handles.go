@@ -43,6 +43,12 @@ func (t *handleTable) array(handle int) *array.Array {
 
 func (t *handleTable) release(handle int) { t.remove(handle).Release() }
 
+func (t *handleTable) releaseAll(handles []int64) {
+	for _, handle := range handles {
+		t.release(int(handle))
+	}
+}
+
 func (t *handleTable) remove(handle int) releaser {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -116,6 +116,11 @@ func indexItems(key any) []any {
 	if !isTuple {
 		items = []any{key}
 	}
+	return withNewAxes(items)
+}
+
+// withNewAxes reads each None of an index.
+func withNewAxes(items []any) []any {
 	for i := range items {
 		if items[i] == nil {
 			items[i] = array.NewAxis

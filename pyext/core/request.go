@@ -47,14 +47,27 @@ func (r *reader) values() []any {
 	return values
 }
 
+func (r *reader) array() *array.Array {
+	a := handles.array(r.word())
+	if r.err == nil {
+		r.err = a.Err()
+	}
+	return a
+}
+
+func (r *reader) element() element {
+	return element{dtype.DType(r.word()), dtype.Bits{uint64(r.word()), uint64(r.word())}}
+}
+
 func (r *reader) value() any {
 	switch r.word() {
 	case wire.Array:
-		a := handles.array(r.word())
-		if r.err == nil {
-			r.err = a.Err()
-		}
-		return a
+		return r.array()
+	case wire.Element:
+		return r.element()
+	case wire.Typed:
+		e := r.element()
+		return array.Typed(e.dtype, e.bits)
 	case wire.Int:
 		return int64(r.word())
 	case wire.Float:
@@ -80,10 +93,14 @@ func (r *reader) value() any {
 		return n
 	case wire.Slice:
 		s := array.All()
-		for _, set := range [...]func(array.Slice, int) array.Slice{array.Slice.From, array.Slice.To, array.Slice.By} {
-			if r.word() == wire.Int {
-				s = set(s, r.word())
-			}
+		if r.word() == wire.Int {
+			s = s.From(r.word())
+		}
+		if r.word() == wire.Int {
+			s = s.To(r.word())
+		}
+		if r.word() == wire.Int {
+			s = s.By(r.word())
 		}
 		return s
 	case wire.Ellipsis:

@@ -7,10 +7,21 @@
 
 PyTypeObject* handle_type;
 
+// Makes a 0-d cpu array that has no contents yet.
+Handle* array_new(PyTypeObject* class, int dtype) {
+  Handle* array = (Handle*)PyType_GenericAlloc(class, 0);
+  if (!array) return NULL;
+  array->generation = generation;
+  array->dtype = Py_NewRef(settings.dtypes[dtype]);
+  array->dtype_number = (uint8_t)dtype;
+  array->size = 1;
+  return array;
+}
+
 static void handle_dealloc(PyObject* object) {
   Handle* self = (Handle*)object;
-  // With no core open, the handle is an ancestor's, and not worth starting one.
-  if (self->handle && core.release && self->generation >= oldest_generation) core.release(self->handle);
+  if (self->is_element) element_drop(self);
+  if (self->handle) releases_add(self);
   Py_XDECREF(self->shape);
   Py_XDECREF(self->dtype);
   Py_XDECREF(self->hash);
@@ -29,12 +40,12 @@ PyObject* array_retype(PyObject* module, PyObject* args) {
   if (!PyType_IsSubtype(class, settings.array_class)) {
     return PyErr_Format(PyExc_TypeError, "%R is not a subclass of ndbridge.Array", class);
   }
-  Handle* to = (Handle*)PyType_GenericAlloc(class, 0);
+  Handle* to = element_store(from) < 0 ? NULL : array_new(class, from->dtype_number);
   if (!to) return NULL;
   to->handle = from->handle;
   to->generation = from->generation;
   to->shape = Py_XNewRef(from->shape);
-  to->dtype = Py_XNewRef(from->dtype);
+  memcpy(to->extents, from->extents, sizeof to->extents);
   to->size = from->size;
   to->ndim = from->ndim;
   to->device = from->device;
@@ -51,7 +62,9 @@ PyObject* array_freeze(PyObject* module, PyObject* args) {
   if (!PyArg_ParseTuple(args, "O!O!O!", handle_type, &scalar, handle_type, &copy, &PyLong_Type, &hash)) {
     return NULL;
   }
+  if (element_store(scalar) < 0 || element_store(copy) < 0) return NULL;
   if (!scalar->hash) {
+    scalar->stamp = copy->stamp = 0;
     uint64_t former = scalar->handle;
     scalar->handle = copy->handle;
     copy->handle = former;
@@ -71,24 +84,35 @@ static PyMemberDef members[] = {
     {NULL, 0, 0, 0, NULL},
 };
 
-static PyObject* get_shape(PyObject* object, void* unused) { return Py_XNewRef(((Handle*)object)->shape); }
+static PyObject* get_shape(PyObject* object, void* unused) {
+  Handle* self = (Handle*)object;
+  if (!self->shape) {
+    PyObject* shape = tuple_of(self->extents, self->ndim);
+    Py_XDECREF(self->shape);  // The collector may have run code that asked too.
+    self->shape = shape;
+  }
+  return Py_XNewRef(self->shape);
+}
+
+static PyObject* get_element(PyObject* self, void* unused) { return element_number((Handle*)self); }
 
 static PyGetSetDef properties[] = {
     {"shape", get_shape, array_set_shape, "The extent of each axis.", NULL},
+    {"_element", get_element, NULL, NULL, NULL},
     {NULL, NULL, NULL, NULL, NULL},
 };
 
-static PyType_Slot slots[] = {
-    {Py_tp_dealloc, handle_dealloc}, {Py_tp_members, members}, {Py_tp_getset, properties}, {0, NULL}};
-
-static PyType_Spec spec = {
-    .name = "ndbridge._shim.Handle",
-    .basicsize = sizeof(Handle),
-    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
-    .slots = slots,
-};
-
 int array_add_type(PyObject* module) {
-  handle_type = (PyTypeObject*)PyType_FromSpec(&spec);
+  // Python has fewer kinds of slot than this.
+  PyType_Slot slots[128] = {{Py_tp_dealloc, handle_dealloc}, {Py_tp_members, members}, {Py_tp_getset, properties}};
+  PyType_Slot* end = slots + 3;
+  for (const PyType_Slot* slot = operator_slots; slot->slot; slot++) *end++ = *slot;
+  for (const PyType_Slot* slot = indexing_slots; slot->slot; slot++) *end++ = *slot;
+  handle_type = (PyTypeObject*)PyType_FromSpec(&(PyType_Spec){
+      .name = "ndbridge._shim.Handle",
+      .basicsize = sizeof(Handle),
+      .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+      .slots = slots,
+  });
   return handle_type ? PyModule_AddType(module, handle_type) : -1;
 }

@@ -24,24 +24,49 @@ static PyObject* find_parent(PyObject* const* args, Py_ssize_t count) {
   return parent;
 }
 
-static PyObject* send(Binding* binding, Request* request, PyObject* parent) {
+static nd_call_frame cross(const Call* call, int64_t* reply) {
+  int64_t released[RELEASE_BATCH];
+  nd_call_frame frame = {
+      .function = call->function,
+      .request = call->words,
+      .request_words = call->end - call->words,
+      .reply = reply,
+      .reply_words = INLINE_WORDS,
+      .released = released,
+      .released_count = releases_take(released),
+      .takes_element = call->takes_element,
+  };
+  GoCall gocall;
+  (call->only_views ? gocall_begin_view : gocall_begin)(&gocall);
+  core.call(&frame);
+  gocall_end(&gocall);
+  return frame;
+}
+
+void call_raw(const Call* call, int64_t* reply) { cross(call, reply); }
+
+PyObject* call_send(const Call* call) {
   int64_t inline_reply[INLINE_WORDS];
   nd_call_frame frame;
   do {
     if (!core.call && core_open() < 0) return NULL;
-    if (binding->number < 0) binding->number = core.find(binding->name);
-    frame = (nd_call_frame){binding->number, request->words, request->count, inline_reply, INLINE_WORDS};
-    GoCall gocall;
-    gocall_begin(&gocall);
-    core.call(&frame);
-    gocall_end(&gocall);
+    frame = cross(call, inline_reply);
     if (!frame.reply) return PyErr_NoMemory();
     // As under PEP 475, the call starts again if the signal's handler returns.
     if (frame.reply[0] == ND_INTERRUPTED && PyErr_CheckSignals() < 0) return NULL;
   } while (frame.reply[0] == ND_INTERRUPTED);
-  PyObject* result = reply_decode(frame.reply, parent);
+  PyObject* result = reply_decode(frame.reply, call->parent);
   if (frame.reply != inline_reply) free(frame.reply);
+  owners_release();
   return result;
+}
+
+static PyObject* send(Binding* binding, Request* request, PyObject* parent) {
+  if (!core.call && core_open() < 0) return NULL;
+  if (binding->number < 0) binding->number = core.find(binding->name);
+  elements_report();
+  return call_send(&(Call){binding->number, request->words, request->words + request->count, parent,
+                           .takes_element = binding->gives_scalars && !parent});
 }
 
 static bool is_array(PyObject* object) { return PyObject_TypeCheck(object, handle_type); }
@@ -66,7 +91,6 @@ static PyObject* call(PyObject* address, PyObject* const* args, Py_ssize_t count
     result = send(binding, &request, binding->keeps_class ? find_parent(args, count) : NULL);
   }
   request_clear(&request);
-  owners_release();
   return result && count ? apply_scalar_rules(binding, args[0], result) : result;
 }
 

@@ -72,6 +72,10 @@ int core_open(void) {
   return 0;
 }
 
+void core_count(enum nd_counter counter, int64_t change) {
+  __atomic_fetch_add(&host.counters[counter], change, __ATOMIC_RELAXED);
+}
+
 PyObject* core_expect_fork(PyObject* module, PyObject* unused) {
   python_forks = true;
   Py_RETURN_NONE;
@@ -80,7 +84,9 @@ PyObject* core_expect_fork(PyObject* module, PyObject* unused) {
 // This runs inside fork, after the last moment at which another Python thread
 // could make an array.
 static void before_fork(void) {
-  if (python_forks && core.call) take_snapshot(&host.inherited);
+  if (!python_forks || !core.call) return;
+  releases_flush();
+  take_snapshot(&host.inherited);
 }
 
 static void in_parent(void) {
@@ -95,6 +101,9 @@ static void in_child(void) {
     host.inherited = (nd_fork_snapshot){0};
   }
   core = (Core){0};
+  releases_flush();
+  elements_forget_counts();
+  gocall_after_fork();
   host.opencl_lost |= host.opencl_started;
   python_forks = false;
   gocall_set_main_thread((unsigned long)pthread_self());

@@ -99,15 +99,6 @@ PyObject* dlpack_wrap(PyObject* module, PyObject* args) {
   return capsule;
 }
 
-static PyObject* tuple_of(const int64_t* dims, int rank) {
-  PyObject* tuple = PyTuple_New(rank);
-  for (int axis = 0; tuple && axis < rank; axis++) {
-    PyObject* item = PyLong_FromLongLong(dims[axis]);
-    if (!item || PyTuple_SetItem(tuple, axis, item) < 0) Py_CLEAR(tuple);
-  }
-  return tuple;
-}
-
 // Consumes a capsule. The first item of the result now owns the tensor.
 PyObject* dlpack_unwrap(PyObject* module, PyObject* capsule) {
   bool versioned = PyCapsule_IsValid(capsule, VERSIONED);

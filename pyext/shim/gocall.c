@@ -19,7 +19,22 @@ void gocall_set_main_thread(unsigned long thread) { main_thread = thread; }
 
 bool gocall_on_main_thread(void) { return (unsigned long)pthread_self() == main_thread; }
 
+uint64_t gocall_epoch = 1;
+int gocalls_running;
+
+void gocall_after_fork(void) {
+  gocall_epoch++;
+  gocalls_running = 0;
+  for (GoCall* gocall = current; gocall; gocall = gocall->outer) gocalls_running++;
+}
+
 void gocall_begin(GoCall* gocall) {
+  gocall_epoch++;
+  gocall_begin_view(gocall);
+}
+
+void gocall_begin_view(GoCall* gocall) {
+  gocalls_running++;
   if (gocall_on_main_thread()) atomic_store_explicit(&sigint_pending, 0, memory_order_relaxed);
   *gocall = (GoCall){.outer = current};
   current = gocall;
@@ -80,4 +95,5 @@ void gocall_end(GoCall* gocall) {
   current = gocall->outer;
   if (gocall->wraps_handler) sigaction(SIGINT, &foreign, NULL);
   if (gocall->released) PyEval_RestoreThread(gocall->released);
+  gocalls_running--;
 }

@@ -54,6 +54,7 @@ static PyObject* run(Function* self, Items* items, PyObject* const* args, Py_ssi
                     .main_thread = gocall_on_main_thread()};
   nd_error error = {0};
   GoCall gocall;
+  elements_report();
   gocall_begin(&gocall);
   gocall.released = PyEval_SaveThread();
   if (items->unsettled) items_settle(items, &error);

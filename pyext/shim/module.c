@@ -15,6 +15,9 @@ static PyObject* configure(PyObject* module, PyObject* args) {
   for (int number = 0; number < DTYPE_COUNT; number++) {
     settings.dtypes[number] = Py_XNewRef(PyTuple_GetItem(dtypes, number));
     if (!settings.dtypes[number]) return NULL;
+    if (number == 0) continue;
+    settings.scalar_types[number] = (PyTypeObject*)PyObject_GetAttrString(settings.dtypes[number], "type");
+    if (!settings.scalar_types[number]) return NULL;
   }
   settings.array_class = (PyTypeObject*)Py_NewRef(array_class);
   settings.make_error = Py_NewRef(make_error);
@@ -39,6 +42,9 @@ static PyObject* memory_at(PyObject* module, PyObject* args) {
 
 static PyMethodDef functions[] = {
     {"configure", configure, METH_VARARGS, NULL},
+    {"configure_operators", (PyCFunction)(void (*)(void))operators_configure, METH_VARARGS | METH_KEYWORDS, NULL},
+    {"apply", (PyCFunction)(void (*)(void))operators_apply, METH_FASTCALL, NULL},
+    {"try_apply", (PyCFunction)(void (*)(void))operators_try_apply, METH_FASTCALL, NULL},
     {"bind", call_bind, METH_VARARGS, NULL},
     {"retype", array_retype, METH_VARARGS, NULL},
     {"rebind", array_rebind, METH_VARARGS, NULL},

@@ -19,31 +19,35 @@ static int finalize(PyObject* array, PyObject* parent) {
   return result ? 0 : -1;
 }
 
-static int describe(Handle* array, const int64_t* extents) {
-  if (!(array->shape = PyTuple_New(array->ndim))) return -1;
-  array->size = 1;
-  for (int axis = 0; axis < array->ndim; axis++) {
-    PyObject* extent = PyLong_FromLongLong(extents[axis]);
-    if (!extent) return -1;
-    PyTuple_SetItem(array->shape, axis, extent);
-    array->size *= extents[axis];
+PyObject* tuple_of(const int64_t* dims, int rank) {
+  PyObject* tuple = PyTuple_New(rank);
+  for (int axis = 0; tuple && axis < rank; axis++) {
+    PyObject* item = PyLong_FromLongLong(dims[axis]);
+    if (!item || PyTuple_SetItem(tuple, axis, item) < 0) Py_CLEAR(tuple);
   }
-  return 0;
+  return tuple;
+}
+
+static int describe(Handle* array, const int64_t* extents) {
+  for (int axis = 0; axis < array->ndim; axis++) {
+    array->size *= extents[axis];
+    if (axis < INLINE_RANK) array->extents[axis] = extents[axis];
+  }
+  if (array->ndim <= INLINE_RANK) return 0;
+  return (array->shape = tuple_of(extents, array->ndim)) ? 0 : -1;
 }
 
 static PyObject* decode_array(Reply* reply, bool wanted) {
   const int64_t* words = reply->next;
   reply->next += 4 + words[3];
   PyTypeObject* class = reply->parent ? Py_TYPE(reply->parent) : settings.array_class;
-  Handle* array = wanted ? (Handle*)PyType_GenericAlloc(class, 0) : NULL;
+  Handle* array = wanted ? array_new(class, (int)words[2]) : NULL;
   if (!array) {
     core.release((uint64_t)words[0]);
     return NULL;
   }
   array->handle = (uint64_t)words[0];
-  array->generation = generation;
   array->device = (int)words[1];
-  array->dtype = Py_NewRef(settings.dtypes[words[2]]);
   array->ndim = (int)words[3];
   if (describe(array, words + 4) < 0 || (reply->parent && finalize((PyObject*)array, reply->parent) < 0)) {
     Py_CLEAR(array);
@@ -58,6 +62,9 @@ static PyObject* decode(Reply* reply, bool wanted) {
   switch (tag) {
     case ND_ARRAY:
       return decode_array(reply, wanted);
+    case ND_ELEMENT:
+      reply->next += 3;
+      return element_new(&(Element){(int)reply->next[-3], {reply->next[-2], reply->next[-1]}});
     case ND_BOOL:
       return PyBool_FromLong((long)*reply->next++);
     case ND_INT:

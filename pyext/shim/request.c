@@ -52,6 +52,7 @@ static int encode_int(Request* request, PyObject* integer) {
 }
 
 static int encode_array(Request* request, Handle* array) {
+  if (element_store(array) < 0) return -1;
   if (array->generation < oldest_generation) {
     PyErr_SetString(PyExc_RuntimeError,
                     "the array was lost in a fork that Python did not make: use the 'spawn' start method");
@@ -135,6 +136,32 @@ int request_encode(Request* request, PyObject* const* args, Py_ssize_t count) {
   int status = push(request, count);
   for (Py_ssize_t i = 0; status == 0 && i < count; i++) status = encode(request, args[i], 0);
   return status;
+}
+
+static int64_t* put_pair(int64_t* words, int64_t first, int64_t second) {
+  words[0] = first, words[1] = second;
+  return words + 2;
+}
+
+int64_t* request_put_operand(int64_t* words, PyObject* operand) {
+  if (is_plain_array(operand) && has_live_handle((Handle*)operand)) {
+    return put_pair(words, ND_ARRAY, (int64_t)((Handle*)operand)->handle);
+  }
+  if (PyFloat_CheckExact(operand)) return put_pair(words, ND_FLOAT, bits_of(PyFloat_AsDouble(operand)));
+  if (PyLong_CheckExact(operand)) {
+    int overflow;
+    long long value = PyLong_AsLongLongAndOverflow(operand, &overflow);
+    return overflow ? NULL : put_pair(words, ND_INT, value);
+  }
+  if (PyBool_Check(operand)) return put_pair(words, ND_BOOL, operand == Py_True);
+  if (PyComplex_CheckExact(operand)) {
+    *words = ND_COMPLEX;
+    return put_pair(words + 1, bits_of(PyComplex_RealAsDouble(operand)), bits_of(PyComplex_ImagAsDouble(operand)));
+  }
+  Element element = element_of(operand);
+  if (!element.dtype) return NULL;
+  words = put_pair(words, is_plain_array(operand) ? ND_ELEMENT : ND_TYPED, element.dtype);
+  return put_pair(words, (int64_t)element.bits[0], (int64_t)element.bits[1]);
 }
 
 void request_clear(Request* request) {

@@ -22,6 +22,7 @@
 typedef struct {
   PyTypeObject* array_class;
   PyObject* dtypes[DTYPE_COUNT];  // by number
+  PyTypeObject* scalar_types[DTYPE_COUNT];  // NumPy's, by number
   PyObject* make_error;
   char* core_path;
 } Settings;
@@ -41,6 +42,7 @@ extern Core core;  // all NULL until it is open
 extern int64_t generation;
 // Handles from before this generation are lost.
 extern int64_t oldest_generation;
+void core_count(enum nd_counter counter, int64_t change);
 int core_watch_forks(void);
 int core_open(void);
 PyObject* core_expect_fork(PyObject* module, PyObject* unused);
@@ -60,7 +62,13 @@ typedef struct GoCall {
   PyThreadState* released;
   bool listens, wraps_handler;  // for SIGINT
 } GoCall;
+// Changes whenever Go may have moved an array's memory, or given it a pending reader.
+extern uint64_t gocall_epoch;
+extern int gocalls_running;  // on all threads
 void gocall_begin(GoCall* gocall);
+// For a call that only makes a view, and so leaves the epoch as it is.
+void gocall_begin_view(GoCall* gocall);
+void gocall_after_fork(void);
 void gocall_end(GoCall* gocall);
 void gocall_release_gil(void);
 int gocall_interrupted(void);
@@ -69,20 +77,42 @@ bool gocall_on_main_thread(void);
 void gocall_watch_sigint(void);
 void gocall_set_main_thread(unsigned long thread);
 
+// One element as it lies in memory, padded with zeros.
+typedef struct {
+  int dtype;
+  uint64_t bits[2];
+} Element;
+
 // array.c: the base of ndbridge.Array.
+#define INLINE_RANK 4
 typedef struct {
   PyObject_HEAD uint64_t handle;  // zero for none
   int64_t generation;
-  PyObject* shape;
+  PyObject* shape;  // NULL until it is asked for, if the extents hold it
   PyObject* dtype;
   Py_ssize_t size;
   int ndim;
   int device;
+  uint8_t dtype_number;
   char is_scalar;    // stands for one of NumPy's scalars
+  bool is_element;   // is carried by value, and has no handle yet
+  uint64_t stamp;    // see releases.c
   PyObject* hash;    // an int once a scalar is hashed, or NULL
   PyObject* former;  // holds the handle from before that, which a call may still be using
+  int64_t extents[INLINE_RANK];
+  union {
+    uint64_t bits[2];  // of an element
+    struct {           // see indexing.c
+      uint64_t epoch;
+      char* first;
+      bool writable;
+      Py_ssize_t strides[INLINE_RANK];
+    } window;
+  };
 } Handle;
 extern PyTypeObject* handle_type;
+static inline bool is_plain_array(PyObject* object) { return Py_TYPE(object) == settings.array_class; }
+Handle* array_new(PyTypeObject* class, int dtype);
 int array_add_type(PyObject* module);
 PyObject* array_retype(PyObject* module, PyObject* args);
 PyObject* array_freeze(PyObject* module, PyObject* args);
@@ -90,6 +120,48 @@ PyObject* array_freeze(PyObject* module, PyObject* args);
 // rebind.c
 PyObject* array_rebind(PyObject* module, PyObject* args);
 int array_set_shape(PyObject* self, PyObject* shape, void* unused);
+
+// releases.c: handles go back to the core in batches.
+#define RELEASE_BATCH 16
+void releases_allow_delay(Handle* array);
+void releases_add(Handle* array);
+int releases_take(int64_t handles[RELEASE_BATCH]);
+void releases_flush(void);
+
+// element.c: 0-d cpu arrays that are carried by value.
+extern const char dtype_kinds[DTYPE_COUNT + 1];
+extern const uint8_t dtype_sizes[DTYPE_COUNT];
+static inline bool is_integer(int dtype) { return dtype_kinds[dtype] == 'i' || dtype_kinds[dtype] == 'u'; }
+static inline bool is_machine_float(int dtype) { return dtype_kinds[dtype] == 'f' && dtype_sizes[dtype] >= 4; }
+PyObject* element_new(const Element* element);
+void element_drop(Handle* array);
+// Gives an array a handle, if it has none yet.
+int element_store(Handle* array);
+// Reads an element or one of NumPy's scalars. For anything else, the dtype is zero.
+Element element_of(PyObject* object);
+// Converts what has that dtype already, or is a Python number that it plainly holds.
+bool element_as(PyObject* object, int dtype, Element* element);
+int64_t element_integer(const Element* element);
+double element_real(const Element* element);
+Element element_from_integer(int dtype, uint64_t value);
+Element element_from_real(int dtype, double value);
+// Returns the Python number and counts a download, or None if Go must read it.
+PyObject* element_number(Handle* array);
+void elements_count_operation(void);
+void elements_report(void);
+void elements_forget_counts(void);
+
+// operators.c and indexing.c: the type's slots. What they do not take goes to
+// these functions of the package.
+typedef struct {
+  PyObject *forward, *reflected, *in_place, *narrowed, *apply, *get_item, *set_item;
+  PyObject *to_bool, *to_int, *to_float, *to_index;
+} General;
+extern General general;
+extern const PyType_Slot operator_slots[], indexing_slots[];
+PyObject* operators_configure(PyObject* module, PyObject* args, PyObject* keywords);
+PyObject* operators_apply(PyObject* module, PyObject* const* args, Py_ssize_t count);
+PyObject* operators_try_apply(PyObject* module, PyObject* const* args, Py_ssize_t count);
 
 // hash.c
 int hash_add_type(PyObject* module);
@@ -112,11 +184,26 @@ typedef struct {
   int64_t inline_words[INLINE_WORDS];
 } Request;
 int request_encode(Request* request, PyObject* const* args, Py_ssize_t count);
+// Writes an operand of a direct function, of at most OPERAND_WORDS, and returns
+// its end. If it returns NULL, the operand needs the general path.
+#define OPERAND_WORDS 4
+int64_t* request_put_operand(int64_t* words, PyObject* operand);
+static inline bool has_live_handle(Handle* array) { return array->handle && array->generation >= oldest_generation; }
 void request_clear(Request* request);
+PyObject* tuple_of(const int64_t* dims, int rank);
 // parent, if not NULL, is the instance of a subclass that arrays take after.
 PyObject* reply_decode(const int64_t* words, PyObject* parent);
 
 // call.c
+typedef struct {
+  int64_t function;
+  const int64_t *words, *end;
+  PyObject* parent;  // as for reply_decode
+  bool takes_element, only_views;
+} Call;
+PyObject* call_send(const Call* call);
+// Gives the reply's bare words, which must fit in INLINE_WORDS. The core is open.
+void call_raw(const Call* call, int64_t* reply);
 PyObject* call_bind(PyObject* module, PyObject* args);
 
 // guest.c: the Go libraries of nd.go.load. The rest is in guest.h.

@@ -21,13 +21,31 @@ enum nd_tag {
   ND_BYTES,
   // In a request: handle. In a reply: handle, device, dtype, rank, extents.
   ND_ARRAY,
+  // A 0-d cpu array that is carried by value: dtype, bits, bits.
+  ND_ELEMENT,
   // In a request only.
+  ND_TYPED,    // one of NumPy's scalars: dtype, bits, bits
   ND_BIG_INT,  // address and length of its hexadecimal digits
   ND_SLICE,    // three values, each ND_INT or ND_NONE
   ND_ELLIPSIS,
   // In a reply only.
   ND_ERROR,  // two ND_TEXT: the kind, the message
   ND_INTERRUPTED,
+};
+
+// The functions that loops call. They have fixed numbers, below those that
+// nd_find gives, and their requests start with no count.
+enum nd_direct {
+  ND_NO_FUNCTION = -1,
+  ND_APPLY = -2,       // operation, then the operands
+  ND_APPLY_INTO = -3,  // operation, then the operands, of which the first is written
+  ND_INDEX = -4,       // handle, then the items
+  ND_SET_INDEX = -5,   // handle, then the value and the items
+  ND_STORE = -6,       // an ND_ELEMENT; gives it as an ND_ARRAY
+  // handle, and whether to write; gives the bare address of the first element, or
+  // zero, and then the strides in bytes
+  ND_WINDOW = -7,
+  ND_RELEASE = -8,  // nothing but the frame's releases
 };
 
 typedef struct {
@@ -38,6 +56,10 @@ typedef struct {
   // it puts here for the caller to free.
   int64_t* reply;
   int64_t reply_words;
+  // Handles to release before the function runs.
+  const int64_t* released;
+  int64_t released_count;
+  int64_t takes_element;  // the result may be an ND_ELEMENT
 } nd_call_frame;
 
 // What a parent's core leaves for that of a forked child: a stream of words, in
@@ -48,6 +70,14 @@ typedef struct {
 } nd_fork_snapshot;
 
 #define ND_COUNTER_ROOM 16
+// The counters that the shim adds to.
+enum nd_counter {
+  ND_DOWNLOADS = 1,
+  ND_BYTES_DOWNLOADED = 3,
+  ND_KERNELS_LAUNCHED = 4,
+  ND_LIVE_BUFFERS = 6,
+  ND_LIVE_BYTES = 7,
+};
 
 // What the shim offers the core. Each function may be called on any thread.
 typedef struct {

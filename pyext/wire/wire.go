@@ -25,9 +25,23 @@ const (
 	Text        = C.ND_TEXT
 	Bytes       = C.ND_BYTES
 	Array       = C.ND_ARRAY
+	Element     = C.ND_ELEMENT
+	Typed       = C.ND_TYPED
 	BigInt      = C.ND_BIG_INT
 	Slice       = C.ND_SLICE
 	Ellipsis    = C.ND_ELLIPSIS
 	Error       = C.ND_ERROR
 	Interrupted = C.ND_INTERRUPTED
+)
+
+// The functions of enum nd_direct.
+const (
+	NoFunction = C.ND_NO_FUNCTION
+	Apply      = C.ND_APPLY
+	ApplyInto  = C.ND_APPLY_INTO
+	Index      = C.ND_INDEX
+	SetIndex   = C.ND_SET_INDEX
+	Store      = C.ND_STORE
+	Window     = C.ND_WINDOW
+	Release    = C.ND_RELEASE
 )

@@ -14,7 +14,7 @@ from .._runtime.core import ArrayLike, Order, as_scalar, baseclass, configure, c
 from .._runtime.device import Device, DeviceLike
 from .._runtime.dtypes import DTypeLike, supported
 from .._runtime.errors import warn_of_cast
-from . import cuda, dlpack, indexing, printing, transfer
+from . import cuda, dlpack, printing, transfer
 from .convert import NATIVE, as_class, to_array
 from .copying import duplicate
 from .hashing import HashesScalars
@@ -107,17 +107,6 @@ class Array(HashesScalars, Methods):
 
     # Elements
 
-    def __getitem__(self, key: Any, /) -> Self:
-        return indexing.get_item(self, key)
-
-    def __setitem__(self, key: Any, value: ArrayLike, /) -> None:
-        indexing.set_item(self, key, value)
-
-    def __len__(self) -> int:
-        if self.ndim == 0:
-            raise TypeError("len() of a 0-d array")
-        return self.shape[0]
-
     def __iter__(self) -> Iterator[Self]:
         if self.ndim == 0:
             raise TypeError("iteration over a 0-d array")
@@ -152,42 +141,10 @@ class Array(HashesScalars, Methods):
             return self[index].item()
         if self.size != 1:
             raise ValueError(f"can only convert an array of size 1 to a scalar, not {self.size}")
+        if (value := self._element) is not None:
+            return value
         value = runtime.item(self)
         return value % 2**64 if self.dtype.kind == "u" else value
-
-    def _scalar(self) -> Any:
-        if self.ndim != 0:
-            raise TypeError(f"only 0-d arrays convert to Python scalars, not shape {self.shape}")
-        return self.item()
-
-    def _real_scalar(self) -> Any:
-        number = self._scalar()
-        if self._is_scalar and type(number) is complex:  # Python refuses that of a 0-d array.
-            warn_of_cast(self.dtype, np.dtype(float))
-            return number.real
-        return number
-
-    def __bool__(self) -> bool:
-        if self.size != 1:
-            raise ValueError(
-                f"the truth value of an array of {self.size} elements is ambiguous: "
-                "use a.any(), a.all() or a.size"
-            )
-        return bool(self.item())
-
-    def __int__(self) -> int:
-        return int(self._real_scalar())
-
-    def __float__(self) -> float:
-        return float(self._real_scalar())
-
-    def __complex__(self) -> complex:
-        return complex(self._scalar())
-
-    def __index__(self) -> int:
-        if self.dtype.kind not in "iu":
-            raise TypeError(f"only integer arrays convert to an index, not {self.dtype}")
-        return int(self._scalar())
 
     def __trunc__(self) -> int:
         return int(self)
@@ -195,9 +152,6 @@ class Array(HashesScalars, Methods):
     def __bytes__(self) -> bytes:
         # Without this, bytes() would take each element for one byte.
         return bytes(self.numpy())
-
-    def __round__(self, ndigits: int | None = None) -> Any:
-        return round(self._scalar()) if ndigits is None else self.round(ndigits)
 
     def __repr__(self) -> str:
         return printing.to_repr(self)

@@ -1,18 +1,24 @@
-"""Python's operators on arrays."""
+"""Python's operators on arrays.
+
+They are slots of the shim's type, which answers for plain arrays and numbers, and calls the
+functions here for the rest.
+"""
 
 from __future__ import annotations
 
 import operator
 import sys
 from collections.abc import Callable
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 
 from .._runtime import operations as op, shim
 from .._runtime.core import ArrayLike, baseclass, core, runtime
+from .._runtime.errors import warn_of_cast
 from .base import AnyArray, ArrayBase
-from .convert import NATIVE, coerce, is_foreign, is_operand, operand, to_array
+from .convert import coerce, is_foreign, is_operand, operand, to_array
+from .indexing import get_item, set_item
 from .out import write_out
 from .products import matrix_product
 from .transfer import for_numpy
@@ -27,17 +33,6 @@ _SPARSE_OPERATORS: dict[np.ufunc, Callable[[Any, Any], Any]] = {
 }
 
 
-class _Binary(Protocol):
-    def __get__(self, array: AnyArray, owner: Any, /) -> Callable[[ArrayLike], AnyArray]: ...
-
-
-def _unary(operation: int) -> Callable[[AnyArray], AnyArray]:
-    def method(self: AnyArray) -> AnyArray:
-        return _apply(operation, self)
-
-    return method
-
-
 def _is_number(x: ArrayBase) -> bool:
     """Say whether an array is a scalar, or a 0-d array that may serve as one."""
     return x._is_scalar or (x.ndim == 0 and x.flags.owndata and x.flags.writeable)
@@ -49,31 +44,20 @@ def _takes(operation: int, x: ArrayBase, other: object) -> bool:
     return is_operand(other)
 
 
-def _forward(operation: int) -> Callable[[AnyArray, ArrayLike], AnyArray]:
-    def method(self: Any, other: ArrayLike, /) -> Any:
-        if type(other) in NATIVE:
-            return _apply(operation, self, other)
-        if _takes(operation, self, other):
-            return _apply(operation, self, operand(other, self))
-        return NotImplemented
-
-    return method
+def _forward(operation: int, x: ArrayBase, other: ArrayLike) -> Any:
+    if _takes(operation, x, other):
+        return _apply(operation, x, operand(other, x))
+    return NotImplemented
 
 
-def _reflected(operation: int) -> Any:
-    def method(self: Any, other: ArrayLike, /) -> Any:
-        if type(other) in NATIVE:
-            return _apply(operation, other, self)
-        if _takes(operation, self, other):
-            return _apply(operation, operand(other, self), self)
-        return NotImplemented
-
-    return method
+def _reflected(operation: int, x: ArrayBase, other: ArrayLike) -> Any:
+    if _takes(operation, x, other):
+        return _apply(operation, operand(other, x), x)
+    return NotImplemented
 
 
-def _updated(operation: int, scalar: AnyArray, value: object) -> AnyArray:
+def _narrowed(scalar: ArrayBase, result: AnyArray) -> AnyArray:
     """Give what an in-place operator binds a scalar's name to: of its dtype, if that can be."""
-    result = _apply(operation, scalar, value)
     narrows = result.ndim == 0 and result.dtype is not scalar.dtype
     if narrows and np.can_cast(result.dtype, scalar.dtype, "same_kind"):
         return core.astype(result, scalar.dtype)
@@ -103,26 +87,64 @@ def _write_foreign(ufunc: np.ufunc, target: Any, other: Any, **options: Any) -> 
     return write_out(to_array(host, device=target.device), target)
 
 
-def _in_place(operation: int) -> Any:
-    def method(self: Any, other: ArrayLike, /) -> Any:
-        if type(other) not in NATIVE and not is_operand(other):
-            return _write_foreign(_UFUNCS[operation], self, other)
-        value = operand(other, self)
-        if self._is_scalar:
-            return _updated(operation, self, value)
-        try:
-            _apply_into(operation, self, self, value)
-        except (TypeError, ValueError):
-            if not _is_number(self):
-                raise
-            return _apply(operation, self, value)
-        return self
-
-    return method
+def _in_place(operation: int, x: ArrayBase, other: ArrayLike) -> Any:
+    if not is_operand(other):
+        return _write_foreign(_UFUNCS[operation], x, other)
+    value = operand(other, x)
+    if x._is_scalar:
+        return _narrowed(x, _apply(operation, x, value))
+    try:
+        _apply_into(operation, x, x, value)
+    except (TypeError, ValueError):
+        if not _is_number(x):
+            raise
+        return _apply(operation, x, value)
+    return x
 
 
-def _binary(operation: int) -> tuple[_Binary, ...]:
-    return _forward(operation), _reflected(operation), _in_place(operation)
+def _scalar(x: Any) -> Any:
+    if x.ndim != 0:
+        raise TypeError(f"only 0-d arrays convert to Python scalars, not shape {x.shape}")
+    return x.item()
+
+
+def _real_scalar(x: ArrayBase) -> Any:
+    number = _scalar(x)
+    if x._is_scalar and type(number) is complex:  # Python refuses that of a 0-d array.
+        warn_of_cast(x.dtype, np.dtype(float))
+        return number.real
+    return number
+
+
+def _to_bool(x: Any) -> bool:
+    if x.size != 1:
+        raise ValueError(
+            f"the truth value of an array of {x.size} elements is ambiguous: "
+            "use a.any(), a.all() or a.size"
+        )
+    return bool(x.item())
+
+
+def _to_index(x: ArrayBase) -> int:
+    if x.dtype.kind not in "iu":
+        raise TypeError(f"only integer arrays convert to an index, not {x.dtype}")
+    return int(_scalar(x))
+
+
+shim.configure_operators(
+    operations=vars(op),
+    forward=_forward,
+    reflected=_reflected,
+    in_place=_in_place,
+    narrowed=_narrowed,
+    apply=shim.bind("apply", True, True),
+    get_item=get_item,
+    set_item=set_item,
+    to_bool=_to_bool,
+    to_int=lambda x: int(_real_scalar(x)),
+    to_float=lambda x: float(_real_scalar(x)),
+    to_index=_to_index,
+)
 
 
 class Operators(ArrayBase):
@@ -130,30 +152,11 @@ class Operators(ArrayBase):
 
     __slots__ = ()
 
-    __abs__ = _unary(op.ABS)
-    __invert__ = _unary(op.BITWISE_INVERT)
-    __neg__ = _unary(op.NEGATIVE)
-    __pos__ = _unary(op.POSITIVE)
+    def __complex__(self) -> complex:
+        return complex(_scalar(self))
 
-    __add__, __radd__, __iadd__ = _binary(op.ADD)
-    __sub__, __rsub__, __isub__ = _binary(op.SUBTRACT)
-    __mul__, __rmul__, __imul__ = _binary(op.MULTIPLY)
-    __truediv__, __rtruediv__, __itruediv__ = _binary(op.DIVIDE)
-    __floordiv__, __rfloordiv__, __ifloordiv__ = _binary(op.FLOOR_DIVIDE)
-    __mod__, __rmod__, __imod__ = _binary(op.REMAINDER)
-    __pow__, __rpow__, __ipow__ = _binary(op.POW)
-    __and__, __rand__, __iand__ = _binary(op.BITWISE_AND)
-    __or__, __ror__, __ior__ = _binary(op.BITWISE_OR)
-    __xor__, __rxor__, __ixor__ = _binary(op.BITWISE_XOR)
-    __lshift__, __rlshift__, __ilshift__ = _binary(op.BITWISE_LEFT_SHIFT)
-    __rshift__, __rrshift__, __irshift__ = _binary(op.BITWISE_RIGHT_SHIFT)
-
-    __lt__ = _forward(op.LESS)
-    __le__ = _forward(op.LESS_EQUAL)
-    __gt__ = _forward(op.GREATER)
-    __ge__ = _forward(op.GREATER_EQUAL)
-    __eq__ = _forward(op.EQUAL)  # type: ignore[assignment]
-    __ne__ = _forward(op.NOT_EQUAL)  # type: ignore[assignment]
+    def __round__(self: Any, ndigits: int | None = None) -> Any:
+        return round(_scalar(self)) if ndigits is None else self.round(ndigits)
 
     def _scalar_hash(self) -> int:
         if self._hash is not None:

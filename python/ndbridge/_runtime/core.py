@@ -41,6 +41,8 @@ def _after_scalar(result: _Array) -> _Array:
 
 
 def _bind_as_numpy(name: str) -> Callable[..., Any]:
+    if name == "apply":
+        return shim.apply
     if name in _REARRANGING:
         return shim.bind(name, True, False, _after_scalar)
     return shim.bind(name, True, name not in _NEVER_SCALAR)

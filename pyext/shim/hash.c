@@ -9,13 +9,14 @@ static Py_hash_t scalar_hash(PyObject* self) {
   return hash;
 }
 
-// Deletes a class's own __hash__ and, unlike delattr, leaves its slot alone.
-PyObject* hash_hide(PyObject* module, PyObject* args) {
+// Sets or deletes a class's own attribute and, unlike setattr, leaves its slot alone.
+PyObject* set_beside_slot(PyObject* module, PyObject* args) {
   PyTypeObject* class;
-  if (!PyArg_ParseTuple(args, "O!", &PyType_Type, &class)) return NULL;
+  PyObject *name, *value = NULL;
+  if (!PyArg_ParseTuple(args, "O!U|O", &PyType_Type, &class, &name, &value)) return NULL;
   PyObject* attributes = PyObject_GenericGetDict((PyObject*)class, NULL);
   if (!attributes) return NULL;
-  int failed = PyDict_DelItemString(attributes, "__hash__");
+  int failed = value ? PyDict_SetItem(attributes, name, value) : PyDict_DelItem(attributes, name);
   PyType_Modified(class);
   Py_DECREF(attributes);
   return failed ? NULL : Py_NewRef(Py_None);

@@ -49,7 +49,7 @@ static PyMethodDef functions[] = {
     {"retype", array_retype, METH_VARARGS, NULL},
     {"rebind", array_rebind, METH_VARARGS, NULL},
     {"freeze", array_freeze, METH_VARARGS, NULL},
-    {"hide_hash", hash_hide, METH_VARARGS, NULL},
+    {"set_beside_slot", set_beside_slot, METH_VARARGS, NULL},
     {"keep", owners_keep, METH_O, NULL},
     {"blank_bytes", blank_bytes, METH_O, NULL},
     {"memory_at", memory_at, METH_VARARGS, NULL},

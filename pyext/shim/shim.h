@@ -165,7 +165,7 @@ PyObject* operators_try_apply(PyObject* module, PyObject* const* args, Py_ssize_
 
 // hash.c
 int hash_add_type(PyObject* module);
-PyObject* hash_hide(PyObject* module, PyObject* args);
+PyObject* set_beside_slot(PyObject* module, PyObject* args);
 
 // owners.c: Python objects that keep borrowed memory alive.
 PyObject* owners_keep(PyObject* module, PyObject* owner);

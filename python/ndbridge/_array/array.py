@@ -20,6 +20,7 @@ from .copying import duplicate
 from .hashing import HashesScalars
 from .hooks import CorrectingXarray, hooks
 from .methods import Methods
+from .operators import keep_signatures
 from .transfer import HostArray, check_order
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
@@ -203,4 +204,5 @@ class Array(HashesScalars, Methods):
 
 
 NATIVE.add(Array)
+keep_signatures(Array)
 configure(Array)

@@ -22,4 +22,4 @@ class HashesScalars(shim.HashSlot):
         # Python empties the slot of each new class that inherits None.
         if next(base for base in cls.__mro__ if "__hash__" in vars(base)) is HashesScalars:
             cls.__hash__ = shim.HashSlot.__hash__  # type: ignore[assignment]
-            shim.hide_hash(cls)
+            shim.set_beside_slot(cls, "__hash__")

@@ -147,6 +147,21 @@ shim.configure_operators(
 )
 
 
+def keep_signatures(cls: type) -> None:
+    """Have the slots with no operand take ``self`` by keyword, as the released methods do."""
+
+    def method_for(slot: Any) -> Callable[..., Any]:
+        def method(self: ArrayBase) -> Any:
+            return slot(self)
+
+        method.__name__, method.__module__ = slot.__name__, cls.__module__
+        method.__qualname__ = f"{cls.__name__}.{slot.__name__}"
+        return method
+
+    for name in ("abs", "bool", "float", "index", "int", "invert", "len", "neg", "pos"):
+        shim.set_beside_slot(cls, f"__{name}__", method_for(getattr(cls, f"__{name}__")))
+
+
 class Operators(ArrayBase):
     """The part of Array that answers operators."""
 

@@ -22,7 +22,8 @@ _LEAST_EINSUM_WORK = 1 << 19  # NumPy also takes time to read the plan.
 
 
 def matrix_product(a: AnyArray, b: Any) -> AnyArray:
-    product: AnyArray | None = _by_blas(a, b) if a.size and b.device.id == "cpu" else None
+    large = a.size * b.size >= _LEAST_BLAS_WORK and b.device.id == "cpu"
+    product: AnyArray | None = _by_blas(a, b) if large else None
     return core.matmul(a, b) if product is None else product
 
 

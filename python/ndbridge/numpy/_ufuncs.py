@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from .. import _api as xp
-from .._array import Array, apply, baseclass, coerce, core
-from .._array.convert import NATIVE, as_class, is_foreign, operand
+from .._array import Array, apply, baseclass, coerce
+from .._array.convert import as_class, is_foreign, operand
 from .._host.fallback import arrays_in, run_on_host
+from .._runtime import shim
 from .._runtime.core import ArrayLike, as_scalar, runtime
 from .._runtime.device import default_device, get_default_device, narrow
 from .._runtime.dtypes import DType, supported
@@ -65,9 +66,10 @@ ACCUMULATIONS: dict[np.ufunc, Implementation] = {
 def call_ufunc(ufunc: np.ufunc, how: str, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
     """Run a ufunc, or the method of it that ``how`` names."""
     operation = OPERATIONS.get(ufunc) if how == "__call__" and not options else None
-    if operation is not None and NATIVE.issuperset(map(type, inputs)):
+    if operation is not None:
         try:
-            return core.apply(operation, *inputs)
+            if (result := shim.try_apply(operation, inputs)) is not NotImplemented:
+                return result
         except HostOnlyError:
             pass
     given = (*inputs, *options.get("out", ()), options.get("where"))

@@ -13,7 +13,20 @@ import pytest
 import ndbridge as nd
 
 DTYPES = [np.dtype(code) for code in "?bhilBHILefdFD"]
-NAMES = "add sub mul truediv floordiv mod pow and_ or_ xor lshift rshift".split()
+NAMES = [
+    "add",
+    "sub",
+    "mul",
+    "truediv",
+    "floordiv",
+    "mod",
+    "pow",
+    "and_",
+    "or_",
+    "xor",
+    "lshift",
+    "rshift",
+]
 BINARY = [getattr(operator, name) for name in [*NAMES, "lt", "le", "eq", "ne", "gt", "ge"]]
 IN_PLACE = [getattr(operator, "i" + name.rstrip("_")) for name in NAMES]
 UFUNCS = [np.add, np.subtract, np.maximum, np.less, np.power, np.arctan2, np.logical_and]

@@ -139,7 +139,7 @@ func main() { panic("main must not run") }
     }
     write_tree(tmp_path, files)
     m = nd.go.load(tmp_path / "my script.go")
-    assert m.Twice(True, n=4) == 8
+    assert m.Twice(True, n=4) == m.Twice(_1=True, n=4) == 8
     assert m.Twice.__doc__.endswith('Twice "}, func init() { panic(0) } \\ `')
     assert sorted(os.listdir(tmp_path)) == sorted(files)
 

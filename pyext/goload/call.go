@@ -123,7 +123,7 @@ func (c *call) attempt() (status int) {
 
 // passOnMonitors tells callbacks and results which objects they belong with.
 func (c *call) passOnMonitors() {
-	c.in.origin.serial = c.serial
+	c.in.origin.serial, c.out.serial = c.serial, c.serial
 	if len(c.monitors) > 0 {
 		c.in.origin.monitor = c.monitors[0]
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"time"
+	"unsafe"
 
 	"ndbridge/internal/host"
 )
@@ -43,7 +44,10 @@ type activity struct {
 	thread     uintptr
 	mainThread bool
 	request    []item
+	objects    []*object
 	monitors   []*monitor
+	// label marks the goroutines that it starts, and outerLabel is the one that it replaced.
+	label, outerLabel unsafe.Pointer
 	// admitters are the calls whose monitors are open to this one, and suspect
 	// one that may be waiting for it.
 	admitters []uint64
@@ -72,7 +76,12 @@ func (a *activity) enter(d *decoder, own *monitor) {
 	if own != nil {
 		a.monitors = append(a.monitors, own)
 	}
+	if heldObjects.Load() > 0 {
+		a.label, a.outerLabel = newLabel(), goroutineLabel()
+		setGoroutineLabel(a.label)
+	}
 	d.findObjects()
+	a.objects = d.objects
 	for _, o := range d.objects {
 		if m := o.monitor; m != nil && m.wantedBy != a.serial {
 			m.wantedBy, a.monitors = a.serial, append(a.monitors, m)
@@ -155,10 +164,14 @@ func (a *activity) leave() error {
 	}
 	failure := a.failure
 	mu.Unlock()
+	if a.label != nil {
+		setGoroutineLabel(a.outerLabel)
+	}
+	a.objects, a.label, a.outerLabel = nil, nil, nil
 	return failure
 }
 
-// origin is the call that was given a callback, and that call's first object.
+// origin is the call that was given a callback, and the monitor of its first object.
 type origin struct {
 	serial  uint64
 	monitor *monitor
@@ -188,35 +201,38 @@ func activityOf(serial uint64) *activity {
 	return findActivity(func(a *activity) bool { return a.serial == serial })
 }
 
-// beginVisit finds the caller of a callback. Go does not say for whom a goroutine
-// works, so for a stored callback on another goroutine this is a guess. It returns
-// the caller's failure, after which Python is not called again.
+// beginVisit finds the caller of a callback. It returns the caller's failure,
+// after which Python is not called again.
 func beginVisit(from origin, thread uintptr) (v *visit, mainThread bool, failure error) {
 	mu.Lock()
 	defer mu.Unlock()
 	v = &visit{thread: thread}
 	visits = append(visits, v)
-	caller := findActivity(func(a *activity) bool { return a.thread == thread })
+	caller, label := findActivity(func(a *activity) bool { return a.thread == thread }), goroutineLabel()
 	if v.inline = caller != nil; !v.inline {
-		caller = activityOf(from.serial)
+		caller = findActivity(func(a *activity) bool { return a.serial == from.serial || label != nil && a.label == label })
 	}
-	certain := caller != nil
-	if m := from.monitor; !certain && m != nil && len(m.holders) > 0 {
-		caller = m.holders[0]
-	} else if !certain {
-		caller = soleActivity()
-	}
-	if caller == nil {
+	if caller != nil {
+		v.admitters, v.suspect = append(slices.Clip(caller.admitters), caller.serial), caller.suspect
+		caller.begun++
+	} else if caller = findActivity(from.concerns); caller != nil {
+		v.suspect = caller.serial
+	} else {
+		if sole := soleActivity(); sole != nil {
+			v.suspect = sole.serial
+		}
 		return v, false, nil
 	}
 	v.caller = caller.serial
-	if certain {
-		v.admitters, v.suspect = append(slices.Clip(caller.admitters), caller.serial), caller.suspect
-		caller.begun++
-	} else {
-		v.suspect = caller.serial
-	}
 	return v, caller.mainThread, caller.failure
+}
+
+// concerns reports whether a call uses an object that was given the callback, or
+// that was made with it. A goroutine from an earlier call may be working for that one.
+func (from origin) concerns(a *activity) bool {
+	return slices.ContainsFunc(a.objects, func(o *object) bool {
+		return o.monitor != nil && o.monitor == from.monitor || o.madeBy != 0 && o.madeBy == from.serial
+	})
 }
 
 // soleActivity is the one call that no callback made, if there is just one.

@@ -25,6 +25,8 @@ type object struct {
 	monitor    *monitor
 	holdsMap   bool
 	identity   identity
+	// madeBy is the serial of the call that first returned it, or zero.
+	madeBy uint64
 	// references counts the times that Python has been given the handle.
 	references int64
 	cancel     context.CancelFunc
@@ -110,7 +112,7 @@ func (e *encoder) putObject(class *converter, pointer reflect.Value, from proven
 	defer mu.Unlock()
 	handle := handles[id]
 	if handle == 0 {
-		o := &object{class: class, pointer: pointer, provenance: from, identity: id, holdsMap: dynamic.holdsMap}
+		o := &object{class: class, pointer: pointer, provenance: from, identity: id, holdsMap: dynamic.holdsMap, madeBy: e.serial}
 		switch {
 		case dynamic.synchronized:
 		case e.monitor != nil:

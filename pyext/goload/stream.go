@@ -102,6 +102,8 @@ type encoder struct {
 	levels int
 	// exact says that this is a pickle's state, from which the very value must come back.
 	exact bool
+	// serial is that of the call.
+	serial uint64
 	// monitor guards the objects that are new to Python, if they are parts of another.
 	monitor *monitor
 	// mapMonitor is that of an argument whose maps a result may share.

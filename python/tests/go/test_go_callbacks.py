@@ -3,6 +3,7 @@
 import gc
 import io
 import itertools
+import sys
 import threading
 import time
 import weakref
@@ -81,6 +82,20 @@ def test_an_exception_comes_out_as_itself(m):
             call()
         assert caught.value is FAILURE
     assert x.tolist() == [1, 1]
+
+
+def test_a_stored_callback_fails_the_call_that_it_serves_and_no_other(m, monkeypatch):
+    m.Register(fail)
+    with pytest.raises(KeyError):
+        m.Notify()
+    m.Register(None)
+    with pytest.raises(ZeroDivisionError):
+        list(itertools.islice(m.Mapped(lambda n: 1 // (3 - n)), 9))
+    unraised = []
+    monkeypatch.setattr(sys, "unraisablehook", lambda report: unraised.append(report.exc_value))
+    m.Background(fail)
+    m.Wait()
+    assert unraised == [FAILURE]
 
 
 def test_a_callback_may_answer_with_a_go_error(m):

@@ -99,3 +99,34 @@ func Block(ctx context.Context, started []int32) error {
 }
 
 func Copy(w io.Writer, r io.Reader) (int64, error) { return io.Copy(w, r) }
+
+var registered func(int)
+
+func Register(f func(int)) { registered = f }
+func Notify()              { Parallel(1, registered) }
+
+// Background calls f while somebody else is in Wait, which waits for that.
+func Background(f func()) {
+	go func() {
+		<-waiting
+		f()
+		waiting <- true
+	}()
+}
+
+var waiting = make(chan bool)
+
+func Wait() {
+	waiting <- true
+	<-waiting
+}
+
+func Mapped(f func(int) int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for n := range Naturals() {
+			if !yield(f(n)) {
+				return
+			}
+		}
+	}
+}

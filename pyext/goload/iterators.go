@@ -4,6 +4,9 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"time"
+
+	"ndbridge/internal/host"
 )
 
 // isIterator recognizes the shape of iter.Seq and iter.Seq2.
@@ -157,4 +160,22 @@ func (t *converter) bindReceiving() {
 			t.Elem.write(&c.out, value)
 		}
 	})
+}
+
+// await receives from a channel, unless Ctrl-C comes first.
+func await(channel reflect.Value) (value reflect.Value, open bool) {
+	if value, open = channel.TryRecv(); value.IsValid() {
+		return value, open
+	}
+	ticker := time.NewTicker(pollInterval)
+	defer ticker.Stop()
+	cases := []reflect.SelectCase{
+		{Dir: reflect.SelectRecv, Chan: channel}, {Dir: reflect.SelectRecv, Chan: reflect.ValueOf(ticker.C)},
+	}
+	for {
+		check(host.Poll())
+		if chosen, value, open := reflect.Select(cases); chosen == 0 {
+			return value, open
+		}
+	}
 }

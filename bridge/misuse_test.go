@@ -40,6 +40,7 @@ var functions = map[string]any{
 	"ToSlice": bridge.ToSlice[float32], "Item": bridge.Item[float32], "View": bridge.View[float32],
 	"Einsum": bridge.Einsum, "EinsumWithPath": bridge.EinsumWithPath,
 	"VectorNorm": bridge.VectorNorm, "MatrixNorm": bridge.MatrixNorm,
+	"FFT": bridge.FFT, "IFFT": bridge.IFFT, "RFFT": bridge.RFFT, "IRFFT": bridge.IRFFT,
 	"NewGenerator": bridge.NewGenerator,
 	"FromMatrix": bridge.FromMatrix, "ToDense": bridge.ToDense,
 	"Load": bridge.Load, "LoadFile": bridge.LoadFile, "LoadArchive": bridge.LoadArchive,
@@ -197,6 +198,8 @@ func (c *trial) argument(typ reflect.Type) reflect.Value {
 		*p = pick(c, &bridge.Kernel{}, nil)
 	case **bridge.Generator:
 		*p = pick(c, bridge.NewGenerator(cpu, 1), bridge.NewGenerator(cpu, 2), bridge.NewGenerator(c.device(), 3), &bridge.Generator{})
+	case *bridge.FFTOptions:
+		*p = bridge.FFTOptions{Axes: c.integers(), Lengths: pick(c, nil, c.integers()), Norm: bridge.FFTNorm(c.IntN(4))}
 	case *int64:
 		*p = int64(c.integer())
 	case *uint64:

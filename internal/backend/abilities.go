@@ -23,6 +23,8 @@ type (
 	Compactor interface {
 		Compact(Compact) (count int, err error)
 	}
+	// Transformer computes Fourier transforms.
+	Transformer interface{ FFT(FFT) error }
 	// Randomizer draws random bits.
 	Randomizer interface{ RandomWords(RandomWords) error }
 	// Multiplier has a faster matrix product than a program gives.
@@ -93,6 +95,9 @@ func (r Compact) Run(b Backend) (count int, err error) {
 	}, r)
 	return count, err
 }
+
+// Run needs a Transformer.
+func (r FFT) Run(b Backend) error { return require(b, Transformer.FFT, r) }
 
 // Run needs a Randomizer.
 func (r RandomWords) Run(b Backend) error { return require(b, Randomizer.RandomWords, r) }

@@ -79,6 +79,20 @@ type MatMul struct {
 	Batch, M, N, K int
 }
 
+// FFT computes discrete Fourier transforms along the middle axis of
+// (Outer, Length, Inner), and multiplies them by Scale.
+type FFT struct {
+	Scratch
+	Type                 dtype.DType // complex64 or complex128
+	Out, In              Dense
+	Outer, Length, Inner int // Length is at least 2, and a product of FFTPrimes
+	Inverse              bool
+	Scale                float64
+}
+
+// FFTPrimes are the factors that a transform's length may have.
+var FFTPrimes = []int{2, 3, 5, 7, 11, 13}
+
 // RandomWords fills Count uint64 elements with the next words of a stream.
 type RandomWords struct {
 	Out    Dense

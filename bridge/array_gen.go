@@ -870,6 +870,7 @@ var (
 	ErrDType       = array.ErrDType       // a type that the operation does not take
 	ErrValue       = array.ErrValue       // any other invalid argument
 	ErrOverflow    = array.ErrOverflow    // a scalar that its dtype cannot hold
+	ErrSingular    = array.ErrSingular    // a matrix that is singular, or not positive definite
 	ErrReadOnly    = array.ErrReadOnly    // a write to a read-only array
 	ErrReleased    = array.ErrReleased    // use after Release
 	ErrDevice      = array.ErrDevice      // a missing device, or arrays on different ones

@@ -21,3 +21,59 @@ func VectorNorm(a *Array, order float64, axes ...int) *Array {
 func MatrixNorm(a *Array, order float64) *Array {
 	return (*Array)(linalg.MatrixNorm((*array.Array)(a), order))
 }
+
+// Triangle says which part of a matrix is read.
+type Triangle uint8
+
+// The triangles. A unit one is taken to have ones on its diagonal.
+const (
+	LowerTriangle     = Triangle(linalg.LowerTriangle)
+	UpperTriangle     = Triangle(linalg.UpperTriangle)
+	UnitLowerTriangle = Triangle(linalg.UnitLowerTriangle)
+	UnitUpperTriangle = Triangle(linalg.UnitUpperTriangle)
+)
+
+// LU factors each square matrix in the last two axes, with partial pivoting, as
+// LAPACK's getrf does. factors holds the upper triangle, and under it the unit
+// lower one. Row i was exchanged, in its turn, with the int64 row pivots[i].
+//
+// Like the other factorizations, it turns integers into the device's default
+// float, and computes float16 in float32.
+func LU(a *Array) (factors, pivots *Array) {
+	r0, r1 := linalg.LU((*array.Array)(a))
+	return (*Array)(r0), (*Array)(r1)
+}
+
+// Cholesky returns the lower factor of each Hermitian matrix, whose lower triangle
+// it reads. If one is not positive definite, the error is [ErrSingular].
+func Cholesky(a *Array) *Array {
+	return (*Array)(linalg.Cholesky((*array.Array)(a)))
+}
+
+// Solve returns the x for which a.MatMul(x) is b. b is one vector, or matrices
+// whose leading axes broadcast with a's. If a is singular, the error is [ErrSingular].
+func Solve(a, b *Array) *Array {
+	return (*Array)(linalg.Solve((*array.Array)(a), (*array.Array)(b)))
+}
+
+// SolveTriangular is [Solve] with one triangle of a.
+func SolveTriangular(a, b *Array, triangle Triangle) *Array {
+	return (*Array)(linalg.SolveTriangular((*array.Array)(a), (*array.Array)(b), (linalg.Triangle)(triangle)))
+}
+
+// Inv returns the inverse of each matrix. If one is singular, the error is [ErrSingular].
+func Inv(a *Array) *Array {
+	return (*Array)(linalg.Inv((*array.Array)(a)))
+}
+
+// Det returns the determinant of each matrix.
+func Det(a *Array) *Array {
+	return (*Array)(linalg.Det((*array.Array)(a)))
+}
+
+// LogDet returns each determinant as a sign, which is zero or has magnitude one,
+// and the logarithm of its magnitude, which does not overflow.
+func LogDet(a *Array) (sign, logarithm *Array) {
+	r0, r1 := linalg.LogDet((*array.Array)(a))
+	return (*Array)(r0), (*Array)(r1)
+}

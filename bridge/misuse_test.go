@@ -41,8 +41,10 @@ var functions = map[string]any{
 	"Einsum": bridge.Einsum, "EinsumWithPath": bridge.EinsumWithPath,
 	"VectorNorm": bridge.VectorNorm, "MatrixNorm": bridge.MatrixNorm,
 	"FFT": bridge.FFT, "IFFT": bridge.IFFT, "RFFT": bridge.RFFT, "IRFFT": bridge.IRFFT,
+	"LU": bridge.LU, "Cholesky": bridge.Cholesky, "Solve": bridge.Solve, "SolveTriangular": bridge.SolveTriangular,
+	"Inv": bridge.Inv, "Det": bridge.Det, "LogDet": bridge.LogDet,
 	"NewGenerator": bridge.NewGenerator,
-	"FromMatrix": bridge.FromMatrix, "ToDense": bridge.ToDense,
+	"FromMatrix":   bridge.FromMatrix, "ToDense": bridge.ToDense,
 	"Load": bridge.Load, "LoadFile": bridge.LoadFile, "LoadArchive": bridge.LoadArchive,
 	"LoadPickle": bridge.LoadPickle, "SavePickle": bridge.SavePickle, "SaveNumPyPickle": bridge.SaveNumPyPickle,
 	"At": bridge.At[float32], "Wrap": bridge.Wrap[float32], "MapFile": bridge.MapFile, "CreateMappedFile": bridge.CreateMappedFile,
@@ -51,7 +53,7 @@ var functions = map[string]any{
 }
 
 var sentinels = []error{
-	bridge.ErrShape, bridge.ErrAxis, bridge.ErrIndex, bridge.ErrDType, bridge.ErrValue, bridge.ErrOverflow,
+	bridge.ErrShape, bridge.ErrAxis, bridge.ErrIndex, bridge.ErrDType, bridge.ErrValue, bridge.ErrOverflow, bridge.ErrSingular,
 	bridge.ErrReadOnly, bridge.ErrReleased, bridge.ErrDevice, bridge.ErrUnsupported, bridge.ErrOutOfMemory,
 	bridge.ErrFormat, bridge.ErrSharing, bridge.ErrBuild, io.EOF, fs.ErrNotExist, syscall.EFBIG,
 }
@@ -200,6 +202,8 @@ func (c *trial) argument(typ reflect.Type) reflect.Value {
 		*p = pick(c, bridge.NewGenerator(cpu, 1), bridge.NewGenerator(cpu, 2), bridge.NewGenerator(c.device(), 3), &bridge.Generator{})
 	case *bridge.FFTOptions:
 		*p = bridge.FFTOptions{Axes: c.integers(), Lengths: pick(c, nil, c.integers()), Norm: bridge.FFTNorm(c.IntN(4))}
+	case *bridge.Triangle:
+		*p = bridge.Triangle(c.IntN(5))
 	case *int64:
 		*p = int64(c.integer())
 	case *uint64:

@@ -13,6 +13,7 @@ var (
 	ErrDType       = errs.ErrDType       // a type that the operation does not take
 	ErrValue       = errs.ErrValue       // any other invalid argument
 	ErrOverflow    = errs.ErrOverflow    // a scalar that its dtype cannot hold
+	ErrSingular    = errs.ErrSingular    // a matrix that is singular, or not positive definite
 	ErrReadOnly    = errs.ErrReadOnly    // a write to a read-only array
 	ErrReleased    = errs.ErrReleased    // use after Release
 	ErrDevice      = errs.ErrDevice      // a missing device, or arrays on different ones

@@ -16,6 +16,7 @@ var (
 	ErrDType        = errors.New("invalid dtype")
 	ErrValue        = errors.New("invalid value")
 	ErrOverflow     = errors.New("value out of range")
+	ErrSingular     = errors.New("matrix is singular")
 	ErrReadOnly     = errors.New("array is read-only")
 	ErrReleased     = errors.New("array was released")
 	ErrDevice       = errors.New("wrong or missing device")

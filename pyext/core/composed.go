@@ -16,6 +16,14 @@ var composedFunctions = map[string]any{
 	"einsum_plan": einsum.Describe,
 	"vector_norm": linalg.VectorNorm,
 	"matrix_norm": linalg.MatrixNorm,
+	"cholesky":    linalg.Cholesky,
+	"solve":       linalg.Solve,
+	"inv":         linalg.Inv,
+	"det":         linalg.Det,
+	"slogdet": func(a *array.Array) ([]*array.Array, error) {
+		sign, logarithm := linalg.LogDet(a)
+		return array.Checked([]*array.Array{sign, logarithm})
+	},
 
 	"median":            (*array.Array).Median,
 	"bincount_weighted": (*array.Array).BincountWeighted,

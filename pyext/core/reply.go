@@ -24,6 +24,7 @@ var errorKinds = []struct {
 	{errs.ErrFormat, "value"},
 	{errs.ErrShape, "value"},
 	{errs.ErrValue, "value"},
+	{errs.ErrSingular, "singular"},
 	{errs.ErrReadOnly, "value"},
 	{errs.ErrDevice, "value"},
 	{errs.ErrUnsupported, "unsupported"},

@@ -52,6 +52,7 @@ func RunPrimitives(t *testing.T, b backend.Backend) {
 	r.run("Sort", testSort)
 	r.run("Search", testSearch)
 	r.run("Scatter", testScatter)
+	r.run("Factorize", testFactorize)
 	r.run("FFT", testFFT)
 	r.run("RandomWords", testRandomWords)
 	if _, has := backend.As[backend.Compactor](b); has {

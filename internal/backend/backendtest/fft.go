@@ -40,7 +40,5 @@ func (r *rig) checkFFT(request backend.FFT) {
 		out.set(guard+i, dtype.FromComplex(t, sum))
 	}
 	tolerance := map[dtype.DType]float64{dtype.Complex64: 2e-6, dtype.Complex128: 1e-14}[t] * math.Sqrt(float64(n))
-	r.verify(func(t dtype.DType, got, want dtype.Bits) bool {
-		return got == want || cmplx.Abs(number(t, got)-number(t, want)) <= tolerance
-	}, out, in)
+	r.verify(within(tolerance), out, in)
 }

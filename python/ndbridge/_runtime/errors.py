@@ -52,6 +52,7 @@ _EXCEPTIONS: dict[str, type[Exception]] = {
     "memory": MemoryError,
     "overflow": OverflowError,
     "sharing": BufferError,
+    "singular": np.linalg.LinAlgError,
     "type": TypeError,
     "unsupported": UnsupportedError,
     "value": ValueError,

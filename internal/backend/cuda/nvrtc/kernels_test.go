@@ -149,5 +149,7 @@ func TestEveryAlgorithmCompiles(t *testing.T) {
 	d.must(a.Scatter(backend.Scatter{Scratch: scratch, Type: dtype.Complex128, Count: 1000}))
 	d.must(a.FFT(backend.FFT{Scratch: scratch, Type: dtype.Complex64, Outer: 1, Length: 48, Inner: 1}))
 	d.must(a.FFT(backend.FFT{Scratch: scratch, Type: dtype.Complex128, Outer: 1, Length: 8, Inner: 1}))
+	d.must(a.LU(backend.LU{Type: dtype.Complex64, Batch: 1, N: 100}))
+	d.must(a.Cholesky(backend.Cholesky{Type: dtype.Float64, Batch: 1, N: 100}))
 	d.must(a.RandomWords(backend.RandomWords{Count: 1000}))
 }

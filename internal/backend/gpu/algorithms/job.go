@@ -123,6 +123,8 @@ func (a *arguments) add(values ...any) (err error) {
 			err = a.add(int(v.Memory.Handle), v.Offset)
 		case factor:
 			err = a.add(v.Dense, v.batchStride, v.sideStride, v.depthStride)
+		case matrices:
+			err = a.add(v.Dense, v.batchStride, v.rowStride, v.columnStride)
 		case partition:
 			err = a.add(v.total, v.length, v.span, v.chunks)
 		default:

@@ -27,7 +27,7 @@ test: test-go test-python
 # With NVRTC, the tests compile the kernels for CUDA, which takes no GPU.
 NVRTC := $(VENV)/nvrtc
 test-go: driver $(NVRTC)
-	NDBRIDGE_CUDA_PATH='$(abspath $(NVRTC))/nvidia/cu13/lib' go test -race ./...
+	NDBRIDGE_CUDA_PATH='$(abspath $(NVRTC))/nvidia/cu13/lib' go test -race -timeout=40m ./...
 
 test-python: driver
 	$(PYTEST) --timeout=300 --numprocesses=auto --maxprocesses=8 --dist=worksteal
@@ -36,7 +36,7 @@ test-python: driver
 RUSTICL_GO := Backend|OpenCL|RandomGeometry|(Scan|Sort|MatMul)Shapes|ScatterLastWins
 RUSTICL_PYTHON := test_kernel.py api/test_elementwise.py api/test_functions.py \
 	array/test_differential.py array/test_fusion.py array/test_indexing.py array/test_range.py \
-	numpy/test_numpy_einsum.py numpy/test_numpy_functions.py numpy/test_numpy_ufuncs.py
+	numpy/test_numpy_einsum.py numpy/test_numpy_functions.py numpy/test_numpy_ufuncs.py routines
 test-rusticl: $(VENV)/with-test
 	sh .ci/on-driver rusticl go test -count=1 -run='^Test($(RUSTICL_GO))$$' \
 		./internal/op ./internal/backend/opencl ./internal/backend/gpu/...

@@ -1,8 +1,7 @@
 """The standard's Fourier transforms.
 
-The transforms run in NumPy's pocketfft, and keep precision and device. On cpu they use the array's
-own memory, and elsewhere they count as implicit transfers. The shifts
-and the frequencies run on the device.
+They run on the device at any length, and keep precision. On cpu, that is NumPy's pocketfft on the
+array's own memory.
 """
 
 from __future__ import annotations
@@ -17,7 +16,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from ._api.creation import arange
 from ._api.manipulation import roll
 from ._api.searching import where
-from ._array import Array, coerce
+from ._array import Array, baseclass, coerce
 from ._host.routines import on_host
 from ._runtime import dtypes
 from ._runtime.core import ArrayLike
@@ -43,12 +42,44 @@ __all__ = [
 
 _Norm: TypeAlias = Literal["backward", "ortho", "forward"]
 _Ints: TypeAlias = Sequence[int] | None
+_NORMS = {None: 0, "backward": 0, "ortho": 1, "forward": 2}  # as bridge numbers them
+_HERMITIAN = {"hfft": "irfft", "ihfft": "rfft"}
+
+
+def _on_device(
+    name: str,
+    x: Array,
+    *,
+    n: int | None = None,
+    axis: int = -1,
+    s: _Ints = None,
+    axes: _Ints = None,
+    norm: _Norm | None = None,
+) -> Array:
+    if norm not in _NORMS:
+        raise ValueError(f'the norm must be "backward", "ortho" or "forward", not {norm!r}')
+    if not name.endswith("n"):
+        s, axes = None if n is None else (n,), (axis,)
+    axes = normalize_axis_tuple(range(x.ndim) if axes is None else axes, x.ndim, None, True)
+    if not axes and name in ("fftn", "ifftn"):
+        return baseclass.copy(x, "K")
+    lengths = None if s is None else tuple(map(operator.index, s))
+    if lengths and name.endswith("n") and len(lengths) == len(axes):
+        lengths = tuple(x.shape[a] if m == -1 else m for m, a in zip(lengths, axes, strict=True))
+    # A Hermitian transform is the opposite real one, conjugated and scaled the other way.
+    scaling = 2 - _NORMS[norm] if name in _HERMITIAN else _NORMS[norm]
+    transform = getattr(baseclass, _HERMITIAN.get(name, name.removesuffix("n")))
+    result: Array = transform(x.conj() if name == "hfft" else x, axes, lengths, scaling)
+    result = result.conj() if name == "ihfft" else result
+    return result.astype(x.dtype, copy=False) if x.dtype.kind == result.dtype.kind else result
 
 
 def _transform(name: str, x: ArrayLike, **options: Any) -> Array:
     if options.get("s") is not None and options["axes"] is None:
         options["axes"] = tuple(range(-len(options["s"]), 0))
     array = coerce(x)
+    if array.device.id != "cpu":
+        return _on_device(name, array, **options)
     whole = (
         all(options.get(key) is None for key in ("n", "s")) and np.size(options.get("axes", 0)) > 0
     )
@@ -65,52 +96,92 @@ def _transform(name: str, x: ArrayLike, **options: Any) -> Array:
 
 
 def fft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: _Norm = "backward") -> Array:
-    """Compute the discrete Fourier transform along an axis, on the host."""
+    """Compute the discrete Fourier transform along an axis.
+
+    >>> nd.fft.fft(nd.asarray([1, 1])).real.tolist()
+    [2.0, 0.0]
+    """
     return _transform("fft", x, n=n, axis=axis, norm=norm)
 
 
 def ifft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: _Norm = "backward") -> Array:
-    """Compute the inverse of ``fft``, on the host."""
+    """Compute the inverse of ``fft``.
+
+    >>> nd.fft.ifft(nd.asarray([2, 0])).real.tolist()
+    [1.0, 1.0]
+    """
     return _transform("ifft", x, n=n, axis=axis, norm=norm)
 
 
 def rfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: _Norm = "backward") -> Array:
-    """Compute the transform of real input, without the negative frequencies, on the host."""
+    """Compute the transform of real input, without the negative frequencies.
+
+    >>> nd.fft.rfft(nd.ones(8)).shape
+    (5,)
+    """
     return _transform("rfft", x, n=n, axis=axis, norm=norm)
 
 
 def irfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: _Norm = "backward") -> Array:
-    """Compute the inverse of ``rfft``, on the host."""
+    """Compute the inverse of ``rfft``.
+
+    >>> nd.fft.irfft(nd.asarray([2, 0])).tolist()
+    [1.0, 1.0]
+    """
     return _transform("irfft", x, n=n, axis=axis, norm=norm)
 
 
 def hfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: _Norm = "backward") -> Array:
-    """Compute the real transform of input with Hermitian symmetry, on the host."""
+    """Compute the real transform of input with Hermitian symmetry.
+
+    >>> nd.fft.hfft(nd.asarray([2, 0])).tolist()
+    [2.0, 2.0]
+    """
     return _transform("hfft", x, n=n, axis=axis, norm=norm)
 
 
 def ihfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: _Norm = "backward") -> Array:
-    """Compute the inverse of ``hfft``, on the host."""
+    """Compute the inverse of ``hfft``.
+
+    >>> nd.fft.ihfft(nd.ones(8)).shape
+    (5,)
+    """
     return _transform("ihfft", x, n=n, axis=axis, norm=norm)
 
 
 def fftn(x: ArrayLike, /, s: _Ints = None, axes: _Ints = None, norm: _Norm = "backward") -> Array:
-    """Compute the discrete Fourier transform over axes, on the host."""
+    """Compute the discrete Fourier transform over axes.
+
+    >>> float(nd.fft.fftn(nd.ones((2, 2)))[0, 0].real)
+    4.0
+    """
     return _transform("fftn", x, s=s, axes=axes, norm=norm)
 
 
 def ifftn(x: ArrayLike, /, s: _Ints = None, axes: _Ints = None, norm: _Norm = "backward") -> Array:
-    """Compute the inverse of ``fftn``, on the host."""
+    """Compute the inverse of ``fftn``.
+
+    >>> float(nd.fft.ifftn(nd.ones((2, 2)))[0, 0].real)
+    1.0
+    """
     return _transform("ifftn", x, s=s, axes=axes, norm=norm)
 
 
 def rfftn(x: ArrayLike, /, s: _Ints = None, axes: _Ints = None, norm: _Norm = "backward") -> Array:
-    """Compute the transform of real input over axes, halving the last, on the host."""
+    """Compute the transform of real input over axes, halving the last.
+
+    >>> nd.fft.rfftn(nd.ones((2, 8))).shape
+    (2, 5)
+    """
     return _transform("rfftn", x, s=s, axes=axes, norm=norm)
 
 
 def irfftn(x: ArrayLike, /, s: _Ints = None, axes: _Ints = None, norm: _Norm = "backward") -> Array:
-    """Compute the inverse of ``rfftn``, on the host."""
+    """Compute the inverse of ``rfftn``.
+
+    >>> nd.fft.irfftn(nd.ones((2, 2))).tolist()
+    [[1.0, 0.0], [0.0, 0.0]]
+    """
     return _transform("irfftn", x, s=s, axes=axes, norm=norm)
 
 

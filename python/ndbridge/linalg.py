@@ -1,9 +1,8 @@
 """The standard's linear algebra.
 
-Products, norms, ``trace``, ``diagonal`` and ``cross`` run on the device. Decompositions, and what
-is built on them, run on the host in NumPy's LAPACK. They keep dtype and device, and count as
-implicit transfers. On cpu LAPACK reads the array's own memory, and the guard lets ``cholesky``,
-``det``, ``inv``, ``slogdet`` and ``solve`` pass.
+Products, norms, ``trace``, ``diagonal``, ``cross``, ``cholesky``, ``det``, ``inv``, ``slogdet`` and
+``solve`` run on the device; on cpu, the last five are NumPy's LAPACK on the array's own memory. The
+other decompositions run on the host. They keep dtype and device, and count as implicit transfers.
 """
 
 from __future__ import annotations
@@ -19,11 +18,11 @@ from ._api import statistics
 from ._api.creation import eye
 from ._api.manipulation import broadcast_to, moveaxis, stack, unstack
 from ._api.products import matmul, matrix_transpose, tensordot, vecdot
-from ._array import Array, coerce, core
+from ._array import Array, baseclass, coerce, coerce_all, core
 from ._array.promotion import result_type
 from ._array.reductions import reduce
 from ._host.routines import on_host
-from ._runtime.core import ArrayLike, Axes
+from ._runtime.core import ArrayLike, Axes, as_scalar
 from ._runtime.dtypes import DTypeLike
 
 __all__ = [
@@ -156,13 +155,24 @@ def matrix_norm(
     return norm[..., None, None] if keepdims else norm
 
 
-# On the host
+# Decompositions, and what is built on them
 
-_NATIVE_TO_CPU = ("cholesky", "det", "inv", "slogdet", "solve")
+_ON_EVERY_DEVICE = ("cholesky", "det", "inv", "slogdet", "solve")
 
 
-def _lapack(name: str, *arrays: ArrayLike, **options: Any) -> Any:
-    function, native = getattr(np.linalg, name), name in _NATIVE_TO_CPU
+def _on_device(name: str, a: Array, *others: Array, upper: bool = False) -> Any:
+    if a.ndim < 2 or a.shape[-1] != a.shape[-2]:
+        raise LinAlgError(f"{name}: the last two axes must be square, and the shape is {a.shape}")
+    if upper:
+        return baseclass.cholesky(a.mT).mT.copy()
+    result = getattr(baseclass, name)(a, *others)
+    return tuple(map(as_scalar, result)) if name == "slogdet" else as_scalar(result)
+
+
+def _lapack(name: str, *given: ArrayLike, **options: Any) -> Any:
+    function, native, arrays = getattr(np.linalg, name), name in _ON_EVERY_DEVICE, coerce_all(given)
+    if native and arrays[0].device.id != "cpu":
+        return _on_device(name, *arrays, **options)
     return on_host(f"linalg.{name}", function, *arrays, native_to_cpu=native, **options)
 
 
@@ -175,12 +185,20 @@ def _complex(x: Array) -> Array:
 
 
 def cholesky(x: ArrayLike, /, *, upper: bool = False) -> Array:
-    """Factor each positive-definite matrix into a triangle and its adjoint, on the host."""
+    """Factor each positive-definite matrix into a triangle and its adjoint.
+
+    >>> nd.linalg.cholesky(nd.asarray([[4, 2], [2, 2]])).tolist()
+    [[2.0, 0.0], [1.0, 1.0]]
+    """
     return _array("cholesky", x, upper=upper)
 
 
 def det(x: ArrayLike, /) -> Array:
-    """Compute the determinant of each matrix, on the host."""
+    """Compute the determinant of each matrix.
+
+    >>> round(float(nd.linalg.det(nd.asarray([[1, 2], [4, 4]]))))
+    -4
+    """
     return _array("det", x)
 
 
@@ -205,7 +223,11 @@ def eigvalsh(x: ArrayLike, /) -> Array:
 
 
 def inv(x: ArrayLike, /) -> Array:
-    """Invert each matrix, on the host."""
+    """Invert each matrix.
+
+    >>> nd.linalg.inv(nd.asarray([[2, 0], [0, 4]])).tolist()
+    [[0.5, 0.0], [0.0, 0.25]]
+    """
     return _array("inv", x)
 
 
@@ -227,12 +249,20 @@ def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete"] = "reduced") -> 
 
 
 def slogdet(x: ArrayLike, /) -> SlogdetResult:
-    """Compute each determinant's sign and the logarithm of its size, on the host."""
+    """Compute each determinant's sign and the logarithm of its size.
+
+    >>> float(nd.linalg.slogdet(nd.asarray([[1, 2], [4, 4]])).sign)
+    -1.0
+    """
     return SlogdetResult._make(_lapack("slogdet", x))
 
 
 def solve(x1: ArrayLike, x2: ArrayLike, /) -> Array:
-    """Solve ``x1 @ result == x2`` for one vector or for matrices, on the host."""
+    """Solve ``x1 @ result == x2`` for one vector or for matrices.
+
+    >>> nd.linalg.solve(nd.asarray([[1, 2], [4, 4]]), nd.asarray([5, 12])).tolist()
+    [1.0, 2.0]
+    """
     return _array("solve", x1, x2)
 
 

@@ -49,9 +49,10 @@ def test_host_work_keeps_dtype_and_device(module, name, options, cpu, counted):
         moved = counted()
         assert (moved.downloads, moved.uploads) == (0, 0)
         assert_same(got, want, device)
-    assert "on the host" in function.__doc__
+    on_device = module == "fft" or name in ("cholesky", "det", "inv", "slogdet")
+    assert ("on the host" in function.__doc__) != on_device
     with nd.transfer_guard("raise"):
-        if module == "fft" or name in ("cholesky", "det", "inv", "slogdet"):
+        if on_device:
             function(a, **options)
         else:
             with pytest.raises(nd.TransferError, match=f"{module}.{name} "):

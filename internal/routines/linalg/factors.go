@@ -149,12 +149,12 @@ func solve(factors, pivots, b *array.Array, t array.DType, triangles ...Triangle
 	return x.OrFail(err)
 }
 
-// signedDiagonal returns the numbers whose product is the determinant.
-func signedDiagonal(a *array.Array, t array.DType) *array.Array {
+func logDet(a *array.Array, t array.DType) (sign, logarithm *array.Array) {
 	factors, pivots := factorLU(a, t)
 	if factors.Err() != nil {
-		return factors
+		return factors, factors
 	}
 	diagonal := factors.Diagonal(0)
-	return array.Where(pivots.NotEqual(a.Iota(side(a))), diagonal.Negative(), diagonal)
+	signs := array.Where(pivots.NotEqual(a.Iota(side(a))), diagonal.Negative(), diagonal).Sign()
+	return signs.Prod(-1).Add(0), diagonal.Abs().Log().Sum(-1) // adding makes a zero positive
 }

@@ -79,7 +79,8 @@ func Inv(a *array.Array) *array.Array {
 func Det(a *array.Array) *array.Array {
 	return a.Compose("det", func(a *array.Array) *array.Array {
 		t := floatingType(a)
-		return signedDiagonal(a, t).Prod(-1).Add(0).As(t) // adding makes a zero positive
+		sign, logarithm := logDet(a, t)
+		return sign.Multiply(logarithm.Exp()).As(t) // as in NumPy, only the result can overflow
 	})
 }
 
@@ -88,8 +89,7 @@ func Det(a *array.Array) *array.Array {
 func LogDet(a *array.Array) (sign, logarithm *array.Array) {
 	return pair(array.ComposeMany("slogdet", []*array.Array{a}, func(in []*array.Array) []*array.Array {
 		t := floatingType(in...)
-		diagonal := signedDiagonal(in[0], t)
-		sign, logarithm := diagonal.Sign().Prod(-1).Add(0), diagonal.Abs().Log().Sum(-1)
+		sign, logarithm := logDet(in[0], t)
 		if !t.Is(dtype.Complex) {
 			logarithm = logarithm.As(t)
 		}

@@ -45,9 +45,9 @@ def _obstacle(module: Any, owner: str, name: str) -> str:
     """Return why something cannot be called, or nothing."""
     holder = getattr(module, owner, None) if owner else module
     if isinstance(holder, type) and issubclass(holder, nd.go.GoError):
-        if not module._library.types[holder._number].get("has_objects"):
-            return "an error that is a number or a string has no methods in Python"
-        holder = module._library.object_class(holder._number)  # whose methods its instances have
+        library, number = module._library, holder._number  # its instances have these methods
+        has_objects = library.types[number].get("has_objects")
+        holder = library.object_class(number) if has_objects else library.value_class(number)
     binding = getattr(getattr(holder, name, None), "_binding", None)
     if binding is None:
         return "it is missing"

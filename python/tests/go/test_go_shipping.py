@@ -53,6 +53,11 @@ try:
     url.Parse("%zz")
 except url.Error as error:
     assert assert_type(error.Op, str) in assert_type(error.Error(), str)
+try:
+    png.Decode(io.BytesIO(b"not a picture"))
+except png.FormatError as wrong:
+    assert assert_type(wrong.value, str) in wrong.Error()
+assert isinstance(cov, mat.Matrix)
 
 box = zoo.Box(Size={"X": 1}, Y=2)
 box.Size = zoo.Point(X=1)

@@ -187,6 +187,8 @@ class _Stub:
             body.append(f"_library: _t.ClassVar[{ANY}]")
         if "__signature__" in vars(cls):
             body.append(f"__signature__: _t.ClassVar[{ANY}]")
+        if t.get("is_error") and t["kind"] in ("number", "string"):
+            body.append(f"value: {self._annotate.returned(number)}")
         body += self._constructor(number, fields)
         for field in fields:
             body += self._field(field, vars(cls)[field["name"]].__doc__, not t.get("is_error"))
@@ -201,7 +203,8 @@ class _Stub:
             body += self._function([call], None, "self")
         body += declare_protocols(cls, self._types, t, self._annotate)
         self._members = set()
-        return _block(f"class {name}({bases})", body)
+        checkable = ["@_t.runtime_checkable"] * (bases == "_t.Protocol")
+        return checkable + _block(f"class {name}({bases})", body)
 
     def _constructor(self, number: int, fields: list[Attribute]) -> list[str]:
         t = self._types[number]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import statistics
 from pathlib import Path
 
 from .harness import OURS, Report
@@ -41,4 +42,25 @@ def draw(report: Report, device: str, path: Path) -> None:
         panel.invert_yaxis()
         panel.tick_params(length=0)
         panel.spines[:].set_visible(False)
+    figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)
+
+
+def draw_ratios(ratios: dict[str, dict[str, float]], title: str, path: Path) -> None:
+    """Draw one panel for each peer, of its time over ours for each program."""
+    ratios = {peer: programs for peer, programs in ratios.items() if programs}
+    importlib.import_module("matplotlib").rcParams.update({"svg.fonttype": "none", "font.size": 7})
+    size = (9, 0.3 + 2.8 * len(ratios))
+    figure = importlib.import_module("matplotlib.figure").Figure(size, layout="constrained")
+    figure.suptitle(f"{title}; above 1, ndbridge is faster", color=_TEXT_COLOR, fontsize=10)
+    for position, (peer, programs) in enumerate(ratios.items(), 1):
+        names = sorted(programs, key=programs.__getitem__)
+        colors = [_COLORS[OURS] if programs[name] >= 1 else _PEER_COLOR for name in names]
+        panel = figure.add_subplot(len(ratios), 1, position)
+        panel.bar(names, [programs[name] - 1 for name in names], bottom=1, color=colors)
+        mean = statistics.geometric_mean(programs.values())
+        panel.set_title(f"Against {peer}: geometric mean {mean:.2f}", loc="left", fontsize=9)
+        panel.set(yscale="log", xmargin=0.01)
+        panel.yaxis.set_major_formatter("{x:g}")
+        panel.tick_params("x", rotation=90, length=0)
+        panel.spines[["top", "right", "bottom"]].set_visible(False)
     figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)

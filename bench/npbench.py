@@ -26,6 +26,7 @@ import numpy as np
 import ndbridge as nd
 import ndbridge.numpy
 
+from .chart import draw_ratios
 from .harness import OURS, in_turn, spell
 from .peers import NDBRIDGE, NUMPY, Library, gpu_peers, to_host
 
@@ -167,8 +168,12 @@ def measure(name: str, libraries: list[Library], options: argparse.Namespace) ->
     return row
 
 
+def ratios_to(rows: list[Row], peer: str) -> dict[str, float]:
+    return {row.program: ratio for row in rows if (ratio := row.ratio(peer))}
+
+
 def summarise(rows: list[Row], peer: str) -> str:
-    ratios = {row.program: ratio for row in rows if (ratio := row.ratio(peer))}
+    ratios = ratios_to(rows, peer)
     if not ratios:
         return f"Against {peer}: no program ran on both."
     worst = min(ratios, key=ratios.__getitem__)
@@ -188,6 +193,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--limit", type=float, default=120, help="seconds for a first run")
     parser.add_argument("--cpu-time", action="store_true", help="count CPU time, not wall time")
     parser.add_argument("--json", type=Path, help="also write the medians here")
+    parser.add_argument("--chart", type=Path, help="also draw the ratios here")
     options = parser.parse_args()
     available = sorted(path.stem for path in options.checkout.glob("bench_info/*.json"))
     if not available:
@@ -215,6 +221,9 @@ def main() -> None:
             options.json.write_text(json.dumps(saved, default=vars, indent=1))
     for peer in peers:
         print(summarise(rows, peer.name))
+    if options.chart:
+        ratios = {peer.name: ratios_to(rows, peer.name) for peer in peers}
+        draw_ratios(ratios, f"NPBench, preset {options.preset}, on {device.name}", options.chart)
     if failed := [row.program for row in rows if OURS in row.failures]:
         raise SystemExit(f"ndbridge failed {', '.join(failed)}")
 

@@ -17,7 +17,9 @@ STRESS_SECONDS = float(os.environ.get("NDBRIDGE_STRESS_SECONDS", "600"))
 PATIENCE = 3600 + STRESS_SECONDS if STRESS else 150
 
 _CALL = """
-import importlib, inspect, os, pickle, sys
+import importlib, inspect, os, pickle, signal, sys
+# A shell's background job starts with Ctrl-C ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 sys.path[:0] = sys.argv[1].split(os.pathsep)
 function = inspect.unwrap(getattr(importlib.import_module(sys.argv[2]), sys.argv[3]))
 function(**pickle.loads(bytes.fromhex(sys.argv[4])))

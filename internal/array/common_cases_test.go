@@ -12,7 +12,7 @@ import (
 func describeWhole(a *Array) string {
 	defer a.Release()
 	data := make([]byte, a.bytes())
-	return fmt.Sprint(a, a.Strides(), a.ReadInto(data), data)
+	return fmt.Sprintf("%v %v %v %x", a, a.Strides(), a.ReadInto(data), data)
 }
 
 func TestCommonCasesGiveWhatTheGeneralCodeDoes(t *testing.T) {
@@ -24,7 +24,7 @@ func TestCommonCasesGiveWhatTheGeneralCodeDoes(t *testing.T) {
 		operands := []any{
 			m, m.Flip(), m.Transpose(), m.Index(1, 1), m.Index(0), 0, 3, -1, 200, int64(math.MinInt64), 0.5, math.Inf(1), true,
 		}
-		for o := range op.Op(op.Count) {
+		for o := range op.Count {
 			for _, first := range operands {
 				for _, second := range operands {
 					given := []any{first, second}[:min(o.Row().Arity, 2)]

@@ -198,21 +198,13 @@ func TestABufferIsNotCopiedOntoItself(t *testing.T) {
 	}
 }
 
-// secondFinishFails is a backend whose second wait fails.
-type secondFinishFails struct {
-	backend.Backend
-	waits int
-}
+// finishFails is a backend whose waits fail.
+type finishFails struct{ backend.Backend }
 
-func (b *secondFinishFails) Finish() error {
-	if b.waits++; b.waits == 2 {
-		return errs.ErrDriver
-	}
-	return nil
-}
+func (finishFails) Finish() error { return errs.ErrDriver }
 
 func TestAFailedExportLendsNothing(t *testing.T) {
-	r := newRig(t, func(b *backendtest.Rigged) { b.Backend = &secondFinishFails{Backend: b.Backend} })
+	r := newRig(t, func(b *backendtest.Rigged) { b.Backend = finishFails{b.Backend} })
 	returned := false
 	a := r.borrow([]int64{1}, Loan{Return: func() { returned = true }})
 	_, err := a.Export()

@@ -67,9 +67,7 @@ func (e *Engine) newExpr(code kernel.Code, t dtype.DType, result *layout.Layout)
 		x.dims = make([]int, need)
 	}
 	x.Layout.Shape, x.Layout.Offset = x.dims[:rank:rank], result.Offset
-	for axis, extent := range result.Shape {
-		x.dims[axis] = extent
-	}
+	copy(x.dims, result.Shape)
 	x.Layout.Strides, _ = x.broadcast(1, result)
 	return x
 }

@@ -20,7 +20,7 @@ type storage struct {
 	// sharers counts the outside parties that can see the memory. While there
 	// are any, the storage has no pending readers.
 	sharers atomic.Int32
-	// writes counts the passes through the write barrier.
+	// writes counts the calls of noteWrite, which every write must make.
 	writes atomic.Int64
 	// readOnly stops views from being made writable.
 	readOnly    atomic.Bool

@@ -23,7 +23,7 @@ func (a *Array) Window(writing bool) unsafe.Pointer {
 		if s.readers != nil || !a.Writable() {
 			return nil
 		}
-		s.writes.Add(1)
+		s.noteWrite()
 	}
 	return unsafe.Add(s.memory.Host, a.Offset*a.Type.Size())
 }

@@ -233,6 +233,15 @@ def test_checked_indices_are_not_checked_again(device, counted):
     assert_same(a[indices[6:]], x[host[6:]])
 
 
+def test_a_write_of_one_element_is_seen_by_the_next_selection(device):
+    a, indices, mask = nd.arange(200), nd.arange(200), nd.zeros(200, nd.bool)
+    nd.evaluate(a[indices], a[mask])
+    indices[5], mask[7] = 200, True
+    assert a[mask].tolist() == [7]
+    with pytest.raises(IndexError, match="index 200 is out of bounds"):
+        a[indices]
+
+
 def test_a_mask_is_counted_once_until_it_is_written(device, counted):
     a, b, _ = inputs(LARGE)
     x, y = a.numpy(), b.numpy()

@@ -19,7 +19,7 @@ func isSynchronizedWithin(of reflect.Type, wrappers int) bool {
 	if of.Kind() != reflect.Struct || of == reflect.TypeFor[cursor]() { // which takes its object's turn
 		return false
 	}
-	var locks, signals, exposesMap bool
+	var locks, signals, waits, exposesMap, exposesData bool
 	for field := range of.Fields() {
 		t := field.Type
 		if t.Kind() == reflect.Pointer {
@@ -34,9 +34,18 @@ func isSynchronizedWithin(of reflect.Type, wrappers int) bool {
 			locks = locks || of.NumField() == 1 && wrappers > 0 && isSynchronizedWithin(t, wrappers-1)
 		}
 		// Python reads a field without the type's own lock.
-		exposesMap = exposesMap || field.IsExported() && holdsMap(field.Type, map[reflect.Type]bool{})
+		if field.IsExported() && holdsMap(field.Type, map[reflect.Type]bool{}) {
+			exposesMap, exposesData = true, exposesData || !isSetting(field.Type)
+		}
+		waits = waits || t.Kind() == reflect.Chan || idOf(t) == "sync.WaitGroup"
 	}
-	return locks && !exposesMap || signals && !holdsMap(of, map[reflect.Type]bool{})
+	return locks && (!exposesMap || waits && !exposesData) || signals && !holdsMap(of, map[reflect.Type]bool{})
+}
+
+// isSetting recognizes the fields of such as http.Server, whose Close must get past
+// its Serve: a table of functions, or a pointer to options.
+func isSetting(of reflect.Type) bool {
+	return of.Kind() == reflect.Pointer || of.Kind() == reflect.Map && of.Elem().Kind() == reflect.Func
 }
 
 func isPrimitive(of reflect.Type) bool {

@@ -213,8 +213,9 @@ def test_a_callback_may_use_its_object(m):
     assert tally.Count(0) == 3
 
 
-def test_an_object_with_its_own_lock_takes_no_turns(m):
-    gate = m.NewGate()
+@pytest.mark.parametrize("maker", ["NewGate", "NewServer"])
+def test_an_object_with_its_own_lock_takes_no_turns(m, maker):
+    gate = getattr(m, maker)()
     waiter = threading.Thread(target=gate.Wait)
     waiter.start()
     time.sleep(0.05)

@@ -96,6 +96,22 @@ func (g *Gate) Open() {
 	close(g.opened)
 }
 
+// Server has the shape of net/http's.
+type Server struct {
+	Handlers map[string]func()
+	Options  *Tally
+	mu       sync.Mutex
+	opened   chan struct{}
+}
+
+func NewServer() *Server { return &Server{opened: make(chan struct{})} }
+func (s *Server) Wait()  { <-s.opened }
+func (s *Server) Open() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	close(s.opened)
+}
+
 // Store keeps what it is given.
 type Store struct {
 	data  []float64

@@ -33,7 +33,7 @@ test-python: driver
 	$(PYTEST) --timeout=300 --numprocesses=auto --maxprocesses=8 --dist=worksteal
 
 # The kernels in their GPU forms and with no fp64, on Mesa's software device.
-RUSTICL_GO := Backend|OpenCL|RandomGeometry|(Scan|Sort|MatMul)Shapes|ScatterLastWins
+RUSTICL_GO := Backend|OpenCL|RandomGeometry|(Scan|Sort|RadixSort|MaskAndTally|MatMul)Shapes|ScatterLastWins
 RUSTICL_PYTHON := test_kernel.py api/test_elementwise.py api/test_functions.py \
 	array/test_differential.py array/test_fusion.py array/test_indexing.py array/test_range.py \
 	numpy/test_numpy_einsum.py numpy/test_numpy_functions.py numpy/test_numpy_ufuncs.py routines

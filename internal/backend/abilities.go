@@ -27,6 +27,8 @@ type (
 	Transformer interface{ FFT(FFT) error }
 	// Randomizer draws random bits.
 	Randomizer interface{ RandomWords(RandomWords) error }
+	// Tallier counts integers.
+	Tallier interface{ Tally(Tally) error }
 	// Multiplier has a faster matrix product than a program gives.
 	Multiplier interface{ MatMul(MatMul) error }
 )
@@ -101,6 +103,9 @@ func (r FFT) Run(b Backend) error { return require(b, Transformer.FFT, r) }
 
 // Run needs a Randomizer.
 func (r RandomWords) Run(b Backend) error { return require(b, Randomizer.RandomWords, r) }
+
+// Run needs a Tallier.
+func (r Tally) Run(b Backend) error { return require(b, Tallier.Tally, r) }
 
 // Run uses a Multiplier, or else sums products over (Batch, M, N, K) in a program.
 func (r MatMul) Run(b Backend) error {

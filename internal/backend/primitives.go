@@ -69,6 +69,15 @@ type Compact struct {
 	Length, Count int
 }
 
+// Tally counts, as int64, how often each integer below Bins occurs among Count
+// values, which it reads as unsigned. It passes over any others.
+type Tally struct {
+	Scratch
+	Type        dtype.DType // an integer
+	Out, In     Dense
+	Count, Bins int
+}
+
 // MatMul computes Out (Batch, M, N) as the product of A (Batch, M, K) and
 // B (Batch, K, N), each with three strides.
 type MatMul struct {

@@ -55,6 +55,7 @@ func RunPrimitives(t *testing.T, b backend.Backend) {
 	r.run("Factorize", testFactorize)
 	r.run("FFT", testFFT)
 	r.run("RandomWords", testRandomWords)
+	r.run("Tally", testTally)
 	if _, has := backend.As[backend.Compactor](b); has {
 		r.run("Compact", testCompact)
 	}

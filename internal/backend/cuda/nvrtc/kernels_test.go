@@ -151,5 +151,9 @@ func TestEveryAlgorithmCompiles(t *testing.T) {
 	d.must(a.FFT(backend.FFT{Scratch: scratch, Type: dtype.Complex128, Outer: 1, Length: 8, Inner: 1}))
 	d.must(a.LU(backend.LU{Type: dtype.Complex64, Batch: 1, N: 100}))
 	d.must(a.Cholesky(backend.Cholesky{Type: dtype.Float64, Batch: 1, N: 100}))
+	d.must(a.Sort(backend.Sort{Scratch: scratch, Type: dtype.Float32, Rows: 1, Length: 1 << 22, Positions: true}))
+	d.must(a.Tally(backend.Tally{Type: dtype.Int64, Count: 1000, Bins: 10}))
+	_, err := a.Compact(backend.Compact{Scratch: scratch, Length: 1000, Count: 9}, func([]byte, backend.Memory, int) error { return nil })
+	d.must(err)
 	d.must(a.RandomWords(backend.RandomWords{Count: 1000}))
 }

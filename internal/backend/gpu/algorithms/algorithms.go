@@ -1,5 +1,5 @@
 // Package algorithms runs the work that a kernel program cannot express (scan,
-// sort, search, scatter and matrix product) on an OpenCL device.
+// sort, search, scatter, compact, tally and matrix product) on a GPU's driver.
 //
 // Each algorithm has plain kernels, whose work-items never meet, and which run
 // on any device. Where it pays there are also tiled ones, in the *_tiles.cl
@@ -69,7 +69,7 @@ func (a *Algorithms) program(v variant, write func() source) (*program, error) {
 	tuned, tiledKernels := src.vectorized, []string(nil)
 	if a.limits.GPU {
 		tuned = ""
-		if a.limits.MaxGroup >= groupSize && a.limits.LocalBytes >= localBytes {
+		if a.hasRoomForTiles() {
 			tuned, tiledKernels = src.tiled, src.tiledKernels
 		}
 	}
@@ -81,6 +81,10 @@ func (a *Algorithms) program(v variant, write func() source) (*program, error) {
 		a.programs[v] = p
 	}
 	return p, err
+}
+
+func (a *Algorithms) hasRoomForTiles() bool {
+	return a.limits.GPU && a.limits.MaxGroup >= groupSize && a.limits.LocalBytes >= localBytes
 }
 
 func (a *Algorithms) build(plain, tuned string, tiledKernels []string) (*program, error) {

@@ -60,6 +60,7 @@ func runAll(a *algorithms.Algorithms, p *paper, t dtype.DType, n int) []error {
 		a.Search(backend.Search{Type: t, Length: n, Count: n}),
 		a.Scatter(backend.Scatter{Scratch: scratch, Type: t, Out: backend.Memory{Bytes: n * t.Size()}, Count: n}),
 		a.MatMul(backend.MatMul{Scratch: scratch, Type: t, A: operand, B: operand, Batch: 1, M: n%200 + 1, N: 100, K: n}),
+		a.Tally(backend.Tally{Type: dtype.Int64, Count: n, Bins: 100}),
 	}
 }
 
@@ -67,7 +68,10 @@ func TestEveryFailureIsReportedAndLeaksNothing(t *testing.T) {
 	for name, profile := range profiles {
 		for failing := 1; ; failing++ {
 			p := &paper{limits: profile.limits, stepsLeft: failing}
-			err := errors.Join(runAll(algorithms.New(p), p, dtype.Float32, 100_099)...)
+			a, scratch := algorithms.New(p), backend.Scratch{Pool: p}
+			_, err := a.Compact(backend.Compact{Scratch: scratch, Length: 1 << 20, Count: 9}, func([]byte, backend.Memory, int) error { return p.step() })
+			err = errors.Join(append(runAll(a, p, dtype.Float32, 100_099), err,
+				a.Sort(backend.Sort{Scratch: scratch, Type: dtype.Float32, Rows: 1, Length: 1 << 20, Positions: true}))...)
 			if failed := p.stepsLeft <= 0; errors.Is(err, errStep) != failed || p.liveBlocks != 0 {
 				t.Fatalf("%s, step %d: error %v, and %d live blocks", name, failing, err, p.liveBlocks)
 			}

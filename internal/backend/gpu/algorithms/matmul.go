@@ -142,7 +142,7 @@ func productSource(t dtype.DType) source {
 	src := source{
 		defines: map[string]any{
 			"T": clmath.Type(t), "COMPLEX": t.Is(dtype.Complex), "FLOATING": t.Is(dtype.Float),
-			"QUAD_VECTOR": vector(4 * t.Size() / part.Size()), "STRIP_VECTOR": vector(stripParts),
+			"QUAD_VECTOR": vector(4 * t.Size() / part.Size()), "PART_VECTOR": vector(16 / part.Size()), "STRIP_VECTOR": vector(stripParts),
 			"STRIP_ROWS": stripRows, "STRIP_COLUMNS": stripColumns(t),
 		},
 		plain: matmulSource, tiled: matmulQuadsSource, vectorized: matmulStripsSource,

@@ -1,8 +1,18 @@
 // The tiled product moves elements four at a time: as one vector where they
 // are adjacent and aligned, and else one by one.
 
+// Local memory holds a quad as PARTS of 16 bytes, the widest load, and keeps like
+// parts together so that neighbours use different banks.
+#define PARTS (SIZE / 4)
+
+typedef union {
+  PART_VECTOR whole;
+  T at[4 / PARTS];
+} Part;
+
 typedef union {
   QUAD_VECTOR whole;
+  PART_VECTOR part[PARTS];
   T at[4];
 } Quad;
 
@@ -36,4 +46,5 @@ void write_quad(__global T *to, Quad quad, long count) {
 // A panel is the REACH patches of a factor that local memory holds. Its lines
 // are padded, so that neighbours who write across them use different banks.
 #define REACH (SIDE / PATCH)
-#define LINE (SIDE / 4 + 1)
+#define LINE (PARTS * SIDE / 4 + 1)
+#define PART(quad, number) ((number) * SIDE / 4 + (quad))

@@ -3,7 +3,7 @@
 // registers. Its share of the next panels waits in registers too while it works
 // on these, which is faster than a second pair of panels in local memory.
 TILED_KERNEL void MULTIPLY_TILES(LAUNCH, PRODUCT_PARAMETERS) {
-  __local Quad panels[2][DEPTH][LINE];
+  __local Part panels[2][DEPTH][LINE];
   Block block = BLOCK(group(), SIDE, SIDE);
   OPEN_BLOCK(block, 0);
   int me = get_local_id(0);
@@ -20,8 +20,9 @@ TILED_KERNEL void MULTIPLY_TILES(LAUNCH, PRODUCT_PARAMETERS) {
   __global const T *from = (factor ? b : a) + side * side_stride + k * depth_stride;
   bool vector = step == 1 && (deep ? side_stride : depth_stride) % 4 == 0 && is_aligned(from);
 
-  // Any 32 neighbours take 4 by 8 squares, and so read few distinct quads.
-  int y = me / 64 * 4 + me / 8 % 4, x = me / 32 % 2 * 8 + me % 8;
+  // Any 32 neighbours take 4 by 8 squares, and so read few distinct quads. Pairs
+  // of them share their reads of each panel, which the hardware then merges.
+  int y = me / 64 * 4 + me / 16 % 2 * 2 + me % 2, x = me / 32 % 2 * 8 + me / 2 % 8;
   Quad sums[4 * REACH][REACH], next[REACH];
   UNROLL for (int i = 0; i < 4 * REACH; i++)
     UNROLL for (int j = 0; j < REACH; j++) sums[i][j].whole = 0;
@@ -41,13 +42,18 @@ TILED_KERNEL void MULTIPLY_TILES(LAUNCH, PRODUCT_PARAMETERS) {
       for (int term = 0; term < DEPTH; term++) {
         Quad of_a[REACH], of_b[REACH];
         UNROLL for (int r = 0; r < REACH; r++) {
-          of_a[r].whole = panels[0][term][r * PATCH / 4 + y].whole;
-          of_b[r].whole = panels[1][term][r * PATCH / 4 + x].whole;
+          UNROLL for (int p = 0; p < PARTS; p++) {
+            of_a[r].part[p] = panels[0][term][PART(r * PATCH / 4 + y, p)].whole;
+            of_b[r].part[p] = panels[1][term][PART(r * PATCH / 4 + x, p)].whole;
+          }
         }
+        // To and fro, so that each product shares an operand with the one before.
         UNROLL for (int i = 0; i < 4 * REACH; i++) {
-          UNROLL for (int j = 0; j < 4 * REACH; j++)
+          UNROLL for (int turn = 0; turn < 4 * REACH; turn++) {
+            int j = i % 2 ? 4 * REACH - 1 - turn : turn;
             sums[i][j / 4].at[j % 4] = multiply_add(of_a[i / 4].at[i % 4], of_b[j / 4].at[j % 4],
                                                     sums[i][j / 4].at[j % 4]);
+          }
         }
       }
     }
@@ -56,9 +62,10 @@ TILED_KERNEL void MULTIPLY_TILES(LAUNCH, PRODUCT_PARAMETERS) {
     UNROLL for (int r = 0; r < REACH; r++) {
       int quad = (r * PATCH + side) / 4;
       if (deep) {
-        UNROLL for (int i = 0; i < 4; i++) panels[factor][k + i][quad].at[side % 4] = next[r].at[i];
+        UNROLL for (int i = 0; i < 4; i++)
+          panels[factor][k + i][PART(quad, side % 4 * PARTS / 4)].at[side % (4 / PARTS)] = next[r].at[i];
       } else {
-        panels[factor][k][quad].whole = next[r].whole;
+        UNROLL for (int p = 0; p < PARTS; p++) panels[factor][k][PART(quad, p)].whole = next[r].part[p];
       }
     }
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -17,7 +17,7 @@ import (
 	"ndbridge/internal/kernel"
 )
 
-var tunedKernel = regexp.MustCompile(`(scan|sort|merge|multiply)_(tiles|strips)`)
+var tunedKernel = regexp.MustCompile(`(scan|sort|merge|multiply|tally|spread)_(tiles|strips)`)
 
 // fussy is a device that refuses the tuned kernels at one stage.
 type fussy struct {
@@ -70,7 +70,7 @@ func (e refusedEntry) Enqueue(_, _ []int, _ ...[]byte) error {
 }
 
 func TestPlainKernelsStandInForRefusedOnes(t *testing.T) {
-	for name, tuned := range map[string]int{"gpu": 3, "cpu": 1} {
+	for name, tuned := range map[string]int{"gpu": 4, "cpu": 1} {
 		for _, stage := range []string{"build", "entry", "launch"} {
 			p := &paper{limits: profiles[name].limits}
 			f := &fussy{Target: p, stage: stage}
@@ -83,6 +83,20 @@ func TestPlainKernelsStandInForRefusedOnes(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestMergingStandsInForARefusedRadixSort(t *testing.T) {
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
+		as := profiles["gpu"]
+		as.Target = d
+		f := &fussy{Target: &as, stage: "build"}
+		r := newRig(t, d, f, backendtest.NewCheckedAllocator(t, d))
+		values := generate(1<<15, func() int8 { return int8(r.random.Uint32()) })
+		// The radix sort is refused for values and for positions, and then the tiled merge.
+		if checkRows(r, dtype.Int8, values, len(values), false); f.refusals != 3 {
+			t.Errorf("%d refusals, want 3", f.refusals)
+		}
+	})
 }
 
 func TestAProductIsRightAfterARefusal(t *testing.T) {
@@ -135,7 +149,9 @@ func TestLaunchesAreBounded(t *testing.T) {
 	check("multiply_tiles", 1<<39, multiply(1<<13, 1<<13, 1<<13))
 	check("multiply_tiles", 1<<44/2, multiply(1<<12, 1<<12, 1<<20)) // a unit takes two of the deepest tiles
 	check("multiply_elements", moves, multiply(1, 1<<15, 1<<15))
-	check("sort_tiles", moves, a.Sort(backend.Sort{Scratch: scratch, Type: dtype.Float32, Rows: 1, Length: n}))
+	check("sort_tiles", moves, a.Sort(backend.Sort{Scratch: scratch, Type: dtype.Float32, Rows: n >> 16, Length: 1 << 16}))
+	check("spread_tiles", 4*moves, a.Sort(backend.Sort{Scratch: scratch, Type: dtype.Float32, Rows: 1, Length: n}))
+	check("tally_tiles", moves, a.Tally(backend.Tally{Type: dtype.Int64, Count: n, Bins: 100}))
 	check("search", 30*n*codegen.MemorySteps, a.Search(backend.Search{Type: dtype.Float32, Length: n, Count: n}))
 	check("scatter", moves, a.Scatter(backend.Scatter{Type: dtype.Float32, Count: n, Distinct: true}))
 	for name, inner := range map[string]int{"scan_tiles": 1, "scan_columns": 1 << 16} {

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"ndbridge/internal/backend"
@@ -76,37 +77,110 @@ func TestSortShapes(t *testing.T) {
 	})
 }
 
+// Rows this long are sorted by radix. Special values must keep their bits, and
+// those that compare equal their order.
+func TestRadixSortShapes(t *testing.T) {
+	eachProfile(t, func(r *rig) {
+		if strings.HasSuffix(r.Name(), "/cpu") || strings.HasSuffix(r.Name(), "/cramped_gpu") && !stress {
+			r.Skip("this device merges")
+		}
+		checkRadix(r, dtype.Int8, 2, 1<<15+5, func() int8 { return int8(r.random.Uint32()) })
+		if testing.Short() {
+			return
+		}
+		special := []float32{0, float32(math.Copysign(0, -1)), float32(math.NaN()), -float32(math.NaN()), float32(math.Inf(-1))}
+		checkRadix(r, dtype.Float32, 1, 1<<19+3, func() float32 {
+			if i := r.random.IntN(30); i < len(special) {
+				return special[i]
+			}
+			return float32(r.random.NormFloat64())
+		})
+		if stress {
+			checkRadix(r, dtype.Uint16, 5, 23*256*24, func() uint16 { return uint16(r.random.Uint32()) })
+			checkRadix(r, dtype.Int64, 1, 13_000_001, func() int64 { return r.random.Int64() >> r.random.IntN(64) * -3 })
+		}
+	})
+}
+
+func checkRadix[T int8 | uint16 | float32 | int64](r *rig, t dtype.DType, rows, length int, next func() T) {
+	values := generate(rows*length, next)
+	for _, descending := range []bool{false, true} {
+		checkRows(r, t, values, length, descending)
+	}
+}
+
 // checkSort draws many ties, and the extremes, whose keys equal the padding's.
 func checkSort(r *rig, rows, length int, descending bool) {
 	distinct := r.extent(2 * length)
 	values := generate(rows*length, func() int32 {
 		return []int32{math.MinInt32, math.MaxInt32, int32(r.random.IntN(distinct) - distinct/2)}[min(r.random.IntN(9), 2)]
 	})
-	positions, sorted := make([]int64, len(values)), make([]int32, len(values))
+	checkRows(r, dtype.Int32, values, length, descending)
+}
+
+func checkRows[T cmp.Ordered](r *rig, t dtype.DType, values []T, length int, descending bool) {
+	positions, sorted := make([]int64, len(values)), make([]T, len(values))
 	for start := 0; start < len(values); start += length {
 		row, order := values[start:], positions[start:start+length]
 		for i := range order {
 			order[i] = int64(i)
 		}
 		slices.SortFunc(order, func(a, b int64) int {
+			x, y := row[a], row[b]
 			if descending {
-				return cmp.Or(cmp.Compare(row[b], row[a]), cmp.Compare(a, b))
+				x, y = y, x
 			}
-			return cmp.Or(cmp.Compare(row[a], row[b]), cmp.Compare(a, b))
+			if !(x < y || x >= y) { // Compare takes NaN for the least
+				x, y = y, x
+			}
+			return cmp.Or(cmp.Compare(x, y), cmp.Compare(a, b))
 		})
 		for i, position := range order {
 			sorted[start+i] = row[position]
 		}
 	}
 	request := backend.Sort{
-		Scratch: r.scratch, Type: dtype.Int32, Out: output[int32](r, len(values)), In: upload(r, values),
-		Rows: rows, Length: length, Descending: descending,
+		Scratch: r.scratch, Type: t, Out: output[T](r, len(values)), In: upload(r, values),
+		Rows: len(values) / length, Length: length, Descending: descending,
 	}
 	must(r, r.Sort(request))
-	expect(r, request, request.Out, sorted)
-	request.Out, request.Positions = output[int64](r, len(values)), true
+	expect(r, request, request.Out, bytesOf(sorted))
+	request.Out, request.Positions = output[int64](r, len(values)+1), true
+	request.Out.Offset = 1
 	must(r, r.Sort(request))
 	expect(r, request, request.Out, positions)
+}
+
+func TestMaskAndTallyShapes(t *testing.T) {
+	eachProfile(t, func(r *rig) {
+		for _, n := range chosen([]int{1, 17, 4096, 4097, 150_001}, []int{4500}) {
+			odds, bins := r.extent(50), r.extent(10_000)
+			mask := generate(n, func() uint8 { return uint8(r.random.Uint32()) * uint8(r.random.IntN(odds)/max(odds-1, 1)) })
+			var positions []int64
+			for i, flag := range mask {
+				if flag != 0 {
+					positions = append(positions, int64(i))
+				}
+			}
+			list := backend.Compact{Scratch: r.scratch, Mask: upload(r, mask), Length: n, Count: len(positions) + 1}
+			list.Out = output[int64](r, list.Count)
+			count, err := r.Compact(list, r.hardware.Download)
+			if must(r, err); count != len(positions) {
+				r.Fatalf("counted %d of %d, want %d", count, n, len(positions))
+			}
+			expect(r, list, list.Out, append(positions, 0))
+
+			values, counts := generate(n, func() int32 { return int32(r.random.IntN(bins+1) - 1) }), make([]int64, bins)
+			for _, bin := range values {
+				if bin >= 0 {
+					counts[bin]++
+				}
+			}
+			tally := backend.Tally{Type: dtype.Int32, Out: output[int64](r, bins), In: upload(r, values), Count: n, Bins: bins}
+			must(r, r.Tally(tally))
+			expect(r, tally, tally.Out, counts)
+		}
+	})
 }
 
 func TestScatterLastWins(t *testing.T) {

@@ -28,13 +28,21 @@ func sortRun(t dtype.DType) int {
 	return 15
 }
 
-// Sort is a merge sort: it sorts short runs, then merges neighbouring runs
-// until each row is one. Every merge is cut into equal pieces of output, so the
-// work is even whatever the data and the shape.
+// Sort orders long rows on a GPU by radix, and all others by merging.
 func (a *Algorithms) Sort(r backend.Sort) error {
 	if err := checkOrdered("sort", r.Type); err != nil {
 		return err
 	}
+	if a.suitsRadix(r) {
+		return a.radixSort(r)
+	}
+	return a.mergeSort(r)
+}
+
+// mergeSort sorts short runs, then merges neighbouring runs until each row is
+// one. Every merge is cut into equal pieces of output, so the work is even
+// whatever the data and the shape.
+func (a *Algorithms) mergeSort(r backend.Sort) error {
 	run := sortRun(r.Type)
 	return a.run(r.Pool, variant{"sort", r.Type}, func() source {
 		defines := orderDefines(r.Type)

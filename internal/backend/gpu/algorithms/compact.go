@@ -1,0 +1,65 @@
+package algorithms
+
+import (
+	_ "embed" // for the kernels
+	"encoding/binary"
+
+	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/gpu/codegen"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/kernel"
+)
+
+var (
+	//go:embed compact.cl
+	compactSource string
+	//go:embed compact_tiles.cl
+	compactTilesSource string
+)
+
+// Download is a backend's method of that name.
+type Download func(dst []byte, src backend.Memory, at int) error
+
+// Compact counts a mask's true elements, and lists them if it is asked to.
+func (a *Algorithms) Compact(r backend.Compact, download Download) (count int, err error) {
+	err = a.run(r.Pool, variant{"compact", dtype.Bool}, func() source {
+		return source{
+			plain: compactSource,
+			tiled: groupScanSource + compactTilesSource, tiledKernels: []string{"count_true_tiles", "list_true_tiles"},
+		}
+	}, func(j *job) { count = j.compact(r, download) })
+	return count, err
+}
+
+func (j *job) compact(r backend.Compact, download Download) int {
+	suffix, launch, sharers := "", j.tasks, 1
+	if j.tiled {
+		suffix, launch, sharers = "_tiles", j.groups, groupSize
+	}
+	share := min(roundUp(ceilDiv(r.Length, 2*j.saturation()), 16), maxScanSpan)
+	span, size := share*sharers, dtype.Int64.Size()
+	spans := ceilDiv(r.Length, span)
+	j.itemSteps = max(lightSteps, 2*share*codegen.MemorySteps)
+	counts := j.scratch(spans * size)
+	launch("count_true"+suffix, spans, counts, r.Mask, r.Length, span)
+	totals := counts
+	if spans > 1 {
+		if totals = j.scratch(spans * size); j.err == nil {
+			j.err = j.Scan(backend.Scan{
+				Scratch: r.Scratch, Reduction: kernel.Sum, Type: dtype.Int64, Out: totals, In: counts, Outer: 1, Length: spans, Inner: 1,
+			})
+		}
+	}
+	if r.Count > 0 {
+		launch("list_true"+suffix, spans, r.Out, totals, r.Mask, r.Length, span, r.Count)
+	}
+	last := make([]byte, size)
+	if j.err == nil {
+		j.err = download(last, totals.Memory, (spans-1)*size)
+	}
+	count := int(binary.NativeEndian.Uint64(last))
+	if gone := r.Count - count; gone > 0 {
+		j.items("clear_places", gone, backend.Dense{Memory: r.Out.Memory, Offset: r.Out.Offset + count}, gone)
+	}
+	return count
+}

@@ -1,0 +1,101 @@
+package algorithms
+
+import (
+	_ "embed" // for the kernels
+	"math"
+
+	"ndbridge/internal/backend"
+	"ndbridge/internal/dtype"
+)
+
+var (
+	//go:embed group_scan.cl
+	groupScanSource string
+	//go:embed radix_tiles.cl
+	radixTilesSource string
+)
+
+const (
+	// A work-item keeps at most this many elements in its registers.
+	radixLongestRun = 23
+	// The counts of a row are scanned by one group for each digit, so they are few.
+	radixMostSpans = 2048
+)
+
+// suitsRadix reports whether a pass for each byte costs less than the merges would.
+func (a *Algorithms) suitsRadix(r backend.Sort) bool {
+	least := map[int]int{1: 1 << 15, 2: 1 << 17, 4: 1 << 19, 8: 1 << 23}[r.Type.Size()]
+	return a.hasRoomForTiles() && r.Length >= least && r.Length <= math.MaxInt32
+}
+
+// radixRun is how many elements of a tile one work-item takes. It is odd, so that
+// neighbours use different banks of local memory.
+func (a *Algorithms) radixRun(r backend.Sort) int {
+	const tableBytes = 3 << 10
+	element := r.Type.Size() + flag(r.Positions)*dtype.Uint32.Size()
+	return (min((min(a.limits.LocalBytes, 48<<10)-tableBytes)/(groupSize*element), radixLongestRun) - 1) | 1
+}
+
+// radixSort orders the rows by each byte of their keys in turn, from the lowest.
+// A pass counts the bytes in each tile, adds up the counts, and moves the elements.
+func (a *Algorithms) radixSort(r backend.Sort) error {
+	run, name := a.radixRun(r), "radix sort"
+	if r.Positions {
+		name = "radix argsort"
+	}
+	return a.run(r.Pool, variant{name, r.Type}, func() source {
+		defines := orderDefines(r.Type)
+		defines["RUN"], defines["TRACKED"] = run, r.Positions
+		return source{
+			defines: defines, plain: orderSource,
+			tiled: groupScanSource + radixTilesSource, tiledKernels: []string{"count_tiles", "offset_tiles", "spread_tiles"},
+		}
+	}, func(j *job) {
+		if j.tiled {
+			j.radixPasses(r, run)
+		} else {
+			j.err = a.mergeSort(r)
+		}
+	})
+}
+
+func (j *job) radixPasses(r backend.Sort, run int) {
+	passes, tiles := r.Type.Size(), ceilDiv(r.Length, groupSize*run)
+	span := ceilDiv(tiles, radixMostSpans)
+	spans := ceilDiv(tiles, span)
+	table := func(lines int) backend.Dense { return j.scratch(r.Rows * lines * groupSize * dtype.Uint32.Size()) }
+	moves, spanStarts, digitStarts, unused := table(tiles), table(spans), table(1), table(1)
+	stages, from := j.radixStages(r), stage{r.In, r.In}
+	for pass := range passes {
+		to, shape := stages[(passes-1-pass)%2], []any{r.Length, tiles, span, spans, 8 * pass, r.Descending}
+		if pass == passes-1 {
+			to = stage{r.Out, r.Out}
+		}
+		j.itemSteps = span * lightSteps
+		j.groups("count_tiles", r.Rows*spans, append([]any{spanStarts, moves, from.values}, shape...)...)
+		j.itemSteps = lightSteps
+		j.groups("offset_tiles", r.Rows*groupSize, spanStarts, digitStarts, spans)
+		j.groups("offset_tiles", r.Rows, digitStarts, unused, groupSize)
+		j.itemSteps = 2 * lightSteps
+		j.groups("spread_tiles", r.Rows*tiles,
+			append([]any{to.values, to.positions, from.values, from.positions, digitStarts, spanStarts, moves}, shape...)...)
+		from = to
+	}
+}
+
+// radixStages returns the stages that passes alternate between. The last pass
+// reads the second, so the first may lie in the output.
+func (j *job) radixStages(r backend.Sort) [2]stage {
+	count, size := r.Rows*r.Length, r.Type.Size()
+	stages := [2]stage{{r.Out, r.Out}, {r.Out, r.Out}}
+	if size > 1 {
+		stages[1].values = j.scratch(count * size)
+	}
+	if size > 1 && r.Positions {
+		stages[1].positions = j.scratch(count * dtype.Uint32.Size())
+	}
+	if size > 2 && r.Positions {
+		stages[0] = stage{j.scratch(count * size), backend.Dense{Memory: r.Out.Memory, Offset: 2 * r.Out.Offset}}
+	}
+	return stages
+}

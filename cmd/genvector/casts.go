@@ -14,7 +14,15 @@ func castLoops() []loop {
 		cast(dtype.Float32, dtype.Float16, func(e *emitter) { e.do("VCVTPS2PH $0, Y0, X0") }),
 		cast(dtype.Int64, dtype.Float64, int64ToFloat64),
 	}
-	for _, from := range (types{dtype.Bool, dtype.Uint8, dtype.Int16, dtype.Int32}) {
+	for _, from := range (types{dtype.Uint8, dtype.Uint16, dtype.Uint32}) {
+		all = append(all, cast(from, dtype.Uint64, func(e *emitter) { widen(e, 8) }))
+	}
+	for _, from := range floats {
+		for _, to := range (types{dtype.Uint8, dtype.Int16, dtype.Int32}) {
+			all = append(all, cast(from, to, func(e *emitter) { truncate(e, to.Size()) }))
+		}
+	}
+	for _, from := range (types{dtype.Bool, dtype.Int8, dtype.Uint8, dtype.Int16, dtype.Uint16, dtype.Int32}) {
 		all = append(all,
 			cast(from, dtype.Int64, func(e *emitter) { widen(e, 8) }),
 			cast(from, dtype.Float32, func(e *emitter) { widen(e, 4); e.do("VCVTDQ2PS Y0, Y0") }),
@@ -46,6 +54,24 @@ func widen(e *emitter, size int) {
 		e.do("VPMOVSX{i}%s X0, Y0", integerSuffix[size])
 	default:
 		e.do("VPMOVZX{i}%s X0, Y0", integerSuffix[size])
+	}
+}
+
+// truncate converts floats to int32, and keeps the low size bytes of each.
+func truncate(e *emitter, size int) {
+	if e.t == dtype.Float32 {
+		e.do("VCVTTPS2DQ Y0, Y0")
+	} else {
+		e.do("VCVTTPD2DQY Y0, X0")
+	}
+	if size < 4 {
+		e.do("VPSLLD $%d, Y0, Y0", 32-8*size)
+		e.do("VPSRLD $%d, Y0, Y0", 32-8*size)
+		e.do("VEXTRACTI128 $1, Y0, X1")
+		e.do("VPACKUSDW X1, X0, X0")
+	}
+	if size == 1 {
+		e.do("VPACKUSWB X0, X0, X0")
 	}
 }
 

@@ -13,10 +13,13 @@ import (
 // the minimax polynomial of its degree.
 
 const (
-	taylorTerms = 24
+	taylorTerms = 34
 
-	ln2Digits    = "0.6931471805599453094172321214581765680755"
-	halfPiDigits = "1.5707963267948966192313216916397514420986"
+	ln2Digits      = "0.6931471805599453094172321214581765680755"
+	log2EDigits    = "1.4426950408889634073599246810018921374266"
+	log10EDigits   = "0.4342944819032518276511289189166050822944"
+	log10Of2Digits = "0.3010299956639811952137388947244930267682"
+	halfPiDigits   = "1.570796326794896619231321691639751442098584699687552910487"
 )
 
 // series gives the coefficient of the k-th power.
@@ -33,6 +36,17 @@ func cosSeries(k int64) *big.Rat { return overFactorial(k%2*2-1, 2*k+2) }
 
 // logSeries is (log((1+s) / (1-s)) - 2s) / s³, in s².
 func logSeries(k int64) *big.Rat { return big.NewRat(2, 2*k+3) }
+
+// logRestSeries is logSeries after its first term.
+func logRestSeries(k int64) *big.Rat { return logSeries(k + 1) }
+
+// atanSeries is (atan(t) - t) / t³, in t².
+func atanSeries(k int64) *big.Rat { return big.NewRat(k%2*2-1, 2*k+3) }
+
+// asinSeries is (asin(s) - s) / s³, in s².
+func asinSeries(k int64) *big.Rat {
+	return new(big.Rat).SetFrac(new(big.Int).Binomial(2*k+2, k+1), new(big.Int).Lsh(big.NewInt(2*k+3), uint(2*k+2)))
+}
 
 func overFactorial(sign, n int64) *big.Rat {
 	return new(big.Rat).SetFrac(big.NewInt(sign), new(big.Int).MulRange(1, n))
@@ -55,10 +69,16 @@ func economize(s series, low, high float64, degree int) []float64 {
 	return fit
 }
 
+// bases keeps what chebyshev returns, which is slow to work out.
+var bases = map[[2]float64][][]*big.Rat{}
+
 // chebyshev returns the Chebyshev polynomials of [low, high], by degree.
 func chebyshev(low, high float64) [][]*big.Rat {
+	if basis := bases[[2]float64{low, high}]; basis != nil {
+		return basis
+	}
 	// u = slope·x + offset maps the interval to [-1, 1].
-	slope := new(big.Rat).SetFloat64(2 / (high - low))
+	slope := new(big.Rat).SetFloat64(float64(float32(2 / (high - low))))
 	offset := new(big.Rat).SetFloat64((low + high) / (low - high))
 	basis := [][]*big.Rat{{big.NewRat(1, 1)}, {offset, slope}}
 	for n := 2; n < taylorTerms; n++ {
@@ -72,6 +92,7 @@ func chebyshev(low, high float64) [][]*big.Rat {
 		addScaled(next, basis[n-2], big.NewRat(-1, 1))
 		basis = append(basis, next)
 	}
+	bases[[2]float64{low, high}] = basis
 	return basis
 }
 

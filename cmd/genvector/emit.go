@@ -44,6 +44,8 @@ type emitter struct {
 	held   []uint64 // the constants in registers, from Y15 down
 	lines  []string
 	suffix *strings.Replacer
+	exit   string // where stopIfAny goes
+	stops  bool   // whether it was called
 }
 
 func newEmitter(t dtype.DType, constants *pool) *emitter {
@@ -77,9 +79,7 @@ func (e *emitter) text() string {
 // a function asks for are registers. Later ones are in memory, so that they can
 // only be an instruction's first operand.
 func (e *emitter) bits(lane uint64) string {
-	for width := 8 * e.t.Size(); width < 64; width *= 2 {
-		lane |= lane << width
-	}
+	lane = e.repeat(lane)
 	if !slices.Contains(e.held, lane) && len(e.held) < registers-firstConstantRegister {
 		e.held = append(e.held, lane)
 	}
@@ -89,11 +89,26 @@ func (e *emitter) bits(lane uint64) string {
 	return e.pool.address(lane)
 }
 
-// number is like bits, for x rounded to the lanes' float type.
-func (e *emitter) number(x float64) string { return e.bits(e.encode(x)) }
+// repeat fills 64 bits with a lane.
+func (e *emitter) repeat(lane uint64) uint64 {
+	for width := 8 * e.t.Size(); width < 64; width *= 2 {
+		lane |= lane << width
+	}
+	return lane
+}
 
-func (e *emitter) encode(x float64) uint64 {
-	if e.t.Size() == 4 {
+// stopIfAny leaves a loop's body, with nothing stored, if a mask has any lane set.
+func (e *emitter) stopIfAny(mask string) {
+	e.do("VTESTP{f} %s, %[1]s", mask)
+	e.do("JNE %s", e.exit)
+	e.stops = true
+}
+
+// number is like bits, for x rounded to the lanes' float type.
+func (e *emitter) number(x float64) string { return e.bits(encode(e.t, x)) }
+
+func encode(t dtype.DType, x float64) uint64 {
+	if t.Size() == 4 {
 		return uint64(math.Float32bits(float32(x)))
 	}
 	return math.Float64bits(x)

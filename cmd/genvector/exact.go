@@ -1,7 +1,9 @@
 package main
 
 import (
+	"math"
 	"slices"
+	"strings"
 
 	"ndbridge/internal/dtype"
 )
@@ -15,9 +17,10 @@ var (
 		dtype.Int8, dtype.Int16, dtype.Int32, dtype.Int64,
 		dtype.Uint8, dtype.Uint16, dtype.Uint32, dtype.Uint64,
 	}
-	words       = types{dtype.Int32, dtype.Uint32}
-	wideSigned  = types{dtype.Int32, dtype.Int64}
-	vectorLanes = types{dtype.Int32, dtype.Int64, dtype.Uint32, dtype.Uint64, dtype.Float32, dtype.Float64, dtype.Complex64}
+	complexes   = types{dtype.Complex64, dtype.Complex128}
+	signed      = integers[:4]
+	wide        = types{dtype.Int32, dtype.Int64, dtype.Uint32, dtype.Uint64}
+	vectorLanes = slices.Concat(booleans, integers, floats, complexes[:1])
 )
 
 // Predicates of VCMPPS and VCMPPD. Those that begin with "not" hold for NaN.
@@ -59,6 +62,10 @@ var sameType = []row{
 	{"Square", 1, floats, func(e *emitter) { e.do("VMULP{f} Y0, Y0, Y0") }},
 	{"Sqrt", 1, floats, func(e *emitter) { e.do("VSQRTP{f} Y0, Y0") }},
 	{"Reciprocal", 1, floats, func(e *emitter) { e.do("VDIVP{f} Y0, %s, Y0", e.number(1)) }},
+	{"Copysign", 2, floats, formulaOf(2, func(_ *formula, x []*value) *value { return x[0].abs().or(x[1].sign()) })},
+	{"Sign", 1, floats, formulaOf(1, func(_ *formula, x []*value) *value {
+		return x[0].sign().or(1).and(x[0].is(notEqual, 0)).or(x[0].is(unordered, 0))
+	})},
 	{"Round", 1, floats, round(toEven)},
 	{"Floor", 1, floats, round(down)},
 	{"Ceil", 1, floats, round(up)},
@@ -66,7 +73,15 @@ var sameType = []row{
 
 	{"Add", 2, integers, binary("VPADD{i}")},
 	{"Subtract", 2, integers, binary("VPSUB{i}")},
-	{"Multiply", 2, words, binary("VPMULLD")},
+	{"Multiply", 2, integers, integerProduct},
+	{"Square", 1, integers, func(e *emitter) { e.do("VMOVDQU Y0, Y1"); integerProduct(e) }},
+	{"Minimum", 2, integers, integerExtreme("MIN", "Y1, Y0")},
+	{"Maximum", 2, integers, integerExtreme("MAX", "Y0, Y1")},
+	{"Negative", 1, integers, func(e *emitter) { e.do("VPSUB{i} Y0, %s, Y0", e.bits(0)) }},
+	{"Abs", 1, signed[:3], func(e *emitter) { e.do("VPABS{i} Y0, Y0") }},
+	{"BitwiseLeftShift", 2, wide, binary("VPSLLV{i}")},
+	{"BitwiseRightShift", 2, wide[2:], binary("VPSRLV{i}")},
+	{"BitwiseRightShift", 2, wide[:1], binary("VPSRAVD")},
 	{"BitwiseAnd", 2, integers, binary("VPAND")},
 	{"BitwiseOr", 2, integers, binary("VPOR")},
 	{"BitwiseXor", 2, integers, binary("VPXOR")},
@@ -93,13 +108,15 @@ var predicates = []row{
 	{"Greater", 2, floats, compare(greater)},
 	{"GreaterEqual", 2, floats, compare(greaterEqual)},
 	{"IsNaN", 1, floats, func(e *emitter) { e.do("VCMPP{f} $%d, Y0, Y0, Y0", unordered) }},
+	{"IsInf", 1, floats, magnitude(equal)},
+	{"IsFinite", 1, floats, magnitude(less)},
 
-	{"Equal", 2, wideSigned, binary("VPCMPEQ{i}")},
-	{"NotEqual", 2, wideSigned, negated(binary("VPCMPEQ{i}"))},
-	{"Less", 2, wideSigned, swapped("VPCMPGT{i}")},
-	{"LessEqual", 2, wideSigned, negated(binary("VPCMPGT{i}"))},
-	{"Greater", 2, wideSigned, binary("VPCMPGT{i}")},
-	{"GreaterEqual", 2, wideSigned, negated(swapped("VPCMPGT{i}"))},
+	{"Equal", 2, integers, binary("VPCMPEQ{i}")},
+	{"NotEqual", 2, integers, negated(binary("VPCMPEQ{i}"))},
+	{"Less", 2, integers, exceeds("Y0, Y1", "Y0")},
+	{"LessEqual", 2, integers, negated(exceeds("Y1, Y0", "Y0"))},
+	{"Greater", 2, integers, exceeds("Y1, Y0", "Y0")},
+	{"GreaterEqual", 2, integers, negated(exceeds("Y0, Y1", "Y0"))},
 }
 
 func exactLoops() []loop {
@@ -127,8 +144,63 @@ func binary(instruction string) arithmetic {
 	return func(e *emitter) { e.do("%s Y1, Y0, Y0", instruction) }
 }
 
-func swapped(instruction string) arithmetic {
-	return func(e *emitter) { e.do("%s Y0, Y1, Y0", instruction) }
+// exceeds asks whether the second of two registers, Y0 and Y1, holds the greater integer.
+func exceeds(registers, into string) arithmetic {
+	return func(e *emitter) {
+		order := registers
+		if e.t.Is(dtype.Unsigned) {
+			e.do("VPXOR %s, Y0, Y2", e.signBit())
+			e.do("VPXOR %s, Y1, Y3", e.signBit())
+			order = strings.NewReplacer("Y0", "Y2", "Y1", "Y3").Replace(order)
+		}
+		e.do("VPCMPGT{i} %s, %s", order, into)
+	}
+}
+
+// integerExtreme compares and chooses for 64 bits, which have no instruction.
+func integerExtreme(name, losing string) arithmetic {
+	return func(e *emitter) {
+		switch {
+		case e.t.Size() == 8:
+			exceeds(losing, "Y2")(e)
+			e.do("VBLENDVPD Y2, Y1, Y0, Y0")
+		case e.t.Is(dtype.Signed):
+			binary("VP" + name + "S{i}")(e)
+		default:
+			binary("VP" + name + "U{i}")(e)
+		}
+	}
+}
+
+// integerProduct builds the products of 8 and of 64 bits from others.
+func integerProduct(e *emitter) {
+	switch e.t.Size() {
+	case 1:
+		e.do("VPSRLW $8, Y0, Y2")
+		e.do("VPSRLW $8, Y1, Y3")
+		e.do("VPMULLW Y3, Y2, Y2")
+		e.do("VPMULLW Y1, Y0, Y0")
+		e.do("VPSLLW $8, Y2, Y2")
+		e.do("VPSLLW $8, Y0, Y0")
+		e.do("VPSRLW $8, Y0, Y0")
+		e.do("VPOR Y2, Y0, Y0")
+	case 8:
+		e.do("VPSRLQ $32, Y0, Y2")
+		e.do("VPSRLQ $32, Y1, Y3")
+		e.do("VPMULUDQ Y1, Y2, Y2")
+		e.do("VPMULUDQ Y0, Y3, Y3")
+		e.do("VPMULUDQ Y1, Y0, Y0")
+		e.do("VPADDQ Y3, Y2, Y2")
+		e.do("VPSLLQ $32, Y2, Y2")
+		e.do("VPADDQ Y2, Y0, Y0")
+	default:
+		binary("VPMULL{i}")(e)
+	}
+}
+
+// magnitude compares a float's with infinity.
+func magnitude(predicate int) arithmetic {
+	return formulaOf(1, func(_ *formula, x []*value) *value { return x[0].abs().is(predicate, math.Inf(1)) })
 }
 
 func round(mode int) arithmetic {
@@ -150,12 +222,14 @@ func negated(test arithmetic) arithmetic {
 func asBool(test arithmetic) arithmetic {
 	return func(e *emitter) {
 		test(e)
-		e.do("VEXTRACTI128 $1, Y0, X1")
-		e.do("VPACKSSDW X1, X0, X0")
+		if e.t.Size() > 1 {
+			e.do("VEXTRACTI128 $1, Y0, X1")
+			e.do("VPACKSSWB X1, X0, X0")
+		}
 		for width := e.t.Size() / 2; width > 1; width /= 2 {
 			e.do("VPACKSSWB X0, X0, X0")
 		}
-		e.do("VPABSB X0, X0")
+		e.do("VPABSB Y0, Y0")
 	}
 }
 
@@ -171,9 +245,11 @@ func logical(instruction string) arithmetic {
 func not(e *emitter) { e.do("VPSUBUSB Y0, %s, Y0", e.bits(1)) }
 
 func where(e *emitter) {
-	e.do("VPMOVZXB{i} X0, Y0")
+	if e.t.Size() > 1 {
+		e.do("VPMOVZXB{i} X0, Y0")
+	}
 	e.do("VPCMPEQ{i} %s, Y0, Y0", e.bits(0))
-	e.do("VBLENDVP{f} Y0, Y2, Y1, Y0")
+	e.do("VPBLENDVB Y0, Y2, Y1, Y0")
 }
 
 // extreme needs to look for NaN only in the first operand: VMINPS and VMAXPS

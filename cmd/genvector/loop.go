@@ -20,9 +20,9 @@ type loop struct {
 	operands []int       // element sizes
 	result   int
 	body     arithmetic
-	// finish names a Go function for the elements that body cannot compute.
-	// body passes those on unchanged, and sets bits in R9 if there are any.
-	finish string
+	// An operation's plain loop takes the elements at which body stops.
+	op      string
+	element dtype.DType
 }
 
 // operation describes a loop whose operands and result all have type t.
@@ -34,6 +34,8 @@ func operation(name string, t dtype.DType, arity int, body arithmetic) loop {
 		operands: slices.Repeat([]int{t.Size()}, arity),
 		result:   t.Size(),
 		body:     body,
+		op:       name,
+		element:  t,
 	}
 }
 
@@ -44,17 +46,15 @@ var (
 
 // assemble writes a loop over whole vectors, then one that puts each remaining
 // element through the same arithmetic by itself. So a result cannot depend on
-// its position, and no byte past the last element is touched.
-func (l loop) assemble(constants *pool) string {
+// its position, and no byte past the last element is touched. A body that stops
+// sends its vector to the second loop, which ends at the element that is too hard.
+func (l loop) assemble(constants *pool) (text string, stops bool) {
 	e := newEmitter(l.lanes, constants)
-	step := vectorBytes / max(l.result, slices.Max(l.operands))
+	step := vectorBytes / max(l.lanes.Size(), l.result, slices.Max(l.operands))
 	e.do("MOVQ n+0(FP), CX")
 	e.do("MOVQ out+8(FP), DI")
 	for i := range l.operands {
 		e.do("MOVQ %s+%d(FP), %s", operandNames[i], 16+8*i, operandPointers[i])
-	}
-	if l.finish != "" {
-		e.do("XORL R9, R9")
 	}
 	e.do("XORL AX, AX")
 	e.do("MOVQ CX, R8")
@@ -65,11 +65,12 @@ func (l loop) assemble(constants *pool) string {
 	e.label("vector")
 	for i, size := range l.operands {
 		move, register := mover(size * step)
-		e.do("%s (%s)(AX*%d), %s%d", move, operandPointers[i], size, register, i)
+		e.do("%s %s, %s%d", move, element(e, operandPointers[i], size), register, i)
 	}
+	e.exit = "tail"
 	l.body(e)
 	move, register := mover(l.result * step)
-	e.do("%s %s0, (DI)(AX*%d)", move, register, l.result)
+	e.do("%s %s0, %s", move, register, element(e, "DI", l.result))
 	e.do("ADDQ $%d, AX", step)
 	e.do("CMPQ AX, R8")
 	e.do("JLT vector")
@@ -78,21 +79,38 @@ func (l loop) assemble(constants *pool) string {
 	e.do("CMPQ AX, CX")
 	e.do("JGE done")
 	for i, size := range l.operands {
-		e.do("VPBROADCAST%s (%s)(AX*%d), Y%d", integerSuffix[size], operandPointers[i], size, i)
+		if size == 16 {
+			e.do("VBROADCASTI128 %s, Y%d", element(e, operandPointers[i], size), i)
+		} else {
+			e.do("VPBROADCAST%s %s, Y%d", integerSuffix[size], element(e, operandPointers[i], size), i)
+		}
 	}
+	e.exit = "done"
 	l.body(e)
-	e.do("VPEXTR%s $0, X0, (DI)(AX*%d)", integerSuffix[l.result], l.result)
+	if l.result == 16 {
+		e.do("VMOVDQU X0, %s", element(e, "DI", l.result))
+	} else {
+		e.do("VPEXTR%s $0, X0, %s", integerSuffix[l.result], element(e, "DI", l.result))
+	}
 	e.do("INCQ AX")
 	e.do("JMP tail")
 
 	e.label("done")
-	if l.finish != "" {
-		e.do("TESTL R9, R9")
-		e.do("SETNE unfinished+40(FP)")
+	if e.stops {
+		e.do("MOVQ AX, done+40(FP)")
 	}
 	e.do("VZEROUPPER")
 	e.do("RET")
-	return e.text()
+	return e.text(), e.stops
+}
+
+// element addresses the element that AX numbers. No scale is as large as 16.
+func element(e *emitter, pointer string, size int) string {
+	if size < 16 {
+		return fmt.Sprintf("(%s)(AX*%d)", pointer, size)
+	}
+	e.do("LEAQ (AX)(AX*1), R9")
+	return fmt.Sprintf("(%s)(R9*8)", pointer)
 }
 
 // mover returns the instruction and the kind of register that move so many bytes.

@@ -1,8 +1,9 @@
 // Command genvector writes package vector's assembly, and the Go file that declares it.
 //
 // A loop is described by its arithmetic on one vector of each operand: see
-// exact.go, casts.go and transcendental.go. loop.go wraps that in the loads,
-// the stores and the tail. product.go and sort.go write whole functions.
+// exact.go, casts.go and complex.go, and the formulas in transcendental.go and
+// trigonometric.go. loop.go wraps that in the loads, the stores and the tail.
+// product.go and sort.go write whole functions.
 package main
 
 import (
@@ -40,20 +41,20 @@ func generate() (map[string][]byte, error) {
 	)
 	// Loops that come out alike, such as signed and unsigned addition, are written once.
 	names := map[string]string{}
-	for _, l := range slices.Concat(exactLoops(), castLoops(), transcendentalLoops()) {
-		text := l.assemble(&constants)
+	for _, l := range slices.Concat(exactLoops(), castLoops(), complexLoops(), transcendentalLoops()) {
+		text, stops := l.assemble(&constants)
 		if names[text] == "" {
 			names[text] = l.name
 			frame, result := 40, ""
-			if l.finish != "" {
-				frame, result = 41, "(unfinished bool)"
+			if stops {
+				frame, result = 48, "(done int)"
 			}
 			fmt.Fprintf(&code, "TEXT ·%s(SB), NOSPLIT, $0-%d\n%s\n", l.name, frame, text)
 			fmt.Fprintf(&declarations, "func %s(n int, out, a, b, c unsafe.Pointer) %s\n", l.name, result)
 		}
 		value := names[text]
-		if l.finish != "" {
-			value = fmt.Sprintf("finished(%s, %s)", value, l.finish)
+		if stops {
+			value = fmt.Sprintf("completed(%s, op.%s, dtype.%s)", value, l.op, title(l.element))
 		}
 		fmt.Fprintf(&installed, "%s = %s\n", l.slot, value)
 	}
@@ -68,7 +69,6 @@ func generate() (map[string][]byte, error) {
 	source, err := format.Source(fmt.Appendf(nil, `%spackage vector
 
 import (
-	"math"
 	"unsafe"
 
 	"ndbridge/internal/dtype"

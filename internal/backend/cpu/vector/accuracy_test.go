@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"encoding/binary"
 	"math"
 	"math/big"
 	"math/rand/v2"
@@ -17,6 +18,10 @@ const allowedULPs = 3
 // references lists the operations that are not exact.
 var references = [op.Count]func(float64) float64{
 	op.Exp: math.Exp, op.Log: math.Log, op.Tanh: math.Tanh, op.Sin: math.Sin, op.Cos: math.Cos,
+	op.Expm1: math.Expm1, op.Sinh: math.Sinh, op.Cosh: math.Cosh, op.Tan: math.Tan,
+	op.Log2: math.Log2, op.Log10: math.Log10, op.Log1p: math.Log1p,
+	op.Asin: math.Asin, op.Acos: math.Acos, op.Atan: math.Atan,
+	op.Asinh: math.Asinh, op.Acosh: math.Acosh, op.Atanh: math.Atanh,
 }
 
 func applied[T float](t *testing.T, o op.Op, of dtype.DType, x []T) []T {
@@ -165,6 +170,56 @@ func TestFloat64Accuracy(t *testing.T) {
 			}
 			t.Logf("worst error: %.3f ULP", worst)
 		})
+	}
+}
+
+// The plain loops are within about 2 ULP, and have the standard's special values.
+func TestApproximateLoopsAreNearTheirTwins(t *testing.T) {
+	const n = 20_000
+	for _, s := range subjects(t) {
+		if !s.approximate {
+			continue
+		}
+		operands, random := s.draw(2*n), rand.New(rand.NewPCG(7, 8))
+		for _, operand := range operands {
+			for i := range n { // half are of a size at which the formulas change
+				x := encode(random.NormFloat64(), s.result)
+				copy(operand[i*s.result.Size():][:s.result.Size()], binary.LittleEndian.AppendUint64(nil, x))
+			}
+		}
+		ours, twins := s.compute(s.loop, 2*n, operands), s.compute(s.twin, 2*n, operands)
+		for i := range 2 * n {
+			got, want := element(ours, s.result, i), element(twins, s.result, i)
+			if isNaN(got, s.result) != isNaN(want, s.result) || !isNaN(got, s.result) && max(got, want)-min(got, want) > allowedULPs+1 {
+				t.Fatalf("%s of %#x, %#x: got %#x, want %#x", s.name,
+					element(operands[0], s.result, i), element(operands[len(operands)-1], s.result, i), got, want)
+			}
+		}
+	}
+}
+
+func TestWholePowersAndTheirLogarithmsAreExact(t *testing.T) {
+	for _, of := range []dtype.DType{dtype.Float32, dtype.Float64} {
+		check := func(o op.Op, want, a, b float64) {
+			got, x, y := uint64(0), encode(a, of), encode(b, of)
+			if loop := Apply(o, of); loop != nil {
+				if loop(1, unsafe.Pointer(&got), unsafe.Pointer(&x), unsafe.Pointer(&y), nil); got != encode(want, of) {
+					t.Errorf("%v of %s %v, %v: got %#x, want %v", o, of, a, b, got, want)
+				}
+			}
+		}
+		for base := -300.0; base <= 300; base++ {
+			for k, power := 0.0, 1.0; k < 60 && math.Abs(power) < math.Ldexp(1, 7*of.Size()-4) && math.Abs(power) < 0x1p53; k, power = k+1, power*base {
+				check(op.Pow, power, base, k)
+				switch base {
+				case 2:
+					check(op.Log2, k, power, 0)
+				case 10:
+					check(op.Log10, k, power, 0)
+				}
+			}
+			check(op.Pow, math.Abs(base), base*base, 0.5)
+		}
 	}
 }
 

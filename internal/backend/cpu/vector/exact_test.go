@@ -1,6 +1,10 @@
 package vector
 
-import "testing"
+import (
+	"testing"
+
+	"ndbridge/internal/dtype"
+)
 
 func TestExactLoopsMatchTheirTwins(t *testing.T) {
 	const n = 10007
@@ -11,13 +15,15 @@ func TestExactLoopsMatchTheirTwins(t *testing.T) {
 		t.Run(s.name, func(t *testing.T) {
 			operands := s.draw(n)
 			ours, twins := s.compute(s.loop, n, operands), s.compute(s.twin, n, operands)
-			for i := range n {
-				got, want := element(ours, s.result, i), element(twins, s.result, i)
-				if got == want || isNaN(got, s.result) && isNaN(want, s.result) {
+			part := dtype.Part(s.result)
+			for i := range len(ours) / part.Size() {
+				got, want := element(ours, part, i), element(twins, part, i)
+				if got == want || isNaN(got, part) && isNaN(want, part) {
 					continue
 				}
 				for k, operand := range operands {
-					t.Logf("operand %d is %#x", k, element(operand, s.operands[k], i))
+					size := s.operands[k].Size()
+					t.Logf("operand %d has the bytes %x", k, operand[i*part.Size()/s.result.Size()*size:][:size])
 				}
 				t.Fatalf("got %#x, want %#x", got, want)
 			}

@@ -5,7 +5,6 @@
 package vector
 
 import (
-	"math"
 	"unsafe"
 
 	"ndbridge/internal/dtype"
@@ -35,6 +34,10 @@ func installLoops() {
 	operations[op.Sqrt][dtype.Float64] = sqrtFloat64
 	operations[op.Reciprocal][dtype.Float32] = reciprocalFloat32
 	operations[op.Reciprocal][dtype.Float64] = reciprocalFloat64
+	operations[op.Copysign][dtype.Float32] = copysignFloat32
+	operations[op.Copysign][dtype.Float64] = copysignFloat64
+	operations[op.Sign][dtype.Float32] = signFloat32
+	operations[op.Sign][dtype.Float64] = signFloat64
 	operations[op.Round][dtype.Float32] = roundFloat32
 	operations[op.Round][dtype.Float64] = roundFloat64
 	operations[op.Floor][dtype.Float32] = floorFloat32
@@ -59,8 +62,56 @@ func installLoops() {
 	operations[op.Subtract][dtype.Uint16] = subtractInt16
 	operations[op.Subtract][dtype.Uint32] = subtractInt32
 	operations[op.Subtract][dtype.Uint64] = subtractInt64
+	operations[op.Multiply][dtype.Int8] = multiplyInt8
+	operations[op.Multiply][dtype.Int16] = multiplyInt16
 	operations[op.Multiply][dtype.Int32] = multiplyInt32
+	operations[op.Multiply][dtype.Int64] = multiplyInt64
+	operations[op.Multiply][dtype.Uint8] = multiplyInt8
+	operations[op.Multiply][dtype.Uint16] = multiplyInt16
 	operations[op.Multiply][dtype.Uint32] = multiplyInt32
+	operations[op.Multiply][dtype.Uint64] = multiplyInt64
+	operations[op.Square][dtype.Int8] = squareInt8
+	operations[op.Square][dtype.Int16] = squareInt16
+	operations[op.Square][dtype.Int32] = squareInt32
+	operations[op.Square][dtype.Int64] = squareInt64
+	operations[op.Square][dtype.Uint8] = squareInt8
+	operations[op.Square][dtype.Uint16] = squareInt16
+	operations[op.Square][dtype.Uint32] = squareInt32
+	operations[op.Square][dtype.Uint64] = squareInt64
+	operations[op.Minimum][dtype.Int8] = minimumInt8
+	operations[op.Minimum][dtype.Int16] = minimumInt16
+	operations[op.Minimum][dtype.Int32] = minimumInt32
+	operations[op.Minimum][dtype.Int64] = minimumInt64
+	operations[op.Minimum][dtype.Uint8] = minimumUint8
+	operations[op.Minimum][dtype.Uint16] = minimumUint16
+	operations[op.Minimum][dtype.Uint32] = minimumUint32
+	operations[op.Minimum][dtype.Uint64] = minimumUint64
+	operations[op.Maximum][dtype.Int8] = maximumInt8
+	operations[op.Maximum][dtype.Int16] = maximumInt16
+	operations[op.Maximum][dtype.Int32] = maximumInt32
+	operations[op.Maximum][dtype.Int64] = maximumInt64
+	operations[op.Maximum][dtype.Uint8] = maximumUint8
+	operations[op.Maximum][dtype.Uint16] = maximumUint16
+	operations[op.Maximum][dtype.Uint32] = maximumUint32
+	operations[op.Maximum][dtype.Uint64] = maximumUint64
+	operations[op.Negative][dtype.Int8] = negativeInt8
+	operations[op.Negative][dtype.Int16] = negativeInt16
+	operations[op.Negative][dtype.Int32] = negativeInt32
+	operations[op.Negative][dtype.Int64] = negativeInt64
+	operations[op.Negative][dtype.Uint8] = negativeInt8
+	operations[op.Negative][dtype.Uint16] = negativeInt16
+	operations[op.Negative][dtype.Uint32] = negativeInt32
+	operations[op.Negative][dtype.Uint64] = negativeInt64
+	operations[op.Abs][dtype.Int8] = absInt8
+	operations[op.Abs][dtype.Int16] = absInt16
+	operations[op.Abs][dtype.Int32] = absInt32
+	operations[op.BitwiseLeftShift][dtype.Int32] = bitwiseLeftShiftInt32
+	operations[op.BitwiseLeftShift][dtype.Int64] = bitwiseLeftShiftInt64
+	operations[op.BitwiseLeftShift][dtype.Uint32] = bitwiseLeftShiftInt32
+	operations[op.BitwiseLeftShift][dtype.Uint64] = bitwiseLeftShiftInt64
+	operations[op.BitwiseRightShift][dtype.Uint32] = bitwiseRightShiftUint32
+	operations[op.BitwiseRightShift][dtype.Uint64] = bitwiseRightShiftUint64
+	operations[op.BitwiseRightShift][dtype.Int32] = bitwiseRightShiftInt32
 	operations[op.BitwiseAnd][dtype.Int8] = bitwiseAndInt8
 	operations[op.BitwiseAnd][dtype.Int16] = bitwiseAndInt16
 	operations[op.BitwiseAnd][dtype.Int32] = bitwiseAndInt32
@@ -117,20 +168,65 @@ func installLoops() {
 	operations[op.GreaterEqual][dtype.Float64] = greaterEqualFloat64
 	operations[op.IsNaN][dtype.Float32] = isNaNFloat32
 	operations[op.IsNaN][dtype.Float64] = isNaNFloat64
+	operations[op.IsInf][dtype.Float32] = isInfFloat32
+	operations[op.IsInf][dtype.Float64] = isInfFloat64
+	operations[op.IsFinite][dtype.Float32] = isFiniteFloat32
+	operations[op.IsFinite][dtype.Float64] = isFiniteFloat64
+	operations[op.Equal][dtype.Int8] = equalInt8
+	operations[op.Equal][dtype.Int16] = equalInt16
 	operations[op.Equal][dtype.Int32] = equalInt32
 	operations[op.Equal][dtype.Int64] = equalInt64
+	operations[op.Equal][dtype.Uint8] = equalInt8
+	operations[op.Equal][dtype.Uint16] = equalInt16
+	operations[op.Equal][dtype.Uint32] = equalInt32
+	operations[op.Equal][dtype.Uint64] = equalInt64
+	operations[op.NotEqual][dtype.Int8] = notEqualInt8
+	operations[op.NotEqual][dtype.Int16] = notEqualInt16
 	operations[op.NotEqual][dtype.Int32] = notEqualInt32
 	operations[op.NotEqual][dtype.Int64] = notEqualInt64
+	operations[op.NotEqual][dtype.Uint8] = notEqualInt8
+	operations[op.NotEqual][dtype.Uint16] = notEqualInt16
+	operations[op.NotEqual][dtype.Uint32] = notEqualInt32
+	operations[op.NotEqual][dtype.Uint64] = notEqualInt64
+	operations[op.Less][dtype.Int8] = lessInt8
+	operations[op.Less][dtype.Int16] = lessInt16
 	operations[op.Less][dtype.Int32] = lessInt32
 	operations[op.Less][dtype.Int64] = lessInt64
+	operations[op.Less][dtype.Uint8] = lessUint8
+	operations[op.Less][dtype.Uint16] = lessUint16
+	operations[op.Less][dtype.Uint32] = lessUint32
+	operations[op.Less][dtype.Uint64] = lessUint64
+	operations[op.LessEqual][dtype.Int8] = lessEqualInt8
+	operations[op.LessEqual][dtype.Int16] = lessEqualInt16
 	operations[op.LessEqual][dtype.Int32] = lessEqualInt32
 	operations[op.LessEqual][dtype.Int64] = lessEqualInt64
+	operations[op.LessEqual][dtype.Uint8] = lessEqualUint8
+	operations[op.LessEqual][dtype.Uint16] = lessEqualUint16
+	operations[op.LessEqual][dtype.Uint32] = lessEqualUint32
+	operations[op.LessEqual][dtype.Uint64] = lessEqualUint64
+	operations[op.Greater][dtype.Int8] = greaterInt8
+	operations[op.Greater][dtype.Int16] = greaterInt16
 	operations[op.Greater][dtype.Int32] = greaterInt32
 	operations[op.Greater][dtype.Int64] = greaterInt64
+	operations[op.Greater][dtype.Uint8] = greaterUint8
+	operations[op.Greater][dtype.Uint16] = greaterUint16
+	operations[op.Greater][dtype.Uint32] = greaterUint32
+	operations[op.Greater][dtype.Uint64] = greaterUint64
+	operations[op.GreaterEqual][dtype.Int8] = greaterEqualInt8
+	operations[op.GreaterEqual][dtype.Int16] = greaterEqualInt16
 	operations[op.GreaterEqual][dtype.Int32] = greaterEqualInt32
 	operations[op.GreaterEqual][dtype.Int64] = greaterEqualInt64
+	operations[op.GreaterEqual][dtype.Uint8] = greaterEqualUint8
+	operations[op.GreaterEqual][dtype.Uint16] = greaterEqualUint16
+	operations[op.GreaterEqual][dtype.Uint32] = greaterEqualUint32
+	operations[op.GreaterEqual][dtype.Uint64] = greaterEqualUint64
+	operations[op.Where][dtype.Bool] = whereBool
+	operations[op.Where][dtype.Int8] = whereBool
+	operations[op.Where][dtype.Int16] = whereInt16
 	operations[op.Where][dtype.Int32] = whereInt32
 	operations[op.Where][dtype.Int64] = whereInt64
+	operations[op.Where][dtype.Uint8] = whereBool
+	operations[op.Where][dtype.Uint16] = whereInt16
 	operations[op.Where][dtype.Uint32] = whereInt32
 	operations[op.Where][dtype.Uint64] = whereInt64
 	operations[op.Where][dtype.Float32] = whereInt32
@@ -141,25 +237,86 @@ func installLoops() {
 	casts[dtype.Float16][dtype.Float32] = float16ToFloat32
 	casts[dtype.Float32][dtype.Float16] = float32ToFloat16
 	casts[dtype.Int64][dtype.Float64] = int64ToFloat64
+	casts[dtype.Uint8][dtype.Uint64] = uint8ToUint64
+	casts[dtype.Uint16][dtype.Uint64] = uint16ToUint64
+	casts[dtype.Uint32][dtype.Uint64] = uint32ToUint64
+	casts[dtype.Float32][dtype.Uint8] = float32ToUint8
+	casts[dtype.Float32][dtype.Int16] = float32ToInt16
+	casts[dtype.Float32][dtype.Int32] = float32ToInt32
+	casts[dtype.Float64][dtype.Uint8] = float64ToUint8
+	casts[dtype.Float64][dtype.Int16] = float64ToInt16
+	casts[dtype.Float64][dtype.Int32] = float64ToInt32
 	casts[dtype.Bool][dtype.Int64] = boolToInt64
 	casts[dtype.Bool][dtype.Float32] = boolToFloat32
 	casts[dtype.Bool][dtype.Float64] = boolToFloat64
-	casts[dtype.Uint8][dtype.Int64] = uint8ToInt64
+	casts[dtype.Int8][dtype.Int64] = int8ToInt64
+	casts[dtype.Int8][dtype.Float32] = int8ToFloat32
+	casts[dtype.Int8][dtype.Float64] = int8ToFloat64
+	casts[dtype.Uint8][dtype.Int64] = uint8ToUint64
 	casts[dtype.Uint8][dtype.Float32] = uint8ToFloat32
 	casts[dtype.Uint8][dtype.Float64] = uint8ToFloat64
 	casts[dtype.Int16][dtype.Int64] = int16ToInt64
 	casts[dtype.Int16][dtype.Float32] = int16ToFloat32
 	casts[dtype.Int16][dtype.Float64] = int16ToFloat64
+	casts[dtype.Uint16][dtype.Int64] = uint16ToUint64
+	casts[dtype.Uint16][dtype.Float32] = uint16ToFloat32
+	casts[dtype.Uint16][dtype.Float64] = uint16ToFloat64
 	casts[dtype.Int32][dtype.Int64] = int32ToInt64
 	casts[dtype.Int32][dtype.Float32] = int32ToFloat32
 	casts[dtype.Int32][dtype.Float64] = int32ToFloat64
+	operations[op.Add][dtype.Complex64] = addComplex64
+	operations[op.Add][dtype.Complex128] = addComplex128
+	operations[op.Subtract][dtype.Complex64] = subtractComplex64
+	operations[op.Subtract][dtype.Complex128] = subtractComplex128
+	operations[op.Multiply][dtype.Complex64] = multiplyComplex64
+	operations[op.Multiply][dtype.Complex128] = multiplyComplex128
+	operations[op.Square][dtype.Complex64] = squareComplex64
+	operations[op.Square][dtype.Complex128] = squareComplex128
+	operations[op.Negative][dtype.Complex64] = negativeComplex64
+	operations[op.Negative][dtype.Complex128] = negativeComplex128
+	operations[op.Abs][dtype.Complex64] = completed(absComplex64, op.Abs, dtype.Complex64)
+	operations[op.Abs][dtype.Complex128] = completed(absComplex128, op.Abs, dtype.Complex128)
 	operations[op.Exp][dtype.Float32] = expFloat32
 	operations[op.Exp][dtype.Float64] = expFloat64
+	operations[op.Expm1][dtype.Float32] = completed(expm1Float32, op.Expm1, dtype.Float32)
+	operations[op.Expm1][dtype.Float64] = completed(expm1Float64, op.Expm1, dtype.Float64)
+	operations[op.Sinh][dtype.Float32] = completed(sinhFloat32, op.Sinh, dtype.Float32)
+	operations[op.Sinh][dtype.Float64] = completed(sinhFloat64, op.Sinh, dtype.Float64)
+	operations[op.Cosh][dtype.Float32] = completed(coshFloat32, op.Cosh, dtype.Float32)
+	operations[op.Cosh][dtype.Float64] = completed(coshFloat64, op.Cosh, dtype.Float64)
+	operations[op.Tanh][dtype.Float32] = tanhFloat32
+	operations[op.Tanh][dtype.Float64] = tanhFloat64
 	operations[op.Log][dtype.Float32] = logFloat32
 	operations[op.Log][dtype.Float64] = logFloat64
-	operations[op.Tanh][dtype.Float32] = tanhFloat32
-	operations[op.Sin][dtype.Float32] = finished(sinFloat32, math.Sin)
-	operations[op.Cos][dtype.Float32] = finished(cosFloat32, math.Cos)
+	operations[op.Log2][dtype.Float32] = log2Float32
+	operations[op.Log2][dtype.Float64] = log2Float64
+	operations[op.Log10][dtype.Float32] = log10Float32
+	operations[op.Log10][dtype.Float64] = log10Float64
+	operations[op.Log1p][dtype.Float32] = log1pFloat32
+	operations[op.Log1p][dtype.Float64] = log1pFloat64
+	operations[op.Asinh][dtype.Float32] = completed(asinhFloat32, op.Asinh, dtype.Float32)
+	operations[op.Asinh][dtype.Float64] = completed(asinhFloat64, op.Asinh, dtype.Float64)
+	operations[op.Acosh][dtype.Float32] = completed(acoshFloat32, op.Acosh, dtype.Float32)
+	operations[op.Acosh][dtype.Float64] = completed(acoshFloat64, op.Acosh, dtype.Float64)
+	operations[op.Atanh][dtype.Float32] = atanhFloat32
+	operations[op.Atanh][dtype.Float64] = atanhFloat64
+	operations[op.Sin][dtype.Float32] = completed(sinFloat32, op.Sin, dtype.Float32)
+	operations[op.Sin][dtype.Float64] = completed(sinFloat64, op.Sin, dtype.Float64)
+	operations[op.Cos][dtype.Float32] = completed(cosFloat32, op.Cos, dtype.Float32)
+	operations[op.Cos][dtype.Float64] = completed(cosFloat64, op.Cos, dtype.Float64)
+	operations[op.Tan][dtype.Float32] = completed(tanFloat32, op.Tan, dtype.Float32)
+	operations[op.Tan][dtype.Float64] = completed(tanFloat64, op.Tan, dtype.Float64)
+	operations[op.Asin][dtype.Float32] = asinFloat32
+	operations[op.Asin][dtype.Float64] = asinFloat64
+	operations[op.Acos][dtype.Float32] = acosFloat32
+	operations[op.Acos][dtype.Float64] = acosFloat64
+	operations[op.Atan][dtype.Float32] = atanFloat32
+	operations[op.Atan][dtype.Float64] = atanFloat64
+	operations[op.Atan2][dtype.Float32] = completed(atan2Float32, op.Atan2, dtype.Float32)
+	operations[op.Atan2][dtype.Float64] = completed(atan2Float64, op.Atan2, dtype.Float64)
+	operations[op.Pow][dtype.Float64] = completed(powFloat64, op.Pow, dtype.Float64)
+	operations[op.Pow][dtype.Float32] = completed(powFloat32, op.Pow, dtype.Float32)
+	operations[op.Hypot][dtype.Float32] = completed(hypotFloat32, op.Hypot, dtype.Float32)
 }
 
 func addFloat32(n int, out, a, b, c unsafe.Pointer)
@@ -184,6 +341,10 @@ func sqrtFloat32(n int, out, a, b, c unsafe.Pointer)
 func sqrtFloat64(n int, out, a, b, c unsafe.Pointer)
 func reciprocalFloat32(n int, out, a, b, c unsafe.Pointer)
 func reciprocalFloat64(n int, out, a, b, c unsafe.Pointer)
+func copysignFloat32(n int, out, a, b, c unsafe.Pointer)
+func copysignFloat64(n int, out, a, b, c unsafe.Pointer)
+func signFloat32(n int, out, a, b, c unsafe.Pointer)
+func signFloat64(n int, out, a, b, c unsafe.Pointer)
 func roundFloat32(n int, out, a, b, c unsafe.Pointer)
 func roundFloat64(n int, out, a, b, c unsafe.Pointer)
 func floorFloat32(n int, out, a, b, c unsafe.Pointer)
@@ -200,7 +361,42 @@ func subtractInt8(n int, out, a, b, c unsafe.Pointer)
 func subtractInt16(n int, out, a, b, c unsafe.Pointer)
 func subtractInt32(n int, out, a, b, c unsafe.Pointer)
 func subtractInt64(n int, out, a, b, c unsafe.Pointer)
+func multiplyInt8(n int, out, a, b, c unsafe.Pointer)
+func multiplyInt16(n int, out, a, b, c unsafe.Pointer)
 func multiplyInt32(n int, out, a, b, c unsafe.Pointer)
+func multiplyInt64(n int, out, a, b, c unsafe.Pointer)
+func squareInt8(n int, out, a, b, c unsafe.Pointer)
+func squareInt16(n int, out, a, b, c unsafe.Pointer)
+func squareInt32(n int, out, a, b, c unsafe.Pointer)
+func squareInt64(n int, out, a, b, c unsafe.Pointer)
+func minimumInt8(n int, out, a, b, c unsafe.Pointer)
+func minimumInt16(n int, out, a, b, c unsafe.Pointer)
+func minimumInt32(n int, out, a, b, c unsafe.Pointer)
+func minimumInt64(n int, out, a, b, c unsafe.Pointer)
+func minimumUint8(n int, out, a, b, c unsafe.Pointer)
+func minimumUint16(n int, out, a, b, c unsafe.Pointer)
+func minimumUint32(n int, out, a, b, c unsafe.Pointer)
+func minimumUint64(n int, out, a, b, c unsafe.Pointer)
+func maximumInt8(n int, out, a, b, c unsafe.Pointer)
+func maximumInt16(n int, out, a, b, c unsafe.Pointer)
+func maximumInt32(n int, out, a, b, c unsafe.Pointer)
+func maximumInt64(n int, out, a, b, c unsafe.Pointer)
+func maximumUint8(n int, out, a, b, c unsafe.Pointer)
+func maximumUint16(n int, out, a, b, c unsafe.Pointer)
+func maximumUint32(n int, out, a, b, c unsafe.Pointer)
+func maximumUint64(n int, out, a, b, c unsafe.Pointer)
+func negativeInt8(n int, out, a, b, c unsafe.Pointer)
+func negativeInt16(n int, out, a, b, c unsafe.Pointer)
+func negativeInt32(n int, out, a, b, c unsafe.Pointer)
+func negativeInt64(n int, out, a, b, c unsafe.Pointer)
+func absInt8(n int, out, a, b, c unsafe.Pointer)
+func absInt16(n int, out, a, b, c unsafe.Pointer)
+func absInt32(n int, out, a, b, c unsafe.Pointer)
+func bitwiseLeftShiftInt32(n int, out, a, b, c unsafe.Pointer)
+func bitwiseLeftShiftInt64(n int, out, a, b, c unsafe.Pointer)
+func bitwiseRightShiftUint32(n int, out, a, b, c unsafe.Pointer)
+func bitwiseRightShiftUint64(n int, out, a, b, c unsafe.Pointer)
+func bitwiseRightShiftInt32(n int, out, a, b, c unsafe.Pointer)
 func bitwiseAndInt8(n int, out, a, b, c unsafe.Pointer)
 func bitwiseAndInt16(n int, out, a, b, c unsafe.Pointer)
 func bitwiseAndInt32(n int, out, a, b, c unsafe.Pointer)
@@ -235,18 +431,52 @@ func greaterEqualFloat32(n int, out, a, b, c unsafe.Pointer)
 func greaterEqualFloat64(n int, out, a, b, c unsafe.Pointer)
 func isNaNFloat32(n int, out, a, b, c unsafe.Pointer)
 func isNaNFloat64(n int, out, a, b, c unsafe.Pointer)
+func isInfFloat32(n int, out, a, b, c unsafe.Pointer)
+func isInfFloat64(n int, out, a, b, c unsafe.Pointer)
+func isFiniteFloat32(n int, out, a, b, c unsafe.Pointer)
+func isFiniteFloat64(n int, out, a, b, c unsafe.Pointer)
+func equalInt8(n int, out, a, b, c unsafe.Pointer)
+func equalInt16(n int, out, a, b, c unsafe.Pointer)
 func equalInt32(n int, out, a, b, c unsafe.Pointer)
 func equalInt64(n int, out, a, b, c unsafe.Pointer)
+func notEqualInt8(n int, out, a, b, c unsafe.Pointer)
+func notEqualInt16(n int, out, a, b, c unsafe.Pointer)
 func notEqualInt32(n int, out, a, b, c unsafe.Pointer)
 func notEqualInt64(n int, out, a, b, c unsafe.Pointer)
+func lessInt8(n int, out, a, b, c unsafe.Pointer)
+func lessInt16(n int, out, a, b, c unsafe.Pointer)
 func lessInt32(n int, out, a, b, c unsafe.Pointer)
 func lessInt64(n int, out, a, b, c unsafe.Pointer)
+func lessUint8(n int, out, a, b, c unsafe.Pointer)
+func lessUint16(n int, out, a, b, c unsafe.Pointer)
+func lessUint32(n int, out, a, b, c unsafe.Pointer)
+func lessUint64(n int, out, a, b, c unsafe.Pointer)
+func lessEqualInt8(n int, out, a, b, c unsafe.Pointer)
+func lessEqualInt16(n int, out, a, b, c unsafe.Pointer)
 func lessEqualInt32(n int, out, a, b, c unsafe.Pointer)
 func lessEqualInt64(n int, out, a, b, c unsafe.Pointer)
+func lessEqualUint8(n int, out, a, b, c unsafe.Pointer)
+func lessEqualUint16(n int, out, a, b, c unsafe.Pointer)
+func lessEqualUint32(n int, out, a, b, c unsafe.Pointer)
+func lessEqualUint64(n int, out, a, b, c unsafe.Pointer)
+func greaterInt8(n int, out, a, b, c unsafe.Pointer)
+func greaterInt16(n int, out, a, b, c unsafe.Pointer)
 func greaterInt32(n int, out, a, b, c unsafe.Pointer)
 func greaterInt64(n int, out, a, b, c unsafe.Pointer)
+func greaterUint8(n int, out, a, b, c unsafe.Pointer)
+func greaterUint16(n int, out, a, b, c unsafe.Pointer)
+func greaterUint32(n int, out, a, b, c unsafe.Pointer)
+func greaterUint64(n int, out, a, b, c unsafe.Pointer)
+func greaterEqualInt8(n int, out, a, b, c unsafe.Pointer)
+func greaterEqualInt16(n int, out, a, b, c unsafe.Pointer)
 func greaterEqualInt32(n int, out, a, b, c unsafe.Pointer)
 func greaterEqualInt64(n int, out, a, b, c unsafe.Pointer)
+func greaterEqualUint8(n int, out, a, b, c unsafe.Pointer)
+func greaterEqualUint16(n int, out, a, b, c unsafe.Pointer)
+func greaterEqualUint32(n int, out, a, b, c unsafe.Pointer)
+func greaterEqualUint64(n int, out, a, b, c unsafe.Pointer)
+func whereBool(n int, out, a, b, c unsafe.Pointer)
+func whereInt16(n int, out, a, b, c unsafe.Pointer)
 func whereInt32(n int, out, a, b, c unsafe.Pointer)
 func whereInt64(n int, out, a, b, c unsafe.Pointer)
 func float32ToFloat64(n int, out, a, b, c unsafe.Pointer)
@@ -254,25 +484,84 @@ func float64ToFloat32(n int, out, a, b, c unsafe.Pointer)
 func float16ToFloat32(n int, out, a, b, c unsafe.Pointer)
 func float32ToFloat16(n int, out, a, b, c unsafe.Pointer)
 func int64ToFloat64(n int, out, a, b, c unsafe.Pointer)
+func uint8ToUint64(n int, out, a, b, c unsafe.Pointer)
+func uint16ToUint64(n int, out, a, b, c unsafe.Pointer)
+func uint32ToUint64(n int, out, a, b, c unsafe.Pointer)
+func float32ToUint8(n int, out, a, b, c unsafe.Pointer)
+func float32ToInt16(n int, out, a, b, c unsafe.Pointer)
+func float32ToInt32(n int, out, a, b, c unsafe.Pointer)
+func float64ToUint8(n int, out, a, b, c unsafe.Pointer)
+func float64ToInt16(n int, out, a, b, c unsafe.Pointer)
+func float64ToInt32(n int, out, a, b, c unsafe.Pointer)
 func boolToInt64(n int, out, a, b, c unsafe.Pointer)
 func boolToFloat32(n int, out, a, b, c unsafe.Pointer)
 func boolToFloat64(n int, out, a, b, c unsafe.Pointer)
-func uint8ToInt64(n int, out, a, b, c unsafe.Pointer)
+func int8ToInt64(n int, out, a, b, c unsafe.Pointer)
+func int8ToFloat32(n int, out, a, b, c unsafe.Pointer)
+func int8ToFloat64(n int, out, a, b, c unsafe.Pointer)
 func uint8ToFloat32(n int, out, a, b, c unsafe.Pointer)
 func uint8ToFloat64(n int, out, a, b, c unsafe.Pointer)
 func int16ToInt64(n int, out, a, b, c unsafe.Pointer)
 func int16ToFloat32(n int, out, a, b, c unsafe.Pointer)
 func int16ToFloat64(n int, out, a, b, c unsafe.Pointer)
+func uint16ToFloat32(n int, out, a, b, c unsafe.Pointer)
+func uint16ToFloat64(n int, out, a, b, c unsafe.Pointer)
 func int32ToInt64(n int, out, a, b, c unsafe.Pointer)
 func int32ToFloat32(n int, out, a, b, c unsafe.Pointer)
 func int32ToFloat64(n int, out, a, b, c unsafe.Pointer)
+func addComplex64(n int, out, a, b, c unsafe.Pointer)
+func addComplex128(n int, out, a, b, c unsafe.Pointer)
+func subtractComplex64(n int, out, a, b, c unsafe.Pointer)
+func subtractComplex128(n int, out, a, b, c unsafe.Pointer)
+func multiplyComplex64(n int, out, a, b, c unsafe.Pointer)
+func multiplyComplex128(n int, out, a, b, c unsafe.Pointer)
+func squareComplex64(n int, out, a, b, c unsafe.Pointer)
+func squareComplex128(n int, out, a, b, c unsafe.Pointer)
+func negativeComplex64(n int, out, a, b, c unsafe.Pointer)
+func negativeComplex128(n int, out, a, b, c unsafe.Pointer)
+func absComplex64(n int, out, a, b, c unsafe.Pointer) (done int)
+func absComplex128(n int, out, a, b, c unsafe.Pointer) (done int)
 func expFloat32(n int, out, a, b, c unsafe.Pointer)
 func expFloat64(n int, out, a, b, c unsafe.Pointer)
+func expm1Float32(n int, out, a, b, c unsafe.Pointer) (done int)
+func expm1Float64(n int, out, a, b, c unsafe.Pointer) (done int)
+func sinhFloat32(n int, out, a, b, c unsafe.Pointer) (done int)
+func sinhFloat64(n int, out, a, b, c unsafe.Pointer) (done int)
+func coshFloat32(n int, out, a, b, c unsafe.Pointer) (done int)
+func coshFloat64(n int, out, a, b, c unsafe.Pointer) (done int)
+func tanhFloat32(n int, out, a, b, c unsafe.Pointer)
+func tanhFloat64(n int, out, a, b, c unsafe.Pointer)
 func logFloat32(n int, out, a, b, c unsafe.Pointer)
 func logFloat64(n int, out, a, b, c unsafe.Pointer)
-func tanhFloat32(n int, out, a, b, c unsafe.Pointer)
-func sinFloat32(n int, out, a, b, c unsafe.Pointer) (unfinished bool)
-func cosFloat32(n int, out, a, b, c unsafe.Pointer) (unfinished bool)
+func log2Float32(n int, out, a, b, c unsafe.Pointer)
+func log2Float64(n int, out, a, b, c unsafe.Pointer)
+func log10Float32(n int, out, a, b, c unsafe.Pointer)
+func log10Float64(n int, out, a, b, c unsafe.Pointer)
+func log1pFloat32(n int, out, a, b, c unsafe.Pointer)
+func log1pFloat64(n int, out, a, b, c unsafe.Pointer)
+func asinhFloat32(n int, out, a, b, c unsafe.Pointer) (done int)
+func asinhFloat64(n int, out, a, b, c unsafe.Pointer) (done int)
+func acoshFloat32(n int, out, a, b, c unsafe.Pointer) (done int)
+func acoshFloat64(n int, out, a, b, c unsafe.Pointer) (done int)
+func atanhFloat32(n int, out, a, b, c unsafe.Pointer)
+func atanhFloat64(n int, out, a, b, c unsafe.Pointer)
+func sinFloat32(n int, out, a, b, c unsafe.Pointer) (done int)
+func sinFloat64(n int, out, a, b, c unsafe.Pointer) (done int)
+func cosFloat32(n int, out, a, b, c unsafe.Pointer) (done int)
+func cosFloat64(n int, out, a, b, c unsafe.Pointer) (done int)
+func tanFloat32(n int, out, a, b, c unsafe.Pointer) (done int)
+func tanFloat64(n int, out, a, b, c unsafe.Pointer) (done int)
+func asinFloat32(n int, out, a, b, c unsafe.Pointer)
+func asinFloat64(n int, out, a, b, c unsafe.Pointer)
+func acosFloat32(n int, out, a, b, c unsafe.Pointer)
+func acosFloat64(n int, out, a, b, c unsafe.Pointer)
+func atanFloat32(n int, out, a, b, c unsafe.Pointer)
+func atanFloat64(n int, out, a, b, c unsafe.Pointer)
+func atan2Float32(n int, out, a, b, c unsafe.Pointer) (done int)
+func atan2Float64(n int, out, a, b, c unsafe.Pointer) (done int)
+func powFloat64(n int, out, a, b, c unsafe.Pointer) (done int)
+func powFloat32(n int, out, a, b, c unsafe.Pointer) (done int)
+func hypotFloat32(n int, out, a, b, c unsafe.Pointer) (done int)
 
 //go:noescape
 func sumVectorsFloat32(x []float32) float32

@@ -36,7 +36,7 @@ func subjects(tb testing.TB) (all []subject) {
 					operands[0] = dtype.Bool
 				}
 				name := fmt.Sprintf("%v/%v", o, t)
-				all = append(all, subject{name, loop, loops.Apply(o, t), operands, o.Yields(t), references[o] != nil})
+				all = append(all, subject{name, loop, loops.Apply(o, t), operands, o.Yields(t), references[o] != nil || o == op.Pow || o == op.Atan2})
 			}
 		}
 		for _, to := range dtype.All {
@@ -79,8 +79,9 @@ func (s subject) draw(n int) (operands [][]byte) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, t := range s.operands {
 		var data []byte
-		for range n {
-			data = append(data, binary.LittleEndian.AppendUint64(nil, drawBits(random, t))[:t.Size()]...)
+		part := dtype.Part(t)
+		for range n * t.Size() / part.Size() {
+			data = append(data, binary.LittleEndian.AppendUint64(nil, drawBits(random, part))[:part.Size()]...)
 		}
 		operands = append(operands, data)
 	}

@@ -8,6 +8,8 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"ndbridge/internal/backend/cpu/loops"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/op"
 )
 
 func init() {
@@ -18,18 +20,18 @@ func init() {
 	}
 }
 
-// finished completes a float32 sine or cosine loop that passes huge arguments on
-// unchanged. No result lies outside [-1, 1], so they can be told apart in out,
-// even where it has replaced the operand.
-func finished(start func(n int, out, a, b, c unsafe.Pointer) bool, f func(float64) float64) loops.Loop {
-	return func(n int, out, a, b, c unsafe.Pointer) {
-		if !start(n, out, a, b, c) {
-			return
+// completed gives a plain loop each element at which a vector loop stops, such as
+// an argument too large for its formula.
+func completed(fast func(n int, out, a, b, c unsafe.Pointer) int, o op.Op, t dtype.DType) loops.Loop {
+	plain, size, resultSize := loops.Apply(o, t), t.Size(), o.Yields(t).Size()
+	return func(n int, out, a, b, _ unsafe.Pointer) {
+		if b == nil {
+			b = a
 		}
-		results := unsafe.Slice((*float32)(out), n)
-		for i, x := range results {
-			if x < -1 || x > 1 {
-				results[i] = float32(f(float64(x)))
+		for i := fast(n, out, a, b, nil); i < n; {
+			plain(1, unsafe.Add(out, i*resultSize), unsafe.Add(a, i*size), unsafe.Add(b, i*size), nil)
+			if i++; i < n {
+				i += fast(n-i, unsafe.Add(out, i*resultSize), unsafe.Add(a, i*size), unsafe.Add(b, i*size), nil)
 			}
 		}
 	}

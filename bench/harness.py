@@ -18,6 +18,9 @@ OURS = "ndbridge"
 #: Does the work once, waits for it, and returns the result.
 Contender = Callable[[], Any]
 
+#: What samples are timed by.
+clock: Callable[[], float] = time.perf_counter
+
 _LEAST_SAMPLE_SECONDS = 2e-3
 _SECONDS_PER_CONTENDER = 0.4
 _LEAST_ROUNDS, _MOST_ROUNDS = 5, 41
@@ -43,10 +46,10 @@ def in_turn(contenders: Iterable[str], turn: int) -> list[str]:
 
 
 def _sample(contender: Contender, repeats: int) -> float:
-    start = time.perf_counter()
+    start = clock()
     for _ in range(repeats):
         result = contender()
-    seconds = time.perf_counter() - start
+    seconds = clock() - start
     del result  # the last result is freed outside the timed region, for everyone
     return seconds / repeats
 

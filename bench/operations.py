@@ -25,7 +25,8 @@ _UNARY = """abs negative sign sqrt square reciprocal exp expm1 log log2 log10 lo
 _BINARY = "add multiply divide power maximum arctan2 hypot remainder floor_divide copysign less"
 _INTEGER = "add multiply minimum floor_divide remainder bitwise_and left_shift equal"
 
-# Each row is an expression in the arrays that _operand makes.
+# Each row is an expression in the arrays that _operand makes. Masks are inverted, so that
+# each is new and ndbridge cannot recall its positions.
 _ROWS = [
     *(f"np.{name}({x})" for name in _UNARY.split() for x in ("f4", "f8")),
     *(f"np.{name}({x}, {x}b)" for name in _BINARY.split() for x in ("f4", "f8")),
@@ -55,7 +56,7 @@ _ROWS = [
     f8_narrow.T.copy(); f8_narrow[:, :3].copy(); f8_narrow[:, ::-1].copy(); u1_narrow[:, :3].copy()
     np.concatenate([f8, f8b]); np.stack([f4, f4b], 1); np.roll(f8, 5); np.repeat(f8, 2)
     np.tile(f8, 2); np.where(mask, f8, f8b); np.clip(f8, 0.2, 0.8); np.diff(f8); np.tril(f8_square)
-    f4[mask]; f8[mask]; np.nonzero(mask)[0]; f8[i8]; f8_narrow[i8[::4] // 4]
+    f4[~mask]; f8[~mask]; np.nonzero(~mask)[0]; f8[i8]; f8_narrow[i8[::4] // 4]
     np.bincount(bins); np.bincount(i8); np.bincount(bins, f8); np.unique(i8); np.unique(bins)
     np.searchsorted(ascending, f8); np.searchsorted(ascending, ascending); np.isin(i8, bins[:500])
     np.sort(ascending); np.sort(bins); np.argsort(bins)
@@ -70,7 +71,7 @@ _ROWS = [
 ]
 _GPU_ROWS = [
     *(f"np.{name}({x})" for name in ("sort", "argsort") for x in ("i4", "i8", "f4", "f8")),
-    *("f4[mask]", "np.nonzero(mask)[0]", "np.bincount(bins)", "np.bincount(i8)"),
+    *("f4[~mask]", "np.nonzero(~mask)[0]", "np.bincount(bins)", "np.bincount(i8)"),
     *("f4_square @ f4_square", "f8_square @ f8_square"),
 ]
 

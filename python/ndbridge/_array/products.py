@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import platform
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from .promotion import cast_to, result_type
 
 # Below this many multiplications, sharing memory costs more than BLAS saves.
 _LEAST_BLAS_WORK = 1 << 16
+# On x86-64 the core's real products keep up with BLAS, and fold a stack into one matrix.
+_LEAST_REAL_BLAS_WORK = 1 << 22 if platform.machine() == "x86_64" else _LEAST_BLAS_WORK
 _LEAST_EINSUM_WORK = 1 << 19  # NumPy also takes time to read the plan.
 
 
@@ -32,10 +35,11 @@ def _by_blas(a: Any, b: Any) -> Any:
     if not (a.ndim and b.ndim and a.device is b.device and {type(a), type(b)} <= NATIVE):
         return None
     depth, columns = b.shape[-2:] if b.ndim > 1 else (b.size, 1)
-    if depth != a.shape[-1] or math.prod(a.shape[-2:]) * columns < _LEAST_BLAS_WORK:
+    work = math.prod(a.shape[-2:]) * columns
+    if depth != a.shape[-1] or work < _LEAST_BLAS_WORK:
         return None
     dtype = result_type(a, b)
-    if dtype.char not in "fdFD":
+    if dtype.char not in "fdFD" or (dtype.kind == "f" and work < _LEAST_REAL_BLAS_WORK):
         return None
     batch = runtime.broadcast_shapes((a.shape[:-2], b.shape[:-2]))
     shape = (*batch, *a.shape[-2:-1], *b.shape[-1:][: b.ndim - 1])

@@ -142,7 +142,7 @@ def test_no_function_of_numpy_gives_an_array_for_a_scalar(cpu):
 
 
 def test_a_dot_product_by_blas_is_a_scalar(cpu):
-    assert is_scalar(nd.ones(1 << 17) @ nd.ones(1 << 17))
+    assert is_scalar(nd.ones(1 << 22) @ nd.ones(1 << 22))
 
 
 def test_true_0d_arrays_stay_mutable(device):

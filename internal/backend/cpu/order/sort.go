@@ -34,6 +34,8 @@ func sortWith(request backend.Sort, quick bool) error {
 	size := bits.TrailingZeros(uint(request.Type.Size()))
 	type bySize [4]func(backend.Sort) error
 	switch {
+	case suitsCounting(request):
+		return bySize{countRows[uint8], countRows[uint16]}[size](request)
 	case !quick || request.Type.Size() < 4 && (!request.Positions || request.Length > vector.FewBytes):
 		return bySize{sortRows[uint8], sortRows[uint16], sortRows[uint32], sortRows[uint64]}[size](request)
 	case request.Positions:

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"unsafe"
 
@@ -64,5 +65,24 @@ func TestLongSkewedRows(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestCountingNarrowIntegers(t *testing.T) {
+	const n = 40_000
+	random, in, got := rand.New(rand.NewPCG(7, 8)), make([]int16, 2*n), make([]int16, 2*n)
+	for i := range in {
+		in[i] = int16(random.Uint32())
+	}
+	request := backend.Sort{Type: dtype.Int16, Out: dense(got), In: dense(in), Rows: 2, Length: n, Descending: true}
+	if err := Sort(request); err != nil {
+		t.Fatal(err)
+	}
+	for row := range slices.Chunk(in, n) {
+		slices.Sort(row)
+		slices.Reverse(row)
+	}
+	if !slices.Equal(got, in) {
+		t.Error("the rows are out of order")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"log/slog"
+	"time"
 
 	"ndbridge/internal/array"
 )
@@ -1348,6 +1349,43 @@ func SaveNumPyPickle(w io.Writer, a *Array) error {
 	return array.SaveNumPyPickle(w, (*array.Array)(a))
 }
 
+// Profile records kernels, compiles and transfers, on every device and goroutine,
+// by the line of code that made them run. Meanwhile each is waited for.
+type Profile array.Profile
+
+// ProfileRow sums the work of one kind and name that one line caused on a device.
+type ProfileRow struct {
+	// Line is "file:number", and Kind "kernel", "compile", "upload" or "download".
+	Line, Kind, Name, Device string
+	Count, Bytes             int
+	Time                     time.Duration
+}
+
+// StartProfile begins to record. Profiles may overlap.
+func StartProfile() *Profile {
+	return (*Profile)(array.StartProfile())
+}
+
+// Stop ends the recording. Values that are still pending are not part of it.
+func (p *Profile) Stop() {
+	(*array.Profile)(p).Stop()
+}
+
+// Rows lists every row, longest first.
+func (p *Profile) Rows() (rows []ProfileRow) {
+	return twin[[]ProfileRow]((*array.Profile)(p).Rows())
+}
+
+// String is a table of the longest rows, and of the totals.
+func (p *Profile) String() string {
+	return (*array.Profile)(p).String()
+}
+
+// WriteTrace writes the first 100,000 events as JSON that Perfetto opens.
+func (p *Profile) WriteTrace(w io.Writer) error {
+	return (*array.Profile)(p).WriteTrace(w)
+}
+
 // Sum adds the elements over the given axes, or over all if none are given. It
 // widens integers to 64 bits. The result is as accurate as a pairwise sum, and
 // the same from run to run.
@@ -1655,6 +1693,44 @@ const (
 // SearchSorted returns where each value would go in an ascending vector.
 func (a *Array) SearchSorted(values *Array, side Side) *Array {
 	return (*Array)((*array.Array)(a).SearchSorted((*array.Array)(values), (array.Side)(side)))
+}
+
+// Stats are the process's totals, over all devices.
+type Stats struct {
+	Uploads, Downloads               int
+	BytesUploaded, BytesDownloaded   int
+	KernelsLaunched, KernelsCompiled int
+	// LiveBuffers and LiveBytes are what arrays hold, and PeakBytes is the most
+	// that LiveBytes has been since the start, or since [ResetPeak].
+	LiveBuffers, LiveBytes, PeakBytes int
+	// PooledBytes is freed memory that is kept for reuse.
+	PooledBytes int
+}
+
+// ReadStats takes a snapshot of the totals.
+func ReadStats() Stats {
+	return twin[Stats](array.ReadStats())
+}
+
+// Sub returns the change in each total since an earlier snapshot.
+func (s Stats) Sub(earlier Stats) Stats {
+	return twin[Stats](twin[array.Stats](s).Sub(twin[array.Stats](earlier)))
+}
+
+// ResetPeak lowers PeakBytes to what arrays hold now.
+func ResetPeak() {
+	array.ResetPeak()
+}
+
+// EmptyPool gives the freed memory that is kept for reuse back to every device.
+func EmptyPool() {
+	array.EmptyPool()
+}
+
+// Synchronize runs what is pending for every live array, and waits for every
+// device that has been used. A constant, as from Zeros, still takes no memory.
+func Synchronize() error {
+	return array.Synchronize()
 }
 
 // Load reads one array in NumPy's .npy format onto a device, or onto the default

@@ -32,6 +32,8 @@ import (
 // functions lists what reflection cannot. A few stand for all that repeat a method.
 var functions = map[string]any{
 	"Add": bridge.Add, "Less": bridge.Less, "Pow": bridge.Pow, "Where": bridge.Where,
+	"StartProfile": func() { bridge.StartProfile().Stop() }, "ReadStats": bridge.ReadStats, "ResetPeak": bridge.ResetPeak,
+	"EmptyPool": bridge.EmptyPool, "Synchronize": bridge.Synchronize,
 	"CPU": bridge.CPU, "DefaultDevice": bridge.DefaultDevice, "Devices": bridge.Devices,
 	"FindDevice": bridge.FindDevice, "OpenCLError": bridge.OpenCLError, "CUDADevices": bridge.CUDADevices,
 	"All": bridge.All, "Span": bridge.Span, "DTypeOf": bridge.DTypeOf[int],

@@ -66,6 +66,7 @@ func (h *hardware) engine() (*lazy.Engine, error) {
 		if err != nil {
 			return nil, err
 		}
+		e.Name = h.id.String()
 		h.opened.Store(e)
 		if h.info.Queued {
 			openDrivers.Store(e, nil)

@@ -4,12 +4,14 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"time"
 	"unsafe"
 
 	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/layout"
 	"ndbridge/internal/lazy"
+	"ndbridge/internal/profile"
 )
 
 func (a *Array) bytes() int { return a.Size() * a.DType().Size() }
@@ -31,6 +33,10 @@ func countTransfer(transfers, total backend.Counter, at, length int) {
 	total.Add(length)
 }
 
+func (a *Array) transferEvent(kind profile.Kind, at, length int) profile.Event {
+	return profile.Event{Kind: kind, Name: a.DType().String(), Count: 1 - min(at, 1), Bytes: length}
+}
+
 // Upload writes a range of the bytes of a C-contiguous array. The range that
 // starts at zero counts as the transfer.
 func (a *Array) Upload(at int, src []byte) error {
@@ -40,7 +46,7 @@ func (a *Array) Upload(at int, src []byte) error {
 		if indices != nil {
 			src = BytesOf(indices)
 		}
-		err = a.engine().Use(nil, []*lazy.Array{&a.view}, func(b backend.Backend, _ backend.Scratch) error {
+		err = a.engine().Transfer(&a.view, a.transferEvent(profile.Upload, at, len(src)), func(b backend.Backend) error {
 			return b.Upload(a.view.Memory(), a.view.Offset*a.DType().Size()+at, src)
 		})
 		if err == nil && indices != nil && version >= 0 {
@@ -66,7 +72,7 @@ func (a *Array) downloadUncounted(at int, dst []byte) error {
 	if err := a.checkRange(at, len(dst)); err != nil || len(dst) == 0 {
 		return err
 	}
-	return a.engine().Use([]*lazy.Array{&a.view}, nil, func(b backend.Backend, _ backend.Scratch) error {
+	return a.engine().Transfer(&a.view, a.transferEvent(profile.Download, at, len(dst)), func(b backend.Backend) error {
 		return b.Download(dst, a.view.Memory(), a.view.Offset*a.DType().Size()+at)
 	})
 }
@@ -95,6 +101,11 @@ func (a *Array) ReadInto(dst []byte) error {
 		return err
 	}
 	countTransfer(backend.Downloads, backend.BytesDownloaded, 0, len(dst))
+	if profile.On() { // The packing kernel has the time.
+		event := a.transferEvent(profile.Download, 0, len(dst))
+		event.Device, event.Start = a.device.ID(), time.Now()
+		profile.Record(event)
+	}
 	return nil
 }
 

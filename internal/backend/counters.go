@@ -15,6 +15,7 @@ const (
 	KernelsCompiled
 	LiveBuffers
 	LiveBytes
+	PeakBytes
 	CounterCount
 )
 
@@ -29,6 +30,16 @@ func CountInto(block *Counters) { counters = block }
 
 // Add changes the total.
 func (c Counter) Add(n int) { counters[c].Add(int64(n)) }
+
+// Set replaces the total.
+func (c Counter) Set(n int) { counters[c].Store(int64(n)) }
+
+// RaiseTo makes the total at least n.
+func (c Counter) RaiseTo(n int) {
+	for old := counters[c].Load(); old < int64(n) && !counters[c].CompareAndSwap(old, int64(n)); {
+		old = counters[c].Load()
+	}
+}
 
 // Value reads the total.
 func (c Counter) Value() int { return int(counters[c].Load()) }

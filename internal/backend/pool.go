@@ -111,6 +111,7 @@ func (p *Pool) Alloc(bytes int, kind Kind) (Memory, error) {
 	}
 	LiveBuffers.Add(1)
 	LiveBytes.Add(bytes)
+	PeakBytes.RaiseTo(LiveBytes.Value())
 	block.Bytes = bytes
 	return block, nil
 }
@@ -157,6 +158,16 @@ func (p *Pool) Free(block Memory) {
 		p.timerSet, p.busy = true, false
 		time.AfterFunc(idleTime, p.trimIfIdle)
 	}
+}
+
+// Cached counts the bytes of the cached blocks.
+func (p *Pool) Cached() (bytes int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for kind := range p.freeLists {
+		bytes += p.freeLists[kind].bytes
+	}
+	return bytes
 }
 
 // Trim returns every cached block to the device.

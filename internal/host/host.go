@@ -9,6 +9,7 @@ import "ndbridge/internal/errs"
 type Hooks struct {
 	Yield       func()
 	Interrupted func() bool
+	Line        func() string // may be nil
 }
 
 var hooks = Hooks{Yield: func() {}, Interrupted: func() bool { return false }}
@@ -29,4 +30,13 @@ func Poll() error {
 		return errs.ErrInterrupted
 	}
 	return nil
+}
+
+// Line returns the "file:number" of the embedder's code that made the current
+// call, or "" if it does not say.
+func Line() string {
+	if hooks.Line == nil {
+		return ""
+	}
+	return hooks.Line()
 }

@@ -29,6 +29,9 @@ const maxTogether = 8
 
 // Engine orders all work on one device. It is safe for concurrent use.
 type Engine struct {
+	// Name is the device's in a profile. Set it before any work.
+	Name string
+
 	backend backend.Backend
 	pool    backend.Allocator
 	info    backend.Info
@@ -96,17 +99,9 @@ func (e *Engine) do(operation func() error) (err error) {
 		}
 	}
 	if e.sawShared {
-		err = errors.Join(err, e.finishDespiteInterrupts())
+		err = errors.Join(err, backend.Drain(e.backend))
 	}
 	return err
-}
-
-func (e *Engine) finishDespiteInterrupts() error {
-	for {
-		if err := e.backend.Finish(); !errors.Is(err, errs.ErrInterrupted) {
-			return err
-		}
-	}
 }
 
 func (e *Engine) lock() {
@@ -160,19 +155,26 @@ func (e *Engine) freeRetired() {
 // stored first, and the written arrays pass the write barrier.
 func (e *Engine) Use(reads, writes []*Array, work func(backend.Backend, backend.Scratch) error) error {
 	return e.do(func() error {
-		if err := e.storeAll(reads); err != nil {
+		if err := e.ready(reads, writes); err != nil {
 			return err
 		}
-		for _, a := range writes {
-			if err := a.check(); err != nil {
-				return err
-			}
-			if _, err := e.barrier(a.storage, nil, nil); err != nil {
-				return err
-			}
-		}
-		return work(e.backend, backend.Scratch{Pool: e.pool})
+		return e.primitive(func() error { return work(e.backend, backend.Scratch{Pool: e.pool}) })
 	})
+}
+
+func (e *Engine) ready(reads, writes []*Array) error {
+	if err := e.storeAll(reads); err != nil {
+		return err
+	}
+	for _, a := range writes {
+		if err := a.check(); err != nil {
+			return err
+		}
+		if _, err := e.barrier(a.storage, nil, nil); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Produce makes an array with a dense layout, which fill computes from others.
@@ -187,7 +189,7 @@ func (e *Engine) Produce(out *Array, t dtype.DType, dense layout.Layout, reads [
 		if err != nil {
 			return err
 		}
-		return fill(e.backend, backend.Scratch{Pool: e.pool}, s.memory)
+		return e.primitive(func() error { return fill(e.backend, backend.Scratch{Pool: e.pool}, s.memory) })
 	})
 }
 
@@ -219,5 +221,5 @@ func (e *Engine) Evaluate(arrays ...*Array) error {
 // crash if the process exits while it is busy.
 func (e *Engine) Halt() {
 	e.mu.Lock()
-	_ = e.finishDespiteInterrupts() // the process is ending either way
+	_ = backend.Drain(e.backend) // the process is ending either way
 }

@@ -7,6 +7,7 @@ import (
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/layout"
+	"ndbridge/internal/profile"
 	"ndbridge/internal/schedule"
 )
 
@@ -111,7 +112,14 @@ func (e *Engine) launch(k *schedule.Kernel, x *schedule.Expr, to *target) (err e
 	return nil
 }
 
-func (e *Engine) enqueue(p *kernel.Program, l *backend.Launch) (err error) {
+func (e *Engine) enqueue(p *kernel.Program, l *backend.Launch) error {
+	if profile.On() {
+		return e.observe(profile.Event{Kind: profile.Kernel, Name: nameOf(p)}, func() error { return e.submit(p, l) })
+	}
+	return e.submit(p, l)
+}
+
+func (e *Engine) submit(p *kernel.Program, l *backend.Launch) (err error) {
 	if len(p.Instrs) == 1 && p.Reduction == kernel.NoReduction && p.Instrs[0].Code == kernel.Load && len(l.Shape) == 1 &&
 		l.Out.Strides[0] == 1 && l.Inputs[0].Strides[0] == 1 {
 		size, in := p.ValueType().Size(), &l.Inputs[0]

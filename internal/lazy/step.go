@@ -8,6 +8,7 @@ import (
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
 	"ndbridge/internal/layout"
+	"ndbridge/internal/profile"
 )
 
 // maxEagerElements is the size up to which any value is computed at once, on a
@@ -80,6 +81,10 @@ func (e *Engine) planStep(x *Expr, t dtype.DType, result *layout.Layout) bool {
 func (e *Engine) runStep(s *storage, result *layout.Layout) {
 	step := &e.stepper.step
 	step.Out.Host = unsafe.Add(s.memory.Host, result.Offset*step.Out.Type.Size())
-	e.stepper.Step(step)
+	if profile.On() {
+		e.observeStep(step)
+	} else {
+		e.stepper.Step(step)
+	}
 	step.Out.Host, step.Args[0].Host, step.Args[1].Host, step.Args[2].Host = nil, nil, nil, nil
 }

@@ -53,12 +53,4 @@ var deviceFunctions = map[string]any{
 	},
 	"set_cache_dir": func(path readable) { gpu.SetCacheDir(string(path)) },
 	"set_fusion":    lazy.SetFusion,
-	"stats": func() []int {
-		lazy.Settle()
-		totals := make([]int, backend.CounterCount)
-		for counter := range backend.CounterCount {
-			totals[counter] = counter.Value()
-		}
-		return totals
-	},
 }

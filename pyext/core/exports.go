@@ -14,6 +14,7 @@ static void host_yield(nd_host *host) { host->yield(); }
 static _Thread_local _Bool ignoring;
 static void ignore_interrupts(_Bool ignore) { ignoring = ignore; }
 static int host_interrupted(nd_host *host) { return !ignoring && host->interrupted(); }
+static const char *host_line(nd_host *host) { return host->line(); }
 static void host_release_owner(nd_host *host, uintptr_t owner) { host->release_owner(owner); }
 
 // C.malloc ends the process if it fails.
@@ -76,6 +77,7 @@ func nd_start(given *C.nd_host) {
 	host.Install(host.Hooks{
 		Yield:       func() { C.host_yield(shim) },
 		Interrupted: func() bool { return C.host_interrupted(shim) != 0 },
+		Line:        func() string { return C.GoString(C.host_line(shim)) },
 	})
 	array.ReleaseByHand()
 	if shim.opencl_lost != 0 {

@@ -24,7 +24,17 @@ static PyObject* find_parent(PyObject* const* args, Py_ssize_t count) {
   return parent;
 }
 
-static nd_call_frame cross(const Call* call, int64_t* reply) {
+// While a profile records, this gives the user's line as bytes.
+static PyObject* locator;
+
+PyObject* call_locate(PyObject* module, PyObject* function) {
+  PyObject* former = locator;
+  locator = function == Py_None ? NULL : Py_NewRef(function);
+  Py_XDECREF(former);
+  Py_RETURN_NONE;
+}
+
+static nd_call_frame cross(const Call* call, int64_t* reply, const char* line) {
   int64_t released[RELEASE_BATCH];
   nd_call_frame frame = {
       .function = call->function,
@@ -38,19 +48,23 @@ static nd_call_frame cross(const Call* call, int64_t* reply) {
   };
   GoCall gocall;
   (call->only_views ? gocall_begin_view : gocall_begin)(&gocall);
+  gocall.line = line;
   core.call(&frame);
   gocall_end(&gocall);
   return frame;
 }
 
-void call_raw(const Call* call, int64_t* reply) { cross(call, reply); }
+void call_raw(const Call* call, int64_t* reply) { cross(call, reply, NULL); }
 
 PyObject* call_send(const Call* call) {
   int64_t inline_reply[INLINE_WORDS];
   nd_call_frame frame;
   do {
     if (!core.call && core_open() < 0) return NULL;
-    frame = cross(call, inline_reply);
+    PyObject* line = NULL;
+    if (locator && !call->only_views && !(line = PyObject_CallNoArgs(locator))) return NULL;
+    frame = cross(call, inline_reply, line ? PyBytes_AsString(line) : NULL);
+    Py_XDECREF(line);
     if (!frame.reply) return PyErr_NoMemory();
     // As under PEP 475, the call starts again if the signal's handler returns.
     if (frame.reply[0] == ND_INTERRUPTED && PyErr_CheckSignals() < 0) return NULL;

@@ -12,7 +12,8 @@ Core core;
 int64_t generation;
 int64_t oldest_generation;
 
-static nd_host host = {.yield = gocall_release_gil, .interrupted = gocall_interrupted, .release_owner = owners_queue_release};
+static nd_host host = {.yield = gocall_release_gil, .interrupted = gocall_interrupted,
+                       .release_owner = owners_queue_release, .line = gocall_line};
 static void (*take_snapshot)(nd_fork_snapshot*);
 static void (*halt)(void);
 static bool ancestor_opened;

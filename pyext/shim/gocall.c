@@ -40,6 +40,8 @@ void gocall_begin_view(GoCall* gocall) {
   current = gocall;
 }
 
+const char* gocall_line(void) { return current ? current->line : NULL; }
+
 void gocall_release_gil(void) {
   if (current && !current->released) current->released = PyEval_SaveThread();
 }

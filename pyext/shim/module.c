@@ -45,6 +45,7 @@ static PyMethodDef functions[] = {
     {"configure_operators", (PyCFunction)(void (*)(void))operators_configure, METH_VARARGS | METH_KEYWORDS, NULL},
     {"apply", (PyCFunction)(void (*)(void))operators_apply, METH_FASTCALL, NULL},
     {"try_apply", (PyCFunction)(void (*)(void))operators_try_apply, METH_FASTCALL, NULL},
+    {"locate_calls", call_locate, METH_O, NULL},
     {"bind", call_bind, METH_VARARGS, NULL},
     {"retype", array_retype, METH_VARARGS, NULL},
     {"rebind", array_rebind, METH_VARARGS, NULL},

@@ -60,6 +60,7 @@ void library_forget_all(void);
 typedef struct GoCall {
   struct GoCall* outer;  // whose callback made this call
   PyThreadState* released;
+  const char* line;  // of the user's code, for a profile, or NULL
   bool listens, wraps_handler;  // for SIGINT
 } GoCall;
 // Changes whenever Go may have moved an array's memory, or given it a pending reader.
@@ -69,6 +70,7 @@ void gocall_begin(GoCall* gocall);
 // For a call that only makes a view, and so leaves the epoch as it is.
 void gocall_begin_view(GoCall* gocall);
 void gocall_after_fork(void);
+const char* gocall_line(void);
 void gocall_end(GoCall* gocall);
 void gocall_release_gil(void);
 int gocall_interrupted(void);
@@ -204,6 +206,7 @@ typedef struct {
 PyObject* call_send(const Call* call);
 // Gives the reply's bare words, which must fit in INLINE_WORDS. The core is open.
 void call_raw(const Call* call, int64_t* reply);
+PyObject* call_locate(PyObject* module, PyObject* function);
 PyObject* call_bind(PyObject* module, PyObject* args);
 
 // guest.c: the Go libraries of nd.go.load. The rest is in guest.h.

@@ -88,6 +88,7 @@ typedef struct {
   nd_fork_snapshot inherited;
   int opencl_lost;     // an ancestor started OpenCL
   int opencl_started;  // set by the core
+  const char* (*line)(void);  // that made the current call, while a profile records; else NULL
 } nd_host;
 
 #endif

@@ -29,6 +29,11 @@ from ._runtime.errors import (
     UnsupportedError as UnsupportedError,
 )
 from ._runtime.guard import stats as stats, transfer_guard as transfer_guard
+from ._runtime.profiling import (
+    empty_pool as empty_pool,
+    profile as profile,
+    synchronize as synchronize,
+)
 
 __version__ = "0.1.0"
 __array_api_version__ = "2025.12"

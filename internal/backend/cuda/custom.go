@@ -2,11 +2,13 @@ package cuda
 
 import (
 	"slices"
+	"time"
 	"unsafe"
 
 	"ndbridge/internal/backend"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
+	"ndbridge/internal/profile"
 )
 
 // The limits of a launch along each axis, which are the same on every card.
@@ -36,11 +38,13 @@ func (d *Device) Build(source, name string) (backend.Custom, error) {
 		return nil, d.driver.noCompiler
 	}
 	host.Yield()
+	start := time.Now()
 	kernel, err := d.driver.compiler.CompileKernel(source, name)
 	if err != nil {
 		return nil, d.driver.Explain(err)
 	}
 	backend.KernelsCompiled.Add(1)
+	profile.RecordCompile(name, 1, start)
 	p, err := d.driver.load(kernel.Code)
 	if err != nil {
 		return nil, err

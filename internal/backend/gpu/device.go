@@ -16,6 +16,7 @@ import (
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
 	"ndbridge/internal/kernel"
+	"ndbridge/internal/profile"
 )
 
 // Device is a backend.Backend and a codegen.Target. A backend that embeds it may
@@ -89,6 +90,7 @@ func (d *Device) Load(source string) (codegen.Module, error) {
 		return m, nil
 	}
 	host.Yield()
+	start := time.Now()
 	var program Program
 	var err error
 	file := cacheFileFor(append([]string{source}, d.spec.CompilerKey...))
@@ -102,6 +104,9 @@ func (d *Device) Load(source string) (codegen.Module, error) {
 		}
 		backend.KernelsCompiled.Add(1)
 		file.write(program.Binary)
+		profile.RecordCompile("from source", 1, start)
+	} else {
+		profile.RecordCompile("from the cache", 0, start)
 	}
 	d.modules[source] = module{program, d}
 	return d.modules[source], nil

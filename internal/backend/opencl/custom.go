@@ -3,12 +3,14 @@ package opencl
 import (
 	"strconv"
 	"strings"
+	"time"
 	"unsafe"
 
 	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
+	"ndbridge/internal/profile"
 	cl "ndbridge/opencl"
 )
 
@@ -35,11 +37,13 @@ func (d *Device) Build(source, name string) (backend.Custom, error) {
 	}
 	if d.custom[source] == nil {
 		host.Yield()
+		start := time.Now()
 		p, err := d.driver.compile(source, "-cl-kernel-arg-info")
 		if err != nil {
 			return nil, err
 		}
 		backend.KernelsCompiled.Add(1)
+		profile.RecordCompile(name, 1, start)
 		d.custom[source] = p
 	}
 	e, err := d.custom[source].entry(name)

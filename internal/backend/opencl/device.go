@@ -4,6 +4,7 @@ package opencl
 
 import (
 	"errors"
+	"math"
 
 	"ndbridge/internal/backend/gpu"
 	"ndbridge/internal/errs"
@@ -49,6 +50,7 @@ func Borrow(context, queue uintptr) (*Device, error) {
 	}
 	d := newDevice(adapter, cl.Context(context), cl.Queue(queue))
 	d.borrowed = true
+	d.driver.buffersSeen.Store(math.MinInt64)
 	d.ShareQueue()
 	return d, nil
 }
@@ -69,6 +71,9 @@ func (d *Device) Close() {
 	d.Device.Close()
 	for _, p := range d.custom {
 		p.Release()
+	}
+	if timed := d.driver.stopwatch.queue; timed != 0 {
+		_ = timed.Release()
 	}
 	if !d.borrowed {
 		_ = d.driver.queue.Release()

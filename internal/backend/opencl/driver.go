@@ -3,6 +3,7 @@ package opencl
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"ndbridge/internal/backend"
 	"ndbridge/internal/backend/gpu"
@@ -19,6 +20,10 @@ type driver struct {
 	plainOnHost sync.Map
 	// mappings holds the []byte of each live block of kind Mapped, by its handle.
 	mappings sync.Map
+	// buffersSeen counts those made or adopted, each of which may have the handle
+	// of one that has gone. It is negative if another runtime makes them unseen.
+	buffersSeen atomic.Int64
+	stopwatch   stopwatch
 }
 
 var _ gpu.Mapper = (*driver)(nil)

@@ -16,6 +16,7 @@ func buffer(m backend.Memory) cl.Buffer { return cl.Buffer(m.Handle) }
 
 // Alloc returns a block whose memory is committed.
 func (d *driver) Alloc(bytes int, kind backend.Kind) (backend.Memory, error) {
+	defer d.buffersSeen.Add(1)
 	m, err := d.alloc(bytes, kind)
 	if errors.Is(err, cl.ErrMemObjectAllocationFailure) || errors.Is(err, cl.ErrOutOfResources) ||
 		errors.Is(err, cl.ErrOutOfHostMemory) {
@@ -95,6 +96,7 @@ func (d *driver) Free(m backend.Memory) {
 
 // Adopt describes a cl_mem of this device's context.
 func (d *Device) Adopt(handle uintptr) (backend.Memory, error) {
+	d.driver.buffersSeen.Add(1)
 	b := cl.Buffer(handle)
 	if b == 0 {
 		return backend.Memory{}, errs.New(errs.ErrSharing, "the OpenCL buffer is NULL")

@@ -1,6 +1,7 @@
 package opencl
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -90,7 +91,7 @@ func (p *program) entry(name string) (*entry, error) {
 		_ = kernel.Release()
 		return nil, p.driver.Explain(err)
 	}
-	e := &entry{driver: p.driver, name: name, kernel: kernel, maxGroup: maxGroup, args: count}
+	e := &entry{driver: p.driver, name: name, kernel: kernel, maxGroup: maxGroup, args: count, set: make([][]byte, count)}
 	p.entries[name] = e
 	return e, nil
 }
@@ -113,21 +114,32 @@ type entry struct {
 	kernel   cl.Kernel
 	maxGroup int
 	args     int
+	// set holds the arguments that the driver has, as of so many buffersSeen.
+	set         [][]byte
+	buffersSeen int64
 }
 
 // MaxGroup is the largest work-group that the function can run in.
 func (e *entry) MaxGroup() int { return e.maxGroup }
 
-// Enqueue launches the function.
+// Enqueue launches the function, and sets only the arguments that have changed.
 func (e *entry) Enqueue(global, local []int, args ...[]byte) error {
 	if err := e.checkCount(len(args)); err != nil {
 		return err
 	}
+	seen := e.driver.buffersSeen.Load()
+	stale := seen < 0 || seen != e.buffersSeen
+	e.buffersSeen = -1 // in case of a failure
 	for i, arg := range args {
+		if !stale && len(arg) > 0 && bytes.Equal(arg, e.set[i]) {
+			continue
+		}
 		if err := e.kernel.SetArg(i, arg); err != nil {
 			return e.driver.Explain(err)
 		}
+		e.set[i] = append(e.set[i][:0], arg...)
 	}
+	e.buffersSeen = seen
 	return e.launch(global, local)
 }
 
@@ -139,6 +151,9 @@ func (e *entry) checkCount(args int) error {
 }
 
 func (e *entry) launch(global, local []int) error {
+	if e.driver.stopwatch.running {
+		return e.driver.refusal(e.driver.launchTimed(e.kernel, global, local))
+	}
 	return e.driver.refusal(e.driver.queue.Launch(e.kernel, global, local))
 }
 

@@ -15,6 +15,7 @@ from .._runtime.core import as_scalar, runtime
 from .._runtime.device import Device, narrow
 from .._runtime.dtypes import SUPPORTED
 from .._runtime.guard import implicit_transfer
+from .._runtime.profiling import host_work
 
 
 def map_leaves(change: Callable[[Any], Any], value: Any) -> Any:
@@ -119,7 +120,8 @@ def run_on_host(
             array.flags.writeable = False
         return array
 
-    result = function(*map_leaves(to_host, args), **map_leaves(to_host, options))
+    with host_work(name, sum(x.nbytes for x in arrays)):
+        result = function(*map_leaves(to_host, args), **map_leaves(to_host, options))
     _write_back(list(copies.values()))
     result = map_leaves(to_device, result)
     if not arrays and (uploaded := arrays_in(result)):

@@ -15,6 +15,7 @@ from .._array.transfer import HostArray, download
 from .._runtime import dtypes
 from .._runtime.core import ArrayLike, as_scalar
 from .._runtime.device import Device, narrow
+from .._runtime.profiling import host_work
 from .fallback import arrays_in, check_devices, check_fallback, map_leaves
 
 
@@ -44,9 +45,11 @@ def on_host(
     working = np.promote_types(dtype, dtypes.float32)
     hosts = [read(x).astype(working, copy=False) for x in arrays]
     options = map_leaves(lambda x: read(x) if arrays_in(x) else x, options)
+    timed = host_work(name, sum(x.nbytes for x in arrays))
     if on_cpu and result_shape is not None:
         out = empty(result_shape, np.promote_types(working, dtypes.complex64), device=device)
-        function(*hosts, **options, out=host_view(out))
+        with timed:
+            function(*hosts, **options, out=host_view(out))
         return out
 
     def to_device(result: Any) -> Any:
@@ -54,7 +57,9 @@ def on_host(
         wanted = dtype if host.dtype == working else narrow(host.dtype, device)
         return as_scalar(_placed(host, wanted, device))
 
-    return map_leaves(to_device, function(*hosts, **options))
+    with timed:
+        results = function(*hosts, **options)
+    return map_leaves(to_device, results)
 
 
 def _placed(host: HostArray, dtype: dtypes.DType, device: Device) -> Array:

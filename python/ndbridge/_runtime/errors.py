@@ -63,14 +63,14 @@ def make_error(kind: str, message: str) -> Exception:
     return _EXCEPTIONS.get(kind, RuntimeError)(message)
 
 
-_LIBRARY_FOLDERS = tuple(os.path.dirname(module.__file__ or "") + os.sep for module in (shim, np))
+LIBRARY_FOLDERS = tuple(os.path.dirname(module.__file__ or "") + os.sep for module in (shim, np))
 
 
 def warn_user(message: str, category: type[Warning]) -> None:
     """Warn, pointing at the innermost line that is neither ours nor NumPy's."""
     level = 1
     frame: FrameType | None = sys._getframe()
-    while frame is not None and frame.f_code.co_filename.startswith(_LIBRARY_FOLDERS):
+    while frame is not None and frame.f_code.co_filename.startswith(LIBRARY_FOLDERS):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
 

@@ -1,6 +1,6 @@
 """Makes the cost of transfers visible: the guard and the counters."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Literal, NamedTuple
@@ -42,9 +42,7 @@ def implicit_transfer(cause: str, size: int, remedy: str) -> None:
     warn_user(message, TransferWarning)
 
 
-class Stats(NamedTuple):
-    """Totals for this process, over all devices."""
-
+class _Counters(NamedTuple):
     uploads: int
     downloads: int
     bytes_uploaded: int
@@ -55,6 +53,35 @@ class Stats(NamedTuple):
     live_bytes: int
 
 
-def stats() -> Stats:
-    """Return a snapshot of the counters."""
-    return Stats._make(runtime.stats())
+class Stats(_Counters):
+    """Totals for this process, over all devices. Subtracting two gives the changes.
+
+    It is a tuple of eight. As in ``os.stat_result``, the others are attributes only.
+    """
+
+    peak_bytes = 0
+    pooled_bytes = 0
+
+    def __sub__(self, earlier: "Stats") -> "Stats":
+        if not isinstance(earlier, Stats):
+            return NotImplemented
+        return _from_totals([getattr(self, name) - getattr(earlier, name) for name in _TOTALS])
+
+    def __repr__(self) -> str:
+        return f"Stats({', '.join(f'{name}={getattr(self, name)}' for name in _TOTALS)})"
+
+
+_TOTALS = (*Stats._fields, "peak_bytes", "pooled_bytes")
+
+
+def _from_totals(totals: Sequence[int]) -> Stats:
+    made = Stats(*totals[:-2])
+    made.peak_bytes, made.pooled_bytes = totals[-2:]
+    return made
+
+
+def stats(*, reset_peak: bool = False) -> Stats:
+    """Return a snapshot of the counters. ``reset_peak`` first lowers the peak to the live bytes."""
+    if reset_peak:
+        runtime.reset_peak()
+    return _from_totals(runtime.stats())

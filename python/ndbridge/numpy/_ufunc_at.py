@@ -14,6 +14,7 @@ from .._array import Array
 from .._array.transfer import HostArray, download
 from .._host.fallback import arrays_in, check_fallback, map_leaves
 from .._runtime.guard import transfer_guard
+from .._runtime.profiling import host_work
 
 # Finding the repeats among indices costs about as much as copying this many times more elements.
 _ELEMENTS_PER_INDEX = 64
@@ -35,7 +36,8 @@ def apply_at(name: str, ufunc: np.ufunc, target: Array, key: Any, *values: Any) 
         selected = target[distinct]
     check_fallback(name, arrays_in((selected, key, values)))
     host = download(selected)
-    ufunc.at(host, inverse, *_on_host(values))
+    with host_work(name, host.nbytes):
+        ufunc.at(host, inverse, *_on_host(values))
     with transfer_guard("allow"):
         target[distinct] = host
 

@@ -41,6 +41,7 @@ const (
 	EnqueueNDRangeKernel
 	EnqueueMarkerWithWaitList
 	GetEventInfo
+	GetEventProfilingInfo
 	WaitForEvents
 	ReleaseEvent
 	CreateProgramWithSource
@@ -99,6 +100,7 @@ var table = [FuncCount]struct {
 	EnqueueNDRangeKernel:      {"clEnqueueNDRangeKernel", returnsStatus},
 	EnqueueMarkerWithWaitList: {"clEnqueueMarkerWithWaitList", returnsStatus},
 	GetEventInfo:              {"clGetEventInfo", returnsStatus},
+	GetEventProfilingInfo:     {"clGetEventProfilingInfo", returnsStatus},
 	WaitForEvents:             {"clWaitForEvents", returnsStatus},
 	ReleaseEvent:              {"clReleaseEvent", returnsStatus},
 	CreateProgramWithSource:   {"clCreateProgramWithSource", storesStatus},

@@ -10,9 +10,10 @@ import (
 
 // KernelTimer is a backend that can time kernels by the device's own clock.
 type KernelTimer interface {
-	// TimeKernels runs work on an idle device, and gives the time that the kernels
-	// which it launched ran for.
-	TimeKernels(work func() error) (time.Duration, error)
+	// StartTimer is called on an idle device, and StopTimer gives the time that the
+	// kernels launched since then ran for, or zero if the device did not say.
+	StartTimer()
+	StopTimer() time.Duration
 }
 
 // Time runs work on an idle device and waits for it. It gives when the work began
@@ -23,10 +24,12 @@ func Time(b Backend, work func() error) (start time.Time, took time.Duration, er
 		return time.Now(), 0, err
 	}
 	start, compiling := time.Now(), profile.Compiling()
-	if timer, has := As[KernelTimer](b); has {
-		took, err = timer.TimeKernels(work)
-	} else {
-		err = work()
+	timer, hasTimer := As[KernelTimer](b)
+	if hasTimer {
+		timer.StartTimer()
+	}
+	if err = work(); hasTimer {
+		took = timer.StopTimer()
 	}
 	if failure := Drain(b); err == nil {
 		err = failure

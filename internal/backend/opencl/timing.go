@@ -26,16 +26,19 @@ type stopwatch struct {
 
 var _ backend.KernelTimer = (*Device)(nil)
 
-// TimeKernels gives zero if the driver has no such queue to offer.
-func (d *Device) TimeKernels(work func() error) (time.Duration, error) {
+// StartTimer does nothing if the driver has no such queue to offer.
+func (d *Device) StartTimer() {
 	watch := &d.driver.stopwatch
 	if watch.queue == 0 {
 		watch.queue = d.driver.newTimedQueue()
 	}
 	watch.running, watch.total = watch.queue != 0, 0
-	defer func() { watch.running = false }()
-	err := work()
-	return watch.total, err
+}
+
+// StopTimer returns launches to the usual queue.
+func (d *Device) StopTimer() time.Duration {
+	d.driver.stopwatch.running = false
+	return d.driver.stopwatch.total
 }
 
 func (d *driver) newTimedQueue() cl.Queue {

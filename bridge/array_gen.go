@@ -108,6 +108,28 @@ func Evaluate(arrays ...*Array) error {
 	return array.Evaluate(twin[[]*array.Array](arrays)...)
 }
 
+// AddAt adds a number, or an array that broadcasts, to the elements that
+// [Array.Index] selects: once for each time that an element is selected. On cpu
+// the values are added in order, and on other devices in pairs.
+func (a *Array) AddAt(value any, index ...any) error {
+	return (*array.Array)(a).AddAt(operand(value), operands(index)...)
+}
+
+// MultiplyAt is [Array.AddAt] for products.
+func (a *Array) MultiplyAt(value any, index ...any) error {
+	return (*array.Array)(a).MultiplyAt(operand(value), operands(index)...)
+}
+
+// MinimumAt is [Array.AddAt] that keeps the least value, or a NaN.
+func (a *Array) MinimumAt(value any, index ...any) error {
+	return (*array.Array)(a).MinimumAt(operand(value), operands(index)...)
+}
+
+// MaximumAt is [Array.AddAt] that keeps the greatest value, or a NaN.
+func (a *Array) MaximumAt(value any, index ...any) error {
+	return (*array.Array)(a).MaximumAt(operand(value), operands(index)...)
+}
+
 // AsType converts the elements as NumPy's astype does, into a new array.
 func (a *Array) AsType(t DType) *Array {
 	return (*Array)((*array.Array)(a).AsType(t))
@@ -1674,6 +1696,12 @@ const (
 // complex numbers go by their real part first.
 func (a *Array) Sort(axis int, direction Direction) *Array {
 	return (*Array)((*array.Array)(a).Sort(axis, (array.Direction)(direction)))
+}
+
+// Partition puts the elements of some ranks along an axis where an ascending sort would,
+// with no greater element before one, and no lesser after. It may sort further.
+func (a *Array) Partition(ranks []int, axis int) *Array {
+	return (*Array)((*array.Array)(a).Partition(ranks, axis))
 }
 
 // ArgSort returns the positions along an axis that [Array.Sort] would take.

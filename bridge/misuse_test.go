@@ -45,6 +45,10 @@ var functions = map[string]any{
 	"FFT": bridge.FFT, "IFFT": bridge.IFFT, "RFFT": bridge.RFFT, "IRFFT": bridge.IRFFT,
 	"LU": bridge.LU, "Cholesky": bridge.Cholesky, "Solve": bridge.Solve, "SolveTriangular": bridge.SolveTriangular,
 	"Inv": bridge.Inv, "Det": bridge.Det, "LogDet": bridge.LogDet,
+	"Histogram": bridge.Histogram, "HistogramND": bridge.HistogramND, "WeightedHistogram": bridge.WeightedHistogram,
+	"Digitize": bridge.Digitize, "Quantiles": bridge.Quantiles, "NaNQuantiles": bridge.NaNQuantiles,
+	"Covariance": bridge.Covariance, "WeightedCovariance": bridge.WeightedCovariance, "CorrCoef": bridge.CorrCoef,
+	"Interp": bridge.Interp, "Convolve": bridge.Convolve, "Correlate": bridge.Correlate,
 	"NewGenerator": bridge.NewGenerator,
 	"FromMatrix":   bridge.FromMatrix, "ToDense": bridge.ToDense,
 	"Load": bridge.Load, "LoadFile": bridge.LoadFile, "LoadArchive": bridge.LoadArchive,
@@ -237,9 +241,13 @@ func (c *trial) argument(typ reflect.Type) reflect.Value {
 		*p = pick(c, nil, []byte("1:2"), []byte(`{"dtype":"int8","shape":[1],"data":[1]}`))
 	case *bridge.PadMode:
 		*p = bridge.PadMode(c.IntN(5))
+	case *bridge.QuantileMethod:
+		*p = bridge.QuantileMethod(c.IntN(14))
+	case *bridge.Overlap:
+		*p = bridge.Overlap(c.IntN(4))
 	case *bridge.Padding:
 		*p = bridge.Padding{Before: c.integer(), After: c.integer()}
-	case *[]any, *[]*bridge.Array, *[]bridge.Padding, *[][]int:
+	case *[]any, *[]*bridge.Array, *[]bridge.Padding, *[]float64, *[][]int:
 		for range c.IntN(4) {
 			v.Set(reflect.Append(v, c.argument(typ.Elem())))
 		}

@@ -2,7 +2,6 @@ package array //bridge:export
 
 import (
 	"math"
-	"slices"
 
 	"ndbridge/internal/dtype"
 )
@@ -37,18 +36,13 @@ func middle(rows *Array) *Array {
 // matrix, with NaN last.
 func (a *Array) ofSorted(name string, axes []int, pick func(rows *Array) *Array) *Array {
 	return a.Compose(name, func(a *Array) *Array {
-		axes, err := a.AxesOrAll(axes)
-		if err != nil {
-			return Failed(err)
-		}
 		if a.Size() == 0 {
 			return a.Mean(axes...)
 		}
-		kept := otherAxes(axes, a.Rank())
-		rows := a.WithLayout(a.view.Permute(slices.Concat(kept, axes))).Reshape(-1, a.view.Permute(axes).Size())
-		if rows = rows.Sort(1, Ascending); rows.Err() != nil {
+		rows, kept := a.SortedRows(axes)
+		if rows.Err() != nil {
 			return rows
 		}
-		return pick(rows).Reshape(a.view.Permute(kept).Shape...)
+		return pick(rows).Reshape(kept...)
 	})
 }

@@ -108,26 +108,7 @@ func (a *Array) isInByRank(members *Array) *Array {
 // Bincount counts how often each integer from 0 occurs in a vector. The result
 // has at least minLength elements.
 func (a *Array) Bincount(minLength int) *Array {
-	return a.Compose("bincount", func(a *Array) *Array {
-		switch {
-		case a.DType().Is(dtype.Inexact):
-			return Invalid(ErrDType, "not defined for %s", a.DType())
-		case a.Rank() != 1 || minLength < 0:
-			return Invalid(ErrValue, "takes a vector and a length that is not negative")
-		}
-		sorted, length := a.As(Int64).Sort(0, Ascending), minLength
-		if a.Size() > 0 {
-			ends, err := ToSlice[int](sorted.Index(All().By(max(a.Size()-1, 1))))
-			if err != nil {
-				return Failed(err)
-			}
-			if ends[0] < 0 {
-				return Invalid(ErrValue, "cannot count the negative value %d", ends[0])
-			}
-			length = max(length, min(ends[len(ends)-1], 1<<62)+1)
-		}
-		return sorted.SearchSorted(a.Iota(min(length, 1<<62)+1), Left).Diff(0)
-	})
+	return a.Compose("bincount", func(a *Array) *Array { return a.bincount(minLength, nil) })
 }
 
 // BincountWeighted is [Array.Bincount] that adds each element's weight, and not
@@ -140,25 +121,27 @@ func (a *Array) BincountWeighted(weights *Array, minLength int) *Array {
 		if !slices.Equal(a.view.Shape, weights.view.Shape) {
 			return Invalid(ErrShape, "weights of shape %s for bins of %s", layout.Format(weights.view.Shape), layout.Format(a.view.Shape))
 		}
-		counts, n := in[0].Bincount(minLength), a.Size()
-		if n == 0 {
-			return counts.Inexact()
-		}
-		longest, err := Item[int](counts.Max())
+		return in[0].bincount(minLength, in[1].As(a.device.narrow(Float64)))
+	})
+}
+
+func (a *Array) bincount(length int, weights *Array) *Array {
+	switch {
+	case a.DType().Is(dtype.Inexact):
+		return Invalid(ErrDType, "not defined for %s", a.DType())
+	case a.Rank() != 1 || length < 0:
+		return Invalid(ErrValue, "takes a vector and a length that is not negative")
+	}
+	bins := a.AsType(Int64) // a snapshot, so that its bounds hold
+	if a.Size() > 0 {
+		bounds, err := bins.measureBounds()
 		if err != nil {
 			return Failed(err)
 		}
-		order := in[0].ArgSort(0, Ascending)
-		bins, sums := in[0].Take(order, 0), in[1].Take(order, 0).As(a.device.narrow(Float64))
-		// A scan within each run of one bin. Differences of one running total would
-		// lose small bins to rounding, and spread one NaN over all that follow.
-		for step := 1; step < longest && err == nil; step *= 2 {
-			var temporaries Scope
-			b, s := temporaries.Use(bins), temporaries.Use(sums)
-			same, later := b.SliceAxis(0, step, n-step).Equal(b.SliceAxis(0, 0, n-step)), s.SliceAxis(0, step, n-step)
-			err = later.Assign(later.Add(Where(same, s.SliceAxis(0, 0, n-step), 0)))
-			temporaries.Release()
+		if bounds.Low < 0 {
+			return Invalid(ErrValue, "cannot count the negative value %d", bounds.Low)
 		}
-		return Where(counts.Greater(0), sums.OrFail(err).Take(counts.CumSum(0).Subtract(1), 0), 0)
-	})
+		length = max(length, min(bounds.High, 1<<62)+1)
+	}
+	return bins.Tally(min(length, 1<<62), weights)
 }

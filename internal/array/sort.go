@@ -1,6 +1,8 @@
 package array //bridge:export
 
 import (
+	"slices"
+
 	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 )
@@ -25,6 +27,21 @@ func (a *Array) Sort(axis int, direction Direction) *Array {
 	})
 }
 
+// Partition puts the elements of some ranks along an axis where an ascending sort would,
+// with no greater element before one, and no lesser after. It may sort further.
+func (a *Array) Partition(ranks []int, axis int) *Array {
+	return a.ComposeAlong("partition", axis, func(a *Array, axis int) *Array {
+		ranks := slices.Sorted(slices.Values(ranks))
+		if length := a.view.Shape[axis]; len(ranks) > 0 && (ranks[0] < 0 || ranks[len(ranks)-1] >= length) {
+			return Invalid(ErrIndex, "the ranks %v do not all lie in an axis of %d elements", ranks, length)
+		}
+		if a.DType().Is(dtype.Complex) {
+			return a.Sort(axis, Ascending)
+		}
+		return a.sortRows(axis, Ascending, false, ranks...).As(a.DType())
+	})
+}
+
 // ArgSort returns the positions along an axis that [Array.Sort] would take.
 func (a *Array) ArgSort(axis int, direction Direction) *Array {
 	return a.ComposeAlong("argsort", axis, func(a *Array, axis int) *Array {
@@ -40,7 +57,7 @@ func (a *Array) ArgSort(axis int, direction Direction) *Array {
 	})
 }
 
-func (a *Array) sortRows(axis int, direction Direction, positions bool) *Array {
+func (a *Array) sortRows(axis int, direction Direction, positions bool, ranks ...int) *Array {
 	keys, length := ordered(a.DType()), a.view.Shape[axis]
 	rows, t := a.SwapAxes(axis, -1).As(keys).Dense(), keys
 	if positions {
@@ -49,7 +66,7 @@ func (a *Array) sortRows(axis int, direction Direction, positions bool) *Array {
 	sorted := a.RunPrimitive(t, rows.view.Shape, []*Array{rows}, func(b backend.Backend, s backend.Scratch, out backend.Dense) error {
 		return backend.Sort{
 			Scratch: s, Type: keys, Out: out, In: rows.view.Dense(),
-			Rows: rows.Size() / length, Length: length, Descending: bool(direction), Positions: positions,
+			Rows: rows.Size() / length, Length: length, Descending: bool(direction), Positions: positions, Ranks: ranks,
 		}.Run(b)
 	})
 	if positions {

@@ -1,6 +1,8 @@
 package array
 
 import (
+	"slices"
+
 	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/kernel"
@@ -94,6 +96,18 @@ func (a *Array) RunPrimitive(t DType, shape []int, inputs []*Array,
 	return out.OrFail(a.engine().Use(reads, []*lazy.Array{&out.view}, func(b backend.Backend, s backend.Scratch) error {
 		return fill(b, s, out.view.Dense())
 	}))
+}
+
+// SortedRows gives the elements of some axes, or of all, as the sorted rows of a
+// matrix, with NaN last. kept is the shape of the other axes. The array is not empty.
+func (a *Array) SortedRows(axes []int) (rows *Array, kept []int) {
+	axes, err := a.AxesOrAll(axes)
+	if err != nil {
+		return Failed(err), nil
+	}
+	others := otherAxes(axes, a.Rank())
+	rows = a.WithLayout(a.view.Permute(slices.Concat(others, axes))).Reshape(-1, a.view.Permute(axes).Size())
+	return rows.Sort(1, Ascending), a.view.Permute(others).Shape
 }
 
 // Inexact converts bools and integers to the device's default float, as division does.

@@ -35,6 +35,9 @@ type Sort struct {
 	Descending   bool
 	// Positions makes Out the int64 positions in the row, not the values.
 	Positions bool
+	// Ranks, if any, are the only places in a row that must be as a sort leaves them,
+	// with no element on the wrong side of one. They ascend. A backend may ignore them.
+	Ranks []int
 }
 
 // Search finds, as int64, where each of Count values would go in Length sorted

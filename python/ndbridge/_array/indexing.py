@@ -52,12 +52,12 @@ def integer_array(item: ArrayLike, array: ArrayBase) -> Any:
     return coerce(host, array) if not is_literal else to_array(host, device=array.device)
 
 
-def _key(key: Any, array: ArrayBase) -> object:
+def as_key(key: Any, array: ArrayBase) -> object:
     return [_item(item, array) for item in key] if isinstance(key, tuple) else _item(key, array)
 
 
 def get_item(array: AnyArray, key: Any) -> AnyArray:
-    found = core.index(array, key if type(key) in _BASIC else _key(key, array))
+    found = core.index(array, key if type(key) in _BASIC else as_key(key, array))
     if found.ndim == 0:
         items = key if isinstance(key, tuple) else (key,)
         if type(key) is int or EllipsisType not in map(type, items):
@@ -84,7 +84,7 @@ def assignable(value: ArrayLike, array: ArrayBase) -> object:
 
 
 def set_item(array: ArrayBase, key: Any, value: ArrayLike) -> None:
-    runtime.set_index(array, _key(key, array), assignable(value, array))
+    runtime.set_index(array, as_key(key, array), assignable(value, array))
 
 
 def as_indices(indices: ArrayLike, x: ArrayBase) -> Any:

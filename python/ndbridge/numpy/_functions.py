@@ -17,6 +17,7 @@ from . import (
     _einsum,  # noqa: F401 (each fills the table)
     _elementwise,  # noqa: F401 (each fills the table)
     _extensions,  # noqa: F401 (each fills the table)
+    _histograms,  # noqa: F401 (each fills the table)
     _joining,  # noqa: F401 (each fills the table)
     _nan_reductions,  # noqa: F401 (each fills the table)
     _padding,  # noqa: F401 (each fills the table)
@@ -24,6 +25,7 @@ from . import (
     _ranges,  # noqa: F401 (each fills the table)
     _reductions,  # noqa: F401 (each fills the table)
     _sorting,  # noqa: F401 (each fills the table)
+    _statistics,  # noqa: F401 (each fills the table)
     _views,  # noqa: F401 (each fills the table)
     _writing,  # noqa: F401 (each fills the table)
 )
@@ -36,7 +38,7 @@ _GIVE_ARRAYS = {
     *("empty_like", "expand_dims", "full", "full_like", "imag", "isin", "moveaxis", "ones"),
     *("ones_like", "pad", "real", "reshape", "resize", "roll", "rollaxis", "select", "squeeze"),
     *("tensordot", "tile", "transpose", "where", "zeros", "zeros_like"),
-    *("asarray_chkfinite", "from_dlpack", "fromfunction", "load", "require"),
+    *("asarray_chkfinite", "from_dlpack", "fromfunction", "cov", "load", "require"),
 }
 
 

@@ -140,6 +140,8 @@ def _wrap(function: Any, module: str) -> Callable[..., Any]:
 
     wrapper = transfer_guard("allow")(call) if name in EXPLICIT else call
     functools.update_wrapper(wrapper, function, ("__name__", "__doc__"), ())
+    if implementation is not None and ">>>" in (implementation.__doc__ or ""):
+        wrapper.__doc__ = implementation.__doc__
     wrapper.__module__, wrapper.__qualname__ = module, name  # by which it pickles
     return wrapper
 

@@ -1,6 +1,6 @@
-"""``ufunc.at`` with few indices, which takes only the elements that they select to the host.
+"""``ufunc.at``: on the device, or else with only the elements that few indices select on the host.
 
-NumPy's own loop runs there, so every ufunc works, and repeated indices round as they do in NumPy.
+NumPy's own loop runs there, so every ufunc works.
 """
 
 from __future__ import annotations
@@ -10,14 +10,47 @@ from typing import Any
 
 import numpy as np
 
-from .._array import Array
+from .. import _api as xp
+from .._array import Array, coerce
+from .._array.indexing import as_key
 from .._array.transfer import HostArray, download
 from .._host.fallback import arrays_in, check_fallback, map_leaves
+from .._runtime import operations as op
+from .._runtime.core import runtime
 from .._runtime.guard import transfer_guard
 from .._runtime.profiling import host_work
+from ._table import require
+
+#: The operation with which the core does ``at``, for each ufunc that has one.
+IN_PLACE: dict[np.ufunc, int] = {
+    np.add: op.ADD,
+    np.maximum: op.MAXIMUM,
+    np.minimum: op.MINIMUM,
+    np.multiply: op.MULTIPLY,
+    np.subtract: op.ADD,
+}
 
 # Finding the repeats among indices costs about as much as copying this many times more elements.
 _ELEMENTS_PER_INDEX = 64
+
+
+def at_on_device(ufunc: np.ufunc, target: Any, key: Any, *values: Any) -> None:
+    require(ufunc in IN_PLACE and len(values) == 1, "this method of the ufunc")
+    require(isinstance(target, Array), "a host array as the destination")
+    (given,) = values
+    operand = given if type(given) in (int, float, complex) else coerce(given)
+    # NumPy computes in the common dtype, and converts after each step.
+    require(xp.result_type(target, operand) == target.dtype, "values of a wider dtype")
+    require(ufunc is not np.subtract or target.dtype != xp.bool, "bools")
+    if type(operand) is int and target.dtype.kind in "iu":
+        require(np.iinfo(target.dtype).min <= operand <= np.iinfo(target.dtype).max, "this value")
+    operand = (
+        xp.asarray(operand, target.dtype)
+        if isinstance(operand, Array)
+        else xp.full((), operand, target.dtype)
+    )
+    signed = -operand if ufunc is np.subtract else operand
+    runtime.apply_at(target, IN_PLACE[ufunc], as_key(key, target), signed)
 
 
 def is_sparse(target: object, key: Any) -> bool:

@@ -21,7 +21,7 @@ from .._runtime.operations import UFUNCS
 from . import _nan_reductions, _reductions
 from ._arguments import NO_VALUE, is_scalar, run
 from ._table import Implementation, method, require
-from ._ufunc_at import apply_at, is_sparse
+from ._ufunc_at import IN_PLACE, apply_at, at_on_device, is_sparse
 from ._writing import as_mask, store
 
 _COMPOSED: dict[str, Implementation] = {
@@ -199,9 +199,10 @@ def _along(table: dict[np.ufunc, Implementation], needs_axis: bool) -> Implement
 
 _METHODS: dict[str, Implementation] = {
     "__call__": _call,
+    "at": at_on_device,
     "outer": _outer,
     "reduce": _along(REDUCTIONS, needs_axis=False),
     "accumulate": _along(ACCUMULATIONS, needs_axis=True),
 }
 #: The ufuncs for which each of these methods runs on the device.
-METHODS_OF = {"reduce": REDUCTIONS, "accumulate": ACCUMULATIONS}
+METHODS_OF = {"reduce": REDUCTIONS, "accumulate": ACCUMULATIONS, "at": IN_PLACE}

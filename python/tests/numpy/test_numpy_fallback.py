@@ -14,8 +14,8 @@ from ndbridge.numpy import _ufuncs
 from ndbridge.numpy._functions import FUNCTIONS
 
 READERS = [
-    "np.percentile(x, 30)",
-    "np.histogram(x, bins=3, weights=y)",
+    "np.percentile(x, 30, weights=u, method='inverted_cdf')",
+    "np.histogram(x, bins='auto')",
     "np.linalg.cond(x)",
     "np.cbrt(x)",
     "np.frexp(x)",
@@ -54,13 +54,12 @@ READERS = [
 WRITERS = [
     "np.put(x, [1.0, 2.0], v)",
     "np.put(odd, [3.0], 0.0) or np.signbit(odd)",
-    "np.add.at(v, k, v)",
+    "np.hypot.at(v, k, v)",
     "np.negative.at(x, (k, k))",
     "np.cbrt(x, out=x)",
     "np.cbrt(x[:-1], out=x[1:], where=m[1:])",
     "np.modf(x[:2], out=(out[::2], out[1::2]))",
     "np.choose(u % 2, [x, y], out=out)",
-    "np.percentile(x, 30, 0, row)",
 ]
 
 
@@ -108,14 +107,14 @@ def test_every_default_may_be_spelled_out(name, cpu):
 
 def test_each_array_moves_once(device, no_leaks):
     size = 8 if device.fp64 else 4
-    assert check_call("np.convolve(v, v)", device, "allow") == (9 * size, 5 * size)
-    assert check_call("np.add.at(v, k, 1)", device, "allow") == (5 * size, 5 * size + 5 * 8)
+    assert check_call("np.polymul(v, v)", device, "allow") == (9 * size, 5 * size)
+    assert check_call("np.hypot.at(v, k, 1)", device, "allow") == (5 * size, 5 * size + 5 * 8)
 
 
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (lambda a: np.percentile(a, 5), "24 bytes: numpy.percentile runs"),
+        (np.unwrap, "24 bytes: numpy.unwrap runs"),
         (lambda a: np.linalg.svd(a[None]), "numpy.linalg.svd runs"),
         (np.maximum.accumulate, "numpy.maximum.accumulate runs"),
         (lambda a: np.pad(a, 1, "mean"), "numpy.pad runs.*mode='mean'"),
@@ -129,7 +128,7 @@ def test_guard_warns_once_by_name(call, words, cpu):
 
 def test_dtypes_that_the_device_lacks_stay_on_the_host(cpu):
     a = nd.arange(3, device=nd.Device("cpu", fp64=False))
-    counts, edges = np.histogram(a, 2)
+    counts, edges = np.histogram(a, "sqrt")
     assert (counts.device, type(edges), edges.dtype) == (a.device, np.ndarray, "f8")
     assert type(np.sum(a, dtype="f8")) is np.float64
     assert np.concatenate([a, np.array(["x"])]).tolist() == ["0", "1", "2", "x"]
@@ -178,7 +177,7 @@ def test_pending_readers_see_the_old_values(cpu):
 
 def test_devices_do_not_mix(cpu):
     with pytest.raises(ValueError, match="do not mix"):
-        np.convolve(nd.ones(2), nd.ones(2, device=nd.Device("cpu", fp64=False)))
+        np.polymul(nd.ones(2), nd.ones(2, device=nd.Device("cpu", fp64=False)))
 
 
 def test_arrays_in_a_deque(cpu):

@@ -30,7 +30,13 @@ def find(name):
 
 def test_every_implementation_has_calls():
     on_host = {getattr(np.linalg, name) for name in IN_LAPACK}
-    assert set(FUNCTIONS) == set(map(find, CALLS)) - {None} | on_host
+    # test_numpy_statistics.py has these.
+    rest = {
+        f
+        for f, ours in FUNCTIONS.items()
+        if ours.__module__.endswith(("histograms", "._statistics"))
+    }
+    assert set(FUNCTIONS) == set(map(find, CALLS)) - {None} | on_host | rest
 
 
 # Each call compiles kernels on OpenCL, so only a few run there unless under stress.

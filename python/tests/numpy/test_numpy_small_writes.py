@@ -79,6 +79,9 @@ def test_cost_follows_the_indices(write, device, counted):
 
 def test_at_is_guarded_before_it_writes(cpu):
     a = nd.zeros(1000)
-    with nd.transfer_guard("raise"), pytest.raises(nd.TransferError, match=r"numpy\.add\.at runs"):
-        np.add.at(a, [1], 1)
+    with (
+        nd.transfer_guard("raise"),
+        pytest.raises(nd.TransferError, match=r"numpy\.hypot\.at runs"),
+    ):
+        np.hypot.at(a, [1], 1)
     assert not a.any()

@@ -74,6 +74,16 @@ func (p piece[K]) sort() {
 	}
 }
 
+// partition sorts only as far as it takes to settle some ascending places of the row.
+func (p piece[K]) partition(row []K, ranks []int) {
+	start := cap(row) - cap(p.keys)
+	if i, _ := slices.BinarySearch(ranks, start); len(p.keys) > 1 && i < len(ranks) && ranks[i] < start+len(p.keys) {
+		low, high := p.divide()
+		low.partition(row, ranks)
+		high.partition(row, ranks)
+	}
+}
+
 // crew runs the passes over one row: on every core if the row is long, and
 // otherwise on the caller's. After a failure it does nothing.
 type crew struct{ err error }
@@ -81,6 +91,15 @@ type crew struct{ err error }
 func (c *crew) each(n int, work func(from, to int)) {
 	if c.err == nil {
 		c.err = pass(n, n).Run(func(_, from, to int) { work(from, to) })
+	}
+}
+
+// alone runs work on n elements that cannot be shared.
+func (c *crew) alone(n int, work func()) {
+	if n <= sharedLength {
+		work()
+	} else if c.err == nil {
+		c.err = pass(1, n).Run(func(_, _, _ int) { work() })
 	}
 }
 
@@ -133,7 +152,10 @@ func quickValues[K vector.Key](request backend.Sort) error {
 	return eachRow(request, func(c *crew, from, to int) {
 		keys, elements := out[from:to], in[from:to]
 		var lossy bool
-		if len(keys) <= sharedLength {
+		if request.Ranks != nil && !code.encode(keys, elements) {
+			c.alone(len(keys), func() { newPiece(keys).partition(keys, request.Ranks) })
+			code.decode(keys, keys)
+		} else if len(keys) <= sharedLength {
 			lossy = code.encode(keys, elements)
 			quickSort(c, keys)
 			code.decode(keys, keys)

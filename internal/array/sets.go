@@ -132,7 +132,10 @@ func (a *Array) bincount(length int, weights *Array) *Array {
 	case a.Rank() != 1 || length < 0:
 		return Invalid(ErrValue, "takes a vector and a length that is not negative")
 	}
-	bins := a.AsType(Int64) // a snapshot, so that its bounds hold
+	bins := a.As(Int64)
+	if a.device.info.Queued {
+		bins = a.AsType(Int64) // a snapshot, since only the cpu checks the bounds again
+	}
 	if a.Size() > 0 {
 		bounds, err := bins.measureBounds()
 		if err != nil {

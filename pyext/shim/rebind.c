@@ -12,8 +12,8 @@ PyObject* array_rebind(PyObject* module, PyObject* args) {
   memcpy((char*)&held + start, (char*)array + start, size);
   memcpy((char*)array + start, (char*)fresh + start, size);
   memcpy((char*)fresh + start, (char*)&held + start, size);
-  array->former = Py_NewRef((PyObject*)fresh);
-  Py_CLEAR(fresh->former);
+  // Only a call on another thread can still be using an earlier handle.
+  if (gocalls_running) array->former = Py_NewRef((PyObject*)fresh);
   Py_RETURN_NONE;
 }
 

@@ -45,10 +45,14 @@ func histogram(coordinates, edges []*array.Array, weights ...*array.Array) *arra
 		var cell, inside *array.Array
 		shape := make([]int, rank)
 		for d := range rank {
-			bin, within := binOf(in[rank+d], in[d])
-			if shape[d] = in[d].Size() - 1; bin.Err() != nil {
-				return bin
+			along, err := newAxis(in[rank+d], in[d])
+			if err != nil {
+				return array.Failed(err)
+			} else if len(in) == 2 && !along.even {
+				return along.countBySort()
 			}
+			shape[d] = along.bins
+			bin, within := along.binOf()
 			if d > 0 {
 				bin, within = cell.Multiply(shape[d]).Add(bin), inside.LogicalAnd(within)
 			}
@@ -67,42 +71,59 @@ func histogram(coordinates, edges []*array.Array, weights ...*array.Array) *arra
 	})
 }
 
-// binOf returns each element's bin, which means nothing unless it is inside the edges.
-func binOf(x, edges *array.Array) (bin, inside *array.Array) {
+// axis is the coordinates and the edges of one dimension, in one type.
+type axis struct {
+	x, edges *array.Array
+	bins     int
+	even     bool // so that estimate is within a quarter of a bin at every edge
+}
+
+func newAxis(x, edges *array.Array) (axis, error) {
 	t, bins := array.CommonType(x, edges), edges.Size()-1
 	switch {
 	case t.Is(dtype.Complex):
-		return array.Invalid(errs.ErrDType, "not defined for %s, which has no order", t), nil
+		return axis{}, errs.New(errs.ErrDType, "not defined for %s, which has no order", t)
 	case edges.Rank() != 1 || bins < 1:
-		return array.Invalid(errs.ErrShape, "the edges must be a vector of two or more"), nil
+		return axis{}, errs.New(errs.ErrShape, "the edges must be a vector of two or more")
 	case t.Is(dtype.Float):
 		t = dtype.Promote(t, array.Float32)
 	}
-	x, edges = x.As(t), edges.As(t)
-	first, last := edges.Index(0), edges.Index(-1)
-	if ascending, err := array.Item[bool](edges.SliceAxis(0, 0, bins).LessEqual(edges.SliceAxis(0, 1, bins)).All()); err != nil {
-		return array.Failed(err), nil
-	} else if !ascending {
-		return array.Invalid(errs.ErrValue, "the edges must increase monotonically"), nil
+	a := axis{x: x.As(t), edges: edges.As(t), bins: bins}
+	ascending, err := array.Item[bool](edges.SliceAxis(0, 0, bins).LessEqual(edges.SliceAxis(0, 1, bins)).All())
+	if err != nil || !ascending {
+		return a, cmp.Or(err, errs.New(errs.ErrValue, "the edges must increase monotonically"))
 	}
-	inside = x.GreaterEqual(first).LogicalAnd(x.LessEqual(last))
 	if t.Is(dtype.Float) && bins < mostEvenBins {
-		// The estimate never falls as x rises. So if it is near at every edge, it is at most one bin out.
-		scale := array.Divide(bins, last.Subtract(first))
-		estimate := func(x *array.Array) *array.Array { return x.Subtract(first).Multiply(scale) }
-		even, err := array.Item[bool](estimate(edges).Subtract(edges.Iota(bins + 1).As(t)).Abs().Less(0.5).All())
-		if err != nil {
-			return array.Failed(err), nil
-		} else if even {
-			nearest := estimate(x).Add(0.5).As(array.Int32).As(array.Int64)
-			return nearest.Subtract(x.Less(edges.Lookup(nearest))).Minimum(bins - 1), inside
-		}
+		a.even, err = array.Item[bool](a.estimate(a.edges).Subtract(edges.Iota(bins + 1).As(t)).Abs().Less(0.25).All())
 	}
-	return edges.SliceAxis(0, 1, bins-1).SearchSorted(x, array.Right), inside
+	return a, err
 }
 
-// Below this, float32 tells a bin's number from the halves beside it.
-const mostEvenBins = 1 << 22
+// estimate never falls as x rises. So if it is near at every edge, it rounds to one of x's two.
+func (a axis) estimate(x *array.Array) *array.Array {
+	first := a.edges.Index(0)
+	return x.Subtract(first).Multiply(array.Divide(a.bins, a.edges.Index(-1).Subtract(first)))
+}
+
+// binOf returns each element's bin, which means nothing unless it is inside the edges.
+func (a axis) binOf() (bin, inside *array.Array) {
+	inside = a.x.GreaterEqual(a.edges.Index(0)).LogicalAnd(a.x.LessEqual(a.edges.Index(-1)))
+	if !a.even {
+		return a.edges.SliceAxis(0, 1, a.bins-1).SearchSorted(a.x, array.Right), inside
+	}
+	nearest := a.estimate(a.x).Add(0.5).As(array.Int32).As(array.Int64)
+	return nearest.Subtract(a.x.Less(a.edges.Lookup(nearest))).Minimum(a.bins - 1), inside
+}
+
+// countBySort finds the edges among the elements, which is faster than the reverse.
+func (a axis) countBySort() *array.Array {
+	sorted := a.x.Ravel().Sort(0, array.Ascending)
+	lower, last := a.edges.SliceAxis(0, 0, a.bins), a.edges.SliceAxis(0, a.bins, 1)
+	return array.Concat(0, sorted.SearchSorted(lower, array.Left), sorted.SearchSorted(last, array.Right)).Diff(0)
+}
+
+// Below this, float32 tells a bin's number from the quarters beside it.
+const mostEvenBins = 1 << 21
 
 // widest converts to the type in which the device best adds numbers of a's kind.
 func widest(a *array.Array) *array.Array {

@@ -95,8 +95,20 @@ func ofSignals(name string, a, b *array.Array, overlap Overlap, combine func(a, 
 	})
 }
 
-// Up to this many weights, a sum of shifted slices is one elementwise kernel.
-const fewWeights = 7
+const (
+	// Up to this many weights, a sum of shifted slices is one elementwise kernel.
+	fewWeights = 7
+	// The band of slideByProduct has this many columns, and so stays under 64 MiB.
+	bandColumns, mostBandWeights = 32, 1 << 16
+)
+
+// slideByProduct multiplies overlapping blocks of a signal by a band matrix of the weights.
+func slideByProduct(signal, weights *array.Array) *array.Array {
+	const more = bandColumns - 1
+	band := weights.PadWith(0, array.Padding{Before: more, After: more}).Windows(bandColumns, 0).Flip(1).Dense()
+	blocks := signal.PadWith(0, array.Padding{After: more}).Windows(weights.Size()+more, 0).Index(array.All().By(bandColumns))
+	return blocks.MatMul(band).Ravel().SliceAxis(0, 0, signal.Size()-weights.Size()+1).Copy()
+}
 
 // slide sums the products of some weights with each window of a signal that is no shorter.
 func slide(signal, weights *array.Array, overlap Overlap) *array.Array {
@@ -112,6 +124,12 @@ func slide(signal, weights *array.Array, overlap Overlap) *array.Array {
 		}
 	}
 	if m > fewWeights {
+		if m <= mostBandWeights && n-m >= bandColumns && signal.DType().Is(dtype.Inexact) {
+			// The band's zeros must not meet an infinity either.
+			if finite, err := array.Item[bool](signal.IsFinite().All()); err != nil || finite {
+				return slideByProduct(signal, weights).OrFail(err)
+			}
+		}
 		return signal.Windows(m, 0).Multiply(weights.Dense()).Sum(1)
 	}
 	count := signal.Size() - m + 1

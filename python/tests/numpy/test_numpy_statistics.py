@@ -156,7 +156,7 @@ def interp(d):
 
 def convolve(d):
     dtypes = [*REAL, "c8"]
-    a, v = (d.array(d.size(d.pick(6, 30)), dtypes, odd=(np.nan,)) for _ in range(2))
+    a, v = (d.array(d.size(d.pick(6, 30, 300)), dtypes, odd=(np.nan,)) for _ in range(2))
     for mode in ("full", "same", "valid"):
         check(d.pick(np.convolve, np.correlate), a, v, mode)
 

@@ -818,6 +818,31 @@ func Where(condition, a, b any) *Array {
 	return (*Array)(array.Where(operand(condition), operand(a), operand(b)))
 }
 
+// Erf gives, for each element: the error function.
+func (a *Array) Erf() *Array {
+	return (*Array)((*array.Array)(a).Erf())
+}
+
+// Erfc gives, for each element: one minus the error function, accurate for large values.
+func (a *Array) Erfc() *Array {
+	return (*Array)((*array.Array)(a).Erfc())
+}
+
+// Expit gives, for each element: the logistic function, 1 / (1 + exp(-x)).
+func (a *Array) Expit() *Array {
+	return (*Array)((*array.Array)(a).Expit())
+}
+
+// Gammaln gives, for each element: the logarithm of the absolute value of the gamma function.
+func (a *Array) Gammaln() *Array {
+	return (*Array)((*array.Array)(a).Gammaln())
+}
+
+// Logit gives, for each element: the inverse of the logistic function, log(x / (1 - x)).
+func (a *Array) Logit() *Array {
+	return (*Array)((*array.Array)(a).Logit())
+}
+
 // WriteTo is [Save] as an [io.WriterTo]. It leaves the array as it is.
 func (a *Array) WriteTo(w io.Writer) (int64, error) {
 	return (*array.Array)(a).WriteTo(w)

@@ -86,7 +86,7 @@ func pythonNumbers() ([]byte, error) {
 }
 
 func pythonFunctions() ([]byte, error) {
-	out := pythonModule("The standard's elementwise functions.")
+	out := pythonModule("The standard's elementwise functions, and some of SciPy's.")
 	out.WriteString("from __future__ import annotations\n\nfrom .._array import Array, apply, core\n" +
 		"from .._array.convert import NATIVE\nfrom .._runtime import operations as op\nfrom .._runtime.core import ArrayLike\n")
 	for o := range op.Count {

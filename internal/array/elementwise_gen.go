@@ -288,3 +288,18 @@ func (a *Array) Trunc() *Array { return Apply(op.Trunc, a) }
 
 // Where gives, for each element: the second operand where the first is true, and the third elsewhere.
 func Where(condition, a, b any) *Array { return Apply(op.Where, condition, a, b) }
+
+// Erf gives, for each element: the error function.
+func (a *Array) Erf() *Array { return Apply(op.Erf, a) }
+
+// Erfc gives, for each element: one minus the error function, accurate for large values.
+func (a *Array) Erfc() *Array { return Apply(op.Erfc, a) }
+
+// Expit gives, for each element: the logistic function, 1 / (1 + exp(-x)).
+func (a *Array) Expit() *Array { return Apply(op.Expit, a) }
+
+// Gammaln gives, for each element: the logarithm of the absolute value of the gamma function.
+func (a *Array) Gammaln() *Array { return Apply(op.Gammaln, a) }
+
+// Logit gives, for each element: the inverse of the logistic function, log(x / (1 - x)).
+func (a *Array) Logit() *Array { return Apply(op.Logit, a) }

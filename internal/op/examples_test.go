@@ -311,6 +311,21 @@ var examples = [op.Count]string{
 		float: 1.75 → 1; -0.75 → -0; -inf → -inf`,
 	op.Where: `
 		bool integer float16 float complex: 1 1 0 → 1; 0 1 0 → 0; 0 0 1 → 1`,
+	op.Erf: `
+		float: 0.5 → 0.5204998778130465; -2 → -0.9953222650189527
+		float: -0 → -0; inf → 1; nan → nan`,
+	op.Erfc: `
+		float: 0.5 → 0.4795001221869535; -2 → 1.9953222650189528; 8 → 1.1224297172982928e-29
+		float: inf → 0; -inf → 2; nan → nan`,
+	op.Expit: `
+		float: 2 → 0.8807970779778823; -80 → 1.8048513878454153e-35
+		float: 0 → 0.5; inf → 1; -inf → 0; nan → nan`,
+	op.Gammaln: `
+		float: 0.5 → 0.5723649429247; 100 → 359.1342053695754; -1.5 → 0.860047015376481
+		float: 1 → 0; 0 → inf; -2 → inf; inf → inf; -inf → inf; nan → nan`,
+	op.Logit: `
+		float: 0.125 → -1.9459101490553135; 0.75 → 1.0986122886681098
+		float: 0.5 → 0; 0 → -inf; 1 → inf; 2 → nan; -1 → nan`,
 }
 
 // castExamples are like examples, with the target types after a ">". Every pair

@@ -139,6 +139,8 @@ func (j *job) errorScale(i int, result float64) (size, conditioning float64) {
 	switch {
 	case j.instr.Op == op.LogAddExp:
 		return max(result, math.Abs(max(real(number(t, j.operands[0][i])), real(number(t, j.operands[1][i]))))), 1
+	case j.instr.Op == op.Gammaln:
+		return max(result, 1), 1
 	case j.instr.Op == op.Pow && t.Is(dtype.Complex):
 		if a, b := number(t, j.operands[0][i]), number(t, j.operands[1][i]); a != 0 {
 			return result, 1 + cmplx.Abs(b) + cmplx.Abs(b*cmplx.Log(a))

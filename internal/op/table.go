@@ -71,6 +71,12 @@ const (
 	Tanh
 	Trunc
 	Where
+	// Special functions, with SciPy's names.
+	Erf
+	Erfc
+	Expit
+	Gammaln
+	Logit
 	// Count bounds a table indexed by Op.
 	Count
 )
@@ -559,5 +565,36 @@ var table = [Count]Row{
 		Name: "where", Arity: 3, Kinds: dtype.Any, Cheap: true, NativeHalf: true,
 		Doc:      "The second operand where the first is true, and the third elsewhere.",
 		Formulas: []Formula{{dtype.Any, "scalar.Choose(a != 0, b, c)", "a ? b : c"}},
+	},
+	Erf: {
+		Name: "erf", Arity: 1, Kinds: dtype.Float, Promotion: Floating,
+		Doc:      "The error function.",
+		ULP:      Bound{Real: 16},
+		Formulas: []Formula{{dtype.Float, "T(math.Erf(float64(a)))", "erf(a)"}},
+	},
+	Erfc: {
+		Name: "erfc", Arity: 1, Kinds: dtype.Float, Promotion: Floating,
+		Doc:      "One minus the error function, accurate for large values.",
+		ULP:      Bound{Real: 16},
+		Formulas: []Formula{{dtype.Float, "T(math.Erfc(float64(a)))", "erfc(a)"}},
+	},
+	Expit: {
+		Name: "expit", Arity: 1, Kinds: dtype.Float, Promotion: Floating,
+		Doc:      "The logistic function, 1 / (1 + exp(-x)).",
+		ULP:      Bound{Real: 12},
+		Formulas: []Formula{{dtype.Float, "T(scalar.Expit(float64(a)))", "expit_T(a)"}},
+	},
+	Gammaln: {
+		Name: "gammaln", Arity: 1, Kinds: dtype.Float, Promotion: Floating,
+		Doc: "The logarithm of the absolute value of the gamma function.",
+		// OpenCL sets no bound on lgamma, so this one is only what the tests find.
+		ULP:      Bound{Real: 64, Of: "max(|result|, 1)"},
+		Formulas: []Formula{{dtype.Float, "T(scalar.Gammaln(float64(a)))", "lgamma(a)"}},
+	},
+	Logit: {
+		Name: "logit", Arity: 1, Kinds: dtype.Float, Promotion: Floating,
+		Doc:      "The inverse of the logistic function, log(x / (1 - x)).",
+		ULP:      Bound{Real: 8},
+		Formulas: []Formula{{dtype.Float, "T(scalar.Logit(float64(a)))", "logit_T(a)"}},
 	},
 }

@@ -68,6 +68,11 @@ TAN = 63
 TANH = 64
 TRUNC = 65
 WHERE = 66
+ERF = 67
+ERFC = 68
+EXPIT = 69
+GAMMALN = 70
+LOGIT = 71
 
 #: The operation for each of NumPy's ufuncs that has one.
 UFUNCS = {

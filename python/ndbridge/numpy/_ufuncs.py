@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,8 @@ COMPOSED = {getattr(np, name): f for name, f in _COMPOSED.items() if hasattr(np,
 #: Ufuncs that are one operation of the core.
 OPERATIONS = {getattr(np, name): number for name, number in UFUNCS.items() if name not in _COMPOSED}
 
+_SPECIAL = ("erf", "erfc", "expit", "gammaln", "logit")
+
 REDUCTIONS: dict[np.ufunc, Implementation] = {
     np.add: _reductions.sum_,
     np.multiply: _reductions.prod,
@@ -77,6 +80,8 @@ def call_ufunc(ufunc: np.ufunc, how: str, inputs: tuple[Any, ...], options: dict
         return NotImplemented
     device = next(x for x in given if isinstance(x, Array)).device
     reason = None
+    if ufunc.__name__ in _SPECIAL:
+        _learn_special(ufunc)
     if how in _METHODS and (ufunc in OPERATIONS or ufunc in COMPOSED):
         try:
             with default_device(device):
@@ -89,6 +94,18 @@ def call_ufunc(ufunc: np.ufunc, how: str, inputs: tuple[Any, ...], options: dict
         return apply_at(name, ufunc, *inputs)
     result = run_on_host(name, getattr(ufunc, how), inputs, options, device, reason)
     return _in_class(result, given) if how == "__call__" and options.get("subok", True) else result
+
+
+def _learn_special(ufunc: np.ufunc) -> None:
+    """Add one of SciPy's ufuncs to the table when it is first met, so as never to import SciPy."""
+    name = ufunc.__name__
+    if ufunc not in COMPOSED and getattr(sys.modules.get("scipy.special"), name, None) is ufunc:
+
+        def compute(x: Array) -> Any:
+            require(x.dtype.kind == "f", "complex numbers")
+            return getattr(xp, name)(x)
+
+        COMPOSED[ufunc] = compute
 
 
 def _in_class(result: Any, given: tuple[Any, ...]) -> Any:

@@ -24,7 +24,7 @@ from ulp_bounds import ULP_BOUNDS
 import ndbridge as nd
 
 COUNT = 200_000 if STRESS else 1500
-FUNCTIONS = sorted(ULP_BOUNDS.keys() - {"where"})
+FUNCTIONS = sorted(ULP_BOUNDS.keys() & {*dir(np)} - {"where"})  # test_special.py has SciPy's.
 OPERATORS = {"+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod"}
 OPERATORS |= {"**": "pow", "&": "and", "|": "or", "^": "xor", "<<": "lshift", ">>": "rshift"}
 QUICK_ON_OPENCL = {

@@ -109,7 +109,7 @@ def test_every_function_of_arrays_has_calls():
     assert left == {"empty_like", "__array_namespace_info__"}
 
 
-@pytest.mark.parametrize("name", sorted(ULP_BOUNDS.keys() - {"where"}))
+@pytest.mark.parametrize("name", sorted(ULP_BOUNDS.keys() & {*dir(np)} - {"where"}))
 def test_elementwise_functions_of_empty_and_0d_arrays(cpu, name):
     arguments = ", ".join("x" * getattr(getattr(np, name), "nin", 1))
     for shape, dtype in itertools.product([(), (0,), (3, 0)], ["int32", "float32"]):

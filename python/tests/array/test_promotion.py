@@ -12,7 +12,7 @@ import ndbridge as nd
 
 pytestmark = pytest.mark.usefixtures("cpu")
 
-BINARY = [name for name in ULP_BOUNDS if getattr(getattr(np, name), "nin", 0) == 2]
+BINARY = [name for name in ULP_BOUNDS if getattr(getattr(np, name, None), "nin", 0) == 2]
 PYTHON_SCALARS = [True, 1, 1.0, 1 + 0j]
 HUGE = [-(2**200), -(2**63) - 1, -(2**63), -129, -1, 128, 256, 2**63 - 1, 2**63, 2**64, 2**2000]
 COMPARISONS = ["<", "<=", "==", "!=", ">=", ">"]

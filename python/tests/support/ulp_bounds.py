@@ -69,4 +69,9 @@ ULP_BOUNDS = {
     "tanh": (5, 48),
     "trunc": (0, 0),
     "where": (0, 0),
+    "erf": (16, 0),
+    "erfc": (16, 0),
+    "expit": (12, 0),
+    "gammaln": (64, 0),
+    "logit": (8, 0),
 }

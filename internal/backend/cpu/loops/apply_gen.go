@@ -679,6 +679,26 @@ var operations = [op.Count][dtype.Count]Loop{
 		dtype.Complex64:  whereComplex64,
 		dtype.Complex128: whereComplex128,
 	},
+	67: { // erf
+		dtype.Float32: erfFloat32,
+		dtype.Float64: erfFloat64,
+	},
+	68: { // erfc
+		dtype.Float32: erfcFloat32,
+		dtype.Float64: erfcFloat64,
+	},
+	69: { // expit
+		dtype.Float32: expitFloat32,
+		dtype.Float64: expitFloat64,
+	},
+	70: { // gammaln
+		dtype.Float32: gammalnFloat32,
+		dtype.Float64: gammalnFloat64,
+	},
+	71: { // logit
+		dtype.Float32: logitFloat32,
+		dtype.Float64: logitFloat64,
+	},
 }
 
 func absBool(n int, out, pa, _, _ unsafe.Pointer) {
@@ -5925,5 +5945,95 @@ func whereComplex128(n int, out, pa, pb, pc unsafe.Pointer) {
 		b := bs[i]
 		c := cs[i]
 		results[i] = scalar.Choose(a != 0, b, c)
+	}
+}
+
+func erfFloat32(n int, out, pa, _, _ unsafe.Pointer) {
+	as := unsafe.Slice((*float32)(pa), n)
+	results := unsafe.Slice((*float32)(out), n)
+	for i := range results {
+		a := as[i]
+		results[i] = float32(math.Erf(float64(a)))
+	}
+}
+
+func erfFloat64(n int, out, pa, _, _ unsafe.Pointer) {
+	as := unsafe.Slice((*float64)(pa), n)
+	results := unsafe.Slice((*float64)(out), n)
+	for i := range results {
+		a := as[i]
+		results[i] = float64(math.Erf(float64(a)))
+	}
+}
+
+func erfcFloat32(n int, out, pa, _, _ unsafe.Pointer) {
+	as := unsafe.Slice((*float32)(pa), n)
+	results := unsafe.Slice((*float32)(out), n)
+	for i := range results {
+		a := as[i]
+		results[i] = float32(math.Erfc(float64(a)))
+	}
+}
+
+func erfcFloat64(n int, out, pa, _, _ unsafe.Pointer) {
+	as := unsafe.Slice((*float64)(pa), n)
+	results := unsafe.Slice((*float64)(out), n)
+	for i := range results {
+		a := as[i]
+		results[i] = float64(math.Erfc(float64(a)))
+	}
+}
+
+func expitFloat32(n int, out, pa, _, _ unsafe.Pointer) {
+	as := unsafe.Slice((*float32)(pa), n)
+	results := unsafe.Slice((*float32)(out), n)
+	for i := range results {
+		a := as[i]
+		results[i] = float32(scalar.Expit(float64(a)))
+	}
+}
+
+func expitFloat64(n int, out, pa, _, _ unsafe.Pointer) {
+	as := unsafe.Slice((*float64)(pa), n)
+	results := unsafe.Slice((*float64)(out), n)
+	for i := range results {
+		a := as[i]
+		results[i] = float64(scalar.Expit(float64(a)))
+	}
+}
+
+func gammalnFloat32(n int, out, pa, _, _ unsafe.Pointer) {
+	as := unsafe.Slice((*float32)(pa), n)
+	results := unsafe.Slice((*float32)(out), n)
+	for i := range results {
+		a := as[i]
+		results[i] = float32(scalar.Gammaln(float64(a)))
+	}
+}
+
+func gammalnFloat64(n int, out, pa, _, _ unsafe.Pointer) {
+	as := unsafe.Slice((*float64)(pa), n)
+	results := unsafe.Slice((*float64)(out), n)
+	for i := range results {
+		a := as[i]
+		results[i] = float64(scalar.Gammaln(float64(a)))
+	}
+}
+
+func logitFloat32(n int, out, pa, _, _ unsafe.Pointer) {
+	as := unsafe.Slice((*float32)(pa), n)
+	results := unsafe.Slice((*float32)(out), n)
+	for i := range results {
+		a := as[i]
+		results[i] = float32(scalar.Logit(float64(a)))
+	}
+}
+
+func logitFloat64(n int, out, pa, _, _ unsafe.Pointer) {
+	as := unsafe.Slice((*float64)(pa), n)
+	results := unsafe.Slice((*float64)(out), n)
+	for i := range results {
+		a := as[i]
+		results[i] = float64(scalar.Logit(float64(a)))
 	}
 }

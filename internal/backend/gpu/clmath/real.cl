@@ -70,6 +70,15 @@ T logaddexp_T(T a, T b) {
     return high + log1p(ratio == 0 ? ratio : ratio + ratio * lost);
 }
 
+T expit_T(T a) {
+    T small = exp(-fabs(a));
+    return (a < 0 ? small : 1) / (1 + small);
+}
+
+T logit_T(T a) {
+    return 4 * a < 1 ? log(a / (1 - a)) : log1p((2 * a - 1) / (1 - a));
+}
+
 // PoCL's double exp overflows a little early.
 T exp_T(T a) {
     bool high = sizeof(T) == 8 && a > 709;

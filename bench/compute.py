@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,7 @@ import numpy as np
 import ndbridge as nd
 
 from .harness import OURS, Contender, Report, optional
-from .peers import NDBRIDGE, NUMPY, Library, gpu_peers, random_floats, to_host
-
-#: Takes a namespace, then its arrays.
-Formula = Callable[..., Any]
+from .peers import NDBRIDGE, NUMPY, Formula, Library, contender, gpu_peers, random_floats, to_host
 
 
 def chain(xp: Any, a: Any, b: Any, c: Any) -> Any:
@@ -32,17 +28,6 @@ def _sorted(xp: Any, a: Any) -> Any:
     return xp.sort(a).values if xp.__name__ == "torch" else xp.sort(a)
 
 
-def _contender(library: Library, formula: Formula, hosts: tuple[Any, ...]) -> Contender:
-    xp, wait, arrays = library.xp, library.wait, [library.upload(host) for host in hosts]
-
-    def contender() -> Any:
-        result = formula(xp, *arrays)
-        wait(result)
-        return result
-
-    return contender
-
-
 def _compare(
     report: Report,
     libraries: list[Library],
@@ -52,7 +37,7 @@ def _compare(
     **more: Contender,
 ) -> None:
     expected = formula(np, *hosts)
-    contenders = {library.name: _contender(library, formula, hosts) for library in libraries}
+    contenders = {library.name: contender(library, formula, hosts) for library in libraries}
 
     def check(result: Any) -> None:
         assert np.allclose(to_host(result), expected, rtol=1e-4), f"{label}: wrong result"
@@ -71,7 +56,7 @@ def _on_gpu(report: Report) -> None:
         if jax is None:
             return {}
         compiled = optional("jax").jit(formula, static_argnums=0)
-        return {"jax.jit": _contender(jax, compiled, hosts)}
+        return {"jax.jit": contender(jax, compiled, hosts)}
 
     _compare(report, libraries, "chain", chain, a, b, c, **jitted(chain, a, b, c))
     _compare(report, libraries, "distance", distance, a, b, **jitted(distance, a, b))

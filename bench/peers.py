@@ -11,7 +11,10 @@ import numpy as np
 
 import ndbridge as nd
 
-from .harness import OURS, optional
+from .harness import OURS, Contender, optional
+
+#: Takes a namespace, then its arrays.
+Formula = Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,17 @@ def gpu_peers() -> dict[str, Library]:
             )
         )
     return {peer.name: peer for peer in peers}
+
+
+def contender(library: Library, formula: Formula, hosts: tuple[Any, ...]) -> Contender:
+    xp, wait, arrays = library.xp, library.wait, [library.upload(host) for host in hosts]
+
+    def run() -> Any:
+        result = formula(xp, *arrays)
+        wait(result)
+        return result
+
+    return run
 
 
 def to_host(result: Any) -> Any:

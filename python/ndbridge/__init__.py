@@ -35,7 +35,7 @@ from ._runtime.profiling import (
     synchronize as synchronize,
 )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __array_api_version__ = "2025.12"
 
 _hooks.namespace = _sys.modules[__name__]

@@ -13,7 +13,7 @@ import (
 
 const (
 	butterflyTime split.Nanos = 2  // for one element, in one of log2(length) stages
-	planBytes                 = 64 // that gonum and a line's copy take, for each element
+	planBytes     int         = 64 // that gonum and a line's copy take, for each element
 )
 
 // FFT gives each line to gonum, which works in complex128.

@@ -6,6 +6,7 @@ column both sides keep one file mapped, as programs that exchange many arrays wo
 
 from __future__ import annotations
 
+import os
 import shutil
 import subprocess
 import tempfile
@@ -86,15 +87,20 @@ def _compare(report: Report, go: subprocess.Popen[bytes], kept: Path, fresh: Pat
 
 def run(report: Report) -> None:
     report.section("256 MiB between a Go and a Python process")
-    if not shutil.which("go") or shutil.disk_usage("/dev/shm").free < 4 * 4 * _COUNT:
+    prebuilt = os.environ.get("NDBRIDGE_BENCH_PROGRAM")  # for a machine with no Go
+    if not (prebuilt or shutil.which("go")) or shutil.disk_usage("/dev/shm").free < 4 * 4 * _COUNT:
         report.note("skipped: it needs Go, and 1 GiB in /dev/shm")
         return
     with (
         tempfile.TemporaryDirectory() as build,
         tempfile.TemporaryDirectory(dir="/dev/shm") as memory,
     ):
-        program, source = Path(build, "sender"), Path(__file__).with_name("_mapped_files")
-        subprocess.run(["go", "build", "-buildvcs=false", "-o", program], cwd=source, check=True)
+        program = prebuilt or Path(build, "sender")
+        if not prebuilt:
+            source = Path(__file__).with_name("_mapped_files")
+            subprocess.run(
+                ["go", "build", "-buildvcs=false", "-o", program], cwd=source, check=True
+            )
         kept, fresh = Path(memory, "kept.npy"), Path(memory, "fresh.npy")
         command = [program, kept, fresh]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as go:

@@ -157,6 +157,44 @@ func (a *Array) Assign(value any) error {
 	return (*array.Array)(a).Assign(operand(value))
 }
 
+// Stats are the process's totals, over all devices.
+type Stats struct {
+	Uploads, Downloads               int
+	BytesUploaded, BytesDownloaded   int
+	KernelsLaunched, KernelsCompiled int
+	// LiveBuffers and LiveBytes are what arrays hold, and PeakBytes is the most
+	// that LiveBytes has been since the start, or since [ResetPeak].
+	LiveBuffers, LiveBytes, PeakBytes int
+	// PooledBytes is freed memory that is kept for reuse.
+	PooledBytes int
+}
+
+// ReadStats takes a snapshot of the totals.
+func ReadStats() Stats {
+	return twin[Stats](array.ReadStats())
+}
+
+// Sub returns the change in each total since an earlier snapshot.
+func (s Stats) Sub(earlier Stats) Stats {
+	return twin[Stats](twin[array.Stats](s).Sub(twin[array.Stats](earlier)))
+}
+
+// ResetPeak lowers PeakBytes to what arrays hold now.
+func ResetPeak() {
+	array.ResetPeak()
+}
+
+// EmptyPool gives the freed memory that is kept for reuse back to every device.
+func EmptyPool() {
+	array.EmptyPool()
+}
+
+// Synchronize runs what is pending for every live array, and waits for every
+// device that has been used. A constant, as from Zeros, still takes no memory.
+func Synchronize() error {
+	return array.Synchronize()
+}
+
 // Spec describes an array to make, for when the short forms such as
 // [Device.Zeros] do not say enough.
 type Spec struct {
@@ -202,6 +240,35 @@ func (d *Device) Zeros(t DType, shape ...int) *Array {
 // Ones makes an array of ones.
 func (d *Device) Ones(t DType, shape ...int) *Array {
 	return (*Array)((*array.Device)(d).Ones(t, shape...))
+}
+
+// Kernel is a function in the caller's own OpenCL C, or CUDA C on a cuda device.
+type Kernel array.Kernel
+
+// Compile builds the named __kernel function of some OpenCL C, or on a cuda device
+// the named __global__ function of some CUDA C++. An [ErrBuild]
+// carries the compiler's log. The cpu device has no compiler.
+func (d *Device) Compile(source, name string) (*Kernel, error) {
+	r0, r1 := (*array.Device)(d).Compile(source, name)
+	return (*Kernel)(r0), r1
+}
+
+// Run starts the kernel over one to three dimensions of work-items.
+//
+// A __global or __constant pointer takes an array of its element type, which the
+// kernel sees in row-major order and may write unless the pointer is const. A
+// __local pointer takes its number of bytes, and any other parameter a number.
+// Nothing checks that the kernel stays within its arrays.
+//
+// A view that is strided, or starts inside its memory, is copied for the kernel
+// and copied back unless the pointer is const.
+func (k *Kernel) Run(global []int, args ...any) error {
+	return (*array.Kernel)(k).Run(global, operands(args)...)
+}
+
+// RunInGroups is [Kernel.Run] with a chosen size of work-group.
+func (k *Kernel) RunInGroups(global, local []int, args ...any) error {
+	return (*array.Kernel)(k).RunInGroups(global, local, operands(args)...)
 }
 
 // Device is where arrays live and work runs. Each device has one *Device, so
@@ -985,6 +1052,29 @@ func (a *Array) TakeAlongAxis(indices *Array, axis int) *Array {
 	return (*Array)((*array.Array)(a).TakeAlongAxis((*array.Array)(indices), axis))
 }
 
+// FromSlice copies row-major data to the default device. With no shape the
+// array has one axis. One extent may be -1, for whatever fits.
+func FromSlice[T Element](data []T, shape ...int) *Array {
+	return (*Array)(array.FromSlice[T](data, shape...))
+}
+
+// FromSliceOn is [FromSlice] for a given device.
+func FromSliceOn[T Element](d *Device, data []T, shape ...int) *Array {
+	return (*Array)(array.FromSliceOn[T]((*array.Device)(d), data, shape...))
+}
+
+// ToSlice copies the elements to a new slice, in row-major order. T must be the
+// array's element type.
+func ToSlice[T Element](a *Array) ([]T, error) {
+	return array.ToSlice[T]((*array.Array)(a))
+}
+
+// Item returns the element of an array that has exactly one. T must be the
+// array's element type.
+func Item[T Element](a *Array) (T, error) {
+	return array.Item[T]((*array.Array)(a))
+}
+
 // Index selects elements as NumPy's a[index] does. An item is an integer, a
 // [Slice], a [Marker], a bool, or an *Array of integers or bools.
 //
@@ -1163,50 +1253,6 @@ func (r Reducer) SampleStd(axes ...int) *Array {
 // Median is [Array.Median], keeping the axes.
 func (r Reducer) Median(axes ...int) *Array {
 	return (*Array)((array.Reducer)(r).Median(axes...))
-}
-
-// Kernel is a function in the caller's own OpenCL C, or CUDA C on a cuda device.
-type Kernel array.Kernel
-
-// Compile builds the named __kernel function of some OpenCL C, or on a cuda device
-// the named __global__ function of some CUDA C++. An [ErrBuild]
-// carries the compiler's log. The cpu device has no compiler.
-func (d *Device) Compile(source, name string) (*Kernel, error) {
-	r0, r1 := (*array.Device)(d).Compile(source, name)
-	return (*Kernel)(r0), r1
-}
-
-// Run starts the kernel over one to three dimensions of work-items.
-//
-// A __global or __constant pointer takes an array of its element type, which the
-// kernel sees in row-major order and may write unless the pointer is const. A
-// __local pointer takes its number of bytes, and any other parameter a number.
-// Nothing checks that the kernel stays within its arrays.
-//
-// A view that is strided, or starts inside its memory, is copied for the kernel
-// and copied back unless the pointer is const.
-func (k *Kernel) Run(global []int, args ...any) error {
-	return (*array.Kernel)(k).Run(global, operands(args)...)
-}
-
-// RunInGroups is [Kernel.Run] with a chosen size of work-group.
-func (k *Kernel) RunInGroups(global, local []int, args ...any) error {
-	return (*array.Kernel)(k).RunInGroups(global, local, operands(args)...)
-}
-
-// View returns the array's own memory as a slice, with no copy. The array must
-// hold T, be contiguous and writable, and lie where the host can reach it: on
-// the cpu device, or in [SharedMemory] on a device that has fine-grained SVM.
-// Bools must be 0 or 1, as all are but those of reinterpreted or mapped memory.
-//
-// The slice is valid until the array is released, by [Array.Release] or by its
-// [Scope], and using it later may crash the program. The garbage collector never
-// frees an array that has been viewed.
-//
-// Writes through the slice and through the array see each other, because until
-// then each operation on this memory has finished when its call returns.
-func View[T Element](a *Array) ([]T, error) {
-	return array.View[T]((*array.Array)(a))
 }
 
 // MapMode says what a write to a mapped array does.
@@ -1685,27 +1731,19 @@ const (
 	Ellipsis = Marker(array.Ellipsis) // stands for as many whole axes as are left
 )
 
-// FromSlice copies row-major data to the default device. With no shape the
-// array has one axis. One extent may be -1, for whatever fits.
-func FromSlice[T Element](data []T, shape ...int) *Array {
-	return (*Array)(array.FromSlice[T](data, shape...))
-}
-
-// FromSliceOn is [FromSlice] for a given device.
-func FromSliceOn[T Element](d *Device, data []T, shape ...int) *Array {
-	return (*Array)(array.FromSliceOn[T]((*array.Device)(d), data, shape...))
-}
-
-// ToSlice copies the elements to a new slice, in row-major order. T must be the
-// array's element type.
-func ToSlice[T Element](a *Array) ([]T, error) {
-	return array.ToSlice[T]((*array.Array)(a))
-}
-
-// Item returns the element of an array that has exactly one. T must be the
-// array's element type.
-func Item[T Element](a *Array) (T, error) {
-	return array.Item[T]((*array.Array)(a))
+// View returns the array's own memory as a slice, with no copy. The array must
+// hold T, be contiguous and writable, and lie where the host can reach it: on
+// the cpu device, or in [SharedMemory] on a device that has fine-grained SVM.
+// Bools must be 0 or 1, as all are but those of reinterpreted or mapped memory.
+//
+// The slice is valid until the array is released, by [Array.Release] or by its
+// [Scope], and using it later may crash the program. The garbage collector never
+// frees an array that has been viewed.
+//
+// Writes through the slice and through the array see each other, because until
+// then each operation on this memory has finished when its call returns.
+func View[T Element](a *Array) ([]T, error) {
+	return array.View[T]((*array.Array)(a))
 }
 
 // Direction is the order of a sort.
@@ -1746,44 +1784,6 @@ const (
 // SearchSorted returns where each value would go in an ascending vector.
 func (a *Array) SearchSorted(values *Array, side Side) *Array {
 	return (*Array)((*array.Array)(a).SearchSorted((*array.Array)(values), (array.Side)(side)))
-}
-
-// Stats are the process's totals, over all devices.
-type Stats struct {
-	Uploads, Downloads               int
-	BytesUploaded, BytesDownloaded   int
-	KernelsLaunched, KernelsCompiled int
-	// LiveBuffers and LiveBytes are what arrays hold, and PeakBytes is the most
-	// that LiveBytes has been since the start, or since [ResetPeak].
-	LiveBuffers, LiveBytes, PeakBytes int
-	// PooledBytes is freed memory that is kept for reuse.
-	PooledBytes int
-}
-
-// ReadStats takes a snapshot of the totals.
-func ReadStats() Stats {
-	return twin[Stats](array.ReadStats())
-}
-
-// Sub returns the change in each total since an earlier snapshot.
-func (s Stats) Sub(earlier Stats) Stats {
-	return twin[Stats](twin[array.Stats](s).Sub(twin[array.Stats](earlier)))
-}
-
-// ResetPeak lowers PeakBytes to what arrays hold now.
-func ResetPeak() {
-	array.ResetPeak()
-}
-
-// EmptyPool gives the freed memory that is kept for reuse back to every device.
-func EmptyPool() {
-	array.EmptyPool()
-}
-
-// Synchronize runs what is pending for every live array, and waits for every
-// device that has been used. A constant, as from Zeros, still takes no memory.
-func Synchronize() error {
-	return array.Synchronize()
 }
 
 // Load reads one array in NumPy's .npy format onto a device, or onto the default

@@ -50,6 +50,33 @@ func Digitize(a, edges *Array, closed Side) *Array {
 	return (*Array)(statistics.Digitize((*array.Array)(a), (*array.Array)(edges), (array.Side)(closed)))
 }
 
+// Interp evaluates at x the line through some points, whose xs ascend. Beyond them it
+// gives left or right: a number, or nil for the nearest point's y. The result is of
+// the device's widest float.
+func Interp(x, xs, ys *Array, left, right any) *Array {
+	return (*Array)(statistics.Interp((*array.Array)(x), (*array.Array)(xs), (*array.Array)(ys), operand(left), operand(right)))
+}
+
+// Overlap says at which shifts of two signals there is a result.
+type Overlap uint8
+
+// The overlaps, which NumPy calls modes.
+const (
+	OverlapFull  = Overlap(statistics.OverlapFull)  // wherever they meet
+	OverlapSame  = Overlap(statistics.OverlapSame)  // at as many shifts as the longer has elements
+	OverlapValid = Overlap(statistics.OverlapValid) // where the shorter lies wholly within the longer
+)
+
+// Convolve returns the convolution of two vectors, by direct sums.
+func Convolve(a, b *Array, overlap Overlap) *Array {
+	return (*Array)(statistics.Convolve((*array.Array)(a), (*array.Array)(b), (statistics.Overlap)(overlap)))
+}
+
+// Correlate returns the sums of a[i+k] times the conjugate of b[i], for each shift k.
+func Correlate(a, b *Array, overlap Overlap) *Array {
+	return (*Array)(statistics.Correlate((*array.Array)(a), (*array.Array)(b), (statistics.Overlap)(overlap)))
+}
+
 // QuantileMethod says how a quantile follows from the two elements around it.
 type QuantileMethod uint8
 
@@ -81,31 +108,4 @@ func Quantiles(a *Array, fractions []float64, method QuantileMethod, axes ...int
 // NaNQuantiles is [Quantiles] of the elements that are not NaN.
 func NaNQuantiles(a *Array, fractions []float64, method QuantileMethod, axes ...int) *Array {
 	return (*Array)(statistics.NaNQuantiles((*array.Array)(a), fractions, (statistics.QuantileMethod)(method), axes...))
-}
-
-// Interp evaluates at x the line through some points, whose xs ascend. Beyond them it
-// gives left or right: a number, or nil for the nearest point's y. The result is of
-// the device's widest float.
-func Interp(x, xs, ys *Array, left, right any) *Array {
-	return (*Array)(statistics.Interp((*array.Array)(x), (*array.Array)(xs), (*array.Array)(ys), operand(left), operand(right)))
-}
-
-// Overlap says at which shifts of two signals there is a result.
-type Overlap uint8
-
-// The overlaps, which NumPy calls modes.
-const (
-	OverlapFull  = Overlap(statistics.OverlapFull)  // wherever they meet
-	OverlapSame  = Overlap(statistics.OverlapSame)  // at as many shifts as the longer has elements
-	OverlapValid = Overlap(statistics.OverlapValid) // where the shorter lies wholly within the longer
-)
-
-// Convolve returns the convolution of two vectors, by direct sums.
-func Convolve(a, b *Array, overlap Overlap) *Array {
-	return (*Array)(statistics.Convolve((*array.Array)(a), (*array.Array)(b), (statistics.Overlap)(overlap)))
-}
-
-// Correlate returns the sums of a[i+k] times the conjugate of b[i], for each shift k.
-func Correlate(a, b *Array, overlap Overlap) *Array {
-	return (*Array)(statistics.Correlate((*array.Array)(a), (*array.Array)(b), (statistics.Overlap)(overlap)))
 }

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from .._io.files import writing
 from .._runtime.device import cache_folder
-from . import _image
+from . import _binary
 from ._errors import GoError
 from ._inputs import Digests, Inputs, Request, module_folder
 
@@ -61,7 +61,7 @@ def write_whole(path: Path, content: bytes) -> None:
 
 def _is_sound(library: Path) -> bool:
     try:
-        _image.read(library)
+        _binary.read(library)
         os.utime(library)
     except (OSError, GoError):
         return False

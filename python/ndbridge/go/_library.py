@@ -18,7 +18,7 @@ import numpy as np
 from .._array import baseclass
 from .._runtime import device as _device, shim
 from .._runtime.errors import warn_user
-from . import _cache, _image
+from . import _binary, _cache
 from ._errors import GoError
 from ._guest import Guest
 from ._inputs import Request
@@ -85,7 +85,7 @@ def _is_prebuilt(request: Request) -> bool:
 
 def _load(request: Request) -> Library:
     if _is_prebuilt(request):
-        image = _image.read(request.paths[0])
+        image = _binary.read(request.paths[0])
         digest = hashlib.sha256(image).hexdigest()
         return _open(_Origin(digest, digest, request.sources[0], *request), image)
     digests, library = _cache.library_for(request, _loaded)
@@ -97,7 +97,7 @@ def _open(origin: _Origin, image: bytes | None = None, names: Sequence[str] = ()
         if origin.digest not in _loaded:
             _cache.check_room(_loaded)
             try:
-                _loaded[origin.digest] = Library(image or _image.read(Path(origin.library)), names)
+                _loaded[origin.digest] = Library(image or _binary.read(Path(origin.library)), names)
             except ImportError as error:
                 raise GoError(f"cannot load {origin.library}: {error}") from None
         library = _loaded[origin.digest]
@@ -117,7 +117,7 @@ def _install_v1(path: _Name, names: Sequence[str]) -> None:
     Its functions, classes and objects then pickle by those names. A module that is
     being imported may call this to have itself replaced.
     """
-    image, place = _image.read(Path(path)), os.fspath(path)
+    image, place = _binary.read(Path(path)), os.fspath(path)
     digest = hashlib.sha256(image + ascii(list(names)).encode()).hexdigest()
     library = _open(_Origin(digest, digest, place, (place,), ""), image, names)
     for name, module in zip(names, library.modules, strict=True):

@@ -326,7 +326,9 @@ def _check_sort(kind: Any, order: Any) -> None:
 
 def _working(dtype: DTypeLike | None, x: Methods, out: Any) -> DTypeLike | None:
     """Return the dtype to accumulate in, which in NumPy a wider output decides."""
-    if dtype is None and isinstance(out, ArrayBase | np.ndarray) and out.dtype.kind in "fc":
+    if dtype is not None or out is None:
+        return dtype
+    if isinstance(out, ArrayBase | np.ndarray) and out.dtype.kind in "fc":
         return result_type(x, out)
     return dtype
 

@@ -78,6 +78,8 @@ def dot(a: AnyArray, other: ArrayLike, out: Any = None) -> AnyArray:
         product = core.apply(MULTIPLY, a, b)
     else:
         product = matrix_product(a, b) if b.ndim <= 2 else core.tensordot(a, b, -1, -2)
+    if out is None:
+        return product
     if isinstance(out, ArrayBase | np.ndarray) and not (
         narrow(out.dtype, product.device) == product.dtype and out.flags.c_contiguous
     ):

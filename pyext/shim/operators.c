@@ -88,6 +88,15 @@ static bool compute_integer(Operator operator, const Element* a, const Element* 
     case BITWISE_AND: z = x & y; break;
     case BITWISE_OR: z = x | y; break;
     case BITWISE_XOR: z = x ^ y; break;
+    case BITWISE_LEFT_SHIFT:
+    case BITWISE_RIGHT_SHIFT:
+      if (y >= 8u * dtype_sizes[a->dtype]) return false;  // as a negative count is too
+      if (operator == BITWISE_LEFT_SHIFT) {
+        z = x << y;
+      } else {
+        z = dtype_kinds[a->dtype] == 'i' ? (uint64_t)(element_integer(a) >> y) : x >> y;
+      }
+      break;
     default: {
       bool less = dtype_kinds[a->dtype] == 'i' ? element_integer(a) < element_integer(b) : x < y;
       return compare(operator, less, x == y, result);

@@ -117,7 +117,10 @@ class _Operands(dict[str, Any]):
 
 
 def _agree(row: str, expected: Any, result: Any) -> None:
-    assert np.allclose(to_host(result), expected, rtol=1e-3, atol=1e-6), f"{row}: wrong result"
+    got = to_host(result)
+    rounded = expected.dtype.kind in "fc" and "sort" not in row
+    right = np.allclose(got, expected, 1e-3, 1e-6) if rounded else np.array_equal(got, expected)
+    assert right, f"{row}: wrong result"
 
 
 def run(report: Report, wanted: Iterable[str] = ("",)) -> None:

@@ -49,11 +49,14 @@ func (a *Array) Tally(length int, weights *Array) *Array {
 	if err := a.Err(); err != nil {
 		return a
 	}
+	if weights == nil && a.Size() == 0 {
+		return a.scope.Load().Own(a.device.Zeros(Int64, length))
+	}
 	if weights == nil {
-		if !a.accumulates(op.Add, Int64) {
-			return a.Ravel().As(positionType(length)).Sort(0, Ascending).SearchSorted(a.Iota(length+1).As(positionType(length)), Left).Diff(0)
-		}
-		weights = a.scope.Load().Own(a.device.Ones(Int64))
+		positions := a.Dense()
+		return a.RunPrimitive(Int64, []int{length}, []*Array{positions}, func(b backend.Backend, s backend.Scratch, out backend.Dense) error {
+			return backend.Tally{Scratch: s, Type: a.DType(), Out: out, In: positions.view.Dense(), Count: a.Size(), Bins: length}.Run(b)
+		})
 	}
 	if err := weights.Err(); err != nil {
 		return weights

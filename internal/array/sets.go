@@ -133,8 +133,8 @@ func (a *Array) bincount(length int, weights *Array) *Array {
 		return Invalid(ErrValue, "takes a vector and a length that is not negative")
 	}
 	bins := a.As(Int64)
-	if a.device.info.Queued {
-		bins = a.AsType(Int64) // a snapshot, since only the cpu checks the bounds again
+	if a.device.info.Queued && weights != nil {
+		bins = a.AsType(Int64) // a snapshot, since a GPU's sums do not check the bounds again
 	}
 	if a.Size() > 0 {
 		bounds, err := bins.measureBounds()

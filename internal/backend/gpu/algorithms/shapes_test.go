@@ -118,7 +118,7 @@ func checkSort(r *rig, rows, length int, descending bool) {
 	checkRows(r, dtype.Int32, values, length, descending)
 }
 
-func checkRows[T cmp.Ordered](r *rig, t dtype.DType, values []T, length int, descending bool) {
+func checkRows[T int8 | uint16 | int32 | float32 | int64](r *rig, t dtype.DType, values []T, length int, descending bool) {
 	positions, sorted := make([]int64, len(values)), make([]T, len(values))
 	for start := 0; start < len(values); start += length {
 		row, order := values[start:], positions[start:start+length]
@@ -130,7 +130,7 @@ func checkRows[T cmp.Ordered](r *rig, t dtype.DType, values []T, length int, des
 			if descending {
 				x, y = y, x
 			}
-			if !(x < y || x >= y) { // Compare takes NaN for the least
+			if math.IsNaN(float64(x)) || math.IsNaN(float64(y)) { // Compare takes NaN for the least
 				x, y = y, x
 			}
 			return cmp.Or(cmp.Compare(x, y), cmp.Compare(a, b))

@@ -213,8 +213,8 @@ func describeConstant(c *types.Const, doc string) constantNote {
 	return n
 }
 
-func (g *glue) source(related []string) (string, error) {
-	notes, err := json.Marshal(map[string]any{"packages": g.packages, "notes": g.survey.notes})
+func (g *glue) source(related []string, keepsPull bool) (string, error) {
+	notes, err := json.Marshal(map[string]any{"packages": g.packages, "notes": g.survey.notes, "keeps_pull": keepsPull})
 	if err != nil {
 		return "", err
 	}

@@ -56,7 +56,7 @@ func generate(r request) (string, error) {
 	if err := g.survey.addEscapes(r); err != nil {
 		return "", err
 	}
-	return g.source(related)
+	return g.source(related, keepsPull(r))
 }
 
 // loadTypes reads the compiler's export data, which the build then finds in Go's

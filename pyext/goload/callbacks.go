@@ -106,20 +106,11 @@ type callback struct {
 // sees an error if the function has one. Failing that it is unwound, unless this
 // is another goroutine, where a panic would end the process: that gets zeros.
 func (cb *callback) call(arguments []reflect.Value) []reflect.Value {
-	runtime.LockOSThread() // by which the calls that Python makes meanwhile are known
-	defer runtime.UnlockOSThread()
 	results := make([]reflect.Value, cb.of.of.NumOut())
 	for i := range results {
 		results[i] = reflect.New(cb.of.of.Out(i)).Elem()
 	}
-	v, mainThread, err := beginVisit(cb.origin, thisThread())
-	if err == nil && mainThread && !v.inline && link.InterruptPending() {
-		err = errs.ErrInterrupted // Python runs its handler only on the main thread
-	}
-	if err == nil {
-		err = cb.visit(arguments, results, v.caller == 0 && !cb.of.Call.Fails)
-	}
-	v.end(err)
+	inline, err := cb.relayed(arguments, results)
 	if err == nil {
 		return results
 	}
@@ -128,10 +119,35 @@ func (cb *callback) call(arguments []reflect.Value) []reflect.Value {
 	}
 	if cb.of.Call.Fails {
 		results[len(results)-1].Set(reflect.ValueOf(err))
-	} else if v.inline {
+	} else if inline {
 		check(err)
 	}
 	return results
+}
+
+// relayed takes a callback to Python's thread, if this goroutine stands in for that.
+func (cb *callback) relayed(arguments, results []reflect.Value) (bool, error) {
+	relay := link.CurrentRelay()
+	if relay == nil {
+		return cb.onThisThread(arguments, results)
+	}
+	var err error
+	relay.Do(func() { _, err = cb.onThisThread(arguments, results) })
+	return true, err
+}
+
+func (cb *callback) onThisThread(arguments, results []reflect.Value) (inline bool, err error) {
+	runtime.LockOSThread() // by which the calls that Python makes meanwhile are known
+	defer runtime.UnlockOSThread()
+	v, mainThread, err := beginVisit(cb.origin, thisThread())
+	if err == nil && mainThread && !v.inline && link.InterruptPending() {
+		err = errs.ErrInterrupted // Python runs its handler only on the main thread
+	}
+	if err == nil {
+		err = cb.visit(arguments, results, v.caller == 0 && !cb.of.Call.Fails)
+	}
+	v.end(err)
+	return v.inline, err
 }
 
 // visit sends slices of numbers as bytes. The reply is a list: the results in a

@@ -116,6 +116,14 @@ func nd_guest_describe() *C.char {
 //export nd_guest_invoke
 func nd_guest_invoke(frame *C.nd_frame) {
 	binding.Do(bind)
+	if source.KeepsPull {
+		link.RunUnlocked(func() { answer(frame) })
+	} else {
+		answer(frame)
+	}
+}
+
+func answer(frame *C.nd_frame) {
 	room := itemsAt(frame.reply, frame.reply_count)
 	reply, status := functions[frame.target].invoke(
 		itemsAt(frame.request, frame.request_count), room[:0], uintptr(frame.thread), frame.main_thread != 0)

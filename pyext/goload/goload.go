@@ -83,6 +83,8 @@ var (
 	source  struct {
 		Packages []*packageDescription `json:"packages"`
 		Notes    map[string]note       `json:"notes"`
+		// KeepsPull says that an iter.Pull may outlive the call that made it.
+		KeepsPull bool `json:"keeps_pull"`
 	}
 	// binding waits for the first use, by when every init function of the user's has run.
 	binding sync.Once

@@ -32,7 +32,10 @@ func (t *converter) asIterator() {
 	decodeFunc := t.decode
 	t.decode = func(d *decoder, it *item, to reflect.Value) {
 		if it.tag != tagList || it.word != 1 {
-			decodeFunc(d, it, to)
+			isCallable := it.tag == tagPython
+			if decodeFunc(d, it, to); isCallable {
+				to.Set(pullable(reflect.ValueOf(to.Interface())))
+			}
 			return
 		}
 		start := t.Source.take(d)

@@ -48,10 +48,14 @@ func init() {
 	backend.CountInto((*backend.Counters)(unsafe.Pointer(C.nd_host_table.counters)))
 	host.Install(host.Hooks{
 		Yield:       func() {}, // a guest never has the GIL
-		Interrupted: func() bool { return C.host_interrupted() != 0 },
+		Interrupted: interrupted,
 	})
 	array.Host = lender{}
 }
+
+func threadInterrupted() bool { return C.host_interrupted() != 0 }
+
+func threadDevice() int { return int(C.host_default_device()) }
 
 // InterruptPending reports, on any thread, whether Ctrl-C has been pressed during
 // the call that Python's main thread is in.
@@ -99,7 +103,7 @@ func (lender) StartCUDA() error {
 func (lender) Pool(id backend.ID) backend.Allocator { return pool(crossing.Position(id)) }
 
 func (lender) Default() (identity array.Identity, chosen bool) {
-	number := int(C.host_default_device())
+	number := defaultDevice()
 	return crossing.ByNumber(number), number >= 0
 }
 

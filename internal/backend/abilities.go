@@ -55,6 +55,13 @@ type Streamer interface {
 // UnknownStream is any stream to Follow, and none to Precede.
 const UnknownStream = -1
 
+// RealTransformer is a backend that may have a quicker way for real signals than an FFT.
+type RealTransformer interface {
+	TransformsReals() bool
+	// RealFFT may decline.
+	RealFFT(RealFFT) (done bool, err error)
+}
+
 // HalfMultiplier is a Multiplier that takes float16 at some sizes, and sums in float32.
 type HalfMultiplier interface {
 	MultipliesHalves(batch, m, n, k int) bool

@@ -102,6 +102,16 @@ type FFT struct {
 	Scale                float64
 }
 
+// RealFFT transforms each row of (Rows, Length) real numbers, which start at an even
+// offset, into its first Length/2 + 1 frequencies, and multiplies them by Scale.
+type RealFFT struct {
+	Scratch
+	Type         dtype.DType // of Out: complex64 or complex128
+	Out, In      Dense
+	Rows, Length int
+	Scale        float64
+}
+
 // FFTPrimes are the factors that a transform's length may have.
 var FFTPrimes = []int{2, 3, 5, 7, 11, 13}
 

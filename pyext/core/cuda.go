@@ -2,6 +2,7 @@ package main
 
 import (
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"ndbridge/internal/array"
@@ -9,11 +10,13 @@ import (
 	"ndbridge/internal/backend/cuda"
 	"ndbridge/internal/backend/cuda/cuapi"
 	"ndbridge/internal/errs"
+	"ndbridge/internal/routines/linalg"
 )
 
 func init() { register(cudaFunctions) }
 
-// cudaFunctions find the cuda devices, and exchange arrays in the order of streams.
+// cudaFunctions find the cuda devices, exchange arrays in the order of streams, and
+// reach what only NVIDIA's libraries do.
 var cudaFunctions = map[string]any{
 	"set_cuda_folders": func(paths readable) { cuapi.SetWheelFolders(filepath.SplitList(string(paths))) },
 	"count_cuda": func() int {
@@ -34,6 +37,18 @@ var cudaFunctions = map[string]any{
 		return streamer.Follow(stream)
 	},
 	"lend_on_stream": lendOnStream,
+	// This is one call for the usual export. For any other array its handle is -1.
+	"lend_if_usual": func(a *array.Array, stream int) (handle, data, byteOffset int, strides []int, err error) {
+		view := a.Lazy()
+		if a.Err() != nil || !a.Writable() || view.Kind() != backend.Plain || slices.ContainsFunc(view.Strides, func(s int) bool { return s < 0 }) {
+			return -1, 0, 0, nil, nil
+		}
+		return lendOnStream(a, stream, false)
+	},
+
+	"library_svd":  linalg.LibrarySVD,
+	"library_qr":   linalg.LibraryQR,
+	"library_eigh": linalg.LibraryEigh,
 }
 
 // startCUDA lists the devices. Where there are none, a forked child loses nothing.

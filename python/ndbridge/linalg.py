@@ -3,6 +3,7 @@
 Products, norms, ``trace``, ``diagonal``, ``cross``, ``cholesky``, ``det``, ``inv``, ``slogdet`` and
 ``solve`` run on the device; on cpu, the last five are NumPy's LAPACK on the array's own memory. The
 other decompositions run on the host. They keep dtype and device, and count as implicit transfers.
+On cuda, cuSOLVER does ``svd``, ``svdvals``, ``qr``, ``eigh`` and ``eigvalsh`` if it is installed.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ from ._api.products import matmul, matrix_transpose, tensordot, vecdot
 from ._array import Array, baseclass, coerce, coerce_all, core
 from ._array.promotion import result_type
 from ._array.reductions import reduce
+from ._host.decompositions import in_device_library
 from ._host.routines import on_host
 from ._runtime.core import ArrayLike, Axes, as_scalar
 from ._runtime.dtypes import DTypeLike
@@ -173,6 +175,8 @@ def _lapack(name: str, *given: ArrayLike, **options: Any) -> Any:
     function, native, arrays = getattr(np.linalg, name), name in _ON_EVERY_DEVICE, coerce_all(given)
     if native and arrays[0].device.id != "cpu":
         return _on_device(name, *arrays, **options)
+    if (done := in_device_library(name, *arrays, **options)) is not None:
+        return done
     return on_host(f"linalg.{name}", function, *arrays, native_to_cpu=native, **options)
 
 
@@ -208,7 +212,7 @@ def eig(x: ArrayLike, /) -> EigResult:
 
 
 def eigh(x: ArrayLike, /) -> EigResult:
-    """Compute each Hermitian matrix's ascending eigenvalues and its eigenvectors, on the host."""
+    """Compute each Hermitian matrix's ascending eigenvalues and its eigenvectors."""
     return EigResult._make(_lapack("eigh", x))
 
 
@@ -218,7 +222,7 @@ def eigvals(x: ArrayLike, /) -> Array:
 
 
 def eigvalsh(x: ArrayLike, /) -> Array:
-    """Compute each Hermitian matrix's ascending eigenvalues, on the host."""
+    """Compute each Hermitian matrix's ascending eigenvalues."""
     return _array("eigvalsh", x)
 
 
@@ -242,7 +246,7 @@ def pinv(x: ArrayLike, /, *, rtol: ArrayLike | None = None) -> Array:
 
 
 def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
-    """Factor each matrix into orthonormal columns and an upper triangle, on the host."""
+    """Factor each matrix into orthonormal columns and an upper triangle."""
     if mode not in ("reduced", "complete"):
         raise ValueError(f"qr: mode must be 'reduced' or 'complete', not {mode!r}")
     return QRResult._make(_lapack("qr", x, mode=mode))
@@ -267,10 +271,10 @@ def solve(x1: ArrayLike, x2: ArrayLike, /) -> Array:
 
 
 def svd(x: ArrayLike, /, *, full_matrices: bool = True) -> SVDResult:
-    """Compute each matrix's singular value decomposition, on the host."""
+    """Compute each matrix's singular value decomposition."""
     return SVDResult._make(_lapack("svd", x, full_matrices=full_matrices))
 
 
 def svdvals(x: ArrayLike, /) -> Array:
-    """Compute each matrix's descending singular values, on the host."""
+    """Compute each matrix's descending singular values."""
     return _array("svdvals", x)

@@ -1,7 +1,6 @@
 package cuda
 
 import (
-	"fmt"
 	"math"
 	"sync"
 	"unsafe"
@@ -10,7 +9,6 @@ import (
 	"ndbridge/internal/backend/cuda/cuapi"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/host"
-	"ndbridge/internal/kernel"
 )
 
 var (
@@ -26,18 +24,6 @@ var (
 	})
 )
 
-// openVendor opens the newest version of a library that the driver can run. Its own
-// major version lags that of CUDA by so much.
-func openVendor(library *cuapi.Library, name string, lag int) error {
-	version, _ := cuapi.Start()
-	var files []string
-	for major := version.Major(); major >= cuapi.OldestMajor; major-- {
-		files = append(files, fmt.Sprintf("lib%s.so.%d", name, major-lag))
-	}
-	host.Yield()
-	return library.Open(files...)
-}
-
 // Constants of cublas_api.h.
 const (
 	// fullPrecisionSums is the default mode, which has no TF32, but with partial
@@ -46,32 +32,6 @@ const (
 	compute32, compute64 = 68, 70
 	defaultAlgorithm     = math.MaxUint32 // -1
 )
-
-// dataTypes holds the cudaDataType of the types that NVIDIA's libraries take.
-var dataTypes = map[dtype.DType]uintptr{
-	dtype.Float32: 0, dtype.Float64: 1, dtype.Float16: 2, dtype.Complex64: 4, dtype.Complex128: 5,
-}
-
-// handle is a library's state for one device. It works on the default stream.
-type handle struct {
-	once  sync.Once
-	value uintptr
-}
-
-// get returns zero if the library is not installed or does not start.
-func (h *handle) get(context cuapi.Context, open func() error, create *cuapi.Func, configure func(uintptr) error) uintptr {
-	h.once.Do(func() {
-		var made uintptr
-		if open() != nil {
-			return
-		}
-		host.Yield()
-		if context.Call(create, uintptr(unsafe.Pointer(&made))) == nil && (configure == nil || configure(made) == nil) {
-			h.value = made
-		}
-	})
-	return h.value
-}
 
 func (d *Device) blasHandle() uintptr {
 	return d.blas.get(d.driver.context, openCUBLAS, cublasCreate, func(made uintptr) error {
@@ -135,10 +95,6 @@ func (d *Device) MatMul(r backend.MatMul) error {
 	return d.Launched()
 }
 
-func addressOf(elements backend.Dense, t dtype.DType) uintptr {
-	return elements.Memory.Handle + uintptr(elements.Offset*t.Size())
-}
-
 // matrices is a factor as cuBLAS takes it.
 type matrices struct {
 	backend.Operand
@@ -171,13 +127,4 @@ func leading(lines, distance, length, stride int) uintptr {
 		return 0
 	}
 	return uintptr(distance)
-}
-
-// copyStrided copies elements between layouts.
-func (d *Device) copyStrided(s backend.Scratch, t dtype.DType, shape []int, to, from backend.Operand) error {
-	k, err := d.Prepare(&kernel.Program{Instrs: []kernel.Instr{{Code: kernel.Load, Type: t}}})
-	if err != nil {
-		return err
-	}
-	return k.Run(&backend.Launch{Scratch: s, Shape: shape, Out: to, Inputs: []backend.Operand{from}})
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"unsafe"
 
+	"ndbridge/internal/backend"
 	"ndbridge/internal/backend/cuda/cuapi"
 	"ndbridge/internal/backend/cuda/nvrtc"
 	"ndbridge/internal/backend/gpu"
@@ -23,7 +24,12 @@ type Device struct {
 	*gpu.Device
 	driver *driver
 	blas   handle
-	custom map[[2]string]*custom // by source and name
+	solver handle
+	// solverParams is the cusolverDnParams_t that goes with solver.
+	solverParams uintptr
+	plans        []plan // the latest used last
+	kernels      map[string]backend.Kernel
+	custom       map[[2]string]*custom // by source and name
 }
 
 // driver implements gpu.Driver.
@@ -45,7 +51,7 @@ func (a *Adapter) Open() (*Device, error) {
 	if d.compiler, d.noCompiler = nvrtc.New(a.version, a.capability); d.compiler != nil {
 		d.spec.CompilerKey = d.compiler.Key
 	}
-	device := &Device{Device: gpu.New(d, &d.spec), driver: d, custom: map[[2]string]*custom{}}
+	device := &Device{Device: gpu.New(d, &d.spec), driver: d, custom: map[[2]string]*custom{}, kernels: map[string]backend.Kernel{}}
 	device.ShareQueue()
 	return device, nil
 }

@@ -113,7 +113,42 @@ func alongAxis(vector, a *array.Array, axis int) *array.Array {
 	return vector.Reshape(append([]int{-1}, slices.Repeat([]int{1}, a.Rank()-1-axis)...)...)
 }
 
+// evenlyAligned returns dense real numbers that can be read in pairs.
+func evenlyAligned(a *array.Array) *array.Array {
+	if a = a.Dense(); a.Lazy().Offset%2 == 1 {
+		return a.Copy()
+	}
+	return a
+}
+
+// byRealTransformer returns nil unless the backend transforms the last axis itself.
+func byRealTransformer(a *array.Array, l line) *array.Array {
+	if a.Err() != nil || l.axis != a.Rank()-1 || a.Size() == 0 || l.length == 1 {
+		return nil
+	}
+	engine, _ := a.Device().Engine() // which holds a, and so is open
+	transformer, has := backend.As[backend.RealTransformer](engine.Backend())
+	if !has || !transformer.TransformsReals() {
+		return nil
+	}
+	t, shape, done := dtype.Promote(a.DType(), dtype.Complex64), slices.Concat(a.Shape()[:l.axis], []int{l.length/2 + 1}), false
+	a = evenlyAligned(resized(a, l.axis, l.length))
+	spectrum := a.RunPrimitive(t, shape, []*array.Array{a}, func(_ backend.Backend, s backend.Scratch, out backend.Dense) (err error) {
+		done, err = transformer.RealFFT(backend.RealFFT{
+			Scratch: s, Type: t, Out: out, In: a.Lazy().Dense(), Rows: a.Size() / l.length, Length: l.length, Scale: l.scale,
+		})
+		return err
+	})
+	if !done && spectrum.Err() == nil {
+		return nil
+	}
+	return spectrum
+}
+
 func fromRealAxis(a *array.Array, l line) *array.Array {
+	if spectrum := byRealTransformer(a, l); spectrum != nil {
+		return spectrum
+	}
 	half := l.length / 2
 	if l.length%2 == 1 || l.axis != a.Rank()-1 || a.Size() == 0 {
 		return complexAxis(a, l).SliceAxis(l.axis, 0, half+1).Copy()
@@ -121,10 +156,7 @@ func fromRealAxis(a *array.Array, l line) *array.Array {
 	// Neighbours pair into complex numbers, whose transform holds those of the even
 	// and the odd samples.
 	t := dtype.Promote(a.DType(), dtype.Complex64)
-	pairs := resized(a, l.axis, l.length).Dense()
-	if pairs.Lazy().Offset%2 == 1 {
-		pairs = pairs.Copy()
-	}
+	pairs := evenlyAligned(resized(a, l.axis, l.length))
 	z := complexAxis(pairs.Reinterpret(t), line{axis: l.axis, length: half, scale: l.scale / 2})
 	z = array.Concat(l.axis, z, z.SliceAxis(l.axis, 0, 1))
 	mirror := z.Flip(l.axis).Conj()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import sys
 import weakref
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -27,7 +28,7 @@ _loans: dict[tuple[int, int], object] = {}
 
 def check_stream(stream: Any, *also: int) -> int:
     """Refuse what cannot be a stream. The driver would follow any number as a pointer."""
-    if isinstance(stream, bool) or not isinstance(stream, int | np.integer):
+    if type(stream) is not int and not isinstance(stream, np.integer):
         raise TypeError(f"a stream is an int or None, not {type(stream).__name__}")
     if stream in (LEGACY_STREAM, _PER_THREAD_STREAM, *also) or _LOWEST <= stream < _HIGHEST:
         return int(stream)
@@ -37,10 +38,21 @@ def check_stream(stream: Any, *also: int) -> int:
     )
 
 
+def runs_backwards(array: ArrayBase) -> bool:
+    """Say whether a negative stride is ever stepped along."""
+    steps = zip(array.shape, array.strides, strict=True)
+    return array.size > 0 and any(n > 1 and stride < 0 for n, stride in steps)
+
+
 def interface_of(array: ArrayBase) -> dict[str, Any]:
     """Describe an array whose work has finished, as all later work on it will have."""
     if not array.device._is_cuda:
         raise AttributeError(f"an array on {array.device} has no __cuda_array_interface__")
+    if "torch" in sys.modules and runs_backwards(array):  # Its reader is in C, and cannot be told.
+        raise BufferError(
+            "PyTorch ends the process if an interface has negative strides, so while it is "
+            "imported there is none: pass a.copy(), or use from_dlpack"
+        )
     loan = runtime.lend_on_stream(array, UNKNOWN_STREAM, True)
     # A capsule that nobody takes ends its loan when it is dropped.
     keeper = shim.wrap_dlpack(loan, array.shape, (0, 0), (0, 0), 0, True)

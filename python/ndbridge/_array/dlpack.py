@@ -14,7 +14,7 @@ from .._runtime.core import baseclass, runtime
 from .._runtime.device import Device, by_number
 from .._runtime.errors import UnsupportedError, warn_user
 from .base import ArrayBase
-from .cuda import LEGACY_STREAM, UNKNOWN_STREAM, check_stream, from_interface
+from .cuda import LEGACY_STREAM, UNKNOWN_STREAM, check_stream, from_interface, runs_backwards
 from .transfer import HostArray, view_at
 
 CPU, CUDA, CUDA_HOST, OPENCL, CUDA_MANAGED = 1, 2, 3, 4, 13
@@ -33,13 +33,13 @@ _DTYPES = {(*described, 1): dtype for dtype, described in _TYPES.items()}
 
 
 @functools.cache
-def _place_of(device: Device) -> tuple[int, int]:
-    api, _, index = device.id.partition(":")
+def _place_of(number: int) -> tuple[int, int]:
+    api, _, index = by_number(number).id.partition(":")
     return _DEVICE_TYPES[api], int(index or 0)
 
 
 def device_of(array: ArrayBase) -> tuple[int, int]:
-    place = _place_of(array.device)
+    place = _place_of(array._device_number)
     return (CUDA_HOST, 0) if place[0] == CUDA and runtime.memory_kind(array) else place
 
 
@@ -51,9 +51,16 @@ def export(
     copy: bool | None,
 ) -> object:
     """Answer a consumer's call of ``__dlpack__``."""
+    versioned = max_version is not None and max_version[0] >= _VERSION[0]
+    place = _place_of(array._device_number)
+    if place[0] == CUDA and dl_device is None and not copy:
+        stream = LEGACY_STREAM if stream is None else check_stream(stream, UNKNOWN_STREAM)
+        loan = runtime.lend_if_usual(array, stream)  # The checks below would double the time.
+        if loan[0] >= 0:
+            return shim.wrap_dlpack(loan, array.shape, place, _TYPES[array.dtype], 0, versioned)
     own = device_of(array)
     wanted = own if dl_device is None else tuple(dl_device)
-    if own[0] == CUDA_HOST and not copy and wanted in ((CPU, 0), _place_of(array.device)):
+    if own[0] == CUDA_HOST and not copy and wanted in ((CPU, 0), place):
         own = wanted  # Pinned memory is the host's and the GPU's alike.
     if own[0] in (CUDA, CUDA_HOST):
         stream = LEGACY_STREAM if stream is None else check_stream(stream, UNKNOWN_STREAM)
@@ -69,7 +76,6 @@ def export(
         kind = runtime.memory_kind(array) if wanted[0] == CUDA_HOST else 0
         array, flags = baseclass.copy_as(array, number, array.dtype, "K", kind), _IS_COPIED
     writeable = array.flags.writeable
-    versioned = max_version is not None and max_version[0] >= _VERSION[0]
     if not writeable:
         if not versioned:
             raise BufferError(
@@ -104,7 +110,7 @@ def _protect_pytorch(array: ArrayBase, place: tuple[int, int], writeable: bool) 
             f"PyTorch cannot use the memory of {array.device}: "
             "give it a host copy, with torch.from_numpy(a.numpy()), or use a cuda device"
         )
-    if array.size and any(n > 1 and s < 0 for n, s in zip(array.shape, array.strides, strict=True)):
+    if runs_backwards(array):
         raise BufferError("PyTorch cannot hold negative strides: give it a.copy()")
     if not writeable:
         warn_user(

@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import fft, linalg
 from .._array import Array, coerce_all, write_out
+from .._host.decompositions import in_device_library
 from .._host.routines import on_host
 from .._runtime.core import ArrayLike
 from ._einsum import einsum
@@ -53,10 +54,13 @@ def _in_lapack(name: str) -> Implementation:
     @functools.wraps(function)  # for its signature
     def call(a: ArrayLike, /, *rest: Any, **options: Any) -> Any:
         require(not any(isinstance(x, Array) for x in rest), "an array for this option")
+        (matrices,) = _matrices(a)
+        if (done := in_device_library(name, matrices, *rest, **options)) is not None:
+            return done
         return on_host(
             f"numpy.linalg.{name}",
             lambda *x, **given: function(*x, *rest, **given),
-            *_matrices(a),
+            matrices,
             **options,
         )
 

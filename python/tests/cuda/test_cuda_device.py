@@ -121,6 +121,7 @@ def test_ctrl_c_stops_a_wait():
     }"""
     a = nd.zeros(1, dtype="i4")
     nd.Kernel(source, "spin")(1, a)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job ignores it.
     threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         nd.evaluate(a)

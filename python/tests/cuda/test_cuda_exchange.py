@@ -63,10 +63,12 @@ def test_negative_strides_and_scalars():
     assert nd.asarray(by_interface(c[::-2]), copy=False).tolist() == [5, 3, 1]
     assert float(nd.from_dlpack(c[4])) == 4
     a = nd.arange(6.0, device=CUDA)
-    assert cupy.asarray(a[::-2]).tolist() == [5, 3, 1]
+    assert cupy.from_dlpack(a[::-2]).tolist() == [5, 3, 1]
     assert torch.from_dlpack(a.sum()).item() == 15
     with pytest.raises(BufferError, match="negative strides"):
         torch.from_dlpack(a[::-1])
+    with pytest.raises(BufferError, match="negative strides"):
+        torch.as_tensor(a[::-1])
 
 
 def test_writes_are_seen_both_ways_and_never_by_a_pending_value():

@@ -150,3 +150,12 @@ func Pointer(address uintptr) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.
 
 // CString returns text that has no NUL as C has it.
 func CString(text string) *byte { return &append([]byte(text), 0)[0] }
+
+// Pinner keeps Go's memory in place for arguments that are gathered before a call.
+type Pinner struct{ runtime.Pinner }
+
+// Address stays valid until Unpin.
+func (p *Pinner) Address(word *uintptr) uintptr {
+	p.Pin(word)
+	return uintptr(unsafe.Pointer(word))
+}

@@ -87,7 +87,8 @@ def test_a_tensor_needs_no_deleter():
         ({"code": 4, "bits": 16}, "not supported"),
         ({"bits": 0}, "not supported"),
         ({"lanes": 4}, "not supported"),
-        ({"device_type": 2}, "device type 2"),
+        ({"device_type": 2}, "device type 2|neither GPU memory"),  # with no cuda device, or one
+        ({"device_type": 10}, "device type 10"),
         ({"device_type": 4, "device_id": 99}, "foreign"),
     ],
     ids=str,

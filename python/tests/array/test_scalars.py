@@ -10,6 +10,7 @@ from collections.abc import Hashable
 
 import numpy as np
 import pytest
+from drivers import is_pinned
 from matching import DTYPES, held_by
 from numpy_calls import CALLS, INPUTS
 
@@ -298,7 +299,9 @@ def test_scalars_hash_though_no_array_class_is_hashable(cpu, base):
 
 def test_nothing_thaws_a_hashed_shared_scalar(device):
     s = nd.shared.asarray(1) + 2
-    earlier = [s.view(), s[None], np.asarray(s), nd.asarray(s, copy=False)]
+    earlier = [s.view(), s[None], np.asarray(s)]
+    if not is_pinned(s):  # Kernels cannot use pinned memory where it lies.
+        earlier.append(nd.asarray(s, copy=False))
     found = {s: "three"}
     others = [nd.shared.asarray(0) for _ in range(4)]  # They would take memory that was freed.
     for view in earlier:

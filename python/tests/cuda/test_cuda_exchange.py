@@ -2,6 +2,7 @@
 
 import gc
 import os
+import shutil
 import weakref
 from pathlib import Path
 from types import SimpleNamespace
@@ -258,6 +259,8 @@ def test_pytorchs_other_allocators(allocator, run_python):
 
 def test_a_go_function_takes_and_gives_cuda_memory(counted):
     library = os.environ.get("NDBRIDGE_TEST_NORMALIZE", EXAMPLES / "normalize")  # may be prebuilt
+    if Path(library).is_dir() and not shutil.which("go"):
+        pytest.skip("no Go: name a prebuilt library in NDBRIDGE_TEST_NORMALIZE")
     normalize = nd.go.load(library).Normalize
     t = torch.rand(512, 300, device="cuda")
     expected = torch.nn.functional.layer_norm(t, (300,))

@@ -74,7 +74,7 @@ def test_one_of_each_module_on_opencl(opencl, name):
 
 def test_the_sweep_notices_another_exception(cpu, monkeypatch):
     def watershed(image):
-        return image.tobytes()  # which only NumPy's arrays have
+        return image.ctypes  # which only NumPy's arrays have
 
     assert NEED_HOST_ARRAYS.keys() <= CALLS.keys()
     monkeypatch.setitem(CALLS, "segmentation.watershed", (watershed, {}))

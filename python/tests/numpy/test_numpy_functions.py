@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from conftest import DEVICES, STRESS
 from numpy_calls import CALLS, INPUTS, check_call
+from reference import NUMPY
 
 import ndbridge as nd
 from ndbridge.numpy._extensions import IN_LAPACK
@@ -93,7 +94,11 @@ def test_like_numpy(name, device):
         ("x[:, :4].dot(x[:, :4], out=out[:, :4])", ValueError),
         ("np.argmax(x, 0, out=row)", TypeError),
         ("np.nanargmin(x, 0, out=row)", TypeError),
-        ("np.take(v, k, out=z[0])", TypeError),
+        pytest.param(
+            "np.take(v, k, out=z[0])",
+            TypeError,
+            marks=pytest.mark.skipif(NUMPY >= "2.5.0", reason="NumPy 2.5 allows this cast"),
+        ),
         ("np.take_along_axis(x, x, 1)", IndexError),
         ("np.searchsorted(v, x, sorter=k[:2])", ValueError),
         ("np.put(x, 20, 1)", IndexError),

@@ -7,6 +7,7 @@ import threading
 
 import numpy as np
 import pytest
+from drivers import is_pinned
 from numpy.testing import assert_array_equal
 from reference import NUMPY
 
@@ -29,10 +30,6 @@ def assert_shared(array, expected, device, cls=shared.ndarray):
     assert _memory.device_of(array) is not None
     assert array.shared_with is device
     assert_array_equal(np.asarray(array), expected, strict=True)
-
-
-def is_pinned(array):
-    return _memory.block_of(array)[3]
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """What tests must know of particular OpenCL drivers."""
 
 import ndbridge as nd
+from ndbridge.shared import _memory
 
 #: Mesa 22 prints this once for a kernel that indexes its arguments, by an index that is uniform.
 MESA_WARNING = (
@@ -16,3 +17,7 @@ def is_llvmpipe(device):
 
 def is_cuda(device):
     return isinstance(device, nd.Device) and device.id.startswith("cuda")
+
+
+def is_pinned(array):
+    return _memory.block_of(array)[3]

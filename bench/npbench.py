@@ -100,7 +100,9 @@ class Program:
             wanted = [*expected[0], *expected[1]]
             right = all(any(self.matches(found, one) for one in wanted) for found in results)
         else:
-            pairs = zip(results + arguments, expected[0] + expected[1], strict=True)
+            # Some ports do not return the argument that they write in place.
+            returned = expected[0] if results or library.name == OURS else []
+            pairs = zip(results + arguments, returned + expected[1], strict=True)
             right = all(self.matches(found, wanted) for found, wanted in pairs)
         if not right:
             raise ValueError("the result differs from NumPy's")

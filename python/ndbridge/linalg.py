@@ -212,7 +212,10 @@ def eig(x: ArrayLike, /) -> EigResult:
 
 
 def eigh(x: ArrayLike, /) -> EigResult:
-    """Compute each Hermitian matrix's ascending eigenvalues and its eigenvectors."""
+    """Compute each Hermitian matrix's ascending eigenvalues and its eigenvectors.
+
+    It runs on the host, or on cuda in cuSOLVER if that is installed.
+    """
     return EigResult._make(_lapack("eigh", x))
 
 
@@ -222,7 +225,10 @@ def eigvals(x: ArrayLike, /) -> Array:
 
 
 def eigvalsh(x: ArrayLike, /) -> Array:
-    """Compute each Hermitian matrix's ascending eigenvalues."""
+    """Compute each Hermitian matrix's ascending eigenvalues.
+
+    It runs on the host, or on cuda in cuSOLVER if that is installed.
+    """
     return _array("eigvalsh", x)
 
 
@@ -246,7 +252,10 @@ def pinv(x: ArrayLike, /, *, rtol: ArrayLike | None = None) -> Array:
 
 
 def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
-    """Factor each matrix into orthonormal columns and an upper triangle."""
+    """Factor each matrix into orthonormal columns and an upper triangle.
+
+    It runs on the host, or on cuda in cuSOLVER if that is installed.
+    """
     if mode not in ("reduced", "complete"):
         raise ValueError(f"qr: mode must be 'reduced' or 'complete', not {mode!r}")
     return QRResult._make(_lapack("qr", x, mode=mode))
@@ -271,10 +280,16 @@ def solve(x1: ArrayLike, x2: ArrayLike, /) -> Array:
 
 
 def svd(x: ArrayLike, /, *, full_matrices: bool = True) -> SVDResult:
-    """Compute each matrix's singular value decomposition."""
+    """Compute each matrix's singular value decomposition.
+
+    It runs on the host, or on cuda in cuSOLVER if that is installed.
+    """
     return SVDResult._make(_lapack("svd", x, full_matrices=full_matrices))
 
 
 def svdvals(x: ArrayLike, /) -> Array:
-    """Compute each matrix's descending singular values."""
+    """Compute each matrix's descending singular values.
+
+    It runs on the host, or on cuda in cuSOLVER if that is installed.
+    """
     return _array("svdvals", x)

@@ -322,7 +322,7 @@ var examples = [op.Count]string{
 		float: 0 → 0.5; inf → 1; -inf → 0; nan → nan`,
 	op.Gammaln: `
 		float: 0.5 → 0.5723649429247; 100 → 359.1342053695754; -1.5 → 0.860047015376481
-		float: 1 → 0; 0 → inf; -2 → inf; inf → inf; -inf → inf; nan → nan`,
+		float: 1 → 0; 0 → inf; -2 → inf; inf → inf; -inf → -inf; nan → nan`,
 	op.Logit: `
 		float: 0.125 → -1.9459101490553135; 0.75 → 1.0986122886681098
 		float: 0.5 → 0; 0 → -inf; 1 → inf; 2 → nan; -1 → nan`,

@@ -88,7 +88,7 @@ func testBackend(t *testing.T, hardware backend.Backend, batched bool) {
 // excuseSubnormals lets a library function flush them, as OpenCL allows on a
 // device that reports no CL_FP_DENORM.
 func (j *job) excuseSubnormals(results []dtype.Bits) {
-	flushing := []op.Op{op.Exp, op.Pow, op.FloorDivide, op.Remainder, op.NextAfter}
+	flushing := []op.Op{op.Exp, op.Expit, op.Erfc, op.Pow, op.FloorDivide, op.Remainder, op.NextAfter}
 	if j.instr.Code != kernel.Apply || !slices.Contains(flushing, j.instr.Op) || dtype.Part(j.instr.Type) != dtype.Float32 {
 		return
 	}

@@ -14,7 +14,7 @@ NAMES = sorted(ULP_BOUNDS.keys() - {*dir(np)})
 @pytest.mark.parametrize("name", NAMES)
 def test_like_scipy(name, device):
     rng, function = np.random.default_rng(0), getattr(special, name)
-    values = np.r_[rng.normal(0, 2, 500), rng.random(500), 0, 1, -3, np.inf, np.nan]
+    values = np.r_[rng.normal(0, 2, 500), rng.random(500), 0, 1, -3, np.inf, -np.inf, np.nan]
     for dtype in held_by(device, [np.dtype("f4"), np.dtype("f8")]):
         host = values.astype(dtype)
         a = nd.asarray(host)[::-1]

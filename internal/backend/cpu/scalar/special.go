@@ -16,12 +16,10 @@ func Logit(p float64) float64 {
 	return math.Log1p((2*p - 1) / (1 - p))
 }
 
-// Gammaln is math.Lgamma, which is negative at -Inf and misreads subnormals.
+// Gammaln is math.Lgamma, which misreads subnormals.
 func Gammaln(x float64) float64 {
 	if size := math.Abs(x); size < 0x1p-1022 {
 		return -Log(size)
-	} else if size > math.MaxFloat64 {
-		return size
 	}
 	result, _ := math.Lgamma(x)
 	return result

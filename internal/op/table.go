@@ -589,7 +589,8 @@ var table = [Count]Row{
 		Doc: "The logarithm of the absolute value of the gamma function.",
 		// OpenCL sets no bound on lgamma, so this one is only what the tests find.
 		ULP:      Bound{Real: 64, Of: "max(|result|, 1)"},
-		Formulas: []Formula{{dtype.Float, "T(scalar.Gammaln(float64(a)))", "isinf(a) ? a : lgamma(a)"}},
+		// Drivers disagree at -inf, and Mesa's overflows just below zero.
+		Formulas: []Formula{{dtype.Float, "T(scalar.Gammaln(float64(a)))", "isinf(a) ? a : fabs(a) < 0x1p-60f ? -log(fabs(a)) : lgamma(a)"}},
 	},
 	Logit: {
 		Name: "logit", Arity: 1, Kinds: dtype.Float, Promotion: Floating,

@@ -19,6 +19,8 @@ from ._state import draw
 
 Size: TypeAlias = int | Iterable[int] | None
 
+_REORDERING = ("choice", "permutation", "permuted")  # These keep their argument's dtype.
+
 
 def _shape(size: Any) -> tuple[int, ...] | None:
     if size is None:
@@ -31,8 +33,15 @@ def _shape(size: Any) -> tuple[int, ...] | None:
 
 def _on_host(name: str) -> Callable[..., Array]:
     def method(self: Generator, /, *args: Any, **options: Any) -> Any:
-        function = getattr(np.random.Generator(self.bit_generator), name)
-        return run_on_host(f"random.{name}", function, args, options, self.device)
+        device, function = self.device, getattr(np.random.Generator(self.bit_generator), name)
+
+        def draw_narrowed(*args: Any, **options: Any) -> Any:
+            drawn = function(*args, **options)
+            if not isinstance(drawn, np.ndarray) or name in _REORDERING:
+                return drawn
+            return drawn.astype(narrow(drawn.dtype, device), copy=False)
+
+        return run_on_host(f"random.{name}", draw_narrowed, args, options, device)
 
     method.__name__, method.__qualname__ = name, f"Generator.{name}"
     method.__doc__ = f"Run ``numpy.random.Generator.{name}`` on the host, under the guard."

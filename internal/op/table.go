@@ -588,7 +588,7 @@ var table = [Count]Row{
 		Name: "gammaln", Arity: 1, Kinds: dtype.Float, Promotion: Floating,
 		Doc: "The logarithm of the absolute value of the gamma function.",
 		// OpenCL sets no bound on lgamma, so this one is only what the tests find.
-		ULP:      Bound{Real: 64, Of: "max(|result|, 1)"},
+		ULP: Bound{Real: 64, Of: "max(|result|, 1)"},
 		// Drivers disagree at -inf, and Mesa's overflows just below zero.
 		Formulas: []Formula{{dtype.Float, "T(scalar.Gammaln(float64(a)))", "isinf(a) ? a : fabs(a) < 0x1p-60f ? -log(fabs(a)) : lgamma(a)"}},
 	},

@@ -104,7 +104,7 @@ func rootsOfUnity(k *array.Array, n int, inverse bool, t array.DType) *array.Arr
 	if inverse {
 		step = -step
 	}
-	angle := k.As(dtype.Of(dtype.Float, t.Size()/2)).Multiply(step)
+	angle := k.As(dtype.Part(t)).Multiply(step)
 	return angle.Sin().As(t).Multiply(1i).Add(angle.Cos())
 }
 

@@ -4,6 +4,7 @@ import (
 	_ "embed" // for the kernels
 
 	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/gpu/clmath"
 	"ndbridge/internal/backend/gpu/codegen"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
@@ -59,15 +60,8 @@ func (a *Algorithms) factorize(t dtype.DType, work func(*job)) error {
 		return errs.New(errs.ErrDType, "cannot factorize %s", t)
 	}
 	return a.run(nil, variant{"factorize", t}, func() source {
-		part, element := "float", "float"
-		if t == dtype.Float64 || t == dtype.Complex128 {
-			part, element = "double", "double"
-		}
-		if t.Is(dtype.Complex) {
-			element += "2"
-		}
 		return source{
-			defines:      map[string]any{"T": element, "REAL": part, "COMPLEX": t.Is(dtype.Complex), "SIDE": updateSide},
+			defines:      map[string]any{"T": clmath.Type(t), "REAL": clmath.Type(dtype.Part(t)), "COMPLEX": t.Is(dtype.Complex), "SIDE": updateSide},
 			plain:        factorizeSource + "#define TILED 0\n" + panelSource,
 			tiled:        "#define TILED 1\n" + panelSource,
 			tiledKernels: []string{"lu_panel_tiles", "cholesky_panel_tiles"},

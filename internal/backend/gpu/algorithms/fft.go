@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/gpu/clmath"
 	"ndbridge/internal/backend/gpu/codegen"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
@@ -38,7 +39,7 @@ func (a *Algorithms) FFT(r backend.FFT) error {
 		if left == 0 {
 			scale = r.Scale
 		}
-		scaleBits := int(dtype.FromComplex(dtype.Of(dtype.Float, r.Type.Size()/2), complex(scale, 0))[0])
+		scaleBits := int(dtype.FromComplex(dtype.Part(r.Type), complex(scale, 0))[0])
 		write := func() source { return fftPass(radix, r.Type) }
 		err := a.run(r.Pool, variant{fmt.Sprint("fft", radix), r.Type}, write, func(j *job) {
 			j.itemSteps += 4 * radix * codegen.MemorySteps
@@ -71,9 +72,9 @@ func radices(length int) (factors []int) {
 }
 
 func fftPass(radix int, t dtype.DType) source {
-	part, fromBits, suffix := "float", "as_float((uint)(bits))", "f"
+	fromBits, suffix := "as_float((uint)(bits))", "f"
 	if t == dtype.Complex128 {
-		part, fromBits, suffix = "double", "as_double(bits)", ""
+		fromBits, suffix = "as_double(bits)", ""
 	}
 	var cosines, sines []string
 	for k := range radix {
@@ -85,7 +86,7 @@ func fftPass(radix int, t dtype.DType) source {
 		sines = append(sines, fmt.Sprintf("%.17e%s", sine, suffix))
 	}
 	return source{plain: fftSource, defines: map[string]any{
-		"RADIX": radix, "REAL": part, "T": part + "2", "FROM_BITS(bits)": fromBits,
+		"RADIX": radix, "REAL": clmath.Type(dtype.Part(t)), "T": clmath.Type(t), "FROM_BITS(bits)": fromBits,
 		"COSINES": strings.Join(cosines, ","), "SINES": strings.Join(sines, ","),
 	}}
 }

@@ -16,7 +16,7 @@ GO_FOLDERS := bridge cmd internal npy opencl pyext
 SOURCES := go.mod go.sum pyproject.toml MANIFEST.in python/setup.py \
 	$(shell find $(GO_FOLDERS) python/ndbridge -type f ! -name '*_test.go' ! -name '*.pyc')
 
-.PHONY: demo test test-go test-python test-floors test-rusticl test-driver lint cross wheel bench stress fuzz oclgrind driver clean
+.PHONY: demo test test-go test-python test-floors test-rusticl test-driver lint docs cross wheel bench stress fuzz oclgrind driver clean
 .NOTPARALLEL:
 
 demo: $(VENV)/installed
@@ -66,6 +66,9 @@ lint: $(VENV)/with-lint $(GOLANGCI)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	PYTHONPATH=python $(BIN)/lint-imports --no-cache --no-logo
+
+docs: $(VENV)/with-docs
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
 cross:
 	for system in linux darwin; do \

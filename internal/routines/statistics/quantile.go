@@ -93,6 +93,9 @@ func pick(rows *array.Array, fractions []float64, method QuantileMethod, skipNaN
 	result := at(lows)
 	if method < QuantileNearest {
 		low, high := result.Inexact(), at(highs).Inexact()
+		if low.Err() != nil {
+			return low
+		}
 		weight := ofRow(floatConstants(rows, weights).Reshape(len(counts), len(fractions))).As(low.DType())
 		gap := high.Subtract(low) // Measuring from the nearer end keeps both ends exact.
 		result = array.Where(weight.Less(0.5), low.Add(gap.Multiply(weight)), high.Subtract(gap.Multiply(array.Subtract(1, weight))))

@@ -2,6 +2,9 @@ package bridge_test
 
 import (
 	"errors"
+	"fmt"
+	"math"
+	"math/cmplx"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -17,63 +20,131 @@ import (
 	cl "ndbridge/opencl"
 )
 
-type array = *bridge.Array
+// injector starts a fault. The result ends it, and reports whether it struck.
+type injector func() (stop func() bool)
 
-// operationsToBreak take a 2 by 3 matrix and a vector of indices into its rows.
-var operationsToBreak = map[string]func(m, v array) (array, error){
-	"std":      func(m, _ array) (array, error) { return m.PopStd(1), nil },
-	"pow":      func(m, v array) (array, error) { return m.Pow(v), nil },
-	"compare":  func(m, v array) (array, error) { return m.AsType(bridge.Uint64).Less(v), nil },
-	"reshape":  func(m, _ array) (array, error) { return m.Transpose().Ravel(), nil },
-	"picks":    func(m, v array) (array, error) { return m.Index(v.Minimum(1), v), nil },
-	"mask":     func(m, _ array) (array, error) { return m.Index(m.Greater(2)), nil },
-	"concat":   func(m, _ array) (array, error) { return bridge.Stack(0, m, m.Roll(1, 0)), nil },
-	"tile":     func(m, _ array) (array, error) { return m.Tile(2, 2, 2), nil },
-	"repeat":   func(m, v array) (array, error) { return m.RepeatEach(v, 1), nil },
-	"sort":     func(m, _ array) (array, error) { return m.Sort(0, bridge.Descending).CumSum(0), nil },
-	"complex":  func(m, v array) (array, error) { return m.Multiply(1i).IsIn(v), nil },
-	"isin":     func(m, v array) (array, error) { return m.IsIn(v), nil },
-	"unique":   func(m, _ array) (array, error) { return m.Unique().Bincount(0), nil },
-	"products": func(m, v array) (array, error) { return m.TensorDot(m, []int{0}, []int{0}).MatMul(v), nil },
-	"move":     func(m, _ array) (array, error) { return m.Transpose().To(cpu).To(m.Device()), nil },
-	"overlap":  func(m, _ array) (array, error) { return m, m.Assign(m.Flip()) },
-	"scatter":  func(m, v array) (array, error) { return m, m.SetIndex(m.Index(0, v), 0, v) },
+func noFault() func() bool { return func() bool { return false } }
+
+// outcome is what a case gave, and what its matrix then held.
+type outcome struct {
+	result, matrix []complex128
+	err            error
 }
 
-// Each step of each operation fails in turn. The failure must be reported, leak
-// nothing, and leave the operands fit for another try.
-func TestDriverFailures(t *testing.T) {
-	for name, operation := range operationsToBreak {
-		t.Run(name, func(t *testing.T) {
-			noLeaks(t)
-			hardware := backendtest.Rig(cpubackend.New(), 1<<30)
-			hardware.Claims.MemoryBytes = 0 // no cache, so that every allocation is a step
-			d := bridge.DeviceOver(hardware)
-			try := func(failing int) error {
-				var s bridge.Scope
-				defer s.Release()
-				m, v := s.Own(bridge.FromSliceOn(d, []int{2, 0, 3, 0, 4, 8}, 2, 3)).Add(1), s.Own(bridge.FromSliceOn(d, []int{2, 0, 1}))
-				hardware.FailStep(failing)
-				a, err := operation(m, v)
-				if err == nil {
-					_, err = bridge.ToSlice[int](a.AsType(bridge.Int64))
+// attempt runs the case, and reads its result. If only the reading fails, it reads again.
+func (c faultCase) attempt(t *testing.T, in operands, inject injector) (o outcome, struck bool) {
+	stop := inject()
+	a := in.Own(c(in))
+	o.result, o.err = asComplex(in.Scope, a)
+	var err error
+	if struck = stop(); a.Err() == nil && o.err != nil {
+		o.result, err = asComplex(in.Scope, a)
+		must(t, err)
+	}
+	o.matrix, err = asComplex(in.Scope, in.m)
+	must(t, err)
+	want(t, in.v, []int{2, 0, 1})
+	return o, struck
+}
+
+// asComplex converts on the cpu, since a device may have no doubles.
+func asComplex(s *bridge.Scope, a array) ([]complex128, error) {
+	return bridge.ToSlice[complex128](s.Use(a).To(cpu).AsType(bridge.Complex128))
+}
+
+func near(got, expected []complex128) bool {
+	return slices.EqualFunc(got, expected, func(x, y complex128) bool { return cmplx.Abs(x-y) <= 1e-3*(1+cmplx.Abs(y)) })
+}
+
+// nextVictim thins out a long sweep, which takes quadratic time, unless under stress.
+func nextVictim(n int) int {
+	if stress || n < 16 {
+		return n + 1
+	}
+	return n + n/2
+}
+
+// sweep injects the nth fault for n = 1, 2 and so on, until one does not strike.
+// A retry or a fallback may absorb a fault, and then the result must be right.
+// Otherwise it must be reported, leak nothing, and leave the operands fit for
+// another try. It returns the errors.
+func (c faultCase) sweep(t *testing.T, d *bridge.Device, right outcome, nthFault func(n int) injector) (reported []error) {
+	for n, struck := 1, true; struck; n = nextVictim(n) {
+		leaked := counted(backend.LiveBuffers, func() {
+			in := newOperands(d)
+			defer in.Release()
+			var got outcome
+			if got, struck = c.attempt(t, in, nthFault(n)); got.err != nil {
+				if reported = append(reported, got.err); !struck {
+					t.Fatalf("with no fault: %v", got.err)
 				}
-				if hardware.FailStep(0); err != nil {
-					want(t, m.Sum(), []int{23})
-				}
-				return err
 			}
-			err := try(0)
-			must(t, err)
-			const setUp = 4 // an allocation and an upload for each operand
-			steps := int(hardware.Steps.Load()) - setUp
-			for step := 1; step <= steps; step++ {
-				if leaked := counted(backend.LiveBuffers, func() { err = try(step) }); leaked != 0 {
-					t.Errorf("step %d leaked %d buffers", step, leaked)
+			if got.result == nil {
+				if !near(got.matrix, unwritten) {
+					t.Errorf("fault %d (%v) left the matrix as %v", n, got.err, got.matrix)
 				}
-				wantError(t, err, bridge.ErrDriver, "rigged")
+				got, _ = c.attempt(t, in, noFault)
+			}
+			if !near(got.result, right.result) || !near(got.matrix, right.matrix) {
+				t.Fatalf("after fault %d: got %.200s, want %.200s", n, fmt.Sprint(got), fmt.Sprint(right))
 			}
 		})
+		if leaked != 0 {
+			t.Errorf("fault %d leaked %d buffers", n, leaked)
+		}
+	}
+	return reported
+}
+
+func (c faultCase) expected(t *testing.T, d *bridge.Device) outcome {
+	in := newOperands(d)
+	defer in.Release()
+	right, _ := c.attempt(t, in, noFault)
+	if len(right.result) == 0 {
+		t.Fatalf("the case gives nothing to compare: %v", right.err)
+	}
+	return right
+}
+
+// rig gives a device with no cache of memory, so that every allocation is a step.
+func rig(b backend.Backend) (*backendtest.Rigged, *bridge.Device) {
+	hardware := backendtest.Rig(b, 1<<30)
+	hardware.Claims.MemoryBytes = 0
+	return hardware, bridge.DeviceOver(hardware)
+}
+
+// The pool retries an allocation once, and the engine then repeats the operation.
+var faults = []backendtest.Fault{
+	{Kind: errs.ErrDriver, Count: 1},
+	{Kind: errs.ErrInterrupted, Count: 1},
+	{Kind: errs.ErrUnsupported, Count: 1},
+	{Kind: errs.ErrOutOfMemory, Count: 2},
+	{Kind: errs.ErrOutOfMemory, Count: math.MaxInt},
+}
+
+func (c faultCase) failEachStep(t *testing.T, hardware *backendtest.Rigged, d *bridge.Device) {
+	right := c.expected(t, d)
+	for _, fault := range faults {
+		t.Run(fmt.Sprint(fault.Kind), func(t *testing.T) {
+			reported := c.sweep(t, d, right, func(n int) injector {
+				fault.Nth = n
+				return func() func() bool { return hardware.Inject(fault) }
+			})
+			for _, err := range reported {
+				wantError(t, err, fault.Kind, "")
+			}
+			if errors.Is(fault.Kind, errs.ErrDriver) && len(reported) == 0 {
+				t.Error("no failure was reported")
+			}
+		})
+	}
+}
+
+func TestEachStepFails(t *testing.T) {
+	noLeaks(t)
+	hardware, d := rig(cpubackend.New())
+	for name, c := range faultCases {
+		t.Run(name, func(t *testing.T) { c.failEachStep(t, hardware, d) })
 	}
 }
 
@@ -93,65 +164,38 @@ func failCall(victim clapi.Func, nth int, status cl.Status) (stop func() bool) {
 	}
 }
 
-// The same for each call of a real driver. A retry or a fallback may absorb the
-// fault, but then the result must be right.
-func TestOpenCLFailures(t *testing.T) {
-	cltest.Each(t, func(t *testing.T, hardware *opencl.Device) {
-		uncached := backendtest.Rig(hardware, 1<<30)
-		uncached.Claims.MemoryBytes = 0
-		d := bridge.DeviceOver(uncached)
-		for name, operation := range operationsToBreak {
-			// Each new kernel costs a compile.
-			if stress || slices.Contains([]string{"sort", "mask", "move", "overlap", "scatter"}, name) {
-				t.Run(name, func(t *testing.T) { failEachCall(t, d, operation) })
-			}
-		}
-	})
-}
-
-func failEachCall(t *testing.T, d *bridge.Device, operation func(m, v array) (array, error)) {
-	noLeaks(t)
-	before := []int{3, 1, 4, 1, 5, 9}
-	// try returns the result, and what the matrix holds afterwards.
-	try := func(d *bridge.Device, victim clapi.Func, nth int) (result, after []int, hit bool, err error) {
-		var s bridge.Scope
-		defer s.Release()
-		m, v := s.Own(bridge.FromSliceOn(d, before, 2, 3)), s.Own(bridge.FromSliceOn(d, []int{2, 0, 1}))
-		stop := failCall(victim, nth, cl.ErrOutOfResources)
-		a, err := operation(m, v)
-		if err == nil {
-			result, err = bridge.ToSlice[int](a.AsType(bridge.Int64))
-		}
-		hit = stop()
-		want(t, v, []int{2, 0, 1})
-		return result, elements[int](t, m), hit, err
-	}
-	right, written, _, err := try(cpu, clapi.FuncCount, 1)
-	must(t, err)
-
-	reported := 0
+func (c faultCase) failEachCall(t *testing.T, d *bridge.Device) {
+	right, reported := c.expected(t, cpu), 0
 	// Builds go first, since any try that succeeds leaves nothing to build.
 	for i := range clapi.FuncCount {
 		victim := (clapi.BuildProgram + i) % clapi.FuncCount
-		for nth, hit := 1, true; hit; nth++ {
-			var result, after []int
-			result, after, hit, err = try(d, victim, nth)
-			switch {
-			case !slices.Equal(after, written) && (err == nil || !slices.Equal(after, before)):
-				t.Errorf("call %d of %v: the operand became %v", nth, victim, after)
-			case err == nil && !slices.Equal(result, right):
-				t.Errorf("call %d of %v: got %v, want %v", nth, victim, result, right)
-			case err != nil && !hit:
-				t.Fatalf("after a failure of %v, the next try gave: %v", victim, err)
-			case err != nil:
-				wantError(t, err, bridge.ErrDriver, victim.String()+": CL_OUT_OF_RESOURCES")
-				reported++
-			}
+		for _, err := range c.sweep(t, d, right, func(n int) injector {
+			return func() func() bool { return failCall(victim, n, cl.ErrOutOfResources) }
+		}) {
+			wantError(t, err, bridge.ErrDriver, victim.String()+": CL_OUT_OF_RESOURCES")
+			reported++
 		}
 	}
 	if reported == 0 {
 		t.Error("no failure was reported")
 	}
+}
+
+// The same for each call of a real driver, whose kernels also allocate as they go.
+func TestOpenCLFailures(t *testing.T) {
+	cltest.Each(t, func(t *testing.T, device *opencl.Device) {
+		noLeaks(t)
+		hardware, d := rig(device)
+		for name, c := range faultCases {
+			// Each new kernel costs a compile.
+			if stress || slices.Contains([]string{"sort", "mask", "move", "overlap", "scatter"}, name) {
+				t.Run(name, func(t *testing.T) {
+					c.failEachCall(t, d)
+					c.failEachStep(t, hardware, d)
+				})
+			}
+		}
+	})
 }
 
 const increment = "kernel void increment(global long *a) { ++*a; }"

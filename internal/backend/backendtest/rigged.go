@@ -1,6 +1,7 @@
 package backendtest
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"ndbridge/internal/backend"
@@ -18,8 +19,25 @@ type Rigged struct {
 	// Unfinished counts the kernels and copies started since the last Finish.
 	Unfinished atomic.Int64
 	// Steps counts all kernels, copies, transfers and allocations.
-	Steps  atomic.Int64
-	failAt atomic.Int64
+	Steps atomic.Int64
+	fault atomic.Pointer[injected]
+}
+
+// Fault makes some of the steps fail that could fail with its kind of error:
+//
+//   - ErrDriver: every step
+//   - ErrOutOfMemory: allocations
+//   - ErrInterrupted: transfers, and launches that Ctrl-C may stop
+//   - ErrUnsupported: searches for an ability, which then find none
+type Fault struct {
+	Kind error
+	// The first to fail is the Nth from now, and Count fail in a row.
+	Nth, Count int
+}
+
+type injected struct {
+	Fault
+	met atomic.Int64
 }
 
 // Rig wraps a backend, and gives it so many bytes of memory.
@@ -29,25 +47,51 @@ func Rig(b backend.Backend, room int) *Rigged {
 	return r
 }
 
-// FailStep makes the nth step from now fail with ErrDriver. Zero makes none.
-func (r *Rigged) FailStep(n int) { r.failAt.Store(r.Steps.Load() + int64(n)) }
+// Inject arranges a fault. The result ends it, and reports whether a step failed.
+func (r *Rigged) Inject(f Fault) (stop func() bool) {
+	fault := &injected{Fault: f}
+	r.fault.Store(fault)
+	return func() bool {
+		r.fault.Store(nil)
+		return int(fault.met.Load()) >= f.Nth
+	}
+}
 
-func (r *Rigged) step(work func() error) error {
-	if r.Steps.Add(1) == r.failAt.Load() {
-		return errs.New(errs.ErrDriver, "the rigged step failed")
+// FailStep makes the nth step from now fail with ErrDriver. Zero makes none.
+func (r *Rigged) FailStep(n int) { r.Inject(Fault{errs.ErrDriver, n, 1}) }
+
+func (r *Rigged) strike(possible ...error) error {
+	if f := r.fault.Load(); f != nil && slices.Contains(possible, f.Kind) {
+		if past := int(f.met.Add(1)) - f.Nth; past >= 0 && past < f.Count {
+			return errs.New(f.Kind, "the rigged step failed")
+		}
+	}
+	return nil
+}
+
+// step can fail with ErrDriver, and with one more kind unless that is nil.
+func (r *Rigged) step(kind error, work func() error) error {
+	r.Steps.Add(1)
+	if err := r.strike(errs.ErrDriver, kind); err != nil {
+		return err
 	}
 	return work()
 }
 
 // Unwrap offers the abilities of the backend within.
-func (r *Rigged) Unwrap() backend.Backend { return r.Backend }
+func (r *Rigged) Unwrap() backend.Backend {
+	if r.strike(errs.ErrUnsupported) != nil {
+		return struct{ backend.Backend }{r.Backend}
+	}
+	return r.Backend
+}
 
 // Info returns Claims.
 func (r *Rigged) Info() backend.Info { return r.Claims }
 
 // Alloc fails once Room is used up.
 func (r *Rigged) Alloc(bytes int, kind backend.Kind) (block backend.Memory, err error) {
-	err = r.step(func() (err error) {
+	err = r.step(errs.ErrOutOfMemory, func() (err error) {
 		if r.Room.Add(-int64(bytes)) < 0 {
 			err = errs.New(errs.ErrOutOfMemory, "no room for %d bytes", bytes)
 		} else {
@@ -69,18 +113,18 @@ func (r *Rigged) Free(block backend.Memory) {
 
 // Upload is one step.
 func (r *Rigged) Upload(dst backend.Memory, at int, src []byte) error {
-	return r.step(func() error { return r.Backend.Upload(dst, at, src) })
+	return r.step(errs.ErrInterrupted, func() error { return r.Backend.Upload(dst, at, src) })
 }
 
 // Download is one step.
 func (r *Rigged) Download(dst []byte, src backend.Memory, at int) error {
-	return r.step(func() error { return r.Backend.Download(dst, src, at) })
+	return r.step(errs.ErrInterrupted, func() error { return r.Backend.Download(dst, src, at) })
 }
 
 // Copy is one step.
 func (r *Rigged) Copy(dst backend.Memory, dstAt int, src backend.Memory, srcAt, bytes int) error {
 	r.Unfinished.Add(1)
-	return r.step(func() error { return r.Backend.Copy(dst, dstAt, src, srcAt, bytes) })
+	return r.step(nil, func() error { return r.Backend.Copy(dst, dstAt, src, srcAt, bytes) })
 }
 
 // Prepare returns a kernel whose every launch is one step. It refuses a program
@@ -109,5 +153,8 @@ func (k riggedKernel) Run(l *backend.Launch) error {
 		return errs.New(errs.ErrDriver, "a launch with %d inputs and %d constants", len(l.Inputs), len(l.Consts))
 	}
 	k.rig.Unfinished.Add(1)
-	return k.rig.step(func() error { return k.kernel.Run(l) })
+	if err := k.rig.step(nil, func() error { return k.kernel.Run(l) }); err != nil || !l.Interruptible {
+		return err
+	}
+	return k.rig.strike(errs.ErrInterrupted) // as late as can be, with the output written
 }

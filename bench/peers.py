@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +13,7 @@ import numpy as np
 
 import ndbridge as nd
 
-from .harness import OURS, Contender, optional
+from .harness import OURS, Contender
 
 #: Takes a namespace, then its arrays.
 Formula = Callable[..., Any]
@@ -34,35 +36,43 @@ NDBRIDGE = Library(OURS, nd, nd.asarray, np.asarray, nd.evaluate)
 NUMPY = Library("NumPy", np, np.array, np.array, lambda _: None)
 
 
+def _cupy() -> Library:
+    cupy = importlib.import_module("cupy")
+    synchronize = cupy.cuda.runtime.deviceSynchronize
+    return Library("CuPy", cupy, cupy.asarray, cupy.asnumpy, lambda _: synchronize())
+
+
+def _torch() -> Library:
+    torch = importlib.import_module("torch")
+    return Library(
+        "PyTorch",
+        torch,
+        lambda h: torch.from_numpy(h).cuda(),
+        lambda a: a.cpu().numpy(),
+        lambda _: torch.cuda.synchronize(),
+    )
+
+
+def _jax() -> Library:
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    jax = importlib.import_module("jax")
+    # JAX keeps the host copy of an array, so download a new array each time.
+    return Library(
+        "JAX", jax.numpy, jax.device_put, lambda a: np.asarray(a.copy()), jax.block_until_ready
+    )
+
+
+#: Each imports its library.
+GPU_PEERS = {"CuPy": _cupy, "PyTorch": _torch, "JAX": _jax}
+
+
 def gpu_peers() -> dict[str, Library]:
     """Return the GPU libraries that are installed."""
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    peers = []
-    if cupy := optional("cupy"):
-        synchronize = cupy.cuda.runtime.deviceSynchronize
-        peers.append(Library("CuPy", cupy, cupy.asarray, cupy.asnumpy, lambda _: synchronize()))
-    if torch := optional("torch"):
-        peers.append(
-            Library(
-                "PyTorch",
-                torch,
-                lambda h: torch.from_numpy(h).cuda(),
-                lambda a: a.cpu().numpy(),
-                lambda _: torch.cuda.synchronize(),
-            )
-        )
-    if jax := optional("jax"):
-        # JAX keeps the host copy of an array, so download a new array each time.
-        peers.append(
-            Library(
-                "JAX",
-                jax.numpy,
-                jax.device_put,
-                lambda a: np.asarray(a.copy()),
-                jax.block_until_ready,
-            )
-        )
-    return {peer.name: peer for peer in peers}
+    peers = {}
+    for name, load in GPU_PEERS.items():
+        with suppress(ImportError):
+            peers[name] = load()
+    return peers
 
 
 def contender(library: Library, formula: Formula, hosts: tuple[Any, ...]) -> Contender:

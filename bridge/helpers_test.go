@@ -47,6 +47,9 @@ func openCL(t *testing.T) *bridge.Device {
 func onEachDevice(t *testing.T, test func(t *testing.T, d *bridge.Device)) {
 	t.Run("cpu", func(t *testing.T) { test(t, cpu) })
 	t.Run("opencl", func(t *testing.T) { test(t, openCL(t)) })
+	if d, err := bridge.FindDevice("cuda"); err == nil {
+		t.Run("cuda", func(t *testing.T) { test(t, d) })
+	}
 }
 
 func must(t tester, err error) {

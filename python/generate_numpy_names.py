@@ -115,7 +115,9 @@ def _page() -> str:
     parts = [
         f"<!-- {NOTICE} -->\n# NumPy's names",
         f"Where each name of NumPy {VERSION} runs in [`ndbridge.numpy`](numpy.md).\n"
-        "A device function goes to the host for a keyword, mode or dtype that the device lacks.",
+        "A device function goes to the host for a keyword, mode or dtype that the device lacks.\n"
+        "On `cuda`, [cuSOLVER](cuda.md#installing) takes `svd`, `svdvals`, `qr`, `eigh` and "
+        "`eigvalsh` off the host.",
         *(f"## {place}\n\n{_listed(places[place])}" for place in PLACES),
         "## Methods of ufuncs\n\nThese run on the device, and the others on the host.",
         "| Method | Of |\n|---|---|\n| `outer` | Every ufunc on the device |",

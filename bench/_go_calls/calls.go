@@ -34,6 +34,33 @@ func Rank(x *bridge.Array) int { return x.Rank() }
 // Double runs one kernel on the array's device.
 func Double(x *bridge.Array) *bridge.Array { return x.Multiply(2) }
 
+// Gelu is a chain that reads its array five times.
+func Gelu(x *bridge.Array) *bridge.Array {
+	inner := x.Add(x.Multiply(0.044715).Multiply(x).Multiply(x))
+	return x.Multiply(0.5).Multiply(inner.Multiply(0.7978846).Tanh().Add(1))
+}
+
+// ShiftedGelu reads its array once.
+func ShiftedGelu(x *bridge.Array) *bridge.Array { return Gelu(x.Multiply(2).Subtract(1)) }
+
+// Bell reads two arrays.
+func Bell(a, b *bridge.Array) *bridge.Array {
+	return a.Multiply(a).Add(b.Multiply(b)).Negative().Divide(2).Exp().Add(1)
+}
+
+// Scoped calls one of those chains, and releases its temporaries.
+func Scoped(chain string, a, b *bridge.Array) *bridge.Array {
+	var s bridge.Scope
+	defer s.Release()
+	switch a = s.Use(a); chain {
+	case "Gelu":
+		return s.Keep(Gelu(a))
+	case "ShiftedGelu":
+		return s.Keep(ShiftedGelu(a))
+	}
+	return s.Keep(Bell(a, s.Use(b)))
+}
+
 //export first_for_ctypes
 func first_for_ctypes(x *C.double, n C.long) C.double {
 	return C.double(First(unsafe.Slice((*float64)(x), n)))

@@ -36,9 +36,12 @@ type collector struct {
 
 // due waits for memory to double, and to pass what was last found to be in use:
 // otherwise a loop that releases its arrays would collect on every round.
-func (c *collector) due() bool {
+func (c *collector) due() bool { return c.dueAfter(0) }
+
+// dueAfter is due, were so many more bytes in use.
+func (c *collector) dueAfter(bytes int) bool {
 	c.trough = min(c.trough, c.live)
-	return c.live > max(2*c.trough, c.survived+leastBytesBetweenCollections) && collecting.Load()
+	return c.live+bytes > max(2*c.trough, c.survived+leastBytesBetweenCollections) && collecting.Load()
 }
 
 func (e *Engine) collect() {

@@ -58,6 +58,7 @@ type Engine struct {
 	// sawShared notes that the current operation used memory that outside code
 	// can see, and so must finish before it returns.
 	sawShared bool
+	leases    []*storage // each with a handle of its own
 }
 
 // NewEngine returns an engine that takes its memory from pool.

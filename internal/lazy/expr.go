@@ -140,7 +140,7 @@ func (e *Engine) describe(given *Expr, result *layout.Layout) (*expr, error) {
 
 func (x *expr) readsShared() bool {
 	for i := range x.Operands() {
-		if s := storageOf(x.Args[i].Node); s != nil && s.shared() {
+		if s := storageOf(x.Args[i].Node); s != nil && s.exposed() {
 			return true
 		}
 	}

@@ -87,8 +87,11 @@ func (e *Engine) launch(k *schedule.Kernel, x *schedule.Expr, to *target) (err e
 		if err == nil && k.Inputs[i].Code.Writes() {
 			err, outputs = operand.allocate(), append(outputs, operand)
 		}
+		if operand.failure != nil {
+			err = operand.failure
+		}
 		l.Inputs[i].Memory = operand.memory
-		e.sawShared = e.sawShared || operand.shared()
+		e.sawShared = e.sawShared || operand.exposed()
 	}
 	if fresh {
 		outputs = append(outputs, s)

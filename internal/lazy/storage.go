@@ -18,7 +18,7 @@ type storage struct {
 
 	handles atomic.Int32
 	// sharers counts the outside parties that can see the memory. While there
-	// are any, the storage has no pending readers.
+	// are any, the storage has no pending readers, unless it is leased.
 	sharers atomic.Int32
 	// writes counts the calls of noteWrite, which every write must make.
 	writes atomic.Int64
@@ -35,6 +35,8 @@ type storage struct {
 	inLoop bool // its expression was
 	// exported says that outside code may know the memory's address.
 	exported bool
+	leased   bool
+	failure  error // why it has no values for its readers
 	memory   backend.Memory
 	expr     *expr  // whose Expr is Pending
 	readers  *use   // heads the list of pending operands that read it
@@ -94,6 +96,7 @@ func (s *storage) start(e *Engine, bytes int, kind backend.Kind) *storage {
 		s.writes.Store(0)
 	}
 	s.Bytes, s.kind, s.held, s.exported, s.inLoop, s.facts = bytes, kind, true, false, false, facts{}
+	s.failure = nil
 	s.handles.Add(1)
 	return s
 }
@@ -232,7 +235,7 @@ func (s *storage) dropExpr() {
 // store gives a storage its memory, by evaluating it if it is pending. Its kernel
 // may store some others too.
 func (e *Engine) store(s *storage, others ...*schedule.Node) error {
-	e.sawShared = e.sawShared || s.shared()
+	e.sawShared = e.sawShared || s.exposed()
 	if s.Pending == nil {
 		return nil
 	}

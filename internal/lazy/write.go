@@ -123,7 +123,15 @@ func (e *Engine) barrier(s *storage, part *target, exempt *storage) (spared bool
 	if err := e.store(s); err != nil {
 		return false, err
 	}
-	s.noteWrite()
+	if s.noteWrite(); s.shared() {
+		if err := e.settleAliases(s); err != nil {
+			return false, err
+		}
+	}
+	return e.settleReaders(s, part, exempt)
+}
+
+func (e *Engine) settleReaders(s *storage, part *target, exempt *storage) (spared bool, err error) {
 	for u, bystanders := s.readers, 0; u != nil; {
 		if part != nil && bystanders < maxBystanders && !u.reads(part) {
 			u, bystanders = u.next, bystanders+1

@@ -8,12 +8,14 @@ import (
 	"unsafe"
 
 	"ndbridge/internal/host"
+	"ndbridge/internal/lazy"
 	"ndbridge/pyext/goload/link"
 )
 
 // read fills a value from the next argument.
 func (c *call) read(parameter int, to reflect.Value) {
 	c.in.argument, c.in.lend = parameter, parameter < len(c.f.Lends) && c.f.Lends[parameter]
+	c.in.leases = true
 	c.f.Parameters[parameter].read(&c.in, to)
 	c.in.argument = -1
 }
@@ -115,7 +117,19 @@ func (c *call) writeResults() {
 	if c.in.immutables != nil {
 		c.checkImmutables()
 	}
+	if lazy.Leasing() {
+		check(lazy.EndLeases(c.arrayResults()...))
+	}
 	c.encodeResults()
+}
+
+func (c *call) arrayResults() (arrays []*lazy.Array) {
+	for i, t := range c.f.Results {
+		if t.Kind == kindArray && arrayIn(c.results[i]).Err() == nil {
+			arrays = append(arrays, arrayIn(c.results[i]).Lazy())
+		}
+	}
+	return arrays
 }
 
 func (c *call) encodeResults() {

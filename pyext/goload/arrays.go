@@ -8,6 +8,7 @@ import (
 	"ndbridge/bridge"
 	"ndbridge/internal/array"
 	"ndbridge/internal/backend"
+	"ndbridge/internal/errs"
 	"ndbridge/internal/lazy"
 	"ndbridge/pyext/crossing"
 	"ndbridge/pyext/goload/link"
@@ -41,6 +42,9 @@ func (d *decoder) borrow(it *item) *array.Array {
 		return nil
 	})
 	check(a.Err())
+	if d.leases && block.Host == nil {
+		a.Lazy().Lease()
+	}
 	d.ends = append(d.ends, func() {
 		if lent {
 			a.Release()
@@ -50,6 +54,16 @@ func (d *decoder) borrow(it *item) *array.Array {
 		}
 	})
 	return a
+}
+
+// endLeases comes before Python runs again, on any thread, since it may then write
+// what it lent to any call. An error stays with the values that it concerns.
+func endLeases() {
+	if lazy.Leasing() {
+		var ignored error
+		defer errs.Recover(&ignored)
+		ignored = lazy.EndLeases()
+	}
 }
 
 // putArray is told whether the array is about to be released, and has no twin

@@ -64,6 +64,7 @@ func (f *function) invoke(request, room []item, thread uintptr, mainThread bool)
 	c.in.items, c.out.items, c.thread, c.mainThread, c.in.argument = request, room, thread, mainThread, -1
 	c.request, c.out.request = request, request
 	status = c.attempt()
+	endLeases()
 	c.in.end()
 	if failure := c.leave(); failure != nil && (status == statusOK || c.out.items[0].tag != tagPython) {
 		status = c.raise(failure)

@@ -94,6 +94,7 @@ func callPython(owner int64, request []item, unattended bool, read func(reply []
 	if unattended {
 		frame.unattended = 1
 	}
+	endLeases()
 	link.CallBack(unsafe.Pointer(&frame))
 	defer link.EndCallBack(unsafe.Pointer(&frame))
 	read(itemsAt(frame.reply, frame.reply_count), frame.status != statusOK)

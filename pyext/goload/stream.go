@@ -46,6 +46,8 @@ type decoder struct {
 	objects []*object
 	// lend says that nothing keeps the value being read beyond the call.
 	lend bool
+	// leases says that Python waits for Go, and so leaves the arrays alone.
+	leases bool
 	// exact says that it is a pickle's state.
 	exact bool
 	// argument is the one being read, or -1.

@@ -2,12 +2,14 @@ package cuda
 
 import (
 	"math"
+	"os"
 	"sync"
 	"unsafe"
 
 	"ndbridge/internal/backend"
 	"ndbridge/internal/backend/cuda/cuapi"
 	"ndbridge/internal/dtype"
+	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
 )
 
@@ -30,6 +32,7 @@ const (
 	// sums of float16 kept in float32.
 	fullPrecisionSums    = 16
 	compute32, compute64 = 68, 70
+	computeTF32          = 77
 	defaultAlgorithm     = math.MaxUint32 // -1
 )
 
@@ -37,6 +40,16 @@ func (d *Device) blasHandle() uintptr {
 	return d.blas.get(d.driver.context, openCUBLAS, cublasCreate, func(made uintptr) error {
 		return d.driver.context.Call(cublasSetMathMode, made, fullPrecisionSums)
 	})
+}
+
+// wantsTF32 reads a setting, which reaches every Go runtime and worker process alike.
+func wantsTF32() (bool, error) {
+	switch setting := os.Getenv("NDBRIDGE_TF32"); setting {
+	case "", "0", "1":
+		return setting == "1", nil
+	default:
+		return false, errs.New(errs.ErrValue, "NDBRIDGE_TF32 must be 0 or 1, not %q", setting)
+	}
 }
 
 var _ backend.HalfMultiplier = (*Device)(nil)
@@ -82,6 +95,8 @@ func (d *Device) MatMul(r backend.MatMul) error {
 		scalarType = dtype.Float32
 	} else if dtype.NeedsFP64(r.Type) {
 		compute = compute64
+	} else if d.tf32 {
+		compute = computeTF32
 	}
 	one, zero, b, a := dtype.FromInt(scalarType, 1), dtype.Bits{}, &factors[0], &factors[1]
 	host.Yield() // the first product of a kind loads its kernel

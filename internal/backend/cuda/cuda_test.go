@@ -61,6 +61,15 @@ func TestAdoptFindsTheWholeBlock(t *testing.T) {
 	}
 }
 
+func TestTheSettingForTF32(t *testing.T) {
+	for _, setting := range []string{"", "0", "1", "yes"} {
+		t.Setenv("NDBRIDGE_TF32", setting)
+		if on, err := wantsTF32(); on != (setting == "1") || errors.Is(err, errs.ErrValue) != (setting == "yes") {
+			t.Errorf("%q: got %v and %v", setting, on, err)
+		}
+	}
+}
+
 func TestBlockFor(t *testing.T) {
 	for _, c := range []struct{ global, local, want []int }{
 		{[]int{1000}, nil, []int{250}},

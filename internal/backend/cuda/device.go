@@ -24,6 +24,7 @@ type Device struct {
 	*gpu.Device
 	driver *driver
 	blas   handle
+	tf32   bool // products of single precision may round their factors to it
 	solver handle
 	// solverParams is the cusolverDnParams_t that goes with solver.
 	solverParams uintptr
@@ -43,6 +44,10 @@ type driver struct {
 
 // Open takes a reference to the primary context, for the life of the process.
 func (a *Adapter) Open() (*Device, error) {
+	tf32, err := wantsTF32()
+	if err != nil {
+		return nil, err
+	}
 	host.Yield()
 	d := &driver{Adapter: *a}
 	if err := cuapi.DevicePrimaryCtxRetain.Call(uintptr(unsafe.Pointer(&d.context)), uintptr(a.id)); err != nil {
@@ -51,7 +56,8 @@ func (a *Adapter) Open() (*Device, error) {
 	if d.compiler, d.noCompiler = nvrtc.New(a.version, a.capability); d.compiler != nil {
 		d.spec.CompilerKey = d.compiler.Key
 	}
-	device := &Device{Device: gpu.New(d, &d.spec), driver: d, custom: map[[2]string]*custom{}, kernels: map[string]backend.Kernel{}}
+	device := &Device{Device: gpu.New(d, &d.spec), driver: d, tf32: tf32}
+	device.custom, device.kernels = map[[2]string]*custom{}, map[string]backend.Kernel{}
 	device.ShareQueue()
 	return device, nil
 }

@@ -15,7 +15,7 @@ import ndbridge as nd
 if not nd.devices("cuda"):
     pytest.skip("no cuda device", allow_module_level=True)
 CUDA = nd.Device("cuda")
-NOT_READY = 600
+NOT_READY, CAPABILITY_MAJOR = 600, 75
 
 
 @contextlib.contextmanager
@@ -92,6 +92,22 @@ def test_products_keep_their_precision():
     assert float((x @ nd.eye(256, dtype="f4")).min()) == 1 + 2**-20  # which TF32 would round
     ones = nd.ones((16, 40_000), dtype="f2")
     assert float((ones @ ones.T).min()) == 40_000  # where a float16 sum would stop at 2048
+
+
+def test_tf32_is_used_when_asked_for(run_python):
+    program = """
+        import ndbridge as nd
+
+        nd.set_default_device("cuda")
+        for dtype, expected in ("f4", 1), ("c8", 1), ("f8", 1 + 2**-20):
+            x = nd.full((1024, 1024), 1 + 2**-20, dtype=dtype)
+            assert float((x @ nd.eye(1024, dtype=dtype)).real.max()) == expected, dtype
+    """
+    driver, major = ctypes.CDLL("libcuda.so.1"), ctypes.c_int()
+    assert driver.cuDeviceGetAttribute(ctypes.byref(major), CAPABILITY_MAJOR, 0) == 0
+    if major.value < 8:
+        pytest.skip("the card has no TF32")
+    run_python(program, NDBRIDGE_TF32=1)
 
 
 def test_the_threads_context_is_left_alone():

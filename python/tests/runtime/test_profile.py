@@ -9,6 +9,7 @@ import uuid
 
 import numpy as np
 import pytest
+from drivers import is_cuda
 
 import ndbridge as nd
 
@@ -52,9 +53,10 @@ def test_a_fallback_is_listed(device):
 
 
 def test_a_compile_is_listed(device):
-    if not device.id.startswith("opencl"):
-        pytest.skip("needs OpenCL")
-    kernel = nd.Kernel(f"__kernel void k(__global int* a) {{ a[0] = 7; }} // {uuid.uuid4()}", "k")
+    if device.id == "cpu":
+        pytest.skip("cpu compiles nothing")
+    header = "__global__ void k(int* a)" if is_cuda(device) else "__kernel void k(__global int* a)"
+    kernel = nd.Kernel(f"{header} {{ a[0] = 7; }} // {uuid.uuid4()}", "k")
     a = nd.zeros(1, dtype=nd.int32, device=device)
     with nd.profile() as p:
         _, line = kernel(1, a), here()

@@ -6,7 +6,8 @@ FUZZ_MEMORY_KIB ?= 8388608
 
 VENV := .venv
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check
+PIP_FLAGS := --quiet --no-compile --disable-pip-version-check
+PIP := $(BIN)/python -m pip install $(PIP_FLAGS)
 # A signal could not end a test that is stuck in native code.
 PYTEST := $(BIN)/python -m pytest --timeout-method=thread
 GOLANGCI_VERSION := v2.15.0
@@ -75,9 +76,13 @@ cross:
 		CGO_ENABLED=0 GOOS=$$system GOARCH=arm64 go build ./bridge/... ./internal/... ./npy/... ./opencl/... || exit; \
 	done
 
-wheel: | $(VENV)/pyvenv.cfg
-	$(PIP) build
-	$(BIN)/python -m build
+# An sdist, and from it a manylinux wheel, in dist.
+WHEEL_TOOLS := $(VENV)/wheel-tools
+wheel: $(WHEEL_TOOLS)/installed
+	rm -rf dist/ndbridge-*
+	NDBRIDGE_PORTABLE=1 $(WHEEL_TOOLS)/bin/python -m build --no-isolation --quiet
+	$(WHEEL_TOOLS)/bin/auditwheel show dist/ndbridge-*.whl
+	$(WHEEL_TOOLS)/bin/twine check --strict dist/ndbridge-*
 
 # Such as: make bench NAMES=transfers
 bench: $(VENV)/with-bench
@@ -119,6 +124,11 @@ $(VENV)/installed: $(SOURCES) | $(VENV)/pyvenv.cfg
 $(VENV)/with-%: $(SOURCES) | $(VENV)/pyvenv.cfg
 	$(PIP) '.[dask,numba,$*]'
 	@touch $@ $(VENV)/installed
+
+$(WHEEL_TOOLS)/installed: | $(VENV)/pyvenv.cfg
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install $(PIP_FLAGS) auditwheel build 'setuptools>=77' twine 'ziglang==0.17.*'
+	@touch $@
 
 $(NVRTC): | $(VENV)/pyvenv.cfg
 	$(PIP) --no-deps --target $@ 'nvidia-cuda-nvrtc==13.0.*'

@@ -1,14 +1,21 @@
-"""Compiles the Go core and the C modules. The metadata is in the root's pyproject.toml."""
+"""Compiles the Go core and the C modules. The metadata is in the root's pyproject.toml.
 
+With NDBRIDGE_PORTABLE=1, which make wheel sets, zig compiles them for a manylinux wheel.
+"""
+
+import importlib
 import os
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 import sysconfig
+import types
 from pathlib import Path
 
 from setuptools import Extension, setup
+from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_ext import build_ext
 from setuptools.command.build_py import build_py
 
@@ -31,7 +38,35 @@ C_MODULES = [
         ("ndbridge.shared._memory", "pyext/sharedmem"),
     ]
 ]
-GO_SETTINGS = os.environ | {"CGO_ENABLED": "1", "GOWORK": "off"}
+os.environ.update(CGO_ENABLED="1", GOWORK="off")
+
+
+def shipping(name):
+    """Imports a module of ndbridge.go._shipping, without the packages that need binaries."""
+    bare = sys.modules.setdefault("ndbridge_go", types.ModuleType("ndbridge_go"))
+    bare.__path__ = [os.path.abspath("python/ndbridge/go")]
+    return importlib.import_module(f"ndbridge_go._shipping.{name}")
+
+
+def use_portable_compiler():
+    """Sets aside the builder's flags, which may name its folders or its own processor."""
+    os.environ.update(CPPFLAGS="", LDFLAGS="", CGO_CPPFLAGS="", CGO_CFLAGS="-O2", CGO_LDFLAGS="-O2")
+    settings = shipping("portable").portable_settings()
+    if not settings:
+        raise SystemExit("a portable build needs zig: pip install ziglang, or run make wheel")
+    # Debian's pyconfig.h includes the real one from /usr/include.
+    flags = "-DNDEBUG -fwrapv -Wall -idirafter /usr/include"
+    os.environ.update(settings, LDSHARED=f"{settings['CC']} -shared", CFLAGS=flags)
+
+
+def require_gil():
+    if sysconfig.get_config_var("Py_GIL_DISABLED"):
+        raise SystemExit(
+            "ndbridge does not support free-threaded Python, since it relies on the GIL: "
+            "install it in a standard build, such as python{0}.{1} and not python{0}.{1}t".format(
+                *sys.version_info
+            )
+        )
 
 
 def go_release(text):
@@ -46,7 +81,7 @@ def require_go():
     if not shutil.which("go"):
         raise SystemExit(f"{remedy}: install it from https://go.dev/dl and put it on PATH")
     # Within the module, an older Go answers for the newer one if it can download that.
-    answer = subprocess.run(["go", "version"], env=GO_SETTINGS, capture_output=True, text=True)
+    answer = subprocess.run(["go", "version"], capture_output=True, text=True)
     if go_release(answer.stdout) < needed:
         found = (answer.stdout or answer.stderr).strip().rpartition("\n")[2]
         raise SystemExit(f"{remedy} (found: {found}): install it from https://go.dev/dl")
@@ -82,9 +117,7 @@ class BuildBinaries(build_ext):
             return
         target = Path(self.get_ext_fullpath(ext.name))
         flags = ["-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w"]
-        if subprocess.run(
-            ["go", "build", *flags, "-o", target, "./pyext/core"], env=GO_SETTINGS
-        ).returncode:
+        if subprocess.run(["go", "build", *flags, "-o", target, "./pyext/core"]).returncode:
             raise SystemExit("ndbridge's Go core did not compile: see Go's messages above")
         target.with_suffix(".h").unlink(missing_ok=True)
 
@@ -117,8 +150,42 @@ class BuildPackage(build_py):
             shutil.copyfile(source, target)
 
 
+class PortableWheel(bdist_wheel):
+    """Takes its tag from the binaries, and adds the notices of what is linked into the core."""
+
+    def core_record(self):
+        core = self.get_finalized_command("build_ext").get_ext_fullpath(CORE.name)
+        return shipping("notices").BuildRecord(Path(core))
+
+    def get_tag(self):
+        tags, binaries = shipping("platform_tag"), self.get_finalized_command("build_ext")
+        images = [Path(path).read_bytes() for path in binaries.get_outputs()]
+        obstacles = self.core_record().raised_baselines()
+        obstacles += [f"RUNPATH {path}" for image in images for path in tags.search_paths(image)]
+        platform = tags.platform_tag(images, obstacles)
+        if obstacles:
+            raise SystemExit(f"the wheel is not portable, since it needs {', '.join(obstacles)}")
+        return *super().get_tag()[:2], platform
+
+    def write_wheelfile(self, wheelfile_base, *args, **kwargs):
+        super().write_wheelfile(wheelfile_base, *args, **kwargs)
+        missing = []
+        for name, text in self.core_record().notices(Path.cwd(), missing).items():
+            path = Path(wheelfile_base, "licenses", name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text)
+        if missing:
+            raise SystemExit("\n".join(missing))
+
+
+require_gil()
+commands = {"build_ext": BuildBinaries, "build_py": BuildPackage}
+if os.environ.get("NDBRIDGE_PORTABLE") == "1":
+    use_portable_compiler()
+    commands["bdist_wheel"] = PortableWheel
 setup(
     ext_modules=[CORE, *C_MODULES],
-    cmdclass={"build_ext": BuildBinaries, "build_py": BuildPackage},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    cmdclass=commands,
+    # Some newer Pythons' headers take None for immortal whatever Py_LIMITED_API says.
+    options={"bdist_wheel": {"py_limited_api": f"cp3{sys.version_info.minor}"}},
 )

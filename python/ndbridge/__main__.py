@@ -13,6 +13,7 @@ from . import __version__
 from ._runtime.core import runtime
 from ._runtime.device import devices, get_default_device
 from .go import GoError, _cache, _inputs, _library
+from .go._shipping.portable import portable_settings
 from .go._shipping.stubs import stub_files
 from .go._shipping.wheel import check_version, import_name, make_wheel
 
@@ -84,6 +85,8 @@ def wheel(sources: list[str], output: Path, name: str | None, version: str | Non
     if version is not None:
         check_version(version)
     _check_folder(output)
+    if not os.environ.get("CC"):
+        os.environ.update(portable_settings())
     request = _inputs.Request.of(sources)
     with _output_to_stderr():
         library = _library._load(request)

@@ -18,7 +18,7 @@ from hypothesis import given, strategies as st
 
 import ndbridge as nd
 from ndbridge.go._shipping.names import docstring, submodule_names
-from ndbridge.go._shipping.platform_tag import platform_tag
+from ndbridge.go._shipping.platform_tag import platform_tag, search_paths
 
 pytestmark = needs_go
 
@@ -243,9 +243,12 @@ def test_a_library_that_needs_more_than_glibc_is_not_manylinux(tmp_path):
     plain = compile_c("libown.so", "int own(void) { return 1; }")
     linked = compile_c("user.so", "int own(void); int f(void) { return own(); }", "-L.", "-lown")
     machine, obstacles = os.uname().machine, []
-    assert platform_tag(plain, obstacles) == f"manylinux_2_17_{machine}"
-    assert (platform_tag(linked, obstacles), obstacles) == (f"linux_{machine}", ["libown.so"])
-    assert platform_tag(plain, ["GOAMD64=v3"]) == f"linux_{machine}"
+    assert platform_tag([plain], obstacles) == f"manylinux_2_17_{machine}"
+    assert platform_tag([plain, linked], obstacles) == f"linux_{machine}"
+    assert obstacles == ["libown.so"]
+    assert platform_tag([plain], ["GOAMD64=v3"]) == f"linux_{machine}"
+    assert "/builder" not in "".join(search_paths(plain))
+    assert "/builder" in search_paths(compile_c("placed.so", "", "-Wl,-rpath,/builder"))[0]
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from typing import Any
 from .._errors import GoError
 
 _NOTICE = re.compile(r"(?i)(?<![a-z])(licen[cs]es?|copying|copyright|notices?|patents)(?![a-z])")
+_UNSAFE = re.compile(r"[^\w./@+~-]|\.(?=\.)", re.ASCII)
 _TEXT = ("", ".md", ".rst", ".txt")
 # The instruction sets that every machine of an architecture has.
 _BASELINES = {"GOAMD64": "v1", "GOARM64": "v8.0", "GOPPC64": "power8", "GORISCV64": "rva20u64"}
@@ -58,7 +59,16 @@ class BuildRecord:
         settings = {s["Key"]: s.get("Value") for s in self._record["Settings"]}
         return [f"{k}={settings[k]}" for k, v in _BASELINES.items() if settings.get(k, v) != v]
 
-    def notices(self, root: Path | None) -> dict[str, dict[str, bytes]]:
+    def notices(self, root: Path | None, remarks: list[str]) -> dict[str, bytes]:
+        """Return the files for a wheel's licenses folder, and add to remarks what has none."""
+        files: dict[str, bytes] = {}
+        for module, found in self._by_module(root).items():
+            files |= {_UNSAFE.sub("_", f"{module}/{name}"): text for name, text in found.items()}
+            if not found and ("@" in module or module == "go"):
+                remarks.append(f"{module} is linked in, and no licence of it was found")
+        return files
+
+    def _by_module(self, root: Path | None) -> dict[str, dict[str, bytes]]:
         """Return the files of each module, the standard library's too. root is the main one's."""
         found = {"go": _read_notices(Path(_run_go("env", "GOROOT").strip()), False)}
         if root:

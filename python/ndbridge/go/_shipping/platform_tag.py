@@ -1,17 +1,18 @@
-"""The platform tag that an ELF library meets, judged by what it needs of the system."""
+"""The platform tag that ELF libraries meet, judged by what they need of the system."""
 
 from __future__ import annotations
 
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 _HEADER = struct.Struct("<18xH20xQ10xHH")  # machine; the sections' start, size and count
 _SECTION = struct.Struct("<4xI16xQQII")  # type, offset, size, link, info
 _DYNAMIC = struct.Struct("<qQ")  # tag, value
 _NEED = struct.Struct("<2xH4xII")  # count of versions, the first, the next library
 _VERSION = struct.Struct("<8xII")  # name, the next version
-_SHT_DYNAMIC, _SHT_GNU_VERNEED, _DT_NEEDED = 6, 0x6FFFFFFE, 1
+_SHT_DYNAMIC, _SHT_GNU_VERNEED = 6, 0x6FFFFFFE
+_DT_NEEDED, _DT_RPATH, _DT_RUNPATH = 1, 15, 29
 
 # Each with the first glibc that manylinux knows for it.
 _MACHINES = {62: ("x86_64", 17), 183: ("aarch64", 17), 21: ("ppc64le", 17), 243: ("riscv64", 31)}
@@ -19,8 +20,8 @@ _GLIBC_PARTS = re.compile(r"(lib(c|dl|m|pthread|resolv|rt|util)|ld-linux[\w-]*|l
 _NAMED_VERSIONS = {"GLIBC_ABI_DT_RELR": "GLIBC_2.36"}
 
 
-def _needs(image: bytes) -> Iterator[str]:
-    """Yield the names of the libraries that it links to, and of their symbols' versions."""
+def _names(image: bytes) -> Iterator[tuple[int, str]]:
+    """Yield the dynamic tags that name something. Symbols' versions count as needed too."""
     _, start, size, count = _HEADER.unpack_from(image)
     sections = [_SECTION.unpack_from(image, start + i * size) for i in range(count)]
 
@@ -31,25 +32,30 @@ def _needs(image: bytes) -> Iterator[str]:
     for kind, offset, length, table, entries in sections:
         if kind == _SHT_DYNAMIC:
             for tag, value in _DYNAMIC.iter_unpack(image[offset : offset + length]):
-                if tag == _DT_NEEDED:
-                    yield text(table, value)
+                if tag in (_DT_NEEDED, _DT_RPATH, _DT_RUNPATH):
+                    yield tag, text(table, value)
         elif kind == _SHT_GNU_VERNEED:
             for _ in range(entries):
                 versions, place, to_next_library = _NEED.unpack_from(image, offset)
                 for _ in range(versions):
                     name, to_next = _VERSION.unpack_from(image, offset + place)
-                    yield text(table, name)
+                    yield _DT_NEEDED, text(table, name)
                     place += to_next
                 offset += to_next_library
 
 
-def platform_tag(image: bytes, obstacles: list[str]) -> str:
+def search_paths(image: bytes) -> list[str]:
+    """List where it has the loader look for libraries, on whatever machine it is copied to."""
+    return [name for tag, name in _names(image) if tag != _DT_NEEDED]
+
+
+def platform_tag(images: Sequence[bytes], obstacles: list[str]) -> str:
     """Return manylinux if there are no obstacles, to which it adds what is not glibc's."""
-    machine = _HEADER.unpack_from(image)[0]
+    machine = _HEADER.unpack_from(images[0])[0]
     if machine not in _MACHINES:
         raise ValueError(f"wheels have no tag for ELF machine {machine}")
     architecture, glibc = _MACHINES[machine]
-    for need in _needs(image):
+    for need in (name for image in images for tag, name in _names(image) if tag == _DT_NEEDED):
         if version := re.fullmatch(r"GLIBC_2\.(\d+)[.\d]*", _NAMED_VERSIONS.get(need, need)):
             glibc = max(glibc, int(version[1]))
         elif not _GLIBC_PARTS.fullmatch(need):

@@ -16,7 +16,8 @@ from .._inputs import Request, nearest
 from .._library import Library
 from .names import can_spell, package_name, submodule_names
 from .notices import BuildRecord
-from .platform_tag import platform_tag
+from .platform_tag import platform_tag, search_paths
+from .portable import GLIBC
 from .stubs import stub_files
 
 _LIBRARY = "library.go.so"  # dotted, so that nothing takes it for an extension module
@@ -106,6 +107,17 @@ def _archive(files: dict[str, bytes], record: str) -> bytes:
     return packed.getvalue()
 
 
+def _remarks(image: bytes, platform: str, obstacles: list[str]) -> list[str]:
+    remarks = [f"it has its builder's search path, {path}" for path in search_paths(image)]
+    if obstacles:
+        remarks.append(f"PyPI will not take it, since it needs {', '.join(obstacles)}")
+    elif (glibc := int(platform.split("_")[2])) > GLIBC:
+        remarks.append(
+            f"it needs glibc 2.{glibc}: for 2.{GLIBC}, pip install ziglang and leave CC unset"
+        )
+    return remarks
+
+
 def make_wheel(
     request: Request, library: Library, distribution: str | None, version: str | None, ndbridge: str
 ) -> Wheel:
@@ -117,14 +129,9 @@ def make_wheel(
     image, record = path.read_bytes(), BuildRecord(path)
 
     obstacles = record.raised_baselines()
-    tag = f"py3-none-{platform_tag(image, obstacles)}"
-    remarks = [f"PyPI will not take it, since it needs {', '.join(obstacles)}"] * bool(obstacles)
-    notices = {}
-    for module, found in record.notices(_main_module(request)).items():
-        for file, content in found.items():
-            notices[re.sub(r"[^\w./@+~-]|\.(?=\.)", "_", f"{module}/{file}", flags=re.A)] = content
-        if not found and ("@" in module or module == "go"):
-            remarks.append(f"{module} is linked in, and no licence of it was found")
+    platform = platform_tag([image], obstacles)
+    tag, remarks = f"py3-none-{platform}", _remarks(image, platform, obstacles)
+    notices = record.notices(_main_module(request), remarks)
 
     description = packages[0]["doc"].strip() or f"The Go package {packages[0]['name']}."
     summary = re.split(r"(?<=\.)\s|\n\n", description)[0][:512]

@@ -52,7 +52,9 @@ func (d *draw) counts(mean, variance, mode *array.Array, others []*array.Array, 
 	if d.real == array.Float32 {
 		d.refuse(mean.Greater(1<<23), errs.ErrUnsupported, "a mean above 2^23 needs a device with float64")
 	}
-	peak := mass(mode, mean, others)
+	peak := array.Compose("draw", append([]*array.Array{mode, mean}, others...), func(in []*array.Array) *array.Array {
+		return mass(in[0], in[1], in[2:])
+	})
 	if mean.Rank() == 0 {
 		if length := d.number(mean.Add(variance.Sqrt().Multiply(10))) + 40; length <= longestTable {
 			masses := mass(mean.Iota(int(length)).As(d.real), mean, others).Subtract(peak).Exp()

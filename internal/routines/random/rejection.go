@@ -27,6 +27,18 @@ func (a *attempt) words() *array.Array {
 	return z.BitwiseXor(z.BitwiseRightShift(31))
 }
 
+// run lets go of a proposal's steps before they are evaluated, so that few of them are stored.
+func (a *attempt) run(propose func(*attempt) (values, rejected *array.Array)) (values, rejected *array.Array) {
+	inner := *a
+	results := array.ComposeMany("draw", append([]*array.Array{a.keys}, a.parameters...), func(in []*array.Array) []*array.Array {
+		inner.keys, inner.parameters = in[0], in[1:]
+		values, rejected := propose(&inner)
+		return []*array.Array{values, rejected}
+	})
+	a.wordsUsed = inner.wordsUsed
+	return results[0], results[len(results)-1]
+}
+
 // untilAccepted repeats a proposal for the elements that it rejects.
 func (d *draw) untilAccepted(parameters []*array.Array, propose func(*attempt) (values, rejected *array.Array)) *array.Array {
 	a := attempt{keys: d.words(d.size)}
@@ -39,7 +51,7 @@ func (d *draw) untilAccepted(parameters []*array.Array, propose func(*attempt) (
 	var result *array.Array
 	positions := a.keys.Iota(d.size)
 	for range mostAttempts {
-		values, rejected := propose(&a)
+		values, rejected := a.run(propose)
 		d.fail(array.Evaluate(values, rejected))
 		if result == nil {
 			result = values

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -116,6 +117,15 @@ func TestJSONSpelling(t *testing.T) {
 	wantError(t, json.Unmarshal([]byte(`{"Device":"gpu"}`), &spec), bridge.ErrDevice, "FindDevice")
 	for _, text := range []string{"", "3", "a:b", "1:2:3:4"} {
 		wantError(t, new(bridge.Slice).UnmarshalText([]byte(text)), bridge.ErrFormat, "not a slice")
+	}
+}
+
+func TestADereferencedArrayIsRefused(t *testing.T) {
+	a := scoped(t).Own(bridge.FromSlice([]int{1}))
+	copied := reflect.ValueOf(a).Elem().Interface() // *a, which go vet would report
+	for _, marshal := range []func(any) ([]byte, error){json.Marshal, xml.Marshal} {
+		_, err := marshal(copied)
+		wantError(t, err, bridge.ErrValue, "encode the *Array")
 	}
 }
 

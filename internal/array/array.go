@@ -19,12 +19,23 @@ import (
 // Arrays are mutable, and views share memory. They are safe for concurrent use:
 // the operations on one device take effect one at a time.
 type Array struct {
+	notByValue
 	view    lazy.Array
 	device  *Device
 	err     error
 	scope   atomic.Pointer[Scope]
 	cleanup runtime.Cleanup
 	viewed  atomic.Bool // View has lent its memory out
+}
+
+// notByValue makes encoders refuse a dereferenced Array, which has no methods and
+// would pass for an empty struct. Method Err hides the field from all other code.
+type notByValue struct{ Err unencodable }
+
+type unencodable struct{}
+
+func (unencodable) MarshalText() ([]byte, error) {
+	return nil, errs.New(ErrValue, "an Array must not be copied: encode the *Array")
 }
 
 // MemoryKind says where an array's memory lives. On the cpu device all kinds

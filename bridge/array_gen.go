@@ -1271,8 +1271,9 @@ const (
 //
 // Other processes can see and change the elements, so an operation on them has
 // finished when its call returns. If the file is deleted or replaced, as
-// [SaveFile] replaces it, the array keeps the old one. If it is truncated, an
-// operation on the lost part fails, and a slice from [View] crashes the program.
+// [SaveFile] replaces it, the array keeps the old one. While it is truncated,
+// every operation is an [ErrFormat], and an earlier slice from [View] crashes the
+// program. The mapping holds one file descriptor.
 func MapFile(path string, mode MapMode) (*Array, error) {
 	r0, r1 := array.MapFile(path, (array.MapMode)(mode))
 	return (*Array)(r0), r1

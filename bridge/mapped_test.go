@@ -2,9 +2,11 @@ package bridge_test
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -46,12 +48,16 @@ func TestMapModes(t *testing.T) {
 func TestAMappingLastsAsLongAsItsViews(t *testing.T) {
 	path := savedFile(t, bridge.FromSlice([]int{1, 2}))
 	isMapped := func() bool { return bytes.Contains(contents(t, "/proc/self/maps"), []byte(path)) }
+	isOpen := func() bool {
+		descriptors, _ := filepath.Glob("/proc/self/fd/*")
+		return slices.ContainsFunc(descriptors, func(link string) bool { target, _ := os.Readlink(link); return target == path })
+	}
 	a := mapped(t, path, bridge.MapReadOnly)
 	view := a.Flip()
 	a.Release()
 	want(t, view, []int{2, 1})
-	before := isMapped()
-	if view.Release(); !before || isMapped() {
+	before := isMapped() && isOpen()
+	if view.Release(); !before || isMapped() || isOpen() {
 		t.Errorf("mapped with a view: %v, and with none: %v", before, isMapped())
 	}
 }
@@ -64,18 +70,53 @@ func TestSavingOverAMappedFileLosesNothing(t *testing.T) {
 	want(t, mapped(t, path, bridge.MapReadOnly), []int64{1, 2})
 }
 
+func TestSavingIntoTheOpenFileLosesNothing(t *testing.T) {
+	const size = 3 << 20 // several chunks
+	path := savedFile(t, bridge.FromSlice(counting[int32](size)))
+	reversed := scoped(t).Use(mapped(t, path, bridge.MapReadOnly)).Flip()
+	expected := elements[int32](t, reversed)
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	must(t, err)
+	_, err = reversed.WriteTo(file)
+	must(t, errors.Join(err, file.Close()))
+	if !slices.Equal(elements[int32](t, mapped(t, path, bridge.MapReadOnly)), expected) {
+		t.Error("the file is not the array that was saved")
+	}
+}
+
 func TestATruncatedFileIsAnError(t *testing.T) {
-	for _, size := range []int{1 << 13, 1 << 24} { // on the caller's goroutine, and on workers
+	for _, size := range []int{8, 1 << 24} { // Within its last page, nothing would fault.
 		path := filepath.Join(t.TempDir(), "a.npy")
 		a, err := bridge.CreateMappedFile(path, bridge.Uint8, size)
 		must(t, err)
 		s := scoped(t)
 		s.Own(a)
+		must(t, os.Truncate(path, 130))
+		_, viewing := bridge.View[uint8](a)
+		for _, err := range append(failuresOf(a), viewing) {
+			wantError(t, err, bridge.ErrFormat, "a.npy was truncated")
+		}
+		must(t, os.Truncate(path, int64(128+size)))
 		want(t, a.Max(), []uint8{0})
-		must(t, os.Truncate(path, 200))
-		_, err = bridge.ToSlice[uint8](a)
-		for _, err := range []error{err, a.Sum().Err(), a.Add(1).Err(), a.Assign(1), a.Sort(0, bridge.Ascending).Err(), a.CumSum(0).Err()} {
-			wantError(t, err, bridge.ErrFormat, "truncated")
+	}
+}
+
+func failuresOf(a *bridge.Array) []error {
+	_, err := bridge.ToSlice[uint8](a)
+	return []error{err, a.Sum().Err(), a.Add(1).Err(), a.Assign(1), a.Sort(0, bridge.Ascending).Err(), a.CumSum(0).Err()}
+}
+
+// An array over the slice stands for an operation that had begun when the file shrank.
+func TestAFaultIsAnError(t *testing.T) {
+	for _, size := range []int{1 << 13, 1 << 24} { // on the caller's goroutine, and on workers
+		path := filepath.Join(t.TempDir(), "a.npy")
+		a, err := bridge.CreateMappedFile(path, bridge.Uint8, size)
+		must(t, err)
+		s := scoped(t)
+		memory, err := bridge.View[uint8](s.Own(a))
+		must(t, errors.Join(err, os.Truncate(path, 200)))
+		for _, err := range failuresOf(s.Own(bridge.Wrap(memory))) {
+			wantError(t, err, bridge.ErrFormat, "memory fault")
 		}
 		want(t, s.Own(cpu.Ones(bridge.Int64, 3)).Sum(), []int64{3})
 	}

@@ -35,14 +35,15 @@ const (
 //
 // Other processes can see and change the elements, so an operation on them has
 // finished when its call returns. If the file is deleted or replaced, as
-// [SaveFile] replaces it, the array keeps the old one. If it is truncated, an
-// operation on the lost part fails, and a slice from [View] crashes the program.
+// [SaveFile] replaces it, the array keeps the old one. While it is truncated,
+// every operation is an [ErrFormat], and an earlier slice from [View] crashes the
+// program. The mapping holds one file descriptor.
 func MapFile(path string, mode MapMode) (*Array, error) {
 	a, err := mapFile(path, mode)
 	return a, WithOpName("map "+path, err)
 }
 
-func mapFile(path string, mode MapMode) (*Array, error) {
+func mapFile(path string, mode MapMode) (_ *Array, err error) {
 	if mode > MapCopyOnWrite {
 		return nil, errs.New(ErrValue, "%d is not a mode", mode)
 	}
@@ -55,7 +56,11 @@ func mapFile(path string, mode MapMode) (*Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer func() {
+		if err != nil {
+			file.Close()
+		}
+	}()
 	header, start, err := locateElements(file)
 	if err != nil {
 		return nil, err
@@ -76,9 +81,38 @@ func mapFile(path string, mode MapMode) (*Array, error) {
 	if header.Fortran {
 		order = layout.Reversed(len(header.Shape))
 	}
-	unmap := func() { _ = unix.Munmap(mapped) } // it fails only for what is not mapped
-	loan := lazy.Loan{ReadOnly: mode == MapReadOnly, Return: unmap}
+	m := &mapping{file, mapped}
+	loan := lazy.Loan{ReadOnly: mode == MapReadOnly, Return: m.end, Backing: m}
 	return borrowHost(mapped[start:], header.DType, layout.Dense(header.Shape, order), loan), nil
+}
+
+// mapping is the start of a file, in memory.
+type mapping struct {
+	file   *os.File
+	memory []byte
+}
+
+// end has nobody to report to, and fails only for what is not mapped or open.
+func (m *mapping) end() { _, _ = unix.Munmap(m.memory), m.file.Close() }
+
+// Verify spares a fault in code that could not recover from one, such as NumPy's,
+// and the zeros that the rest of the last page would give.
+func (m *mapping) Verify() error {
+	var status unix.Stat_t
+	if err := unix.Fstat(int(m.file.Fd()), &status); err != nil {
+		return errs.New(ErrFormat, "the mapped file %s is lost: %w", m.file.Name(), err)
+	}
+	if status.Size < int64(len(m.memory)) {
+		return errs.New(ErrFormat, "the mapped file %s was truncated from %d bytes to %d: map it again",
+			m.file.Name(), len(m.memory), status.Size)
+	}
+	return nil
+}
+
+func (m *mapping) isOf(descriptor int) bool {
+	var own, other unix.Stat_t
+	return unix.Fstat(int(m.file.Fd()), &own) == nil && unix.Fstat(descriptor, &other) == nil &&
+		own.Dev == other.Dev && own.Ino == other.Ino
 }
 
 // locateElements reads the header of a file, and checks that the rest can be used as it is.

@@ -2,6 +2,7 @@ package array
 
 import (
 	"io"
+	"os"
 
 	"ndbridge/internal/backend"
 	"ndbridge/npy"
@@ -25,6 +26,9 @@ func (a *Array) writeAfter(w io.Writer, describe func(npy.Header) []byte) error 
 	defer temporaries.Release()
 	header := npy.Header{DType: a.DType(), Shape: a.view.Shape, Fortran: a.view.FContiguous()}
 	inFileOrder := temporaries.Use(a)
+	if a.overwrittenBy(w) {
+		inFileOrder = inFileOrder.To(a.device)
+	}
 	if header.Fortran {
 		inFileOrder = inFileOrder.Transpose()
 	}
@@ -78,4 +82,26 @@ func (a *Array) writeSlabs(w io.Writer, buffer []byte) error {
 		}
 	}
 	return nil
+}
+
+// IsMappedFrom reports whether the array lies in an open file.
+func (a *Array) IsMappedFrom(descriptor int) bool {
+	if a.Err() != nil {
+		return false
+	}
+	m, isMapped := a.view.Backing().(*mapping)
+	return isMapped && m.isOf(descriptor)
+}
+
+// overwrittenBy reports whether w is the file that the array lies in.
+func (a *Array) overwrittenBy(w io.Writer) (overwritten bool) {
+	if counted, ok := w.(*countingWriter); ok {
+		w = counted.w
+	}
+	if file, ok := w.(*os.File); ok {
+		if conn, err := file.SyscallConn(); err == nil {
+			_ = conn.Control(func(descriptor uintptr) { overwritten = a.IsMappedFrom(int(descriptor)) }) // a closed file takes no write
+		}
+	}
+	return overwritten
 }

@@ -33,6 +33,9 @@ func (a *Array) check() error {
 	if a.released.Load() {
 		return errReleased
 	}
+	if backing := a.storage.backing; backing != nil {
+		return backing.Verify()
+	}
 	return nil
 }
 

@@ -19,12 +19,20 @@ type Loan struct {
 	// on any goroutine, must not wait for one that uses arrays, and is not
 	// called before the device has finished with memory that is not Private.
 	Return func()
+	// Backing, if not nil, is asked before each operation whether the memory is still there.
+	Backing Backing
 }
+
+// Backing is what lies behind memory that may go away, as a file does.
+type Backing interface{ Verify() error }
+
+// Backing returns that of the array's loan, or nil.
+func (a *Array) Backing() Backing { return a.storage.backing }
 
 // Borrow makes an array over lent memory.
 func (e *Engine) Borrow(out *Array, t dtype.DType, l layout.Layout, loan Loan) {
 	s := new(storage).start(e, loan.Memory.Bytes, loan.Memory.Kind)
-	s.memory, s.giveBack = loan.Memory, loan.Return
+	s.memory, s.giveBack, s.backing = loan.Memory, loan.Return, loan.Backing
 	if s.giveBack == nil {
 		s.giveBack, s.unowned = func() {}, true
 	}

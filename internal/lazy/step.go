@@ -58,7 +58,7 @@ func (e *Engine) planStep(x *Expr, t dtype.DType, result *layout.Layout) bool {
 			run.Host, run.Stride, run.Type = unsafe.Pointer(&e.stepper.consts[i]), 0, arg.As
 			continue
 		}
-		if a.Released() || a.storage.Pending != nil {
+		if a.Released() || a.storage.Pending != nil || a.storage.backing != nil {
 			return false
 		}
 		l, stride := arg.layout(), 0

@@ -26,6 +26,7 @@ type storage struct {
 	readOnly    atomic.Bool
 	unowned     bool // lent with nobody to give it back to
 	nextRetired *storage
+	backing     Backing // never changes, since a borrowed storage is not recycled
 
 	// The engine's lock guards the rest.
 	schedule.Node

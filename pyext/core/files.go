@@ -30,6 +30,7 @@ var fileFunctions = map[string]any{
 	"map_file": func(path readable, mode array.MapMode) (*array.Array, error) {
 		return array.MapFile(string(path), mode)
 	},
+	"is_mapped_from": (*array.Array).IsMappedFrom,
 	"list_members": func(key, size int) ([]any, error) {
 		return inArchive(key, size, func(archive *npy.Archive) (any, error) { return archive.Names(), nil })
 	},

@@ -2,6 +2,7 @@ package goload
 
 import (
 	"reflect"
+	"runtime/debug"
 	"slices"
 	"unsafe"
 
@@ -104,6 +105,7 @@ func (c *call) attempt() (status int) {
 			status = c.explain(cause)
 		}
 	}()
+	debug.SetPanicOnFault(true) // as for an argument whose mapped file has shrunk
 	shared, copied := c.survey()
 	if shared {
 		c.enter(&c.in, c.f.monitor)

@@ -149,5 +149,6 @@ class NumPyMethods(ArrayBase):
         if hasattr(file, "write"):
             pickle.dump(self, file)
             return
+        data = self.dumps()  # before the file is emptied, since the array may be mapped from it
         with open(os.fspath(file), "wb") as opened:
-            pickle.dump(self, opened)
+            opened.write(data)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import tempfile
 from collections.abc import Iterator
@@ -47,7 +48,7 @@ def save(file: _Path | _Writable, arr: ArrayLike) -> None:
 
     A path gets the suffix ".npy" if it lacks it, and is replaced atomically.
     """
-    array = _savable(memoryview(arr) if isinstance(arr, bytes) else arr)
+    array = _savable(memoryview(arr) if isinstance(arr, bytes) else arr, file)
     supported(array.dtype)
     with writing(file, ".npy") as sink:
         _write_array(sink, array, sink)
@@ -159,10 +160,15 @@ def _checked(status: int, path: str) -> int:
     return status
 
 
-def _savable(obj: ArrayLike) -> Array | HostArray:
+def _is_mapped_from(array: Array, file: Any) -> bool:
+    raw = getattr(file, "raw", file)
+    return isinstance(raw, io.FileIO) and runtime.is_mapped_from(array, raw.fileno())
+
+
+def _savable(obj: ArrayLike, file: Any) -> Array | HostArray:
     """Check an argument before anything is written. Host data stays on the host."""
     if isinstance(obj, Array):
-        return obj
+        return obj.copy("K") if _is_mapped_from(obj, file) else obj
     try:
         if is_nesting(obj) and scan_lists(obj).device_array is not None:
             return asarray(obj)
@@ -195,7 +201,7 @@ def _save_archive(
         named[name] = array
     for name in named:
         runtime.check_member_name(name)
-    arrays = {name: _savable(array) for name, array in named.items()}
+    arrays = {name: _savable(array, file) for name, array in named.items()}
     with writing(file, ".npz") as sink:
         runtime.begin_archive(sink.key, sink.seekable, compress)
         member = SimpleNamespace(write=lambda data: sink.run(runtime.write_member, data))

@@ -215,3 +215,10 @@ func ExampleDevice_Compile() {
 	}
 	fmt.Println(bridge.ToSlice[float32](x))
 }
+
+func ExampleSVD() {
+	a := bridge.FromSlice([]float64{3, 0, 4, 5}, 2, 2)
+	u, values, vh := bridge.SVD(a, bridge.ReducedFactors)
+	fmt.Printf("%.3f %.0f\n", values, u.Multiply(values).MatMul(vh).Abs())
+	// Output: [6.708 2.236] [[3 0] [4 5]]
+}

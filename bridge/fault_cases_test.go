@@ -118,6 +118,13 @@ var faultCases = map[string]faultCase{
 		return joined(bridge.Det(in.definite(3)), joined(bridge.LogDet(in.definite(3))))
 	},
 
+	"qr":   func(in operands) array { return joined(bridge.QR(in.floats(), bridge.CompleteFactors)) },
+	"eigh": func(in operands) array { return joined(bridge.Eigh(in.definite(3))) },
+	"eig":  func(in operands) array { return joined(bridge.Eig(in.definite(3))) },
+	"svd": func(in operands) array {
+		return joined(bridge.Pinv(in.floats(), -1), bridge.MatrixRank(in.m, -1), bridge.MatrixNorm(in.floats().Multiply(1i), 2))
+	},
+
 	"uniform":     func(in operands) array { return in.g.Uniform(0, in.floats()) },
 	"normal":      func(in operands) array { return in.g.Normal(in.floats(), 2) },
 	"exponential": func(in operands) array { return in.g.Exponential(in.floats()) },

@@ -15,13 +15,6 @@ func VectorNorm(a *Array, order float64, axes ...int) *Array {
 	return (*Array)(linalg.VectorNorm((*array.Array)(a), order, axes...))
 }
 
-// MatrixNorm returns a norm of each matrix in the last two axes. Order 1 is the
-// greatest sum of magnitudes in a column, and infinity that in a row. Their
-// negatives give the least. For Frobenius's norm, call [VectorNorm](a, 2, -2, -1).
-func MatrixNorm(a *Array, order float64) *Array {
-	return (*Array)(linalg.MatrixNorm((*array.Array)(a), order))
-}
-
 // Triangle says which part of a matrix is read.
 type Triangle uint8
 

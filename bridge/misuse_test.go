@@ -45,6 +45,8 @@ var functions = map[string]any{
 	"FFT": bridge.FFT, "IFFT": bridge.IFFT, "RFFT": bridge.RFFT, "IRFFT": bridge.IRFFT,
 	"LU": bridge.LU, "Cholesky": bridge.Cholesky, "Solve": bridge.Solve, "SolveTriangular": bridge.SolveTriangular,
 	"Inv": bridge.Inv, "Det": bridge.Det, "LogDet": bridge.LogDet,
+	"QR": bridge.QR, "SVD": bridge.SVD, "SVDValues": bridge.SVDValues, "Eigh": bridge.Eigh, "EighValues": bridge.EighValues,
+	"Eig": bridge.Eig, "EigValues": bridge.EigValues, "NuclearNorm": bridge.NuclearNorm, "MatrixRank": bridge.MatrixRank, "Pinv": bridge.Pinv,
 	"Histogram": bridge.Histogram, "HistogramND": bridge.HistogramND, "WeightedHistogram": bridge.WeightedHistogram,
 	"Digitize": bridge.Digitize, "Quantiles": bridge.Quantiles, "NaNQuantiles": bridge.NaNQuantiles,
 	"Covariance": bridge.Covariance, "WeightedCovariance": bridge.WeightedCovariance, "CorrCoef": bridge.CorrCoef,

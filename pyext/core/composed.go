@@ -15,7 +15,7 @@ var composedFunctions = map[string]any{
 	},
 	"einsum_plan": einsum.Describe,
 	"vector_norm": linalg.VectorNorm,
-	"matrix_norm": linalg.MatrixNorm,
+	"matrix_norm": linalg.SumNorm,
 	"cholesky":    linalg.Cholesky,
 	"solve":       linalg.Solve,
 	"inv":         linalg.Inv,

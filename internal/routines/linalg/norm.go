@@ -6,7 +6,6 @@ import (
 
 	"ndbridge/internal/array"
 	"ndbridge/internal/dtype"
-	"ndbridge/internal/errs"
 )
 
 // VectorNorm returns the norm of some order over the given axes, or over all if
@@ -28,29 +27,6 @@ func VectorNorm(a *array.Array, order float64, axes ...int) *array.Array {
 			return sizes.Square().Sum(axes...).Sqrt()
 		}
 		return sizes.Pow(order).Sum(axes...).Pow(1 / order)
-	})
-}
-
-// MatrixNorm returns a norm of each matrix in the last two axes. Order 1 is the
-// greatest sum of magnitudes in a column, and infinity that in a row. Their
-// negatives give the least. For Frobenius's norm, call [VectorNorm](a, 2, -2, -1).
-func MatrixNorm(a *array.Array, order float64) *array.Array {
-	return norm("matrix_norm", a, func(sizes *array.Array) *array.Array {
-		var sums *array.Array
-		switch {
-		case a.Rank() < 2:
-			return array.Invalid(errs.ErrShape, "the array has %d dimensions, and needs two or more", a.Rank())
-		case math.Abs(order) == 1:
-			sums = sizes.Sum(-2)
-		case math.IsInf(order, 0):
-			sums = sizes.Sum(-1)
-		default:
-			return array.Invalid(errs.ErrValue, "the order must be 1, -1 or infinite, not %v", order)
-		}
-		if order < 0 {
-			return sums.Min(-1)
-		}
-		return greatest(sums, -1)
 	})
 }
 

@@ -3,6 +3,7 @@
 With NDBRIDGE_PORTABLE=1, which make wheel sets, zig compiles them for a manylinux wheel.
 """
 
+import hashlib
 import importlib
 import os
 import re
@@ -144,10 +145,12 @@ class BuildPackage(build_py):
         package = Path(self.build_lib, "ndbridge")
         shutil.rmtree(package, ignore_errors=True)  # Or the wheel would keep files since deleted.
         super().run()
-        for source in go_module_files():
-            target = package / "go" / "_module" / source
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, target)
+        module, digest = package / "go" / "_module", hashlib.sha256()
+        for source in sorted(go_module_files()):
+            (module / source).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, module / source)
+            digest.update(ascii((source.as_posix(), source.read_bytes())).encode())
+        (module / "content.sha256").write_text(digest.hexdigest())
 
 
 class PortableWheel(bdist_wheel):

@@ -4,6 +4,8 @@
 
 #include <dlfcn.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static Guest* guests;  // never freed, since a Go library cannot be unloaded
 
@@ -56,10 +58,10 @@ int guest_default_device(int64_t* number) {
   return 0;
 }
 
-// Returns the library's description, from malloc.
-static char* start(Guest* guest) {
+// Returns the library's description, from malloc. file is its memfd, or -1 after a fork.
+static char* start(Guest* guest, int file) {
   if (!core.call && core_open() < 0) return NULL;
-  void* library = library_open_image(guest->image, guest->generation >= 0);
+  void* library = file < 0 ? library_reopen(guest->image, guest->size) : library_open_copy(file);
   if (!library) return NULL;
   void (*attach)(const nd_table*, const char*) = dlsym(library, "nd_guest_attach");
   Handler* preempt = dlsym(library, "nd_guest_preempt");
@@ -97,27 +99,42 @@ static char* start(Guest* guest) {
 
 int guest_start(Guest* guest) {
   if (guest->generation == generation) return 0;
-  char* description = start(guest);
+  char* description = start(guest, -1);
   free(description);
   return description ? 0 : -1;
+}
+
+static PyObject* copy_library(PyObject* module, PyObject* args) {
+  int file;
+  if (!PyArg_ParseTuple(args, "i", &file)) return NULL;
+  int copy = library_copy(file);
+  return copy < 0 ? PyErr_SetFromErrno(PyExc_OSError) : PyLong_FromLong(copy);
 }
 
 static PyObject* open_guest(PyObject* module, PyObject* args) {
   Guest wanted = {.generation = -1};
   int64_t device;
-  if (!PyArg_ParseTuple(args, "SSOOO", &wanted.image, &wanted.cache_folder, &wanted.classes, &wanted.makers,
+  int file;
+  if (!PyArg_ParseTuple(args, "iSOOO", &file, &wanted.cache_folder, &wanted.classes, &wanted.makers,
                         &wanted.make_error) ||
       guest_default_device(&device) < 0) {
     return NULL;
   }
+  wanted.size = lseek(file, 0, SEEK_END);
+  wanted.image = mmap(NULL, wanted.size, PROT_READ, MAP_PRIVATE, file, 0);
+  if (wanted.image == MAP_FAILED) return PyErr_SetFromErrno(PyExc_OSError);
   Guest* guest = malloc(sizeof *guest);
-  if (!guest) return PyErr_NoMemory();
+  if (!guest) {
+    munmap(wanted.image, wanted.size);
+    return PyErr_NoMemory();
+  }
   *guest = wanted;
   guest->capsule = PyCapsule_New(guest, GUEST_CAPSULE, NULL);
   atomic_store(&latest_default, device);
-  char* description = guest->capsule ? start(guest) : NULL;
+  char* description = guest->capsule ? start(guest, file) : NULL;
   if (!description) {
     Py_XDECREF(guest->capsule);
+    munmap(guest->image, guest->size);
     free(guest);
     return NULL;
   }
@@ -162,6 +179,7 @@ static PyObject* configure_guests(PyObject* module, PyObject* args) {
 static PyMethodDef functions[] = {
     {"configure_guests", configure_guests, METH_VARARGS, NULL},
     {"note_default_device", note_default_device, METH_O, NULL},
+    {"copy_library", copy_library, METH_VARARGS, NULL},
     {"open_guest", open_guest, METH_VARARGS, NULL},
     {"collect_guests", collect_guests, METH_NOARGS, NULL},
     {"call_guest", function_call_converted, METH_VARARGS, NULL},

@@ -8,8 +8,10 @@
 #define GUEST_CAPSULE "ndbridge.guest"
 typedef struct Guest {
   struct Guest* next;
-  PyObject *image, *cache_folder;  // bytes
-  PyObject* capsule;               // of this
+  char* image;  // its file, mapped, from which a forked child starts it again
+  ssize_t size;
+  PyObject* cache_folder;  // bytes
+  PyObject* capsule;       // of this
   // By the number of a type: its class, and what makes a result of it from plain data.
   PyObject *classes, *makers;
   PyObject* make_error;  // from a status, a reply, and the arguments

@@ -94,17 +94,39 @@ static void* refuse(const char* cause, bool inherited) {
 }
 
 // The loader knows a library by its inode and by its name, so a copy in a new
-// memfd, under a name never used before, starts a runtime of its own. This closes
-// the memfd. If it is not complete, errno says why.
-static void* open_copy(int copy, bool complete, bool inherited) {
+// memfd, under a name never used before, starts a runtime of its own.
+static void* open_copy(int copy, bool inherited) {
   static int copies;
   char name[128] = "/proc/self/fd/";
   for (int serial = ++copies; serial; serial >>= 1) strcat(name, serial & 1 ? "./" : ".//");
   sprintf(name + strlen(name), "%d", copy);
-  void* library = complete ? open_noting_signals(name) : NULL;
-  if (!library) refuse(complete ? dlerror() : strerror(errno), inherited);
-  if (copy >= 0) close(copy);
+  void* library = open_noting_signals(name);
+  return library ? library : refuse(dlerror(), inherited);
+}
+
+void* library_open_copy(int copy) { return open_copy(copy, false); }
+
+// This closes the memfd. If it is -1, errno says why.
+static void* open_in_child(int copy) {
+  if (copy < 0) return refuse(strerror(errno), true);
+  void* library = open_copy(copy, true);
+  close(copy);
   return library;
+}
+
+static int abandon(int file) {
+  int cause = errno;
+  close(file);
+  errno = cause;
+  return -1;
+}
+
+int library_copy(int file) {
+  int copy = memfd_create("ndbridge", MFD_CLOEXEC);
+  for (ssize_t sent; copy >= 0 && (sent = sendfile(copy, file, NULL, 1 << 30));) {
+    if (sent < 0 && errno != EINTR) return abandon(copy);
+  }
+  return copy;
 }
 
 // inherited says that an ancestor of this process opened the same library.
@@ -114,25 +136,19 @@ void* library_open(const char* path, bool inherited) {
     return library ? library : refuse(dlerror(), false);
   }
   int file = open(path, O_RDONLY | O_CLOEXEC);
-  int copy = file < 0 ? -1 : memfd_create("ndbridge", MFD_CLOEXEC);
-  ssize_t sent = -1;
-  while (copy >= 0 && ((sent = sendfile(copy, file, NULL, 1 << 30)) > 0 || (sent < 0 && errno == EINTR))) {
-  }
-  void* library = open_copy(copy, sent == 0, true);
+  void* library = open_in_child(file < 0 ? -1 : library_copy(file));
   if (file >= 0) close(file);
   return library;
 }
 
-void* library_open_image(PyObject* bytes, bool inherited) {
-  const char* next = PyBytes_AsString(bytes);
-  ssize_t left = PyBytes_Size(bytes);
-  int copy = memfd_create("ndbridge-guest", MFD_CLOEXEC);
-  while (copy >= 0 && left > 0) {
-    ssize_t written = write(copy, next, left);
-    if (written < 0 && errno != EINTR) break;
-    if (written > 0) next += written, left -= written;
+void* library_reopen(const char* image, ssize_t size) {
+  int copy = memfd_create("ndbridge", MFD_CLOEXEC);
+  while (copy >= 0 && size > 0) {
+    ssize_t written = write(copy, image, size);
+    if (written < 0 && errno != EINTR) copy = abandon(copy);
+    if (written > 0) image += written, size -= written;
   }
-  return open_copy(copy, left == 0, inherited);
+  return open_in_child(copy);
 }
 
 void library_forget_all(void) {

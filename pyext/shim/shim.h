@@ -49,7 +49,11 @@ PyObject* core_expect_fork(PyObject* module, PyObject* unused);
 
 // library.c: Go runtimes as shared libraries.
 void* library_open(const char* path, bool inherited);
-void* library_open_image(PyObject* bytes, bool inherited);
+// Returns a memfd with a file's bytes, or -1 and errno.
+int library_copy(int file);
+// These open a memfd, which stays the caller's, and in a forked child its bytes.
+void* library_open_copy(int copy);
+void* library_reopen(const char* image, ssize_t size);
 typedef void (*Handler)(int, siginfo_t*, void*);
 void library_share_preemption(Handler handler);
 // Follows each successful open, once the first call into the library has returned.

@@ -153,8 +153,9 @@ def configure_guests(
     /,
 ) -> None: ...
 def note_default_device(by_context: bool, /) -> None: ...
+def copy_library(file: int, /) -> int: ...
 def open_guest(
-    image: bytes,
+    file: int,
     cache: bytes,
     classes: Mapping[int, type[GuestObject]],
     makers: Mapping[int, Callable[[Any], object]],

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, NoReturn, TypeAlias, final
 
@@ -123,9 +122,11 @@ def _start_opencl() -> None:
 
 def locate_cuda_libraries() -> None:
     """Tell the core where NVIDIA's wheels are, which is nvidia/*/lib on the module path."""
-    places = (os.path.join(glob.escape(os.path.abspath(p)), "nvidia", "*", "lib") for p in sys.path)
-    folders = [folder for place in places for folder in sorted(glob.glob(place))]
-    runtime.set_cuda_folders(os.fsencode(os.pathsep.join(folders)))
+    folders: list[str] = []
+    for place in (os.path.abspath(os.path.join(p, "nvidia")) for p in sys.path):
+        with suppress(OSError):  # glob would add a millisecond to every nd.go.load
+            folders += (os.path.join(place, name, "lib") for name in sorted(os.listdir(place)))
+    runtime.set_cuda_folders(os.fsencode(os.pathsep.join(filter(os.path.isdir, folders))))
 
 
 def _find(name: str) -> Device:

@@ -1,17 +1,18 @@
-"""Keeps built libraries by the digest of their inputs."""
+"""Keeps built libraries by the digest of their inputs.
+
+Each function imports what only it needs, to keep a load short.
+"""
 
 from __future__ import annotations
 
 import atexit
 import contextlib
 import functools
-import hashlib
 import json
 import os
 from collections.abc import Collection
 from pathlib import Path
 
-from .._io.files import writing
 from .._runtime.device import cache_folder
 from . import _binary
 from ._errors import GoError
@@ -55,13 +56,15 @@ def _folder() -> Path:
 
 
 def write_whole(path: Path, content: bytes) -> None:
+    from .._io.files import writing
+
     with writing(path, suffix="") as sink:
         sink.write(memoryview(content))
 
 
 def _is_sound(library: Path) -> bool:
     try:
-        _binary.read(library)
+        _binary.check(library)
         os.utime(library)
     except (OSError, GoError):
         return False
@@ -77,6 +80,8 @@ def _prune(folder: Path) -> None:
 
 def library_for(request: Request, known: Collection[str] = ()) -> tuple[Digests, Path]:
     """Return the digests of some source, and its library, which is built unless it is known."""
+    import hashlib
+
     folder = _folder()
     place = hashlib.sha256(ascii((tuple(request), str(module_folder()))).encode()).hexdigest()
     note = folder / f"{place}.json"  # the inputs of the last build from this place
@@ -86,7 +91,6 @@ def library_for(request: Request, known: Collection[str] = ()) -> tuple[Digests,
         if digests.library in known or _is_sound(library):
             return digests, library
 
-    # Imported here, to keep a cached load short.
     import tempfile
 
     from ._toolchain import Build

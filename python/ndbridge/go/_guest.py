@@ -34,7 +34,7 @@ class _Table(dict[int, _Value], Generic[_Value]):
 class Guest:
     """Its subclass says how other processes find it."""
 
-    def __init__(self, image: bytes, import_names: Sequence[str] = ()) -> None:
+    def __init__(self, file: int, import_names: Sequence[str] = ()) -> None:
         self._converters = _Table(functools.partial(converter_for, self))
         self._object_classes = _Table(self._make_object_class)
         self._value_classes = _Table(functools.partial(_classes.make_value_class, self))
@@ -43,7 +43,7 @@ class Guest:
         self.sentinels: dict[int, type[GoError]] = {}
         _device.locate_cuda_libraries()  # Go code may ask for a cuda device by itself.
         self.guest, text = shim.open_guest(
-            image,
+            file,
             os.fsencode(_device.cache_folder()),
             self._object_classes,
             _Table(self._make_maker),

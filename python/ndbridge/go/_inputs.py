@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import glob
-import hashlib
 import itertools
 import os
 import re
@@ -17,9 +15,12 @@ HEADERS = (".h", ".hh", ".hpp", ".hxx")
 _FORTRAN = (".f", ".F", ".for", ".f90")
 _SOURCES = (".go", ".c", ".cc", ".cpp", ".cxx", ".s", ".S", ".sx", ".syso", *_FORTRAN, *HEADERS)
 _SETTINGS = ("CC", "CXX", "GOAMD64", "GOARCH", "GOARM64", "GOEXPERIMENT", "GOFLAGS", "GOOS")
-_OUR_PARTS = ("go.mod", "go.sum", "bridge/", "cmd/", "internal/", "npy/", "opencl/", "pyext/")
+# A wheel's copy of the module never changes, so python/setup.py leaves its digest in this file.
+MODULE_DIGEST = "content.sha256"
+_OUR_FOLDERS = ("bridge/", "cmd/", "internal/", "npy/", "opencl/", "pyext/")
+_OUR_PARTS = ("go.mod", "go.sum", MODULE_DIGEST, *_OUR_FOLDERS)
 # Neither a flag nor a relative path, and none of the words that Go takes for many packages.
-_IMPORT_PATH = re.compile(r"\w[\w.~+-]*(/\w[\w.~+-]*)*(@[\w<>][\w.+=/-]*)?", re.ASCII)
+_IMPORT_PATH = r"\w[\w.~+-]*(/\w[\w.~+-]*)*(@[\w<>][\w.+=/-]*)?"
 _PATTERNS = ("all", "cmd", "main", "std", "tool", "work")
 
 
@@ -77,7 +78,7 @@ def _resolve(name: str | os.PathLike[str]) -> str:
     if (
         isinstance(name, str)
         and not os.path.lexists(name)
-        and _IMPORT_PATH.fullmatch(name)
+        and re.fullmatch(_IMPORT_PATH, name, re.ASCII)
         and "..." not in name
         and name.partition("@")[0] not in _PATTERNS
         and not (name.endswith((".go", ".so")) and "." not in name.rpartition("/")[0])
@@ -104,6 +105,8 @@ class Inputs(NamedTuple):
         for folder in filter(os.path.isdir, self.folders):
             yield from (os.path.join(folder, n) for n in os.listdir(folder) if is_source(n))
         for folder, pattern in self.embeds:
+            import glob
+
             start = os.path.join(glob.escape(folder), pattern.removeprefix("all:"))
             for match in glob.glob(start, include_hidden=True):
                 yield match
@@ -112,6 +115,7 @@ class Inputs(NamedTuple):
 
     def digests(self, request: Request) -> Digests:
         """Name the content, wherever its module lies."""
+        import hashlib  # here, to keep the load of a prebuilt library short
 
         def label(path: object) -> str:
             return f"{path}/".removeprefix(f"{self.root}/")

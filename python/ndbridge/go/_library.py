@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import hashlib
 import importlib
 import os
 import sys
@@ -85,21 +84,27 @@ def _is_prebuilt(request: Request) -> bool:
 
 def _load(request: Request) -> Library:
     if _is_prebuilt(request):
-        image = _binary.read(request.paths[0])
-        digest = hashlib.sha256(image).hexdigest()
-        return _open(_Origin(digest, digest, request.sources[0], *request), image)
+        with _binary.private_copy(request.paths[0]) as (file, digest):
+            return _open(_Origin(digest, digest, request.sources[0], *request), file)
     digests, library = _cache.library_for(request, _loaded)
     return _open(_Origin(*digests, str(library), *request))
 
 
-def _open(origin: _Origin, image: bytes | None = None, names: Sequence[str] = ()) -> Library:
+def _start(path: str, file: int | None, names: Sequence[str]) -> Library:
+    if file is None:
+        with _binary.private_copy(Path(path)) as (copy, _):
+            return _start(path, copy, names)
+    try:
+        return Library(file, names)
+    except ImportError as error:
+        raise GoError(f"cannot load {path}: {error}") from None
+
+
+def _open(origin: _Origin, file: int | None = None, names: Sequence[str] = ()) -> Library:
     with _Opening.lock:
         if origin.digest not in _loaded:
             _cache.check_room(_loaded)
-            try:
-                _loaded[origin.digest] = Library(image or _binary.read(Path(origin.library)), names)
-            except ImportError as error:
-                raise GoError(f"cannot load {origin.library}: {error}") from None
+            _loaded[origin.digest] = _start(origin.library, file, names)
         library = _loaded[origin.digest]
         library.origin = origin
     for position, module in enumerate(library.modules):
@@ -117,9 +122,10 @@ def _install_v1(path: _Name, names: Sequence[str]) -> None:
     Its functions, classes and objects then pickle by those names. A module that is
     being imported may call this to have itself replaced.
     """
-    image, place = _binary.read(Path(path)), os.fspath(path)
-    digest = hashlib.sha256(image + ascii(list(names)).encode()).hexdigest()
-    library = _open(_Origin(digest, digest, place, (place,), ""), image, names)
+    place = os.fspath(path)
+    with _binary.private_copy(Path(path)) as (file, digest):
+        digest = " ".join([digest, *names])
+        library = _open(_Origin(digest, digest, place, (place,), ""), file, names)
     for name, module in zip(names, library.modules, strict=True):
         for key in ("__file__", "__loader__", "__package__", "__path__", "__spec__"):
             if hasattr(sys.modules.get(name), key):

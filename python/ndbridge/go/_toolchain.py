@@ -13,7 +13,16 @@ from pathlib import Path
 from typing import Any
 
 from ._errors import GoError, NotFoundError
-from ._inputs import HEADERS, Inputs, Request, is_source, module_folder, nearest, workspace_of
+from ._inputs import (
+    HEADERS,
+    MODULE_DIGEST,
+    Inputs,
+    Request,
+    is_source,
+    module_folder,
+    nearest,
+    workspace_of,
+)
 
 _GUEST = "ndbridge/pyext/goload"
 _GENERATOR = "cmd/genglue"
@@ -91,8 +100,15 @@ class Build:
         inputs = Inputs(str(self._root), [], [], [], [])
         singles = {str(path.parent) for path in self._paths if path.is_file()}
         files = {*self._manifests, *(path for path in self._paths if path.is_file())}
+        whole = module_folder() / MODULE_DIGEST
+        if installed := whole.is_file():
+            files.add(whole)
+        else:
+            inputs.folders.append(str(module_folder() / _GENERATOR))
         for package in self._packages:
             module = package.get("Module")
+            if installed and module and module.get("Dir") == str(module_folder()):
+                continue
             if module is None or (version := module.get("Replace", module).get("Version")):
                 if module and package in self._roots:
                     inputs.versions.append(f"{module['Path']}@{version}")
@@ -103,7 +119,6 @@ class Build:
             elif package.get("CgoFiles"):
                 files.update(p for p in Path(package["Dir"]).iterdir() if p.suffix in HEADERS)
             inputs.embeds.extend([package["Dir"], p] for p in package.get("EmbedPatterns", ()))
-        inputs.folders.append(str(module_folder() / _GENERATOR))
         inputs.files.extend(str(f) for f in sorted(files) if not f.is_relative_to(self._scratch))
         return inputs
 

@@ -32,7 +32,7 @@ C_MODULES = [
         py_limited_api=True,
         extra_compile_args=["-std=gnu11", "-O2", "-fvisibility=hidden", "-fno-plt"],
         extra_link_args=["-s"],
-        libraries=["dl", "pthread"],
+        libraries=["dl", "m", "pthread"],
     )
     for name, folder in [
         ("ndbridge._shim", "pyext/shim"),

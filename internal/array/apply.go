@@ -149,7 +149,7 @@ func (c *call) result(t DType, dims *layout.Dims) (layout.Layout, backend.Kind, 
 
 // Apply returns the pending result of an elementwise operation.
 func Apply(o op.Op, operands ...any) *Array {
-	if out := applyAlike(o, operands); out != nil {
+	if out := applyUsual(o, operands); out != nil {
 		return out
 	}
 	return applyAny(o, operands)
@@ -168,7 +168,7 @@ func applyAny(o op.Op, operands []any) *Array {
 	if err := c.buildExpr(&x); err != nil {
 		return Failed(WithOpName(o.String(), err))
 	}
-	out := &Array{device: c.lead.device}
+	out := c.lead.device.blank()
 	var dims layout.Dims
 	dense, kind, err := c.result(x.Type(), &dims)
 	if err == nil {
@@ -179,10 +179,10 @@ func applyAny(o op.Op, operands []any) *Array {
 
 // ApplyInto is Apply with NumPy's out=.
 func ApplyInto(out *Array, o op.Op, operands []any) error {
-	var plain alike
-	var x lazy.Expr
-	if out.usable() && out.view.Writable() && plain.express(&x, o, operands) && plain.widest.device == out.device && x.Type() == out.view.Type {
-		return WithOpName(o.String(), out.engine().Assign(&out.view, &x))
+	var usual usualCall
+	var room layout.Dims
+	if _, _, ok := usual.expressValues(o, operands, &room); ok && out.takes(&usual) {
+		return WithOpName(o.String(), out.engine().Assign(&out.view, &usual.x))
 	}
 	if err := out.Err(); err != nil {
 		return err

@@ -15,7 +15,7 @@ func (a *Array) AsType(t DType) *Array {
 	if err := a.Err(); err != nil {
 		return Failed(err)
 	}
-	out := &Array{device: a.device}
+	out := a.device.blank()
 	err := a.device.checkDType(t)
 	if err == nil {
 		_, err = layout.Bytes(a.view.Shape, t.Size())
@@ -57,7 +57,7 @@ func (a *Array) CopyAs(spec Spec) *Array {
 	if err == nil && engine != a.engine() {
 		return a.Compose("copy", func(a *Array) *Array { return a.transferTo(spec) })
 	}
-	out := &Array{device: spec.Device}
+	out := spec.Device.blank()
 	if err == nil {
 		x := lazy.Identity(&a.view, spec.DType)
 		err = engine.Compute(&out.view, &x, dense, backend.Kind(spec.Memory))
@@ -82,7 +82,7 @@ func (a *Array) assign(part layout.Layout, value any) error {
 	source, isArray := value.(*Array)
 	if !isArray {
 		x := lazy.Expr{Code: kernel.Cast, Args: [3]lazy.Arg{{As: a.DType()}}}
-		if !encodeUnpromoted(&x.Args[0].Bits, value, a.DType()) {
+		if number := (Operand{}); !number.from(value) || !number.convert(&x.Args[0], a.DType()) {
 			s, err := scalarOf(value)
 			if err == nil {
 				x.Args[0].Bits, err = s.encode(a.DType())

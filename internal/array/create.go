@@ -45,7 +45,7 @@ func (s *Spec) open() (*lazy.Engine, layout.Layout, error) {
 // Empty makes the array, with any contents.
 func (s Spec) Empty() *Array {
 	engine, dense, err := s.open()
-	a := &Array{device: s.Device}
+	a := s.Device.blank()
 	if err == nil {
 		err = engine.Empty(&a.view, s.DType, dense, backend.Kind(s.Memory))
 	}

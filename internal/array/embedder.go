@@ -30,6 +30,30 @@ type Lender interface {
 // cost of a cleanup. Call it before any other work.
 func ReleaseByHand() { releasedByHand = true }
 
+// recycled holds zeroed arrays.
+var recycled sync.Pool
+
+// blank returns an array for a step to fill in.
+func (d *Device) blank() *Array {
+	if releasedByHand {
+		if a, found := recycled.Get().(*Array); found {
+			a.device = d
+			return a
+		}
+	}
+	return &Array{device: d}
+}
+
+// Recycle releases an array that nothing else points to, so that its Go memory can
+// serve another. It needs ReleaseByHand.
+func (a *Array) Recycle() {
+	if a.Device() != nil {
+		a.Release()
+		*a = Array{}
+		recycled.Put(a)
+	}
+}
+
 // Lose makes an API unavailable for a reason, without touching it.
 func Lose(api backend.API, reason error) {
 	listers[api] = func() ([]*Device, error) { return nil, reason }

@@ -99,7 +99,7 @@ func (a *Array) gather(at elementOffsets) *Array {
 	if err := source.Err(); err != nil {
 		return source
 	}
-	out := &Array{device: a.device}
+	out := a.device.blank()
 	x := lazy.Expr{Code: kernel.Gather, Args: [3]lazy.Arg{
 		{Array: &source.view, As: a.DType()}, {Array: &at.offsets.view, As: Int64},
 	}}

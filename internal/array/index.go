@@ -172,7 +172,7 @@ func (a *Array) Index(index ...any) *Array {
 	if part, ok := a.selectPlainly(index, &dims); ok && len(part.Shape) == 0 {
 		return a.element(part.Offset)
 	} else if ok {
-		out := &Array{device: a.device}
+		out := a.device.blank()
 		return out.finish("index", a.scope.Load(), a.view.View(&out.view, a.view.Type, part))
 	}
 	if err := cmp.Or(FirstError(index...), a.Err()); err != nil {
@@ -227,7 +227,7 @@ func (a *Array) plainIndex(index []any) (plain []any, err error) {
 
 // element copies the element at a position in the array's storage.
 func (a *Array) element(position int) *Array {
-	out, x := &Array{device: a.device}, lazy.Identity(&a.view, a.DType())
+	out, x := a.device.blank(), lazy.Identity(&a.view, a.DType())
 	x.Args[0].Part = &layout.Layout{Offset: position}
 	return out.finish("index", a.scope.Load(), a.engine().Defer(&out.view, &x, layout.Layout{}, a.view.Kind()))
 }

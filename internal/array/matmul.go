@@ -58,33 +58,51 @@ func (a *Array) MatMul(b *Array) *Array {
 // plainProduct multiplies vectors or single matrices that a backend takes as
 // they are, with no temporaries. For any others it returns nil.
 func (a *Array) plainProduct(b *Array) *Array {
-	t, l, r := a.DType(), &a.view.Layout, &b.view.Layout
-	if a.device != b.device || t != b.DType() || t != accumulator(t) || min(l.Rank(), r.Rank()) == 0 ||
-		max(l.Rank(), r.Rank()) > 2 || l.Shape[l.Rank()-1] != r.Shape[0] || l.Size() == 0 || r.Size() == 0 {
+	var p productPlan
+	if a.device != b.device || !p.plan(a.DType(), b.DType(), &a.view.Layout, &b.view.Layout) {
 		return nil
 	}
-	strides := []int{0, 0, l.Strides[l.Rank()-1], 0, r.Strides[0], 0}
-	request := backend.MatMul{Type: t, Batch: 1, M: 1, N: 1, K: r.Shape[0]}
-	shape := make([]int, 0, 2)
-	if l.Rank() == 2 {
-		request.M, strides[1], shape = l.Shape[0], l.Strides[0], append(shape, l.Shape[0])
-	}
-	if r.Rank() == 2 {
-		request.N, strides[5], shape = r.Shape[1], r.Strides[1], append(shape, r.Shape[1])
-	}
-	out := &Array{device: a.device}
-	_, err := layout.Bytes(shape, t.Size())
+	out, t := a.device.blank(), a.DType()
+	_, err := layout.Bytes(p.shape(), t.Size())
 	if err == nil {
 		var dims layout.Dims
-		err = a.engine().Produce(&out.view, t, dims.Dense(shape, nil), []*lazy.Array{&a.view, &b.view},
+		request, strides := p.request, p.strides
+		request.A.Strides, request.B.Strides = strides[:3], strides[3:]
+		err = a.engine().Produce(&out.view, t, dims.Dense(p.shape(), nil), []*lazy.Array{&a.view, &b.view},
 			func(d backend.Backend, s backend.Scratch, memory backend.Memory) error {
-				request.Scratch, request.Out.Memory = s, memory
-				request.A = backend.Operand{Memory: a.view.Memory(), Offset: l.Offset, Strides: strides[:3]}
-				request.B = backend.Operand{Memory: b.view.Memory(), Offset: r.Offset, Strides: strides[3:]}
+				request.Scratch, request.Out.Memory, request.A.Memory, request.B.Memory = s, memory, a.view.Memory(), b.view.Memory()
 				return request.Run(d)
 			})
 	}
 	return out.finish("matmul", cmp.Or(a.scope.Load(), b.scope.Load()), err)
+}
+
+// productPlan is a request for a plain product, but for its memory and strides.
+type productPlan struct {
+	request backend.MatMul
+	strides [6]int // A's, then B's
+	extents [2]int
+	rank    int
+}
+
+func (p *productPlan) shape() []int { return p.extents[:p.rank] }
+
+func (p *productPlan) plan(t, other DType, l, r *layout.Layout) bool {
+	left, right := len(l.Shape), len(r.Shape)
+	if t != other || t != accumulator(t) || min(left, right) == 0 || max(left, right) > 2 || l.Shape[left-1] != r.Shape[0] {
+		return false
+	}
+	q := &p.request
+	q.Type, q.Batch, q.M, q.N, q.K, q.A.Offset, q.B.Offset = t, 1, 1, 1, r.Shape[0], l.Offset, r.Offset
+	p.strides, p.rank = [6]int{0, 0, l.Strides[left-1], 0, r.Strides[0], 0}, 0
+	if left == 2 {
+		q.M, p.strides[1], p.extents[0], p.rank = l.Shape[0], l.Strides[0], l.Shape[0], 1
+	}
+	if right == 2 {
+		q.N, p.strides[5], p.extents[p.rank] = r.Shape[1], r.Strides[1], r.Shape[1]
+		p.rank++
+	}
+	return min(q.M, q.N, q.K) > 0
 }
 
 // productType is the type in which an open device multiplies t. Narrow integers wrap

@@ -59,7 +59,7 @@ func (a *Array) reduce(name string, how kernel.Reduction, t DType, empty any, ax
 		if how == kernel.Prod {
 			axes = a.inMemoryOrder(axes)
 		}
-		out := &Array{device: a.device}
+		out := a.device.blank()
 		err := a.engine().Reduce(&out.view, &a.view, t, lazy.Reduction{Kind: how, Axes: axes}, shape)
 		return out.finish(name, a.scope.Load(), err)
 	}

@@ -15,7 +15,7 @@ func (s *Scope) Use(a *Array) *Array {
 	if err := a.Err(); err != nil {
 		return Failed(err)
 	}
-	view := &Array{device: a.device}
+	view := a.device.blank()
 	return view.finish("use", s, a.view.View(&view.view, a.view.Type, a.view.Layout))
 }
 

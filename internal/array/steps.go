@@ -58,7 +58,7 @@ func (a *Array) Positions(l layout.Layout) *Array {
 	if err := a.Err(); err != nil {
 		return Failed(err)
 	}
-	out := &Array{device: a.device}
+	out := a.device.blank()
 	_, err := layout.Bytes(l.Shape, Int64.Size())
 	if err == nil {
 		x := lazy.Expr{Code: kernel.Position, Positions: &l}

@@ -21,7 +21,7 @@ func (a *Array) viewAs(name string, arrange func() (DType, layout.Layout, error)
 }
 
 func (a *Array) newView(name string, t DType, l layout.Layout) *Array {
-	out := &Array{device: a.device}
+	out := a.device.blank()
 	_, err := layout.Bytes(l.Shape, t.Size())
 	if err == nil {
 		err = a.view.View(&out.view, t, l)

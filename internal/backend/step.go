@@ -7,8 +7,11 @@ import (
 	"ndbridge/internal/op"
 )
 
-// MaxStep is the most elements of a Step.
-const MaxStep = 512
+// The most elements of a Step, and the most axes of one that has a Shape.
+const (
+	MaxStep     = 512
+	MaxStepRank = 4
+)
 
 // Stepper is a backend in the host's memory that has finished each piece of work
 // when its call returns. It runs one small operation sooner than a program.
@@ -23,14 +26,17 @@ type Step struct {
 	Copies bool
 	Op     op.Op
 	Count  int
-	Out    Run
-	Args   [3]Run
+	// Shape is that of the Count elements. Only a Run that has Strides needs it.
+	Shape []int
+	Out   Run
+	Args  [3]Run
 }
 
-// Run is evenly spaced elements in the host's memory.
+// Run is elements in the host's memory, evenly spaced unless it has Strides.
 type Run struct {
-	Host   unsafe.Pointer
-	Stride int
+	Host    unsafe.Pointer
+	Stride  int
+	Strides []int
 	// Type is that of the elements, and As what an operand is converted to.
 	Type, As dtype.DType
 }

@@ -174,7 +174,7 @@ func (l Layout) Contiguous() bool { return l.CContiguous() || l.Permute(l.Order(
 // Order lists the axes from the slowest in memory to the fastest, as NumPy's
 // ravel and ufuncs do under order "K". It is nil for C order.
 func (l Layout) Order() []int {
-	if l.descends() || l.Size() == 0 {
+	if l.Descends() || l.Size() == 0 {
 		return nil
 	}
 	if l.FContiguous() {
@@ -218,8 +218,8 @@ func (l Layout) CopyOrder() []int {
 	return order
 }
 
-// descends reports whether no axis steps further than one before it.
-func (l Layout) descends() bool {
+// Descends reports whether no axis steps further than one before it.
+func (l Layout) Descends() bool {
 	last := math.MaxInt
 	for axis, extent := range l.Shape {
 		if step := abs(l.Strides[axis]); extent > 1 && step != 0 {

@@ -82,6 +82,29 @@ func BroadcastShapes(a, b []int) ([]int, error) {
 	return shape, nil
 }
 
+// Broadcast is BroadcastShapes, at the end of d, where a may lie already. It
+// returns nil if the shapes do not broadcast, or do not fit.
+func (d *Dims) Broadcast(a, b []int) []int {
+	rank := max(len(a), len(b))
+	if rank > len(d) {
+		return nil
+	}
+	for back := 1; back <= rank; back++ {
+		extent := 1
+		if back <= len(a) {
+			extent = a[len(a)-back]
+		}
+		if back <= len(b) && b[len(b)-back] != 1 {
+			if extent != 1 && extent != b[len(b)-back] {
+				return nil
+			}
+			extent = b[len(b)-back]
+		}
+		d[len(d)-back] = extent
+	}
+	return d[len(d)-rank:]
+}
+
 // Broadcast repeats the layout to fill a shape, which it keeps.
 func (l Layout) Broadcast(shape []int) (Layout, error) {
 	if slices.Equal(l.Shape, shape) {
@@ -99,6 +122,26 @@ func (l Layout) Broadcast(shape []int) (Layout, error) {
 		}
 	}
 	return out, nil
+}
+
+// BroadcastStrides fills in the strides with which the layout repeats to fill a
+// shape, and reports whether it can.
+func (l *Layout) BroadcastStrides(strides, shape []int) bool {
+	added := len(shape) - len(l.Shape)
+	if added < 0 {
+		return false
+	}
+	for axis := range strides {
+		switch own := axis - added; {
+		case own < 0 || l.Shape[own] == 1:
+			strides[axis] = 0
+		case l.Shape[own] == shape[axis]:
+			strides[axis] = l.Strides[own]
+		default:
+			return false
+		}
+	}
+	return true
 }
 
 // Reshape views the elements, in C order, in another shape of the same size.

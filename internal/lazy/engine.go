@@ -32,9 +32,10 @@ type Engine struct {
 	// Name is the device's in a profile. Set it before any work.
 	Name string
 
-	backend backend.Backend
-	pool    backend.Allocator
-	info    backend.Info
+	backend    backend.Backend
+	pool       backend.Allocator
+	info       backend.Info
+	multiplier backend.Multiplier // or nil
 
 	// retired lists the storages whose last handle has gone. Releasing only
 	// pushes here, so it never waits for a kernel, and no storage disappears in
@@ -65,6 +66,7 @@ type Engine struct {
 func NewEngine(b backend.Backend, pool backend.Allocator) *Engine {
 	e := &Engine{backend: b, pool: pool, info: b.Info(), kernels: map[string]*prepared{}}
 	e.stepper.Stepper, _ = b.(backend.Stepper)
+	e.multiplier, _ = b.(backend.Multiplier)
 	e.scheduler.GPU = e.info.GPU
 	if e.info.Compiles {
 		e.scheduler.Hot = e.isHot

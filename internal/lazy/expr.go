@@ -76,21 +76,7 @@ func (e *Engine) newExpr(code kernel.Code, t dtype.DType, result *layout.Layout)
 func (x *expr) broadcast(part int, l *layout.Layout) (strides []int, ok bool) {
 	shape := x.Layout.Shape
 	strides = x.dims[part*len(shape):][:len(shape)]
-	added := len(shape) - l.Rank()
-	if added < 0 {
-		return nil, false
-	}
-	for axis := range strides {
-		switch own := axis - added; {
-		case own < 0 || l.Shape[own] == 1:
-			strides[axis] = 0
-		case l.Shape[own] == shape[axis]:
-			strides[axis] = l.Strides[own]
-		default:
-			return nil, false
-		}
-	}
-	return strides, true
+	return strides, l.BroadcastStrides(strides, shape)
 }
 
 // addView adds an operand that reads a node, or positions if that is nil.
@@ -164,12 +150,11 @@ func (e *Engine) derive(out *Array, given *Expr, dense *layout.Layout, kind back
 		if t.Is(dtype.Integer) {
 			s.facts = factsOf(given, t)
 		}
-		size := dense.Size()
-		s.inLoop = size > maxEagerElements && size <= backend.MaxStep && given.inLoop()
-		if (now || size <= maxEagerElements || s.inLoop) && e.planStep(given, t, dense) {
+		var steps bool
+		if steps, s.inLoop = given.prefersStep(dense.Size()); (now || steps) && e.planStep(given, t, dense) {
 			err := s.allocate()
 			if err == nil {
-				e.runStep(s, dense)
+				e.runStep(s.memory.Host, 0)
 			}
 			return err
 		}

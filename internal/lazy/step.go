@@ -19,12 +19,19 @@ const maxEagerElements = 64
 // Recording that costs more than computing it, at any size that a Step takes.
 func (x *Expr) inLoop() bool {
 	for i := range x.Args {
-		if a := x.Args[i].Array; a != nil && !a.Released() &&
-			(a.storage.inLoop || a.isView && a.Size()*a.Type.Size() < a.storage.Bytes) {
+		arg := &x.Args[i]
+		if a := arg.Array; a != nil && !a.Released() &&
+			(a.storage.inLoop || layout.Size(arg.layout().Shape)*a.Type.Size() < a.storage.Bytes) {
 			return true
 		}
 	}
 	return false
+}
+
+// prefersStep reports whether a new value of x is better computed than recorded.
+func (x *Expr) prefersStep(size int) (prefers, inLoop bool) {
+	inLoop = size > maxEagerElements && size <= backend.MaxStep && x.inLoop()
+	return inLoop || size <= maxEagerElements, inLoop
 }
 
 // stepper runs small operations with no graph and no program.
@@ -32,21 +39,25 @@ type stepper struct {
 	backend.Stepper // nil if the backend has no such ability
 	step            backend.Step
 	consts          [3]dtype.Bits
+	shape           [backend.MaxStepRank]int
+	strides         [4][backend.MaxStepRank]int // of the operands, then of the result
+	borrows         bool                        // the step reads borrowed memory
 }
 
-// planStep readies x, converted to t, if it is one short run of stored elements
-// for each operand. It declines whatever is amiss, for describe to report.
+// planStep readies x, converted to t, if it is short and its operands are stored.
+// It declines whatever is amiss, for describe to report.
 func (e *Engine) planStep(x *Expr, t dtype.DType, result *layout.Layout) bool {
-	step := &e.stepper.step
-	if e.stepper.Stepper == nil || x.Code != kernel.Cast && (x.Code != kernel.Apply || x.Args[0].As == dtype.Float16 ||
+	p := &e.stepper
+	step := &p.step
+	if p.Stepper == nil || x.Code != kernel.Cast && (x.Code != kernel.Apply || x.Args[0].As == dtype.Float16 ||
 		x.Args[1].As == dtype.Float16) {
 		return false
 	}
-	count, stride, even := result.Run()
-	if !even || count == 0 || count > backend.MaxStep {
+	count := layout.Size(result.Shape)
+	if count == 0 || count > backend.MaxStep || !p.spread(&step.Out, len(x.Args), result, result.Shape) {
 		return false
 	}
-	step.Copies, step.Op, step.Count, step.Out.Stride, step.Out.Type = x.Code == kernel.Cast, x.Op, count, stride, t
+	step.Copies, step.Op, step.Count, step.Out.Type, p.borrows = x.Code == kernel.Cast, x.Op, count, t, false
 	for i := range x.Args {
 		arg, run := &x.Args[i], &step.Args[i]
 		if run.As = arg.As; arg.As == dtype.None {
@@ -54,33 +65,49 @@ func (e *Engine) planStep(x *Expr, t dtype.DType, result *layout.Layout) bool {
 		}
 		a := arg.Array
 		if a == nil {
-			e.stepper.consts[i] = arg.Bits
-			run.Host, run.Stride, run.Type = unsafe.Pointer(&e.stepper.consts[i]), 0, arg.As
+			p.consts[i] = arg.Bits
+			run.Host, run.Stride, run.Strides, run.Type = unsafe.Pointer(&p.consts[i]), 0, nil, arg.As
 			continue
 		}
-		if a.Released() || a.storage.Pending != nil || a.storage.backing != nil {
+		l := arg.layout()
+		if a.Released() || a.storage.Pending != nil || a.storage.backing != nil || !p.spread(run, i, l, result.Shape) {
 			return false
 		}
-		l, stride := arg.layout(), 0
-		if len(l.Shape) == 1 && len(result.Shape) == 1 && l.Shape[0] == count {
-			stride = l.Strides[0]
-		} else if len(l.Shape) > 0 {
-			var n int
-			if n, stride, even = l.Run(); n == 1 && l.Rank() <= result.Rank() {
-				stride = 0
-			} else if !even || !slices.Equal(l.Shape, result.Shape) {
-				return false
-			}
+		p.borrows = p.borrows || a.storage.giveBack != nil
+		run.Host, run.Type = unsafe.Add(a.storage.memory.Host, l.Offset*a.Type.Size()), a.Type
+	}
+	return true
+}
+
+// spread gives a run the strides of a layout that is broadcast to a shape.
+func (p *stepper) spread(run *backend.Run, slot int, l *layout.Layout, shape []int) bool {
+	if run.Stride, run.Strides = 0, nil; len(l.Shape) == 0 {
+		return true
+	}
+	if slices.Equal(l.Shape, shape) {
+		var even bool
+		if _, run.Stride, even = l.Run(); even {
+			return true
 		}
-		run.Host, run.Stride, run.Type = unsafe.Add(a.storage.memory.Host, l.Offset*a.Type.Size()), stride, a.Type
+	}
+	if len(shape) > backend.MaxStepRank {
+		return false
+	}
+	whole := layout.Layout{Shape: shape, Strides: p.strides[slot][:len(shape)]}
+	if !l.BroadcastStrides(whole.Strides, shape) {
+		return false
+	}
+	var even bool
+	if _, run.Stride, even = whole.Run(); !even {
+		run.Strides, p.step.Shape = p.strides[slot][:len(shape)], p.shape[:copy(p.shape[:], shape)]
 	}
 	return true
 }
 
 // runStep runs what planStep readied.
-func (e *Engine) runStep(s *storage, result *layout.Layout) {
+func (e *Engine) runStep(memory unsafe.Pointer, offset int) {
 	step := &e.stepper.step
-	step.Out.Host = unsafe.Add(s.memory.Host, result.Offset*step.Out.Type.Size())
+	step.Out.Host = unsafe.Add(memory, offset*step.Out.Type.Size())
 	if profile.On() {
 		e.observeStep(step)
 	} else {

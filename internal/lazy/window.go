@@ -4,7 +4,8 @@ import "unsafe"
 
 // Window returns the address of the array's first element, for a caller that
 // reads, or also writes, single elements by itself. It holds until the next
-// operation on the engine other than making a view or releasing another handle.
+// operation on the engine other than making a view, releasing another handle, or
+// one that is done at once.
 //
 // It never waits or computes, and gives nil if the elements are pending, not in
 // the host's memory, or borrowed (a mapped file may fault), or if a write would

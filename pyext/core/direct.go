@@ -51,7 +51,7 @@ func takeElement(a *array.Array) (bits dtype.Bits, taken bool) {
 		return bits, false
 	}
 	copy(bits.Bytes(view.Type), unsafe.Slice((*byte)(first), view.Type.Size()))
-	a.Release()
+	a.Recycle()
 	return bits, true
 }
 
@@ -75,35 +75,56 @@ func (r *reader) rest(values []any) []any {
 	return values
 }
 
-func callDirect(function int, r *reader) (any, error) {
-	var room [8]any
-	switch function {
-	case wire.Apply, wire.ApplyInto:
-		return applyDirect(op.Op(r.word()), r.rest(room[:0]), function == wire.ApplyInto)
-	case wire.Index:
-		return r.array().Index(withNewAxes(r.rest(room[:0]))...), r.err
-	case wire.SetIndex:
-		a, value, index := r.array(), r.value(), withNewAxes(r.rest(room[:0]))
-		if e, isElement := value.(element); isElement {
-			stored := e.store()
-			defer stored.Release()
-			value = stored
-		}
-		return nil, a.SetIndex(value, index...)
-	case wire.Store:
-		return r.value().(element).store(), nil
+// stored returns a value, with an element as an array. It may let other threads
+// run, which can drop the base of a view, so it follows the reading of all values.
+func (r *reader) stored(value any) any {
+	if e, isElement := value.(element); isElement {
+		return r.temporary(e.store())
 	}
-	return nil, nil
+	return value
 }
 
-func applyDirect(o op.Op, operands []any, intoFirst bool) (any, error) {
-	var lead *array.Array
+func callDirect(function int, r *reader) (any, error) {
+	var room [8]any
+	var o op.Op
+	switch function {
+	case wire.Release:
+		return nil, nil
+	case wire.Apply, wire.ApplyInto:
+		o = op.Op(r.word())
+	case wire.Store:
+		if r.word() == wire.View {
+			return r.view(), nil
+		}
+		return r.element().store(), nil
+	}
+	args := r.rest(room[:0])
+	if function == wire.Apply {
+		return array.Apply(o, r.operands(o, nil, args)...), nil
+	}
+	a := r.stored(args[0]).(*array.Array)
+	switch function {
+	case wire.ApplyInto:
+		return nil, array.ApplyInto(a, o, r.operands(o, a, args[1:]))
+	case wire.Index:
+		return a.Index(withNewAxes(args[1:])...), nil
+	case wire.SetIndex:
+		return nil, a.SetIndex(r.stored(args[1]), withNewAxes(args[2:])...)
+	case wire.Assign:
+		return nil, a.Assign(r.stored(args[1]))
+	case wire.MatMul:
+		return a.MatMul(r.stored(args[1]).(*array.Array)), nil
+	}
+	return a.Copy(), nil
+}
+
+// operands readies those of an operation, which writes to lead if that is not nil.
+func (r *reader) operands(o op.Op, lead *array.Array, operands []any) []any {
 	for _, operand := range operands {
 		if a, isArray := operand.(*array.Array); isArray {
 			lead = a
 		}
 	}
-	var stored [3]*array.Array
 	for i, operand := range operands {
 		e, isElement := operand.(element)
 		switch {
@@ -112,19 +133,11 @@ func applyDirect(o op.Op, operands []any, intoFirst bool) (any, error) {
 		case isPlainCPU(lead) && (o != op.Pow || i == 0):
 			operands[i] = array.Typed(e.dtype, e.bits)
 		default:
-			stored[i] = e.store()
-			if operands[i] = stored[i]; lead == nil {
-				lead = stored[i]
+			stored := r.temporary(e.store())
+			if operands[i] = stored; lead == nil {
+				lead = stored
 			}
 		}
 	}
-	defer func() {
-		for _, a := range stored {
-			a.Release()
-		}
-	}()
-	if intoFirst {
-		return nil, array.ApplyInto(operands[0].(*array.Array), o, operands)
-	}
-	return array.Apply(o, operands...), nil
+	return operands
 }

@@ -110,8 +110,16 @@ func nd_call(frame *C.nd_call_frame) {
 
 func dispatch(frame *C.nd_call_frame, reply []int64) (_ []int64, err error) {
 	defer errs.Recover(&err)
-	handles.releaseAll(words(frame.released, frame.released_count))
-	function, request := int(frame.function), reader{words: words(frame.request, frame.request_words)}
+	handles.releaseArrays(words(frame.released, frame.released_count))
+	function, stream := int(frame.function), words(frame.request, frame.request_words)
+	if function < wire.NoFunction {
+		if done := callAtOnce(function, stream, reply); done != nil {
+			frame.kept_windows = 1
+			return done, nil
+		}
+	}
+	request := reader{words: stream}
+	defer request.releaseTemporaries()
 	var result any
 	switch {
 	case function == wire.Window:
@@ -125,8 +133,9 @@ func dispatch(frame *C.nd_call_frame, reply []int64) (_ []int64, err error) {
 		return nil, err
 	}
 	if a, isArray := result.(*array.Array); isArray && frame.takes_element != 0 {
+		t := a.DType()
 		if bits, taken := takeElement(a); taken {
-			return append(reply, wire.Element, int64(a.DType()), int64(bits[0]), int64(bits[1])), nil
+			return appendElement(reply, t, bits), nil
 		}
 	}
 	return appendValue(reply, result)

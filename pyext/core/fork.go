@@ -55,7 +55,8 @@ func (r *reader) ints(count int) []int {
 // under every other. The memory is never freed: its allocator is gone.
 func restoreAfterFork(snapshot []int64) {
 	r := reader{words: snapshot}
-	handles.objects = slices.Repeat([]releaser{array.Failed(errArrayLost)}, r.word())
+	objects := slices.Repeat([]releaser{array.Failed(errArrayLost)}, r.word())
+	handles = newHandleTable(objects)
 	type block struct {
 		memory            backend.Memory
 		frozen, isPrivate bool
@@ -72,7 +73,7 @@ func restoreAfterFork(snapshot []int64) {
 		flags := lazy.Flags{IsView: r.word() != 0, ReadOnly: r.word() != 0, Frozen: b.frozen}
 		offset, rank := r.word(), r.word()
 		l := layout.Layout{Shape: r.ints(rank), Strides: r.ints(rank), Offset: offset}
-		handles.objects[handle] = d.NewArray(t, func(engine *lazy.Engine, out *lazy.Array) error {
+		objects[handle] = d.NewArray(t, func(engine *lazy.Engine, out *lazy.Array) error {
 			if blocks[b] == nil {
 				blocks[b] = new(lazy.Array)
 				whole := lazy.Loan{Memory: b.memory, Private: b.isPrivate}

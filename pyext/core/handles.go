@@ -3,6 +3,7 @@ package main
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"ndbridge/internal/array"
 )
@@ -13,52 +14,76 @@ type releaser interface{ Release() }
 // handleTable numbers the objects that C holds, since it may not hold Go
 // pointers. Zero is no handle.
 type handleTable struct {
-	mu      sync.Mutex
-	objects []releaser
-	vacant  []int
+	// objects is read with no lock, since a place never changes while its handle is in use.
+	objects atomic.Pointer[[]releaser]
+
+	mu     sync.Mutex
+	used   int // places
+	vacant []int
 }
 
-var handles = handleTable{objects: make([]releaser, 1)}
+var handles = newHandleTable(make([]releaser, 1))
 
-func (t *handleTable) add(object releaser) int {
+func newHandleTable(objects []releaser) *handleTable {
+	t := &handleTable{used: len(objects)}
+	t.objects.Store(&objects)
+	return t
+}
+
+func (t *handleTable) add(object releaser) (handle int) {
 	t.mu.Lock()
-	defer t.mu.Unlock()
-	last := len(t.vacant) - 1
-	if last < 0 {
-		t.objects = append(t.objects, object)
-		return len(t.objects) - 1
+	if last := len(t.vacant) - 1; last >= 0 {
+		handle, t.vacant = t.vacant[last], t.vacant[:last]
+	} else {
+		if handle = t.used; handle == len(*t.objects.Load()) {
+			grown := append(slices.Clip(*t.objects.Load()), make([]releaser, handle)...)
+			t.objects.Store(&grown)
+		}
+		t.used++
 	}
-	handle := t.vacant[last]
-	t.objects[handle], t.vacant = object, t.vacant[:last]
+	(*t.objects.Load())[handle] = object
+	t.mu.Unlock()
 	return handle
 }
 
 // array returns nil, whose Err says so, if the handle is not an array's.
 func (t *handleTable) array(handle int) *array.Array {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	a, _ := t.objects[handle].(*array.Array)
+	a, _ := (*t.objects.Load())[handle].(*array.Array)
 	return a
 }
 
-func (t *handleTable) release(handle int) { t.remove(handle).Release() }
+func (t *handleTable) release(handle int) {
+	object := (*t.objects.Load())[handle]
+	t.remove([]int64{int64(handle)})
+	object.Release()
+}
 
-func (t *handleTable) releaseAll(handles []int64) {
+// releaseArrays is for those whose Python objects have gone, so that no call uses them.
+func (t *handleTable) releaseArrays(handles []int64) {
+	if len(handles) == 0 {
+		return
+	}
+	var room [16]*array.Array
+	arrays := room[:0]
 	for _, handle := range handles {
-		t.release(int(handle))
+		arrays = append(arrays, t.array(int(handle)))
+	}
+	t.remove(handles)
+	for _, a := range arrays {
+		a.Recycle()
 	}
 }
 
-func (t *handleTable) remove(handle int) releaser {
+func (t *handleTable) remove(handles []int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	object := t.objects[handle]
-	t.objects[handle], t.vacant = nil, append(t.vacant, handle)
-	return object
+	for _, handle := range handles {
+		(*t.objects.Load())[handle], t.vacant = nil, append(t.vacant, int(handle))
+	}
 }
 
 func (t *handleTable) snapshot() []releaser {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return slices.Clone(t.objects)
+	return slices.Clone((*t.objects.Load())[:t.used])
 }

@@ -11,7 +11,7 @@ func (t *tally) Release() { t.releases++ }
 
 func TestHandlesAreDistinctAndReused(t *testing.T) {
 	const workers = 4
-	table := handleTable{objects: make([]releaser, 1)}
+	table := newHandleTable(make([]releaser, 1))
 	var running sync.WaitGroup
 	for range workers {
 		running.Go(func() {

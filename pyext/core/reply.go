@@ -72,6 +72,17 @@ func wordOf(b bool) int {
 	return 0
 }
 
+func appendElement(stream []int64, t dtype.DType, bits dtype.Bits) []int64 {
+	return append(stream, wire.Element, int64(t), int64(bits[0]), int64(bits[1]))
+}
+
+func appendArray(stream []int64, a *array.Array) []int64 {
+	view := a.Lazy()
+	stream = append(stream, wire.Array, int64(handles.add(a)), int64(tokenOf(a.Device().Identity())),
+		int64(view.Type), int64(len(view.Shape)))
+	return appendInts(stream, view.Shape...)
+}
+
 // appendValue encodes a result, and hands its arrays over to Python. A function
 // that returns several arrays has checked them already.
 func appendValue(stream []int64, value any) ([]int64, error) {
@@ -82,8 +93,7 @@ func appendValue(stream []int64, value any) ([]int64, error) {
 		if err := v.Err(); err != nil {
 			return nil, err
 		}
-		stream = appendInts(stream, wire.Array, handles.add(v), tokenOf(v.Device().Identity()), int(v.DType()), v.Rank())
-		return appendInts(stream, v.Lazy().Shape...), nil
+		return appendArray(stream, v), nil
 	case bool:
 		return appendInts(stream, wire.Bool, wordOf(v)), nil
 	case int:

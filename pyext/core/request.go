@@ -3,10 +3,12 @@ package main
 import (
 	"math"
 	"math/big"
+	"slices"
 	"unsafe"
 
 	"ndbridge/internal/array"
 	"ndbridge/internal/dtype"
+	"ndbridge/internal/layout"
 	"ndbridge/pyext/wire"
 )
 
@@ -21,6 +23,27 @@ type reader struct {
 	words []int64
 	// err is that of the first array that has one.
 	err error
+	// The first few arrays that last only for the call, and any others.
+	temporaries [4]*array.Array
+	more        []*array.Array
+}
+
+func (r *reader) temporary(a *array.Array) *array.Array {
+	if free := slices.Index(r.temporaries[:], nil); free >= 0 {
+		r.temporaries[free] = a
+	} else {
+		r.more = append(r.more, a)
+	}
+	return a
+}
+
+func (r *reader) releaseTemporaries() {
+	for _, a := range &r.temporaries {
+		a.Recycle()
+	}
+	for _, a := range r.more {
+		a.Recycle()
+	}
 }
 
 func (r *reader) word() int {
@@ -55,6 +78,29 @@ func (r *reader) array() *array.Array {
 	return a
 }
 
+// cut reads the rest of an ND_VIEW, and sets view to its layout.
+func (r *reader) cut(view, base *layout.Layout, dims *layout.Dims) {
+	reversed, count := r.word() != 0, r.word()
+	dims.Cut(view, base, unsafe.Slice((*layout.Cut)(unsafe.Pointer(unsafe.SliceData(r.words))), count))
+	if r.words = r.words[3*count:]; reversed {
+		slices.Reverse(view.Shape)
+		slices.Reverse(view.Strides)
+	}
+}
+
+func (r *reader) view() *array.Array {
+	base := r.array()
+	if err := base.Err(); err != nil {
+		r.word()
+		r.words = r.words[1+3*r.words[0]:]
+		return array.Failed(err)
+	}
+	var view layout.Layout
+	var dims layout.Dims
+	r.cut(&view, &base.Lazy().Layout, &dims)
+	return base.WithLayout(view)
+}
+
 func (r *reader) element() element {
 	return element{dtype.DType(r.word()), dtype.Bits{uint64(r.word()), uint64(r.word())}}
 }
@@ -63,6 +109,8 @@ func (r *reader) value() any {
 	switch r.word() {
 	case wire.Array:
 		return r.array()
+	case wire.View:
+		return r.temporary(r.view())
 	case wire.Element:
 		return r.element()
 	case wire.Typed:

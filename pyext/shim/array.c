@@ -18,9 +18,27 @@ Handle* array_new(PyTypeObject* class, int dtype) {
   return array;
 }
 
+int array_store(Handle* array) {
+  if (!array->is_element && !array->base) return 0;
+  int64_t words[OPERAND_WORDS] = {ND_ELEMENT, array->dtype_number, (int64_t)array->bits[0], (int64_t)array->bits[1]};
+  int64_t* end = array->base ? request_put_view(words, array->base, &array->view.selection) : words + 4;
+  Handle* stored = (Handle*)call_send(&(Call){ND_STORE, words, end, .only_views = array->base != NULL});
+  if (!stored) return -1;
+  if (array->is_element || array->base) {  // Another thread may have been first.
+    if (array->is_element) element_drop(array);
+    array->handle = stored->handle;
+    array->generation = stored->generation;
+    stored->handle = 0;
+    if (array->base) view_drop(array);
+  }
+  Py_DECREF((PyObject*)stored);
+  return 0;
+}
+
 static void handle_dealloc(PyObject* object) {
   Handle* self = (Handle*)object;
   if (self->is_element) element_drop(self);
+  if (self->base) view_drop(self);
   if (self->handle) releases_add(self);
   Py_XDECREF(self->shape);
   Py_XDECREF(self->dtype);
@@ -40,7 +58,7 @@ PyObject* array_retype(PyObject* module, PyObject* args) {
   if (!PyType_IsSubtype(class, settings.array_class)) {
     return PyErr_Format(PyExc_TypeError, "%R is not a subclass of ndbridge.Array", class);
   }
-  Handle* to = element_store(from) < 0 ? NULL : array_new(class, from->dtype_number);
+  Handle* to = array_store(from) < 0 || views_store(from) < 0 ? NULL : array_new(class, from->dtype_number);
   if (!to) return NULL;
   to->handle = from->handle;
   to->generation = from->generation;
@@ -62,7 +80,7 @@ PyObject* array_freeze(PyObject* module, PyObject* args) {
   if (!PyArg_ParseTuple(args, "O!O!O!", handle_type, &scalar, handle_type, &copy, &PyLong_Type, &hash)) {
     return NULL;
   }
-  if (element_store(scalar) < 0 || element_store(copy) < 0) return NULL;
+  if (array_store(scalar) < 0 || array_store(copy) < 0) return NULL;
   if (!scalar->hash) {
     scalar->stamp = copy->stamp = 0;
     uint64_t former = scalar->handle;
@@ -98,6 +116,7 @@ static PyObject* get_element(PyObject* self, void* unused) { return element_numb
 
 static PyGetSetDef properties[] = {
     {"shape", get_shape, array_set_shape, "The extent of each axis.", NULL},
+    {"T", view_transpose, NULL, "A view with the axes reversed.", NULL},
     {"_element", get_element, NULL, NULL, NULL},
     {NULL, NULL, NULL, NULL, NULL},
 };

@@ -1,6 +1,9 @@
 // Python functions that call the core's by name.
 #include "shim.h"
 
+// A result up to this size may wait to be released.
+#define SMALL_BYTES (64 << 10)
+
 typedef struct {
   PyMethodDef method;
   int64_t number;  // in the core, or -1 before the first call
@@ -47,10 +50,11 @@ static nd_call_frame cross(const Call* call, int64_t* reply, const char* line) {
       .takes_element = call->takes_element,
   };
   GoCall gocall;
-  (call->only_views ? gocall_begin_view : gocall_begin)(&gocall);
+  gocall_begin_view(&gocall);
   gocall.line = line;
   core.call(&frame);
   gocall_end(&gocall);
+  gocall_epoch += !call->only_views && !frame.kept_windows;
   return frame;
 }
 
@@ -73,6 +77,15 @@ PyObject* call_send(const Call* call) {
   if (frame.reply != inline_reply) free(frame.reply);
   owners_release();
   return result;
+}
+
+PyObject* call_compute(enum nd_direct function, const int64_t* words, const int64_t* end) {
+  Handle* result = (Handle*)call_send(&(Call){function, words, end, .takes_element = true});
+  if (result) {
+    result->is_scalar = result->ndim == 0;
+    if (result->size * dtype_sizes[result->dtype_number] <= SMALL_BYTES) releases_allow_delay(result);
+  }
+  return (PyObject*)result;
 }
 
 static PyObject* send(Binding* binding, Request* request, PyObject* parent) {
@@ -101,7 +114,7 @@ static PyObject* call(PyObject* address, PyObject* const* args, Py_ssize_t count
   Binding* binding = PyLong_AsVoidPtr(address);
   Request request;
   PyObject* result = NULL;
-  if (request_encode(&request, args, count) == 0) {
+  if (request_encode(&request, args, count, binding->keeps_class) == 0) {
     result = send(binding, &request, binding->keeps_class ? find_parent(args, count) : NULL);
   }
   request_clear(&request);

@@ -39,21 +39,6 @@ void element_drop(Handle* array) {
   unreported[ND_LIVE_BYTES] -= dtype_sizes[array->dtype_number];
 }
 
-int element_store(Handle* array) {
-  if (!array->is_element) return 0;
-  int64_t words[] = {ND_ELEMENT, array->dtype_number, (int64_t)array->bits[0], (int64_t)array->bits[1]};
-  Handle* stored = (Handle*)call_send(&(Call){ND_STORE, words, words + 4});
-  if (!stored) return -1;
-  if (array->is_element) {  // Another thread may have been first.
-    element_drop(array);
-    array->handle = stored->handle;
-    array->generation = stored->generation;
-    stored->handle = 0;
-  }
-  Py_DECREF((PyObject*)stored);
-  return 0;
-}
-
 static int numpy_scalar_dtype(PyObject* object) {
   int dtype = DTYPE_COUNT - 1;
   while (dtype && Py_TYPE(object) != settings.scalar_types[dtype]) dtype--;

@@ -43,7 +43,9 @@ void gocall_begin_view(GoCall* gocall) {
 const char* gocall_line(void) { return current ? current->line : NULL; }
 
 void gocall_release_gil(void) {
-  if (current && !current->released) current->released = PyEval_SaveThread();
+  if (!current || current->released) return;
+  gocall_epoch++;
+  current->released = PyEval_SaveThread();
 }
 
 static void chain(const struct sigaction* to, int number, siginfo_t* info, void* context) {

@@ -89,7 +89,7 @@ static bool slice_ndarray(const Array* array, int type, nd_item* item) {
 
 // The core makes the tensor later, when the GIL has been released.
 static bool defer_array(Items* items, Handle* array, int needs, nd_item deferred, nd_item* item) {
-  if (element_store(array) < 0 || array->generation < oldest_generation) return false;
+  if (array_store(array) < 0 || array->generation < oldest_generation) return false;
   if (!core.call && core_open() < 0) return false;
   if (!core.can_lend(array->handle, needs)) return false;
   *item = deferred;

@@ -1,41 +1,128 @@
-// Indexing as type slots. Integers, slices and markers on a plain array go
-// straight to the core, and anything else to _array/indexing.py.
+// Indexing as type slots. On a plain array, integers, slices and markers make a
+// view (view.c) or go straight to the core, as do plain arrays of indices.
+// Anything else goes to _array/indexing.py.
 //
 // One element of a cpu array is reached without entering Go, through a window:
 // the address and strides that the core gave. Only a call into Go can move the
-// memory or make a pending value read it, so a window holds until the next one
-// begins, on any thread, and none is opened while one runs.
+// memory or make a pending value read it, so a window holds until one that may
+// have done so, on any thread, and none is opened while a call runs.
 #include "shim.h"
 
 #define MAX_ITEMS 8
-#define ITEM_WORDS 7
 
 typedef struct {
-  PyObject* items[MAX_ITEMS];  // borrowed
-  int count;
+  enum nd_tag tag;  // ND_INT, ND_SLICE, ND_NONE, ND_ELLIPSIS or ND_ARRAY
+  Py_ssize_t start, stop, step;
+  PyObject* array;  // borrowed
+} Item;
+
+typedef struct {
+  Item items[MAX_ITEMS];
+  int count, integers, slices, ellipses, arrays;
+  bool copies;  // an integer came as an element, and an array selects a copy
 } Key;
 
-static bool split(PyObject* self, PyObject* index, Key* key) {
-  if (!is_plain_array(self) || ((Handle*)self)->ndim == 0 || !has_live_handle((Handle*)self)) return false;
-  bool is_tuple = PyTuple_CheckExact(index);
-  Py_ssize_t count = is_tuple ? PyTuple_Size(index) : 1;
-  if (count > MAX_ITEMS) return false;
-  key->count = (int)count;
-  for (int i = 0; i < count; i++) key->items[i] = is_tuple ? PyTuple_GetItem(index, i) : index;
-  return true;
-}
-
 // Reads an int, or an integer of NumPy's or an element, if it fits.
-static bool integer_of(PyObject* item, int64_t* value) {
+static bool integer_of(PyObject* item, Py_ssize_t* value) {
   if (PyLong_CheckExact(item)) {
     int overflow;
     *value = PyLong_AsLongLongAndOverflow(item, &overflow);
     return !overflow;
   }
-  if (PySlice_Check(item)) return false;
   Element element = element_of(item);
   *value = element_integer(&element);
   return dtype_kinds[element.dtype] == 'i' || (dtype_kinds[element.dtype] == 'u' && *value >= 0);
+}
+
+// Returns false for the general path, or with an exception.
+static bool read_item(PyObject* object, Item* item, Key* key) {
+  if (PySlice_Check(object)) {
+    item->tag = ND_SLICE, key->slices++;
+    if (PySlice_Unpack(object, &item->start, &item->stop, &item->step) == 0) return true;
+    // The general path words these errors.
+    if (PyErr_ExceptionMatches(PyExc_TypeError) || PyErr_ExceptionMatches(PyExc_ValueError)) PyErr_Clear();
+    return false;
+  }
+  if (object == Py_None || object == Py_Ellipsis) {
+    item->tag = object == Py_None ? ND_NONE : ND_ELLIPSIS, key->ellipses += object == Py_Ellipsis;
+    return true;
+  }
+  if (is_plain_array(object) && ((Handle*)object)->ndim > 0) {
+    item->tag = ND_ARRAY, item->array = object, key->arrays++;
+    return true;
+  }
+  item->tag = ND_INT, key->integers++, key->copies |= is_plain_array(object);
+  return integer_of(object, &item->start);
+}
+
+// This may run a user's __index__, so it comes before any look at the array.
+static bool read_key(PyObject* self, PyObject* index, Key* key) {
+  bool is_tuple = PyTuple_CheckExact(index);
+  Py_ssize_t count = is_tuple ? PyTuple_Size(index) : 1;
+  if (!is_plain_array(self) || count > MAX_ITEMS) return false;
+  key->count = (int)count, key->integers = key->slices = key->ellipses = key->arrays = 0, key->copies = false;
+  for (int i = 0; i < count; i++) {
+    if (!read_item(is_tuple ? PyTuple_GetItem(index, i) : index, &key->items[i], key)) return false;
+  }
+  return ((Handle*)self)->ndim > 0 && !(key->copies && (((Handle*)self)->device != 0 || key->arrays));
+}
+
+// The part of an array that a key names, which is an element if it has no axes.
+typedef struct {
+  Handle* base;
+  Selection selection;
+  int ndim;
+  int64_t extents[INLINE_RANK];
+} Part;
+
+static bool only_drops_axes(const Selection* selection) {
+  for (int i = 0; i < selection->count; i++) {
+    if (selection->cuts[i].count || selection->cuts[i].step) return false;
+  }
+  return !selection->reversed;
+}
+
+static bool add_cut(Part* part, Py_ssize_t start, Py_ssize_t count, Py_ssize_t step) {
+  bool keeps_axis = count || step;
+  if (part->selection.count == MAX_CUTS || (keeps_axis && part->ndim == INLINE_RANK)) return false;
+  part->selection.cuts[part->selection.count++] = (struct Cut){(int32_t)start, (int32_t)count, (int32_t)step};
+  if (keeps_axis) part->extents[part->ndim++] = count;
+  return true;
+}
+
+// Resolves a valid key with no arrays, if a Selection can hold it. The core takes
+// the others, and words their errors.
+static bool resolve(Handle* array, const Key* key, Part* part) {
+  int left = array->ndim - key->integers - key->slices, axis = 0;
+  if (key->arrays || left < 0 || key->ellipses > 1) return false;
+  if (array->base && !only_drops_axes(&array->view.selection) && array_store(array) < 0) return false;
+  part->base = array->base ? array->base : array;
+  if (!can_be_base(part->base)) return false;
+  if (array->base) part->selection = array->view.selection;
+  part->selection.count = array->base ? part->selection.count : 0;
+  part->selection.reversed = part->selection.written = false, part->ndim = 0;
+  for (const Item* item = key->items; item < key->items + key->count; item++) {
+    if (item->tag == ND_NONE) {
+      if (!add_cut(part, 0, 1, 0)) return false;
+      continue;
+    }
+    for (int end = axis + (item->tag == ND_ELLIPSIS ? left : 1); axis < end; axis++) {
+      Py_ssize_t extent = array->extents[axis], start = 0, count = extent, step = 1;
+      if (item->tag == ND_INT) {
+        start = item->start + (item->start < 0 ? extent : 0), count = step = 0;
+        if (start < 0 || start >= extent) return false;
+      } else if (item->tag == ND_SLICE) {
+        Py_ssize_t stop = item->stop;
+        start = item->start;
+        count = PySlice_AdjustIndices(extent, &start, &stop, item->step);
+        if (count > 1) step = item->step;
+      }
+      if (extent > INT32_MAX || !add_cut(part, start, count, step)) return false;
+    }
+  }
+  if (part->ndim + array->ndim - axis > INLINE_RANK) return false;
+  while (axis < array->ndim) part->extents[part->ndim++] = array->extents[axis++];
+  return part->ndim > 0 || !key->ellipses;
 }
 
 static bool open_window(Handle* array, bool writing) {
@@ -51,18 +138,12 @@ static bool open_window(Handle* array, bool writing) {
   return true;
 }
 
-// Returns NULL unless the key names one element, in range, that a window shows.
-static char* locate(Handle* array, const Key* key, bool writing) {
-  if (key->count != array->ndim || array->ndim > INLINE_RANK || array->device != 0) return NULL;
-  int64_t position[INLINE_RANK];
-  for (int axis = 0; axis < array->ndim; axis++) {
-    if (!integer_of(key->items[axis], &position[axis])) return NULL;
-    if (position[axis] < 0) position[axis] += array->extents[axis];
-    if (position[axis] < 0 || position[axis] >= array->extents[axis]) return NULL;
-  }
-  if (!open_window(array, writing)) return NULL;
-  char* address = array->window.first;
-  for (int axis = 0; axis < array->ndim; axis++) address += position[axis] * array->window.strides[axis];
+// Returns NULL unless the part is one element that a window shows.
+static char* locate(const Part* part, bool writing) {
+  Handle* base = part->base;
+  if (part->ndim > 0 || base->device != 0 || !open_window(base, writing)) return NULL;
+  char* address = base->window.first;
+  for (int axis = 0; axis < base->ndim; axis++) address += part->selection.cuts[axis].start * base->window.strides[axis];
   return address;
 }
 
@@ -75,54 +156,53 @@ static void copy_element(void* to, const void* from, int dtype) {
   }
 }
 
-// Returns the end of the words, or NULL for the general path or with an exception.
+#define REQUEST_WORDS ((2 + MAX_ITEMS) * OPERAND_WORDS)
+
+// Returns the end of the words, or NULL for the general path.
 static int64_t* put_items(int64_t* words, const Key* key) {
-  for (int i = 0; i < key->count; i++) {
-    PyObject* item = key->items[i];
-    if (PySlice_Check(item)) {
-      Py_ssize_t parts[3];
-      if (PySlice_Unpack(item, &parts[0], &parts[1], &parts[2]) < 0) {
-        // The general path words these errors.
-        if (PyErr_ExceptionMatches(PyExc_TypeError) || PyErr_ExceptionMatches(PyExc_ValueError)) PyErr_Clear();
-        return NULL;
-      }
-      *words++ = ND_SLICE;
-      for (int part = 0; part < 3; part++) *words++ = ND_INT, *words++ = parts[part];
-    } else if (item == Py_None || item == Py_Ellipsis) {
-      *words++ = item == Py_None ? ND_NONE : ND_ELLIPSIS;
-    } else if (!is_plain_array(item) && integer_of(item, &words[1])) {  // An array selects a copy.
-      words[0] = ND_INT;
-      words += 2;
-    } else {
-      return NULL;
+  for (const Item* item = key->items; words && item < key->items + key->count; item++) {
+    if (item->tag == ND_ARRAY) {
+      words = request_put_operand(words, item->array);
+      continue;
     }
+    *words++ = item->tag;
+    if (item->tag == ND_INT) *words++ = item->start;
+    if (item->tag != ND_SLICE) continue;
+    Py_ssize_t parts[] = {item->start, item->stop, item->step};
+    for (int part = 0; part < 3; part++) *words++ = ND_INT, *words++ = parts[part];
   }
-  return words;
+  return key->copies ? NULL : words;
+}
+
+// Returns Py_NotImplemented, as no new reference, for the general path.
+static PyObject* try_subscript(Handle* array, const Key* key) {
+  int64_t words[REQUEST_WORDS], *end;
+  Part part;
+  if (resolve(array, key, &part)) {
+    char* address = locate(&part, false);
+    if (address) {
+      Element element = {array->dtype_number};
+      copy_element(element.bits, address, element.dtype);
+      return element_new(&element);
+    }
+    if (part.ndim == 0 || key->copies) {
+      return call_compute(ND_COPY, words, request_put_view(words, part.base, &part.selection));
+    }
+    return view_new(part.base, &part.selection, part.extents, part.ndim);
+  }
+  if (PyErr_Occurred()) return NULL;
+  if (!(end = put_items(request_put_operand(words, (PyObject*)array), key))) return Py_NotImplemented;
+  if (key->arrays || (key->count == key->integers && key->count >= array->ndim)) return call_compute(ND_INDEX, words, end);
+  Handle* view = (Handle*)call_send(&(Call){ND_INDEX, words, end, .only_views = true});
+  if (view) releases_allow_delay(view);
+  return (PyObject*)view;
 }
 
 static PyObject* subscript(PyObject* self, PyObject* index) {
-  Handle* array = (Handle*)self;
   Key key;
-  if (!split(self, index, &key)) return PyObject_CallFunctionObjArgs(general.get_item, self, index, NULL);
-  char* address = locate(array, &key, false);
-  if (address) {
-    Element element = {array->dtype_number};
-    copy_element(element.bits, address, element.dtype);
-    return element_new(&element);
-  }
-  int64_t words[1 + MAX_ITEMS * ITEM_WORDS], *end = put_items(words + 1, &key);
-  if (!end) return PyErr_Occurred() ? NULL : PyObject_CallFunctionObjArgs(general.get_item, self, index, NULL);
-  words[0] = (int64_t)array->handle;
-  bool is_view = key.count < array->ndim;
-  for (int i = 0; i < key.count; i++) {
-    is_view |= PySlice_Check(key.items[i]) || key.items[i] == Py_None || key.items[i] == Py_Ellipsis;
-  }
-  Handle* found = (Handle*)call_send(&(Call){ND_INDEX, words, end, .takes_element = !is_view, .only_views = is_view});
-  if (found) {
-    found->is_scalar = !is_view;
-    releases_allow_delay(found);
-  }
-  return (PyObject*)found;
+  PyObject* found = read_key(self, index, &key) ? try_subscript((Handle*)self, &key) : Py_NotImplemented;
+  if (found != Py_NotImplemented) return found;
+  return PyErr_Occurred() ? NULL : PyObject_CallFunctionObjArgs(general.get_item, self, index, NULL);
 }
 
 // The general path warns when imaginary parts are dropped.
@@ -132,9 +212,34 @@ static bool drops_imaginary(Handle* array, PyObject* value) {
   return dtype_kinds[dtype] == 'c' && dtype_kinds[array->dtype_number] != 'c';
 }
 
-static int status_of(PyObject* result) {
-  Py_XDECREF(result);
-  return result ? 0 : -1;
+// The second half of a[i] += b assigns a[i] to itself.
+static bool is_written_part(PyObject* value, const Part* part) {
+  const Handle* view = (Handle*)value;
+  if (!is_plain_array(value) || view->base != part->base) return false;
+  const Selection *own = &view->view.selection, *other = &part->selection;
+  return own->written && !own->reversed && own->count == other->count &&
+         memcmp(own->cuts, other->cuts, own->count * sizeof *own->cuts) == 0;
+}
+
+// Returns None, or Py_NotImplemented for the general path, as no new reference.
+static PyObject* try_assign(Handle* array, const Key* key, PyObject* value) {
+  int64_t words[REQUEST_WORDS], *end;
+  Part part;
+  bool resolved = resolve(array, key, &part);
+  if (resolved) {
+    Element element;
+    char* address = part.ndim == 0 && element_as(value, array->dtype_number, &element) ? locate(&part, true) : NULL;
+    if (address) copy_element(address, element.bits, element.dtype);
+    if (address || is_written_part(value, &part)) return Py_None;
+  } else if (PyErr_Occurred()) {
+    return NULL;
+  }
+  end = resolved ? request_put_view(words, part.base, &part.selection) : request_put_operand(words, (PyObject*)array);
+  if (!end || drops_imaginary(array, value) || !(end = request_put_operand(end, value))) return Py_NotImplemented;
+  if (!resolved && !(end = put_items(end, key))) return Py_NotImplemented;
+  PyObject* done = call_send(&(Call){resolved ? ND_ASSIGN : ND_SET_INDEX, words, end});
+  Py_XDECREF(done);
+  return done;
 }
 
 static int assign_subscript(PyObject* self, PyObject* index, PyObject* value) {
@@ -142,22 +247,13 @@ static int assign_subscript(PyObject* self, PyObject* index, PyObject* value) {
     PyErr_SetString(PyExc_AttributeError, "__delitem__");
     return -1;
   }
-  Handle* array = (Handle*)self;
   Key key;
-  if (split(self, index, &key)) {
-    Element element;
-    char* address = element_as(value, array->dtype_number, &element) ? locate(array, &key, true) : NULL;
-    if (address) {
-      copy_element(address, element.bits, element.dtype);
-      return 0;
-    }
-    int64_t words[1 + OPERAND_WORDS + MAX_ITEMS * ITEM_WORDS];
-    words[0] = (int64_t)array->handle;
-    int64_t* end = drops_imaginary(array, value) ? NULL : request_put_operand(words + 1, value);
-    if (end && (end = put_items(end, &key))) return status_of(call_send(&(Call){ND_SET_INDEX, words, end}));
-    if (PyErr_Occurred()) return -1;
+  PyObject* done = read_key(self, index, &key) ? try_assign((Handle*)self, &key, value) : Py_NotImplemented;
+  if (done == Py_NotImplemented) {
+    done = PyErr_Occurred() ? NULL : PyObject_CallFunctionObjArgs(general.set_item, self, index, value, NULL);
+    Py_XDECREF(done);
   }
-  return status_of(PyObject_CallFunctionObjArgs(general.set_item, self, index, value, NULL));
+  return done ? 0 : -1;
 }
 
 static Py_ssize_t length(PyObject* self) {

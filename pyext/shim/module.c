@@ -45,6 +45,8 @@ static PyMethodDef functions[] = {
     {"configure_operators", (PyCFunction)(void (*)(void))operators_configure, METH_VARARGS | METH_KEYWORDS, NULL},
     {"apply", (PyCFunction)(void (*)(void))operators_apply, METH_FASTCALL, NULL},
     {"try_apply", (PyCFunction)(void (*)(void))operators_try_apply, METH_FASTCALL, NULL},
+    {"try_dot", (PyCFunction)(void (*)(void))operators_try_dot, METH_FASTCALL, NULL},
+    {"store_views", view_store_all, METH_O, NULL},
     {"locate_calls", call_locate, METH_O, NULL},
     {"bind", call_bind, METH_VARARGS, NULL},
     {"retype", array_retype, METH_VARARGS, NULL},
@@ -69,6 +71,6 @@ PyMODINIT_FUNC PyInit__shim(void) {
   PyObject* module = PyModule_Create(&definition);
   if (module && (array_add_type(module) < 0 || guest_add_to_module(module) < 0 || core_watch_forks() < 0))
     Py_CLEAR(module);
-  if (module && hash_add_type(module) < 0) Py_CLEAR(module);
+  if (module && (hash_add_type(module) < 0 || ufunc_add_type(module) < 0)) Py_CLEAR(module);
   return module;
 }

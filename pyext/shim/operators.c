@@ -20,15 +20,15 @@
 // The comparisons come first, in the order of Py_LT to Py_GE.
 #define OPERATORS(X)                                                                       \
   X(LESS, ) X(LESS_EQUAL, ) X(EQUAL, ) X(NOT_EQUAL, ) X(GREATER, ) X(GREATER_EQUAL, ) X(POW, ) \
-  BINARY_OPERATORS(X) UNARY_OPERATORS(X)
+  BINARY_OPERATORS(X) UNARY_OPERATORS(X) X(SQRT, )
 
 #define ENUMERATOR(name, slot) name,
 typedef enum { OPERATORS(ENUMERATOR) OPERATOR_COUNT } Operator;
 
 #define MAX_ARITY 3
 #define BOOL_DTYPE 1
-// A result up to this size may wait to be released.
-#define SMALL_BYTES (64 << 10)
+// Products of more multiplications may go to NumPy's BLAS, as _array/products.py decides.
+#define SMALL_PRODUCT (1 << 16)
 
 General general;
 static long operations[OPERATOR_COUNT];  // the core's numbers
@@ -36,13 +36,13 @@ static long operations[OPERATOR_COUNT];  // the core's numbers
 PyObject* operators_configure(PyObject* module, PyObject* args, PyObject* keywords) {
 #define NAME(name, slot) #name,
   static const char* const names[] = {OPERATORS(NAME)};
-  static char* parameters[] = {"operations", "forward", "reflected", "in_place", "narrowed", "apply", "get_item",
-                               "set_item",   "to_bool", "to_int",    "to_float", "to_index", NULL};
+  static char* parameters[] = {"operations", "forward", "reflected", "in_place", "narrowed", "apply", "matmul", "transpose",
+                               "get_item",   "set_item", "to_bool",  "to_int",   "to_float", "to_index", NULL};
   PyObject* numbers;
   General* g = &general;
-  if (!PyArg_ParseTupleAndKeywords(args, keywords, "OOOOOOOOOOOO", parameters, &numbers, &g->forward, &g->reflected,
-                                   &g->in_place, &g->narrowed, &g->apply, &g->get_item, &g->set_item, &g->to_bool,
-                                   &g->to_int, &g->to_float, &g->to_index) ||
+  if (!PyArg_ParseTupleAndKeywords(args, keywords, "OOOOOOOOOOOOOO", parameters, &numbers, &g->forward, &g->reflected,
+                                   &g->in_place, &g->narrowed, &g->apply, &g->matmul, &g->transpose, &g->get_item,
+                                   &g->set_item, &g->to_bool, &g->to_int, &g->to_float, &g->to_index) ||
       !PyDict_Copy(keywords)) {  // The copy keeps the functions for good.
     return NULL;
   }
@@ -55,7 +55,7 @@ PyObject* operators_configure(PyObject* module, PyObject* args, PyObject* keywor
   Py_RETURN_NONE;
 }
 
-// Arithmetic on two elements of one dtype, where the operation is one machine
+// Arithmetic on elements of one dtype, where the operation is one machine
 // instruction. Promotion, and whatever has a special case, is left to Go.
 
 static bool compare(Operator operator, bool less, bool equal, Element* result) {
@@ -73,6 +73,9 @@ static bool compute_real(Operator operator, const Element* a, const Element* b, 
     case SUBTRACT: z = x - y; break;
     case MULTIPLY: z = x * y; break;
     case DIVIDE: z = x / y; break;
+    case NEGATIVE: z = -x; break;
+    case ABS: z = fabs(x); break;
+    case SQRT: z = sqrt(x); break;
     default: return !isunordered(x, y) && compare(operator, x < y, x == y, result);
   }
   *result = element_from_real(a->dtype, z);
@@ -112,6 +115,9 @@ static bool compute(Operator operator, PyObject* left, PyObject* right, Element*
   PyObject* lead = is_element(left) ? left : right;
   if (!is_element(lead)) return false;
   int dtype = ((Handle*)lead)->dtype_number;
+  if (operator == POW && PyLong_CheckExact(right) && PyLong_AsLongAndOverflow(right, &(int){0}) == 2) {
+    operator = MULTIPLY, right = left;
+  }
   Element a, b;
   if (!element_as(left, dtype, &a) || !element_as(right, dtype, &b)) return false;
   if (is_integer(dtype)) return compute_integer(operator, &a, &b, result);
@@ -120,36 +126,69 @@ static bool compute(Operator operator, PyObject* left, PyObject* right, Element*
 
 // These return Py_NotImplemented, as no new reference, for the general path.
 
-static PyObject* send(enum nd_direct function, long operation, PyObject* const* operands, Py_ssize_t count) {
-  int64_t words[1 + MAX_ARITY * OPERAND_WORDS] = {operation}, *end = words + 1;
-  for (Py_ssize_t i = 0; i < count; i++) {
-    if (i == MAX_ARITY || !(end = request_put_operand(end, operands[i]))) return Py_NotImplemented;
-  }
-  PyObject* result = call_send(&(Call){function, words, end, .takes_element = true});
-  if (result && is_plain_array(result)) {
-    Handle* array = (Handle*)result;
-    array->is_scalar = array->ndim == 0;
-    if (array->size * dtype_sizes[array->dtype_number] <= SMALL_BYTES) releases_allow_delay(array);
-  }
-  return result;
+static int64_t* put_operands(int64_t* words, PyObject* const* operands, Py_ssize_t count) {
+  if (count > MAX_ARITY) return NULL;
+  for (Py_ssize_t i = 0; words && i < count; i++) words = request_put_operand(words, operands[i]);
+  return words;
 }
 
-static PyObject* try_binary(Operator operator, PyObject* left, PyObject* right) {
+static PyObject* send(long operation, PyObject* const* operands, Py_ssize_t count) {
+  int64_t words[1 + MAX_ARITY * OPERAND_WORDS], *end = put_operands(words + 1, operands, count);
+  words[0] = operation;
+  return end ? call_compute(ND_APPLY, words, end) : Py_NotImplemented;
+}
+
+PyObject* operators_try_into(long operation, PyObject* out, PyObject* const* operands, Py_ssize_t count) {
+  Handle* array = (Handle*)out;
+  if (!is_plain_array(out) || array->ndim == 0) return Py_NotImplemented;
+  int64_t words[1 + (1 + MAX_ARITY) * OPERAND_WORDS], *end = request_put_operand(words + 1, out);
+  if (!(end = put_operands(end, operands, count))) return Py_NotImplemented;
+  words[0] = operation;
+  PyObject* done = call_send(&(Call){ND_APPLY_INTO, words, end});
+  if (!done) return NULL;
+  Py_DECREF(done);
+  if (array->base) array->view.selection.written = true;
+  return Py_NewRef(out);
+}
+
+static PyObject* try_operator(Operator operator, PyObject* const* operands, Py_ssize_t count) {
   Element result;
-  if (!compute(operator, left, right, &result)) return send(ND_APPLY, operations[operator], (PyObject*[]){left, right}, 2);
+  if (!compute(operator, operands[0], operands[count - 1], &result)) return send(operations[operator], operands, count);
   elements_count_operation();
   return element_new(&result);
 }
 
-static PyObject* try_operation(PyObject* number, PyObject* const* operands, Py_ssize_t count) {
-  long operation = PyLong_AsLong(number);
-  if (operation == -1 && PyErr_Occurred()) return NULL;
-  if (count == 2 && (is_element(operands[0]) || is_element(operands[1]))) {
-    for (Operator operator = 0; operator < OPERATOR_COUNT; operator++) {
-      if (operations[operator] == operation) return try_binary(operator, operands[0], operands[1]);
+static PyObject* try_binary(Operator operator, PyObject* left, PyObject* right) {
+  return try_operator(operator, (PyObject*[]){left, right}, 2);
+}
+
+PyObject* operators_try_operation(long operation, PyObject* const* operands, Py_ssize_t count) {
+  if ((count == 1 || count == 2) && (is_element(operands[0]) || is_element(operands[count - 1]))) {
+    for (Operator operator = count == 1 ? ABS : 0; operator < (count == 1 ? OPERATOR_COUNT : ABS); operator++) {
+      if (operations[operator] == operation) return try_operator(operator, operands, count);
     }
   }
-  return send(ND_APPLY, operation, operands, count);
+  return send(operation, operands, count);
+}
+
+static PyObject* try_operation(PyObject* number, PyObject* const* operands, Py_ssize_t count) {
+  long operation = PyLong_AsLong(number);
+  return operation == -1 && PyErr_Occurred() ? NULL : operators_try_operation(operation, operands, count);
+}
+
+static PyObject* try_product(PyObject* left, PyObject* right) {
+  Handle *a = (Handle*)left, *b = (Handle*)right;
+  if (!is_plain_array(left) || !is_plain_array(right) || !a->ndim || !b->ndim || b->ndim > INLINE_RANK) return Py_NotImplemented;
+  double work = (double)a->size * (b->ndim > 1 ? b->extents[b->ndim - 1] : 1);
+  int64_t words[2 * OPERAND_WORDS], *end = put_operands(words, (PyObject*[]){left, right}, 2);
+  return end && (a->device != 0 || work < SMALL_PRODUCT) ? call_compute(ND_MATMUL, words, end) : Py_NotImplemented;
+}
+
+// try_dot(*args) is NumPy's dot where that is @, or else None.
+PyObject* operators_try_dot(PyObject* module, PyObject* const* args, Py_ssize_t count) {
+  bool is_product = count == 2 && is_plain_array(args[1]) && ((Handle*)args[1])->ndim <= 2;
+  PyObject* result = is_product ? try_product(args[0], args[1]) : Py_NotImplemented;
+  return result == Py_NotImplemented ? Py_NewRef(Py_None) : result;
 }
 
 // try_apply(operation, operands) takes NumPy's scalars as its ufuncs do.
@@ -180,7 +219,7 @@ PyObject* operators_apply(PyObject* module, PyObject* const* args, Py_ssize_t co
 }
 
 static PyObject* unary(Operator operator, PyObject* self) {
-  PyObject* result = send(ND_APPLY, operations[operator], &self, 1);
+  PyObject* result = try_operator(operator, &self, 1);
   return result != Py_NotImplemented ? result : PyObject_CallFunction(general.apply, "lO", operations[operator], self);
 }
 
@@ -195,12 +234,10 @@ static PyObject* binary(Operator operator, PyObject* left, PyObject* right) {
 
 static PyObject* try_in_place(Operator operator, PyObject* self, PyObject* other) {
   Handle* array = (Handle*)self;
-  if (!array->is_scalar && array->ndim == 0) return Py_NotImplemented;
-  PyObject* result = array->is_scalar ? try_binary(operator, self, other)
-                                      : send(ND_APPLY_INTO, operations[operator], (PyObject*[]){self, other}, 2);
-  if (!result || result == Py_NotImplemented) return result;
-  if (result != Py_None && ((Handle*)result)->dtype == array->dtype) return result;
-  PyObject* bound = result == Py_None ? Py_NewRef(self) : PyObject_CallFunctionObjArgs(general.narrowed, self, result, NULL);
+  if (!array->is_scalar) return operators_try_into(operations[operator], self, (PyObject*[]){self, other}, 2);
+  PyObject* result = try_binary(operator, self, other);
+  if (!result || result == Py_NotImplemented || ((Handle*)result)->dtype == array->dtype) return result;
+  PyObject* bound = PyObject_CallFunctionObjArgs(general.narrowed, self, result, NULL);
   Py_DECREF(result);
   return bound;
 }
@@ -230,6 +267,11 @@ static PyObject* nb_power(PyObject* left, PyObject* right, PyObject* modulus) {
 
 static PyObject* nb_inplace_power(PyObject* self, PyObject* other, PyObject* modulus) {
   return modulus == Py_None ? in_place(POW, self, other) : Py_NewRef(Py_NotImplemented);
+}
+
+static PyObject* nb_matrix_multiply(PyObject* left, PyObject* right) {
+  PyObject* result = try_product(left, right);
+  return result != Py_NotImplemented ? result : PyObject_CallFunctionObjArgs(general.matmul, left, right, NULL);
 }
 
 static PyObject* richcompare(PyObject* self, PyObject* other, int comparison) {
@@ -263,6 +305,7 @@ static int nb_bool(PyObject* self) {
 #define BINARY_SLOTS(name, slot) {Py_nb_##slot, nb_##slot}, {Py_nb_inplace_##slot, nb_inplace_##slot},
 const PyType_Slot operator_slots[] = {
     UNARY_OPERATORS(UNARY_SLOT) BINARY_OPERATORS(BINARY_SLOTS) BINARY_SLOTS(POW, power)
+    {Py_nb_matrix_multiply, nb_matrix_multiply},
     {Py_tp_richcompare, richcompare},
     {Py_nb_bool, nb_bool},
     {Py_nb_int, nb_int},

@@ -8,6 +8,7 @@
 PyObject* array_rebind(PyObject* module, PyObject* args) {
   Handle *array, *fresh, held;
   if (!PyArg_ParseTuple(args, "O!O!", handle_type, &array, handle_type, &fresh)) return NULL;
+  if (array_store(fresh) < 0 || array_store(array) < 0 || views_store(fresh) < 0 || views_store(array) < 0) return NULL;
   size_t start = offsetof(Handle, handle), size = sizeof(Handle) - start;
   memcpy((char*)&held + start, (char*)array + start, size);
   memcpy((char*)array + start, (char*)fresh + start, size);

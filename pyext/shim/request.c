@@ -52,7 +52,16 @@ static int encode_int(Request* request, PyObject* integer) {
 }
 
 static int encode_array(Request* request, Handle* array) {
-  if (element_store(array) < 0) return -1;
+  if (array->base && request->lends_views && has_live_handle(array->base)) {
+    // A later argument's __index__ could give the view its handle, and so drop the base.
+    if (!keep(request, Py_NewRef((PyObject*)array->base))) return -1;
+    int64_t words[OPERAND_WORDS], *end = request_put_view(words, array->base, &array->view.selection);
+    for (int64_t* word = words; word < end; word++) {
+      if (push(request, *word) < 0) return -1;
+    }
+    return 0;
+  }
+  if (array_store(array) < 0) return -1;
   if (array->generation < oldest_generation) {
     PyErr_SetString(PyExc_RuntimeError,
                     "the array was lost in a fork that Python did not make: use the 'spawn' start method");
@@ -128,7 +137,8 @@ static int encode(Request* request, PyObject* value, int depth) {
   return integer ? encode_int(request, integer) : -1;
 }
 
-int request_encode(Request* request, PyObject* const* args, Py_ssize_t count) {
+int request_encode(Request* request, PyObject* const* args, Py_ssize_t count, bool lends_views) {
+  request->lends_views = lends_views;
   request->words = request->inline_words;
   request->count = 0;
   request->capacity = INLINE_WORDS;
@@ -143,9 +153,19 @@ static int64_t* put_pair(int64_t* words, int64_t first, int64_t second) {
   return words + 2;
 }
 
+int64_t* request_put_view(int64_t* words, const Handle* base, const Selection* selection) {
+  words = put_pair(put_pair(words, ND_VIEW, (int64_t)base->handle), selection->reversed, selection->count);
+  for (const struct Cut* cut = selection->cuts; cut < selection->cuts + selection->count; cut++) {
+    *words++ = cut->start, *words++ = cut->count, *words++ = cut->step;
+  }
+  return words;
+}
+
 int64_t* request_put_operand(int64_t* words, PyObject* operand) {
-  if (is_plain_array(operand) && has_live_handle((Handle*)operand)) {
-    return put_pair(words, ND_ARRAY, (int64_t)((Handle*)operand)->handle);
+  if (is_plain_array(operand)) {
+    Handle* array = (Handle*)operand;
+    if (has_live_handle(array)) return put_pair(words, ND_ARRAY, (int64_t)array->handle);
+    if (array->base) return has_live_handle(array->base) ? request_put_view(words, array->base, &array->view.selection) : NULL;
   }
   if (PyFloat_CheckExact(operand)) return put_pair(words, ND_FLOAT, bits_of(PyFloat_AsDouble(operand)));
   if (PyLong_CheckExact(operand)) {

@@ -71,7 +71,7 @@ typedef struct GoCall {
 extern uint64_t gocall_epoch;
 extern int gocalls_running;  // on all threads
 void gocall_begin(GoCall* gocall);
-// For a call that only makes a view, and so leaves the epoch as it is.
+// Leaves the epoch to the caller, who changes it afterwards unless windows still hold.
 void gocall_begin_view(GoCall* gocall);
 void gocall_after_fork(void);
 const char* gocall_line(void);
@@ -90,8 +90,18 @@ typedef struct {
 } Element;
 
 // array.c: the base of ndbridge.Array.
-#define INLINE_RANK 4
+#define INLINE_RANK 6
+// What an index of integers, slices and new axes keeps, as in internal/layout.
+#define MAX_CUTS 6
 typedef struct {
+  struct Cut {
+    int32_t start, count, step;
+  } cuts[MAX_CUTS];
+  uint8_t count;
+  bool reversed;  // the axes are, after the cuts
+  bool written;   // the core has let it be
+} Selection;
+typedef struct Handle {
   PyObject_HEAD uint64_t handle;  // zero for none
   int64_t generation;
   PyObject* shape;  // NULL until it is asked for, if the extents hold it
@@ -105,6 +115,8 @@ typedef struct {
   uint64_t stamp;    // see releases.c
   PyObject* hash;    // an int once a scalar is hashed, or NULL
   PyObject* former;  // holds the handle from before that, which a call may still be using
+  struct Handle* base;   // of a view that has no handle yet, or NULL
+  struct Handle* views;  // heads the list of those whose base this is
   int64_t extents[INLINE_RANK];
   union {
     uint64_t bits[2];  // of an element
@@ -114,14 +126,31 @@ typedef struct {
       bool writable;
       Py_ssize_t strides[INLINE_RANK];
     } window;
+    struct {  // see view.c
+      Selection selection;
+      struct Handle *next, **link;
+    } view;
   };
 } Handle;
 extern PyTypeObject* handle_type;
 static inline bool is_plain_array(PyObject* object) { return Py_TYPE(object) == settings.array_class; }
 Handle* array_new(PyTypeObject* class, int dtype);
+// Gives an element or a view a handle, if it has none yet.
+int array_store(Handle* array);
 int array_add_type(PyObject* module);
 PyObject* array_retype(PyObject* module, PyObject* args);
 PyObject* array_freeze(PyObject* module, PyObject* args);
+
+// view.c: views that have no handle yet.
+// Whether views of an array may wait for their handles.
+static inline bool can_be_base(const Handle* array) {
+  return array->handle && array->generation == generation && array->ndim > 0 && array->ndim <= INLINE_RANK;
+}
+PyObject* view_new(Handle* base, const Selection* selection, const int64_t* extents, int ndim);
+void view_drop(Handle* view);
+int views_store(Handle* base);
+PyObject* view_store_all(PyObject* module, PyObject* base);
+PyObject* view_transpose(PyObject* self, void* unused);
 
 // rebind.c
 PyObject* array_rebind(PyObject* module, PyObject* args);
@@ -141,8 +170,6 @@ static inline bool is_integer(int dtype) { return dtype_kinds[dtype] == 'i' || d
 static inline bool is_machine_float(int dtype) { return dtype_kinds[dtype] == 'f' && dtype_sizes[dtype] >= 4; }
 PyObject* element_new(const Element* element);
 void element_drop(Handle* array);
-// Gives an array a handle, if it has none yet.
-int element_store(Handle* array);
 // Reads an element or one of NumPy's scalars. For anything else, the dtype is zero.
 Element element_of(PyObject* object);
 // Converts what has that dtype already, or is a Python number that it plainly holds.
@@ -160,7 +187,7 @@ void elements_forget_counts(void);
 // operators.c and indexing.c: the type's slots. What they do not take goes to
 // these functions of the package.
 typedef struct {
-  PyObject *forward, *reflected, *in_place, *narrowed, *apply, *get_item, *set_item;
+  PyObject *forward, *reflected, *in_place, *narrowed, *apply, *matmul, *transpose, *get_item, *set_item;
   PyObject *to_bool, *to_int, *to_float, *to_index;
 } General;
 extern General general;
@@ -168,6 +195,14 @@ extern const PyType_Slot operator_slots[], indexing_slots[];
 PyObject* operators_configure(PyObject* module, PyObject* args, PyObject* keywords);
 PyObject* operators_apply(PyObject* module, PyObject* const* args, Py_ssize_t count);
 PyObject* operators_try_apply(PyObject* module, PyObject* const* args, Py_ssize_t count);
+
+PyObject* operators_try_dot(PyObject* module, PyObject* const* args, Py_ssize_t count);
+// These return Py_NotImplemented, as no new reference, for the general path.
+PyObject* operators_try_operation(long operation, PyObject* const* operands, Py_ssize_t count);
+PyObject* operators_try_into(long operation, PyObject* out, PyObject* const* operands, Py_ssize_t count);
+
+// ufunc.c
+int ufunc_add_type(PyObject* module);
 
 // hash.c
 int hash_add_type(PyObject* module);
@@ -186,14 +221,16 @@ void owners_release_soon(void);
 typedef struct {
   int64_t* words;
   int64_t count, capacity;
+  bool lends_views;  // the function keeps and changes no argument, so a view needs no handle
   PyObject* kept;  // a list of objects that the words point into, or NULL
   int64_t inline_words[INLINE_WORDS];
 } Request;
-int request_encode(Request* request, PyObject* const* args, Py_ssize_t count);
+int request_encode(Request* request, PyObject* const* args, Py_ssize_t count, bool lends_views);
 // Writes an operand of a direct function, of at most OPERAND_WORDS, and returns
 // its end. If it returns NULL, the operand needs the general path.
-#define OPERAND_WORDS 4
+#define OPERAND_WORDS (4 + 3 * MAX_CUTS)
 int64_t* request_put_operand(int64_t* words, PyObject* operand);
+int64_t* request_put_view(int64_t* words, const Handle* base, const Selection* selection);
 static inline bool has_live_handle(Handle* array) { return array->handle && array->generation >= oldest_generation; }
 void request_clear(Request* request);
 PyObject* tuple_of(const int64_t* dims, int rank);
@@ -208,6 +245,8 @@ typedef struct {
   bool takes_element, only_views;
 } Call;
 PyObject* call_send(const Call* call);
+// For a function that computes one array, which is a scalar if it has no axes.
+PyObject* call_compute(enum nd_direct function, const int64_t* words, const int64_t* end);
 // Gives the reply's bare words, which must fit in INLINE_WORDS. The core is open.
 void call_raw(const Call* call, int64_t* reply);
 PyObject* call_locate(PyObject* module, PyObject* function);

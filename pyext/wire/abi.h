@@ -28,6 +28,9 @@ enum nd_tag {
   ND_BIG_INT,  // address and length of its hexadecimal digits
   ND_SLICE,    // three values, each ND_INT or ND_NONE
   ND_ELLIPSIS,
+  // A view that has no handle: its base's, whether its axes are reversed, a count,
+  // and that many cuts of three words, as in internal/layout.
+  ND_VIEW,
   // In a reply only.
   ND_ERROR,  // two ND_TEXT: the kind, the message
   ND_INTERRUPTED,
@@ -38,14 +41,17 @@ enum nd_tag {
 enum nd_direct {
   ND_NO_FUNCTION = -1,
   ND_APPLY = -2,       // operation, then the operands
-  ND_APPLY_INTO = -3,  // operation, then the operands, of which the first is written
-  ND_INDEX = -4,       // handle, then the items
-  ND_SET_INDEX = -5,   // handle, then the value and the items
-  ND_STORE = -6,       // an ND_ELEMENT; gives it as an ND_ARRAY
+  ND_APPLY_INTO = -3,  // operation, then the array to write and the operands
+  ND_INDEX = -4,       // the array, then the items
+  ND_SET_INDEX = -5,   // the array, then the value and the items
+  ND_STORE = -6,       // an ND_ELEMENT or an ND_VIEW; gives it as an ND_ARRAY
   // handle, and whether to write; gives the bare address of the first element, or
   // zero, and then the strides in bytes
   ND_WINDOW = -7,
   ND_RELEASE = -8,  // nothing but the frame's releases
+  ND_ASSIGN = -9,   // the array, then the value
+  ND_COPY = -10,    // the array
+  ND_MATMUL = -11,  // two arrays
 };
 
 typedef struct {
@@ -60,6 +66,7 @@ typedef struct {
   const int64_t* released;
   int64_t released_count;
   int64_t takes_element;  // the result may be an ND_ELEMENT
+  int64_t kept_windows;   // set by the core, if the call ended no window
 } nd_call_frame;
 
 // What a parent's core leaves for that of a forked child: a stream of words, in

@@ -30,6 +30,7 @@ const (
 	BigInt      = C.ND_BIG_INT
 	Slice       = C.ND_SLICE
 	Ellipsis    = C.ND_ELLIPSIS
+	View        = C.ND_VIEW
 	Error       = C.ND_ERROR
 	Interrupted = C.ND_INTERRUPTED
 )
@@ -44,4 +45,7 @@ const (
 	Store      = C.ND_STORE
 	Window     = C.ND_WINDOW
 	Release    = C.ND_RELEASE
+	Assign     = C.ND_ASSIGN
+	Copy       = C.ND_COPY
+	MatMul     = C.ND_MATMUL
 )

@@ -1,7 +1,7 @@
 """An array's ``flags``."""
 
 from .._runtime.core import runtime
-from .._shim import Handle
+from .._shim import Handle, store_views
 
 _KEYS = {
     **dict.fromkeys(("C", "C_CONTIGUOUS", "CONTIGUOUS"), "c_contiguous"),
@@ -41,6 +41,7 @@ class Flags:
     def writeable(self, value: bool) -> None:
         if value and self._array._hash is not None:
             raise ValueError("cannot make a hashed scalar writeable: copy it first")
+        store_views(self._array)
         runtime.set_writable(self._array, bool(value))
 
     def __getitem__(self, key: str) -> bool:

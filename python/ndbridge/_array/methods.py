@@ -276,11 +276,6 @@ class Methods(Operators, NumPyMethods):
         return core.diagonal(core.moveaxis(self, (axis1, axis2), (-2, -1)), offset)
 
     @property
-    def T(self) -> Self:
-        """A view with the axes reversed."""
-        return core.transpose(self, None)
-
-    @property
     def mT(self) -> Self:
         """A view with the last two axes exchanged."""
         if self.ndim < 2:

@@ -56,6 +56,12 @@ def _reflected(operation: int, x: ArrayBase, other: ArrayLike) -> Any:
     return NotImplemented
 
 
+def _matmul(left: ArrayLike, right: ArrayLike) -> Any:
+    if is_operand(left) and is_operand(right):
+        return matrix_product(coerce(left, right), coerce(right, left))
+    return NotImplemented
+
+
 def _narrowed(scalar: ArrayBase, result: AnyArray) -> AnyArray:
     """Give what an in-place operator binds a scalar's name to: of its dtype, if that can be."""
     narrows = result.ndim == 0 and result.dtype is not scalar.dtype
@@ -138,6 +144,8 @@ shim.configure_operators(
     in_place=_in_place,
     narrowed=_narrowed,
     apply=shim.bind("apply", True, True),
+    matmul=_matmul,
+    transpose=core.transpose,
     get_item=get_item,
     set_item=set_item,
     to_bool=_to_bool,
@@ -193,12 +201,6 @@ class Operators(ArrayBase):
 
     def __rdivmod__(self, other: ArrayLike, /) -> tuple[Self, Self]:
         return (other // self, other % self) if is_operand(other) else NotImplemented
-
-    def __matmul__(self, other: ArrayLike, /) -> Self:
-        return matrix_product(self, coerce(other, self)) if is_operand(other) else NotImplemented
-
-    def __rmatmul__(self, other: ArrayLike, /) -> Self:
-        return matrix_product(coerce(other, self), self) if is_operand(other) else NotImplemented
 
     def __imatmul__(self, other: ArrayLike, /) -> Any:
         if not is_operand(other):

@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from .._array import Array, coerce, core
-from .._array.convert import NATIVE
+from .._array import Array, coerce
 from .._runtime.errors import HostOnlyError
+from .._shim import Ufunc
 from ._arguments import belongs_elsewhere, is_number
 from ._ufuncs import OPERATIONS
+
+_NUMBERS = frozenset((int, float, np.int64, np.float64))
 
 
 class _AnyUfunc(type):
@@ -21,7 +23,7 @@ class _AnyUfunc(type):
         return type(instance) in (ufunc, np.ufunc)
 
 
-class ufunc(metaclass=_AnyUfunc):
+class ufunc(Ufunc, metaclass=_AnyUfunc):
     """One of NumPy's ufuncs, which takes lists and host arrays to the default device.
 
     Its methods, keywords and attributes are NumPy's. Given only numbers, it gives NumPy's scalar.
@@ -31,19 +33,14 @@ class ufunc(metaclass=_AnyUfunc):
 
     def __init__(self, theirs: np.ufunc) -> None:
         self._theirs, self._inputs = theirs, theirs.nin
-        self._operation = OPERATIONS.get(theirs)
+        self._operation = OPERATIONS.get(theirs, -1)
         self.__name__, self.__doc__ = theirs.__name__, theirs.__doc__
         if signature := getattr(theirs, "__signature__", None):
             self.__signature__ = signature
 
-    def __call__(self, /, *args: Any, **options: Any) -> Any:
-        if len(args) == self._inputs and not options and self._operation is not None:
-            types = set(map(type, args))
-            if Array in types and types <= NATIVE:
-                try:
-                    return core.apply(self._operation, *args)
-                except HostOnlyError:
-                    pass
+    def _call_numpy(self, /, *args: Any, **options: Any) -> Any:
+        if not options and _NUMBERS.issuperset(map(type, args)):
+            return self._theirs(*args)
         return _on_device(self._theirs, self._inputs, args, options)
 
     def reduce(self, array: Any, *args: Any, **options: Any) -> Any:

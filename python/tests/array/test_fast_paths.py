@@ -1,5 +1,6 @@
 """The shim's slots answer for plain arrays. A subclass takes the general path, and must agree."""
 
+import functools
 import gc
 import operator
 import random
@@ -11,6 +12,7 @@ import numpy as np
 import pytest
 
 import ndbridge as nd
+import ndbridge.numpy as ndnp
 
 DTYPES = [np.dtype(code) for code in "?bhilBHILefdFD"]
 NAMES = [
@@ -29,8 +31,17 @@ NAMES = [
 ]
 BINARY = [getattr(operator, name) for name in [*NAMES, "lt", "le", "eq", "ne", "gt", "ge"]]
 IN_PLACE = [getattr(operator, "i" + name.rstrip("_")) for name in NAMES]
-UFUNCS = [np.add, np.subtract, np.maximum, np.less, np.power, np.arctan2, np.logical_and]
-UNARY = [abs, operator.neg, operator.pos, operator.invert, np.sqrt, nd.exp]
+UFUNCS = [
+    np.add,
+    np.subtract,
+    np.maximum,
+    np.less,
+    np.power,
+    np.arctan2,
+    np.logical_and,
+    ndnp.hypot,
+]
+UNARY = [abs, operator.neg, operator.pos, operator.invert, np.sqrt, nd.exp, ndnp.sqrt]
 CONVERSIONS = [bool, int, float, complex, operator.index, hash, len, lambda x: x.item()]
 INTEGERS = [0, 1, 2, -1, 3, -7, 127, -128, 255, 256, 2**31, 2**53 + 1, -(2**63), 2**63, 2**64 - 1]
 REALS = [0.0, -0.0, 0.1, 2.0, -2.5, 1e-45, 5e-324, 3e38, 1e308, np.inf, -np.inf, np.nan]
@@ -94,6 +105,8 @@ def test_operators(cpu, dtype):
     for function in (BINARY + IN_PLACE + UFUNCS) * 20:
         pair = [operand(rng, dtype, ARRAYS, cpu), operand(rng, dtype, ANY, cpu)]
         agree(function, *(pair if function in IN_PLACE else rng.sample(pair, 2)))
+    for _ in range(20):
+        agree(lambda x: x**2, operand(rng, dtype, ARRAYS, cpu))
     for function in (UNARY + CONVERSIONS) * 8:
         agree(function, operand(rng, dtype, ARRAYS, cpu))
 
@@ -235,3 +248,102 @@ def test_element_writes_beside_a_thread_that_reads_the_array(cpu):
     # Each snapshot lies between two writes, so the first element is at most one ahead.
     assert len(sums) == 20
     assert all(lead in (0, 2) and total % 4 == lead for lead, total in sums)
+
+
+def random_view(rng, rank):
+    """Returns a function that takes a few views, one of another, of an array of some rank."""
+
+    def item():
+        ends = [rng.choice([None, None, None, rng.randint(-4, 4)]) for _ in range(2)]
+        whole = slice(*ends, rng.choice([None, None, -1, 2]))
+        return rng.choice([whole, whole, whole, rng.randint(-1, 0), None, ...])
+
+    steps = [
+        operator.attrgetter("T")
+        if rng.random() < 0.25
+        else operator.itemgetter(tuple(item() for _ in range(rng.randint(1, rank))))
+        for _ in range(rng.randint(0, 3))
+    ]
+    return lambda x: functools.reduce(lambda x, step: step(x), steps, x)
+
+
+def assign(a, b):
+    a[...] = b
+
+
+def add_to_part(a, b):
+    a[::-1] += b
+
+
+ON_VIEWS = [
+    *(operator.add, operator.mul, operator.lt, operator.iadd, operator.matmul, operator.pow),
+    *(assign, add_to_part, ndnp.dot, ndnp.maximum, lambda a, b: ndnp.subtract(a, b, out=a)),
+    *(lambda a, b: ndnp.where(a > 1, a, b), lambda a, _: a.copy(), lambda a, _: a.sum()),
+]
+
+
+@pytest.mark.parametrize("dtype", "?bLfdD")
+def test_views_as_operands(cpu, dtype):
+    rng = random.Random(dtype)
+    for function in ON_VIEWS * 30:
+        rank = rng.choice([1, 2, 2, 3, 5, 7])
+        shape = (3,) * rank if rank < 5 else (2,) * rank
+        host = np.reshape(rng.choices(range(4), k=np.prod(shape)), shape).astype(dtype)
+        first, second = random_view(rng, rank), random_view(rng, rank)
+        second = rng.choice([first, second, second])
+
+        def on_views(x, function=function, first=first, second=second):
+            return function(first(x), second(x))
+
+        agree(on_views, lambda cls, host=host: nd.asarray(host, device=cpu).view(cls))
+        try:
+            with np.errstate(all="ignore"):
+                on_views(expected := host.copy())
+        except (TypeError, ValueError, IndexError):
+            continue
+        on_views(found := nd.asarray(host, device=cpu))
+        np.testing.assert_array_equal(found.numpy(), expected)
+
+
+def test_a_view_takes_after_its_base_as_that_was(device):
+    a = nd.asarray(np.arange(6, dtype="f").reshape(2, 3), device=device)
+    row, turned = a[1], a.T
+    a.flags.writeable = False
+    locked = a[0]
+    a.flags.writeable = True
+    column = a[:, 2]
+    a.shape = (6,)
+    row += 1
+    assert (column.tolist(), turned.shape, float(turned[0, 1])) == ([2, 6], (3, 2), 4)
+    with pytest.raises(ValueError, match="read-only"):
+        locked[...] = 0
+
+
+def test_a_part_of_a_read_only_array_cannot_be_assigned_to_itself(cpu):
+    a = nd.zeros((2, 2), device=cpu)
+    row = a[0]
+    row += 1
+    a.flags.writeable = False
+    for value in (row, a[0]):
+        with pytest.raises(ValueError, match="read-only"):
+            a[0] = value
+
+
+def test_a_chain_of_views_holds_only_the_last(cpu):
+    view = nd.arange(5, device=cpu)
+    first = weakref.ref(view)
+    for _ in range(3):
+        view = view[1:]
+    assert first() is None
+    assert view.tolist() == [3, 4]
+
+
+def test_an_index_that_reshapes_the_array_selects_from_the_new_shape(cpu):
+    a = nd.arange(8, device=cpu)
+
+    class Shrinking:
+        def __index__(self):
+            a.resize(3)
+            return 1
+
+    assert a[Shrinking() :].tolist() == [1, 2]

@@ -24,12 +24,9 @@ func (e *Engine) Step(s *backend.Step) {
 	}
 	n, out, r := s.Count, &s.Out, e.steps
 	result, size := unsafe.Pointer(&r.result), out.Type.Size()
+	dense := n == 1 || out.Stride == 1 && out.Strides == nil
 	if from := &s.Args[0]; s.Copies && from.Type == out.Type && from.As == out.Type {
-		if n == 1 {
-			strided.CopyRun(size, out.Host, from.Host, strided.Axis{N: 1})
-			return
-		}
-		if from.Stride == 1 && out.Stride == 1 {
+		if n == 1 || dense && from.Stride == 1 && from.Strides == nil {
 			strided.Move(out.Host, from.Host, n*size)
 			return
 		}
@@ -37,12 +34,12 @@ func (e *Engine) Step(s *backend.Step) {
 	backend.KernelsLaunched.Add(1)
 	computed := s.Args[0].As
 	if s.Copies {
-		strided.Move(result, r.fetch(&s.Args[0], 0, n), n*computed.Size())
+		strided.Move(result, r.fetch(&s.Args[0], 0, n, s.Shape), n*computed.Size())
 	} else {
 		var args [3]unsafe.Pointer
-		arity, inPlace := s.Op.Row().Arity, n == 1 || out.Stride == 1
+		arity, inPlace := s.Op.Row().Arity, dense
 		for i := range arity {
-			args[i] = r.fetch(&s.Args[i], i, n)
+			args[i] = r.fetch(&s.Args[i], i, n, s.Shape)
 			inPlace = inPlace && mayShare(out.Host, size, args[i], s.Args[i].As.Size(), n)
 		}
 		t := s.Args[arity-1].As
@@ -57,17 +54,42 @@ func (e *Engine) Step(s *backend.Step) {
 		loop(n, result, args[0], args[1], args[2])
 	}
 	result = convert(unsafe.Pointer(&r.staging), result, computed, out.Type, n)
-	strided.CopyRun(size, out.Host, result, strided.Axis{N: n, Dst: out.Stride, Src: 1})
+	if out.Strides == nil {
+		strided.CopyRun(size, out.Host, result, strided.Axis{N: n, Dst: out.Stride, Src: 1})
+		return
+	}
+	var room [backend.MaxStepRank]strided.Axis
+	axes := packing(&room, s.Shape, out.Strides)
+	for i := range axes {
+		axes[i].Dst, axes[i].Src = axes[i].Src, axes[i].Dst
+	}
+	strided.Copy(size, out.Host, result, axes)
+}
+
+// packing returns the axes of a copy from some strides to row-major order.
+func packing(room *[backend.MaxStepRank]strided.Axis, shape, strides []int) []strided.Axis {
+	first, dense := len(room), 1
+	for axis := len(shape) - 1; axis >= 0; axis-- {
+		if extent := shape[axis]; extent > 1 {
+			first--
+			room[first], dense = strided.Axis{N: extent, Dst: dense, Src: strides[axis]}, dense*extent
+		}
+	}
+	return room[first:]
 }
 
 // fetch returns the address of an operand's elements, dense and converted.
-func (r *stepRegisters) fetch(arg *backend.Run, register, n int) unsafe.Pointer {
+func (r *stepRegisters) fetch(arg *backend.Run, register, n int, shape []int) unsafe.Pointer {
 	at, own := arg.Host, unsafe.Pointer(&r.args[register])
 	via := own
 	if arg.Type != arg.As {
 		via = unsafe.Pointer(&r.staging)
 	}
-	if n > 1 && arg.Stride != 1 {
+	if arg.Strides != nil {
+		var room [backend.MaxStepRank]strided.Axis
+		strided.Copy(arg.Type.Size(), via, at, packing(&room, shape, arg.Strides))
+		at = via
+	} else if n > 1 && arg.Stride != 1 {
 		strided.CopyRun(arg.Type.Size(), via, at, strided.Axis{N: n, Dst: 1, Src: arg.Stride})
 		at = via
 	}

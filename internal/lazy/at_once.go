@@ -1,0 +1,109 @@
+package lazy
+
+import (
+	"unsafe"
+
+	"ndbridge/internal/backend"
+	"ndbridge/internal/dtype"
+	"ndbridge/internal/layout"
+	"ndbridge/internal/profile"
+)
+
+// The functions here do small work at once, or report false and change nothing.
+// They never wait for the engine, leave nothing pending, and end no Window. They
+// decline borrowed memory, since they would not survive a fault.
+
+// Result receives a value that is computed at once: in Bits if it has no axes, and
+// otherwise in Array, which is zero until then.
+type Result struct {
+	Array *Array
+	Type  dtype.DType
+	Bits  dtype.Bits
+}
+
+func (e *Engine) tryLock() bool { return e.stepper.Stepper != nil && !profile.On() && e.mu.TryLock() }
+
+// place finds memory for a result. The storage is nil for a single element.
+func (e *Engine) place(out *Result, t dtype.DType, dense *layout.Layout) (*storage, unsafe.Pointer) {
+	if out.Type, out.Bits = t, (dtype.Bits{}); len(dense.Shape) == 0 {
+		return nil, unsafe.Pointer(&out.Bits)
+	}
+	s := e.newStorage(layout.Size(dense.Shape)*t.Size(), backend.Plain)
+	if s.allocate() != nil {
+		s.dropHandle()
+		return nil, nil
+	}
+	return s, s.memory.Host
+}
+
+// ComputeAtOnce is Defer, where that would not leave the value pending. With
+// now, it is Compute.
+func (e *Engine) ComputeAtOnce(out *Result, x *Expr, dense *layout.Layout, now bool) bool {
+	if !e.tryLock() {
+		return false
+	}
+	defer e.unlock()
+	t := x.Type()
+	steps, inLoop := x.prefersStep(layout.Size(dense.Shape))
+	if !steps && !now || !e.planStep(x, t, dense) || e.stepper.borrows {
+		return false
+	}
+	s, memory := e.place(out, t, dense)
+	if memory == nil {
+		return false
+	}
+	if e.runStep(memory, 0); s != nil {
+		if s.inLoop = inLoop; t.Is(dtype.Integer) {
+			s.facts = factsOf(x, t)
+		}
+		out.Array.bind(t, dense, s, backend.Plain)
+	}
+	return true
+}
+
+// AssignAtOnce is AssignPart.
+func (e *Engine) AssignAtOnce(dst *Array, part *layout.Layout, x *Expr) bool {
+	if !e.tryLock() {
+		return false
+	}
+	defer e.unlock()
+	s := dst.storage
+	if !dst.owned() || s.readers != nil || !e.planStep(x, dst.Type, part) || e.stepper.borrows {
+		return false
+	}
+	s.noteWrite()
+	e.runStep(s.memory.Host, part.Offset)
+	return true
+}
+
+// owned reports whether the elements are stored, in the engine's own memory.
+func (a *Array) owned() bool {
+	return !a.Released() && a.storage.Pending == nil && a.storage.giveBack == nil
+}
+
+// MultiplyAtOnce carries out a product of two arrays, and fills in the request's memory.
+func (e *Engine) MultiplyAtOnce(out *Result, dense *layout.Layout, a, b *Array, request *backend.MatMul) bool {
+	if e.multiplier == nil || !e.tryLock() {
+		return false
+	}
+	defer e.unlock()
+	if !a.owned() || !b.owned() {
+		return false
+	}
+	s, memory := e.place(out, request.Type, dense)
+	if memory == nil {
+		return false
+	}
+	request.Pool, request.A.Memory, request.B.Memory = e.pool, a.storage.memory, b.storage.memory
+	request.Out.Memory = backend.Memory{Host: memory, Bytes: request.M * request.N * request.Type.Size()}
+	err := e.multiplier.MatMul(*request)
+	switch {
+	case s == nil:
+	case err != nil:
+		s.dropHandle()
+	default:
+		s.inLoop = true
+		out.Array.bind(request.Type, dense, s, backend.Plain)
+	}
+	return err == nil
+}

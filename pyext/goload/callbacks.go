@@ -1,6 +1,7 @@
 package goload
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 	"runtime"
@@ -53,6 +54,7 @@ func (p *pace) collectIfDue() {
 		return
 	}
 	defer p.mu.Unlock()
+	p.survivors = min(p.survivors, heldObjects.Load())
 	if start := time.Now(); heldObjects.Load() > 2*p.survivors+leastGrowth && start.After(p.notBefore) {
 		lazy.CollectGarbage()
 		p.survivors, p.notBefore = heldObjects.Load(), time.Now().Add(restPerWork*time.Since(start))
@@ -137,10 +139,12 @@ func (cb *callback) relayed(arguments, results []reflect.Value) (bool, error) {
 }
 
 func (cb *callback) onThisThread(arguments, results []reflect.Value) (inline bool, err error) {
+	place, tooDeep := joinCrowd(cb.origin)
+	defer place.leave()
 	runtime.LockOSThread() // by which the calls that Python makes meanwhile are known
 	defer runtime.UnlockOSThread()
 	v, mainThread, err := beginVisit(cb.origin, thisThread())
-	if err == nil && mainThread && !v.inline && link.InterruptPending() {
+	if err = cmp.Or(err, tooDeep); err == nil && mainThread && !v.inline && link.InterruptPending() {
 		err = errs.ErrInterrupted // Python runs its handler only on the main thread
 	}
 	if err == nil {

@@ -48,6 +48,16 @@ func activityOf(serial uint64) *activity {
 	return findActivity(func(a *activity) bool { return a.serial == serial })
 }
 
+// callerOf finds the call that runs on this thread, or else the one that gave the
+// callback or started this goroutine.
+func callerOf(from origin, thread uintptr) (caller *activity, inline bool) {
+	if caller = findActivity(func(a *activity) bool { return a.thread == thread }); caller != nil {
+		return caller, true
+	}
+	label := goroutineLabel()
+	return findActivity(func(a *activity) bool { return a.serial == from.serial || label != nil && a.label == label }), false
+}
+
 // beginVisit finds the caller of a callback. It returns the caller's failure,
 // after which Python is not called again.
 func beginVisit(from origin, thread uintptr) (v *visit, mainThread bool, failure error) {
@@ -55,11 +65,8 @@ func beginVisit(from origin, thread uintptr) (v *visit, mainThread bool, failure
 	defer mu.Unlock()
 	v = &visit{thread: thread}
 	visits = append(visits, v)
-	caller, label := findActivity(func(a *activity) bool { return a.thread == thread }), goroutineLabel()
-	if v.inline = caller != nil; !v.inline {
-		caller = findActivity(func(a *activity) bool { return a.serial == from.serial || label != nil && a.label == label })
-	}
-	if caller != nil {
+	caller, inline := callerOf(from, thread)
+	if v.inline = inline; caller != nil {
 		v.admitters, v.suspect = append(slices.Clip(caller.admitters), caller.serial), caller.suspect
 		caller.begun++
 	} else if caller = findActivity(from.concerns); caller != nil {

@@ -130,7 +130,7 @@ class Binding:
         crossing, values = Crossing(), []
         given = self.arrange(args, keywords)
         for name, converter, value in zip(self.names, self.parameters, given, strict=True):
-            crossing.argument = name
+            crossing.argument, crossing.values = name, 0
             try:
                 check_size(value)
                 if type(value) is _Rest:

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from .._description import Kind
 from . import arrays, containers, functions, interfaces, scalars
-from .base import Context, Converter, Crossing, Refusal, check_size
+from .base import Context, Converter, Crossing, Refusal
+from .limits import check_size
 
 __all__ = ["Context", "Converter", "Crossing", "Refusal", "check_size", "converter_for"]
 

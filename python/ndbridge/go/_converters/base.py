@@ -7,10 +7,8 @@ such. A pair is either the number of a type and a value, or an array and its dty
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple, Protocol
-
-import numpy as np
 
 from ..._runtime import shim
 from .._description import Type
@@ -18,9 +16,6 @@ from .._errors import GoError
 
 # How badly a value fits, by which an instance of a generic function is chosen.
 EXACT, NEAR, BOXED, MISFIT = 0, 1, 5, 1000
-
-_CONTAINERS = (list, tuple, set, frozenset, Mapping)
-_LEAVES = {int, float, bool, str, bytes, np.ndarray, np.float64}  # quicker to test for
 
 
 class Tag(enum.IntEnum):
@@ -71,6 +66,7 @@ class Crossing:
 
     def __init__(self) -> None:
         self.argument = ""
+        self.values = 0  # in the argument's containers, so far
         self.lends_writable = False
         # For each private copy: the argument, how to snapshot it, and how to tell that it changed.
         self._guards: list[tuple[str, Any, Any, Callable[[Any, Any], bool], str]] = []
@@ -88,33 +84,6 @@ class Crossing:
             if not same(original, copy):
                 raise ValueError(f"{name} changed argument {argument}, which is read-only. {cure}")
         return result
-
-
-def _measure(value: Any, level: int, sizes: dict[int, tuple[int, Any]]) -> int:
-    if id(value) in sizes:
-        return sizes[id(value)][0]
-    if level >= shim.GUEST_MOST_LEVELS:
-        limit = f"the limit of {shim.GUEST_MOST_LEVELS} levels"
-        raise Refusal(f"contains itself, or is nested beyond {limit}", ValueError)
-    parts = [*value, *value.values()] if isinstance(value, Mapping) else value
-    size = len(parts)
-    if any(issubclass(kind, _CONTAINERS) for kind in set(map(type, parts))):
-        size += sum(_measure(p, level + 1, sizes) for p in parts if isinstance(p, _CONTAINERS))
-    check_count(size)
-    sizes[id(value)] = size, value  # which keeps its id from being used again
-    return size
-
-
-def check_count(count: int) -> None:
-    if count > shim.GUEST_MOST_VALUES:
-        limit = f"the limit of {shim.GUEST_MOST_VALUES} values"
-        raise Refusal(f"holds more than {limit}: pass arrays", ValueError)
-
-
-def check_size(value: object, slack: int = 0) -> None:
-    """Refuse a cycle, or sharing that would multiply out beyond the limit, before any work."""
-    if type(value) not in _LEAVES and isinstance(value, _CONTAINERS):
-        _measure(value, -slack, {})
 
 
 class Converter:

@@ -11,7 +11,8 @@ import numpy as np
 from ..._array import Array
 from ..._runtime import shim
 from .arrays import Slice, same_bits
-from .base import BOXED, EXACT, MISFIT, Converter, Crossing, Refusal, Slot, Tag, check_count
+from .base import BOXED, EXACT, MISFIT, Converter, Crossing, Refusal, Slot, Tag
+from .limits import check_count, counted
 from .scalars import dtype_of
 
 
@@ -45,10 +46,10 @@ class List(Converter):
                 raise Refusal(f"takes a list or {axes}, and this array has shape {value.shape}")
         elif isinstance(value, str | Mapping) or not isinstance(value, Collection):
             raise self.refuse(value)
-        check_count(len(value))
         if isinstance(elem, Slice) and isinstance(value, Array | np.ndarray):
+            check_count(len(value))
             return self._rows(elem, value, crossing)
-        return convert_each(elem, value, crossing)
+        return convert_each(elem, counted(value, crossing), crossing)
 
     def _rows(self, elem: Slice, matrix: Any, crossing: Crossing) -> list[Any]:
         if not matrix.flags.c_contiguous and len(matrix) and matrix[0].flags.c_contiguous:
@@ -71,10 +72,11 @@ class Tuple(List):
     wanted = "a tuple"
 
     def _convert(self, value: Any, crossing: Crossing) -> Any:
-        converted, length = super()._convert(value, crossing), self.type.get("length", 0)
-        if len(converted) != length:
-            raise Refusal(f"takes {length} values, not {len(converted)}")
-        return list(converted)
+        length = self.type.get("length", 0)
+        is_sized = isinstance(value, Collection) and getattr(value, "ndim", 1) > 0
+        if is_sized and not isinstance(value, str | Mapping) and len(value) != length:
+            raise Refusal(f"takes {length} values, not {len(value)}")
+        return super()._convert(value, crossing)
 
 
 class Map(Converter):
@@ -90,7 +92,7 @@ class Map(Converter):
             raise self.refuse(value)
         keys, elems = self.key, self.elem
         converted: list[Any] = []
-        for key, item in value.items():
+        for key, item in counted(value.items(), crossing):
             try:
                 converted += keys.convert(key, crossing), elems.convert(item, crossing)
             except Refusal as refusal:

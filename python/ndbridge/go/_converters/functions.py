@@ -11,7 +11,8 @@ import numpy as np
 from ..._runtime import shim
 from .._errors import GoError
 from .arrays import Slice
-from .base import EXACT, MISFIT, NEAR, Converter, Crossing, Refusal, Slot, Tag, check_size
+from .base import EXACT, MISFIT, NEAR, Converter, Crossing, Refusal, Slot, Tag
+from .limits import check_size
 from .scalars import dtype_of
 
 

@@ -132,6 +132,8 @@ class _File:
             written = self._file.write(data[done:])
             if written is None and not isinstance(self._file, io.RawIOBase):
                 break  # as from many a hand-written write method, which takes it all
+            if written is not None and written < 0:
+                raise ValueError(f"write returned {written}, which is no count of bytes")
             if not written:
                 raise BlockingIOError("Go needs a file that blocks until it can be written")
             done += written

@@ -77,8 +77,12 @@ func pick(rows *array.Array, fractions []float64, method QuantileMethod, skipNaN
 		which := distinct.SearchSorted(each, array.Left)
 		ofRow = func(table *array.Array) *array.Array { return table.Take(which, 0) }
 	}
-	var lows, highs []int
-	var weights []float64
+	const bytesPerPlace = 3 * 8
+	total := len(counts) * len(fractions)
+	if err := array.CheckHostRoom(total * bytesPerPlace); err != nil {
+		return array.Failed(err)
+	}
+	lows, highs, weights := make([]int, 0, total), make([]int, 0, total), make([]float64, 0, total)
 	for _, n := range counts {
 		for _, q := range fractions {
 			place, weight := method.place(float64(n), q)

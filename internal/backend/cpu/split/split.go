@@ -12,17 +12,18 @@ import (
 type Nanos float64
 
 const (
-	brief Nanos = 50e3
-	// A worker takes tens of microseconds to wake, so it must get this much.
-	leastShare Nanos = 80e3
+	// Handing over work and its data costs microseconds, so a worker must get this much.
+	leastShare Nanos = 8e3
+	// Only work this long repays waking a thread, and a call to the host.
+	worthWaking Nanos = 100e3
 	// A chunk this long spans huge pages, and still lets Ctrl-C be heard.
 	longestChunk Nanos = 1e6
 	// Several chunks each let the others make up for a worker that is late.
 	chunksPerWorker = 4
 )
 
-// Brief reports whether the work is too short to be worth a host.Yield.
-func (t Nanos) Brief() bool { return t < brief }
+// Brief reports whether the work is too short to be shared.
+func (t Nanos) Brief() bool { return t < 2*leastShare }
 
 // Job is work on a range of like items.
 type Job struct {
@@ -33,7 +34,7 @@ type Job struct {
 
 // Width bounds the worker numbers that Run passes.
 func (j Job) Width() int {
-	if j.Time < 2*leastShare {
+	if j.Time.Brief() {
 		return 1
 	}
 	return min(j.Items, int(min(j.Time/leastShare, Nanos(cores))))
@@ -52,11 +53,8 @@ func (j Job) Run(work func(worker, from, to int)) error {
 	width := j.Width()
 	chunks := max(width*chunksPerWorker, int(min(j.Time/longestChunk, Nanos(j.Items))))
 	step := Count(j.Items, chunks)
-	loop := parallel.Loop{Chunks: Count(j.Items, step), Workers: width, Interruptible: j.Interruptible}
-	return loop.Run(func(worker, chunk int) error {
-		work(worker, chunk*step, min(j.Items, (chunk+1)*step))
-		return nil
-	})
+	batch := parallel.Batch{Chunks: Count(j.Items, step), Workers: width, Brief: j.Time < worthWaking, Interruptible: j.Interruptible}
+	return batch.Run(func(worker, chunk int) { work(worker, chunk*step, min(j.Items, (chunk+1)*step)) })
 }
 
 // Count is the number of pieces of at most step items that cover n.

@@ -7,7 +7,7 @@ import (
 
 func TestRunCoversEachItemOnce(t *testing.T) {
 	for _, items := range []int{1, 2, 7, 1000} {
-		for _, time := range []Nanos{0, brief, 3 * leastShare, 1e9, 1e30} {
+		for _, time := range []Nanos{0, 3 * leastShare, worthWaking, 1e9, 1e30} {
 			job, visits := Job{Items: items, Time: time}, make([]atomic.Int32, items)
 			err := job.Run(func(worker, from, to int) {
 				if worker >= job.Width() {

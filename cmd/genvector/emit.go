@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	vectorBytes = 32
+	vectorBytes, wideBytes = 32, 64 // of AVX2 and of AVX-512
 	// Y0 to Y5 are for arithmetic. The others hold constants.
 	firstConstantRegister = 6
 	registers             = 16
@@ -39,21 +39,33 @@ func (p *pool) data() string {
 
 // emitter collects one function's instructions for lanes of type t.
 type emitter struct {
-	t      dtype.DType
-	pool   *pool
-	held   []uint64 // the constants in registers, from Y15 down
-	lines  []string
-	suffix *strings.Replacer
-	exit   string // where stopIfAny goes
-	stops  bool   // whether it was called
+	t     dtype.DType
+	pool  *pool
+	held  []uint64 // the constants in registers, from Y15 down
+	lines []string
+	exit  string   // where stopIfAny goes
+	stops bool     // whether it was called
+	wide  *widener // while it rewrites instructions for AVX-512
 }
 
-func newEmitter(t dtype.DType, constants *pool) *emitter {
-	float := "S"
-	if t.Size() == 8 {
-		float = "D"
-	}
-	return &emitter{t: t, pool: constants, suffix: strings.NewReplacer("{f}", float, "{i}", integerSuffix[t.Size()])}
+func newEmitter(t dtype.DType, constants *pool) *emitter { return &emitter{t: t, pool: constants} }
+
+// as emits arithmetic on lanes of another type.
+func (e *emitter) as(t dtype.DType, body arithmetic) {
+	defer func(own dtype.DType) { e.t = own }(e.t)
+	e.t = t
+	body(e)
+}
+
+// widened emits arithmetic for AVX-512, with the mask registers from one on, and
+// reports whether it has that form.
+func (e *emitter) widened(body arithmetic, firstMask int) bool {
+	w := newWidener(firstMask)
+	e.wide = w
+	body(e)
+	w.expand("Z0")
+	e.wide, e.lines = nil, append(e.lines, w.lines...)
+	return !w.refused
 }
 
 var integerSuffix = map[int]string{1: "B", 2: "W", 4: "D", 8: "Q"}
@@ -61,18 +73,31 @@ var integerSuffix = map[int]string{1: "B", 2: "W", 4: "D", 8: "Q"}
 // do emits an instruction, with its destination last as Go writes it. {f} and
 // {i} stand for the lanes' width as float and as integer mnemonics spell it.
 func (e *emitter) do(format string, args ...any) {
-	e.lines = append(e.lines, "\t"+e.suffix.Replace(fmt.Sprintf(format, args...)))
+	float := "S"
+	if e.t.Size() == 8 {
+		float = "D"
+	}
+	line := strings.ReplaceAll(strings.ReplaceAll(fmt.Sprintf(format, args...), "{f}", float), "{i}", integerSuffix[e.t.Size()])
+	if e.wide != nil {
+		e.wide.add(line)
+	} else {
+		e.lines = append(e.lines, "\t"+line)
+	}
 }
 
 func (e *emitter) label(name string) { e.lines = append(e.lines, name+":") }
 
 // text returns the function's body, which begins by loading its constants.
 func (e *emitter) text() string {
-	var text strings.Builder
+	return strings.Join(append(e.heldLoads("Y"), e.lines...), "\n") + "\n"
+}
+
+// heldLoads fill the constants' registers, of one kind.
+func (e *emitter) heldLoads(kind string) (lines []string) {
 	for i, pattern := range e.held {
-		fmt.Fprintf(&text, "\tVMOVDQU %s, Y%d\n", e.pool.address(pattern), registers-1-i)
+		lines = append(lines, fmt.Sprintf("\tVPBROADCASTQ %s, %s%d", e.pool.address(pattern), kind, registers-1-i))
 	}
-	return text.String() + strings.Join(e.lines, "\n") + "\n"
+	return lines
 }
 
 // bits returns an operand with the given bits in every lane. The first ten that

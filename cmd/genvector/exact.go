@@ -17,10 +17,11 @@ var (
 		dtype.Int8, dtype.Int16, dtype.Int32, dtype.Int64,
 		dtype.Uint8, dtype.Uint16, dtype.Uint32, dtype.Uint64,
 	}
-	complexes   = types{dtype.Complex64, dtype.Complex128}
-	signed      = integers[:4]
-	wide        = types{dtype.Int32, dtype.Int64, dtype.Uint32, dtype.Uint64}
-	vectorLanes = slices.Concat(booleans, integers, floats, complexes[:1])
+	complexes     = types{dtype.Complex64, dtype.Complex128}
+	signed        = integers[:4]
+	wide          = types{dtype.Int32, dtype.Int64, dtype.Uint32, dtype.Uint64}
+	shortIntegers = types{dtype.Int8, dtype.Int16, dtype.Uint8, dtype.Uint16}
+	vectorLanes   = slices.Concat(booleans, integers, floats, complexes[:1])
 )
 
 // Predicates of VCMPPS and VCMPPD. Those that begin with "not" hold for NaN.
@@ -79,6 +80,8 @@ var sameType = []row{
 	{"Maximum", 2, integers, integerExtreme("MAX", "Y0, Y1")},
 	{"Negative", 1, integers, func(e *emitter) { e.do("VPSUB{i} Y0, %s, Y0", e.bits(0)) }},
 	{"Abs", 1, signed[:3], func(e *emitter) { e.do("VPABS{i} Y0, Y0") }},
+	{"Abs", 1, signed[3:], func(e *emitter) { throughSign(e, "VPSUBQ Y2, Y0, Y0") }},
+	{"BitwiseRightShift", 2, signed[3:], func(e *emitter) { throughSign(e, "VPSRLVQ Y1, Y0, Y0", "VPXOR Y2, Y0, Y0") }},
 	{"BitwiseLeftShift", 2, wide, binary("VPSLLV{i}")},
 	{"BitwiseRightShift", 2, wide[2:], binary("VPSRLV{i}")},
 	{"BitwiseRightShift", 2, wide[:1], binary("VPSRAVD")},
@@ -128,7 +131,31 @@ func exactLoops() []loop {
 	for i := range choices {
 		choices[i].operands[0] = 1
 	}
-	return slices.Concat(expand(sameType), tests, choices)
+	return slices.Concat(expand(sameType), tests, choices, shortShifts())
+}
+
+// shortShifts have no instructions of their own, and work in 32 bits.
+func shortShifts() (all []loop) {
+	for _, t := range shortIntegers {
+		right := "VPSRLVD"
+		if t.Is(dtype.Signed) {
+			right = "VPSRAVD"
+		}
+		all = append(all, inInt32("BitwiseLeftShift", t, dtype.Int32, binary("VPSLLVD")),
+			inInt32("BitwiseRightShift", t, dtype.Int32, binary(right)))
+	}
+	return all
+}
+
+// inInt32 describes an operation whose body takes and leaves int32, as many as fill a vector of some lanes.
+func inInt32(name string, t, lanes dtype.DType, body arithmetic) loop {
+	l := operation(name, t, 2, func(e *emitter) {
+		e.as(t, func(e *emitter) { widen(e, 0, 4); widen(e, 1, 4) })
+		body(e)
+		narrow(e, t.Size())
+	})
+	l.lanes = lanes
+	return l
 }
 
 func expand(rows []row) (all []loop) {
@@ -161,7 +188,7 @@ func exceeds(registers, into string) arithmetic {
 func integerExtreme(name, losing string) arithmetic {
 	return func(e *emitter) {
 		switch {
-		case e.t.Size() == 8:
+		case e.t.Size() == 8 && e.wide == nil:
 			exceeds(losing, "Y2")(e)
 			e.do("VBLENDVPD Y2, Y1, Y0, Y0")
 		case e.t.Is(dtype.Signed):
@@ -198,6 +225,15 @@ func integerProduct(e *emitter) {
 	}
 }
 
+// throughSign puts the signs of 64-bit integers in Y2, inverts the negative ones, and goes on.
+func throughSign(e *emitter, instructions ...string) {
+	e.do("VPCMPGTQ Y0, %s, Y2", e.bits(0))
+	e.do("VPXOR Y2, Y0, Y0")
+	for _, instruction := range instructions {
+		e.do("%s", instruction)
+	}
+}
+
 // magnitude compares a float's with infinity.
 func magnitude(predicate int) arithmetic {
 	return formulaOf(1, func(_ *formula, x []*value) *value { return x[0].abs().is(predicate, math.Inf(1)) })
@@ -221,7 +257,12 @@ func negated(test arithmetic) arithmetic {
 // asBool narrows a predicate's lanes to bytes of 0 and 1.
 func asBool(test arithmetic) arithmetic {
 	return func(e *emitter) {
-		test(e)
+		if test(e); e.wide != nil {
+			var one string
+			e.as(dtype.Uint8, func(e *emitter) { one = "Z" + e.bits(1)[1:] })
+			e.wide.emit("VMOVDQU8.Z", one, e.wide.maskOf("Z0", integerSuffix[e.t.Size()]).name, "Z0")
+			return
+		}
 		if e.t.Size() > 1 {
 			e.do("VEXTRACTI128 $1, Y0, X1")
 			e.do("VPACKSSWB X1, X0, X0")

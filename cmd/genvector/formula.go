@@ -30,6 +30,11 @@ type value struct {
 
 // formulaOf turns a function of values into a loop's arithmetic.
 func formulaOf(arity int, compute func(f *formula, operands []*value) *value) arithmetic {
+	return formulasOf(arity, func(f *formula, operands []*value) []*value { return []*value{compute(f, operands)} })
+}
+
+// formulasOf is formulaOf for one result or two.
+func formulasOf(arity int, compute func(f *formula, operands []*value) []*value) arithmetic {
 	return func(e *emitter) {
 		f, operands := &formula{precision: precisions[e.t], t: e.t}, make([]*value, arity)
 		for i := range operands {
@@ -89,6 +94,7 @@ func (v *value) xor(w any) *value    { return v.with("VPXOR", w) }
 func (v *value) except(w any) *value { return v.f.of(w).with("VPANDN", v) }
 func (v *value) sqrt() *value        { return v.f.do("VSQRTP{f} %s", 0, v) }
 func (v *value) sign() *value        { return v.and(v.f.signBit()) }
+func (v *value) negated() *value     { return v.xor(v.f.signBit()) }
 func (v *value) abs() *value         { return v.and(v.f.bits(v.f.signBit().lane - 1)) }
 
 // atMost and atLeast pass on a NaN in v.
@@ -139,9 +145,12 @@ func (v *value) polynomial(coefficients []float64) *value {
 	return sum
 }
 
-// emit writes the steps that the result needs, and leaves it in Y0.
-func (f *formula) emit(e *emitter, operands []*value, result *value) {
-	uses := map[*value]int{result: 1, f.hard: 1}
+// emit writes the steps that the results need, and leaves those in Y0 and Y1.
+func (f *formula) emit(e *emitter, operands, results []*value) {
+	uses := map[*value]int{f.hard: 1}
+	for _, result := range results {
+		uses[result]++
+	}
 	for _, step := range slices.Backward(f.steps) {
 		for _, arg := range step.args {
 			uses[arg] += min(uses[step], 1)
@@ -181,5 +190,13 @@ func (f *formula) emit(e *emitter, operands []*value, result *value) {
 	if f.hard != nil {
 		e.stopIfAny(f.hard.register)
 	}
-	e.do("VMOVUPS %s, Y0", result.register)
+	if len(results) > 1 && results[1].register == "Y0" {
+		results[1].register = free[slices.IndexFunc(free, func(r string) bool { return r != "Y1" })]
+		e.do("VMOVUPS Y0, %s", results[1].register)
+	}
+	for i, result := range results {
+		if into := fmt.Sprint("Y", i); result.register != into {
+			e.do("VMOVUPS %s, %s", result.register, into)
+		}
+	}
 }

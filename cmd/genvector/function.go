@@ -20,12 +20,19 @@ type table struct {
 
 func (t table) address(offset int) string { return fmt.Sprintf("%s<>+%d(SB)", t.name, offset) }
 
+const includes = "#include \"go_asm.h\"\n#include \"textflag.h\"\n\n"
+
+// declare returns the function's assembly.
+func (f function) declare(declarations *strings.Builder) []byte {
+	fmt.Fprintf(declarations, "\n//go:noescape\nfunc %s%s\n", f.name, f.signature)
+	return fmt.Appendf(nil, "TEXT ·%s(SB), 0, $%d-%d\n%s\n", f.name, f.frame, f.arguments, f.text)
+}
+
 // assemblyFile returns a file of functions and their tables, and declares the functions.
 func assemblyFile(declarations *strings.Builder, functions []function, tables ...table) []byte {
-	text := []byte(header + "#include \"go_asm.h\"\n#include \"textflag.h\"\n\n")
+	text := []byte(header + includes)
 	for _, f := range functions {
-		text = fmt.Appendf(text, "TEXT ·%s(SB), 0, $%d-%d\n%s\n", f.name, f.frame, f.arguments, f.text)
-		fmt.Fprintf(declarations, "\n//go:noescape\nfunc %s%s\n", f.name, f.signature)
+		text = append(text, f.declare(declarations)...)
 	}
 	for _, t := range tables {
 		for i, word := range t.words {

@@ -20,6 +20,9 @@ type loop struct {
 	operands []int       // element sizes
 	result   int
 	body     arithmetic
+	// planar lets a round take a vector of each part of complex numbers. An operand, or
+	// the result, then fills two registers in turn.
+	planar bool
 	// An operation's plain loop takes the elements at which body stops.
 	op      string
 	element dtype.DType
@@ -44,45 +47,42 @@ var (
 	operandPointers = []string{"SI", "DX", "BX"}
 )
 
-// assemble writes a loop over whole vectors, then one that puts each remaining
-// element through the same arithmetic by itself. So a result cannot depend on
-// its position, and no byte past the last element is touched. A body that stops
-// sends its vector to the second loop, which ends at the element that is too hard.
+// assemble writes a loop over the vectors of AVX-512, if the body has that form, one
+// over those of AVX2, and one that puts each remaining element through the same
+// arithmetic by itself. So a result cannot depend on its position, and no byte past
+// the last element is touched. A body that stops sends its vector to the next loop,
+// and the last ends at the element that is too hard.
 func (l loop) assemble(constants *pool) (text string, stops bool) {
 	e := newEmitter(l.lanes, constants)
-	step := vectorBytes / max(l.lanes.Size(), l.result, slices.Max(l.operands))
 	e.do("MOVQ n+0(FP), CX")
 	e.do("MOVQ out+8(FP), DI")
 	for i := range l.operands {
 		e.do("MOVQ %s+%d(FP), %s", operandNames[i], 16+8*i, operandPointers[i])
 	}
 	e.do("XORL AX, AX")
-	e.do("MOVQ CX, R8")
-	e.do("ANDQ $-%d, R8", step)
-	e.do("JEQ tail")
 
-	e.do("PCALIGN $32")
-	e.label("vector")
-	for i, size := range l.operands {
-		move, register := mover(size * step)
-		e.do("%s %s, %s%d", move, element(e, operandPointers[i], size), register, i)
+	narrowOnly := len(e.lines)
+	e.do("CMPQ ·width(SB), $%d", wideBytes)
+	e.do("JNE narrow")
+	if !l.overVectors(e, "wideVector", "narrow", wideBytes) {
+		e.lines = e.lines[:narrowOnly]
+	} else {
+		e.label("narrow")
 	}
-	e.exit = "tail"
-	l.body(e)
-	move, register := mover(l.result * step)
-	e.do("%s %s0, %s", move, register, element(e, "DI", l.result))
-	e.do("ADDQ $%d, AX", step)
-	e.do("CMPQ AX, R8")
-	e.do("JLT vector")
+	l.overVectors(e, "vector", "tail", vectorBytes)
 
 	e.label("tail")
 	e.do("CMPQ AX, CX")
 	e.do("JGE done")
+	register := 0
 	for i, size := range l.operands {
-		if size == 16 {
-			e.do("VBROADCASTI128 %s, Y%d", element(e, operandPointers[i], size), i)
-		} else {
-			e.do("VPBROADCAST%s %s, Y%d", integerSuffix[size], element(e, operandPointers[i], size), i)
+		for range l.vectorsOf(size) {
+			if size == 16 {
+				e.do("VBROADCASTI128 %s, Y%d", element(e, operandPointers[i], size), register)
+			} else {
+				e.do("VPBROADCAST%s %s, Y%d", integerSuffix[size], element(e, operandPointers[i], size), register)
+			}
+			register++
 		}
 	}
 	e.exit = "done"
@@ -104,6 +104,52 @@ func (l loop) assemble(constants *pool) (text string, stops bool) {
 	return e.text(), e.stops
 }
 
+// step is how many elements one round takes, with vectors of some bytes.
+func (l loop) step(bytes int) int {
+	if l.planar {
+		return bytes / l.lanes.Size()
+	}
+	return bytes / max(l.lanes.Size(), l.result, slices.Max(l.operands))
+}
+
+// vectorsOf counts the registers that a round's elements of some size take.
+func (l loop) vectorsOf(size int) int { return max(1, size*l.step(vectorBytes)/vectorBytes) }
+
+// overVectors goes on from element AX, and reports whether the body has that width.
+func (l loop) overVectors(e *emitter, name, exit string, bytes int) (fits bool) {
+	step := l.step(bytes)
+	e.do("MOVQ CX, R8")
+	e.do("ANDQ $-%d, R8", step)
+	e.do("CMPQ AX, R8")
+	e.do("JGE %s", exit)
+	e.do("PCALIGN $32")
+	start := len(e.lines) - 1
+	e.label(name)
+	register := 0
+	for i, size := range l.operands {
+		at := element(e, operandPointers[i], size)
+		for part := range l.vectorsOf(size) {
+			move, kind := mover(min(size*step, bytes))
+			e.do("%s %d%s, %s%d", move, part*bytes, at, kind, register)
+			register++
+		}
+	}
+	if e.exit = exit; bytes == vectorBytes {
+		l.body(e)
+	} else if fits = e.widened(l.body, 1); fits {
+		e.lines = slices.Insert(e.lines, start, e.heldLoads("Z")...)
+	}
+	at := element(e, "DI", l.result)
+	for part := range l.vectorsOf(l.result) {
+		move, kind := mover(min(l.result*step, bytes))
+		e.do("%s %s%d, %d%s", move, kind, part, part*bytes, at)
+	}
+	e.do("ADDQ $%d, AX", step)
+	e.do("CMPQ AX, R8")
+	e.do("JLT %s", name)
+	return fits
+}
+
 // element addresses the element that AX numbers. No scale is as large as 16.
 func element(e *emitter, pointer string, size int) string {
 	if size < 16 {
@@ -122,6 +168,8 @@ func mover(bytes int) (instruction, register string) {
 		return "VMOVQ", "X"
 	case 16:
 		return "VMOVDQU", "X"
+	case wideBytes:
+		return "VMOVDQU64", "Z"
 	}
 	return "VMOVDQU", "Y"
 }

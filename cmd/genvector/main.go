@@ -1,9 +1,10 @@
 // Command genvector writes package vector's assembly, and the Go file that declares it.
 //
 // A loop is described by its arithmetic on one vector of each operand: see
-// exact.go, casts.go and complex.go, and the formulas in transcendental.go and
-// trigonometric.go. loop.go wraps that in the loads, the stores and the tail.
-// product.go and sort.go write whole functions.
+// exact.go, casts.go, complex.go and division.go, and the formulas in transcendental.go,
+// trigonometric.go and special.go. That is written for AVX2, and widen.go rewrites it
+// for AVX-512. loop.go wraps it in the loads, the stores and the tail, and chain.go
+// makes links of it. reduce.go, product.go and sort.go write whole functions.
 package main
 
 import (
@@ -41,7 +42,7 @@ func generate() (map[string][]byte, error) {
 	)
 	// Loops that come out alike, such as signed and unsigned addition, are written once.
 	names := map[string]string{}
-	for _, l := range slices.Concat(exactLoops(), castLoops(), complexLoops(), transcendentalLoops()) {
+	for _, l := range slices.Concat(exactLoops(), castLoops(), complexLoops(), divisionLoops(), transcendentalLoops()) {
 		text, stops := l.assemble(&constants)
 		if names[text] == "" {
 			names[text] = l.name
@@ -62,6 +63,11 @@ func generate() (map[string][]byte, error) {
 		fmt.Fprintf(&code, "TEXT ·%s(SB), NOSPLIT, $0-%d\n%s\n", r.name, 24+r.t.Size(), r.assemble(&constants))
 		fmt.Fprintf(&declarations, "\n//go:noescape\nfunc %s(x []%s) %[2]s\n", r.name, r.t)
 	}
+	for _, f := range integerFunctions(&constants, &installed) {
+		code.Write(f.declare(&declarations))
+	}
+	var chainConstants pool
+	chain, links, linkCount := chainFile(&chainConstants)
 	products := assemblyFile(&declarations, productFunctions(), laneMasks)
 	sortSteps, sortTables := sortFunctions()
 	sorts := assemblyFile(&declarations, sortSteps, sortTables...)
@@ -78,10 +84,20 @@ import (
 func installLoops() {
 %s}
 
-%s`, header, &installed, &declarations))
+// linkCodes has the address of each link.
+var linkCodes [%d]uintptr
+
+func installLinks() {
+%s}
+
+//go:noescape
+func runChain(c *Chain)
+
+%s`, header, &installed, linkCount, links, &declarations))
 	return map[string][]byte{
 		"generated_amd64.go":        source,
 		"generated_product_amd64.s": products,
+		"generated_chain_amd64.s":   []byte(header + includes + chain + chainConstants.data()),
 		"generated_sort_amd64.s":    sorts,
 		"generated_amd64.s":         fmt.Appendf(nil, "%s#include \"textflag.h\"\n\n%s%s", header, &code, constants.data()),
 	}, err

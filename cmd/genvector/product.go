@@ -25,6 +25,7 @@ func productFunctions() (all []function) {
 		for _, set := range []tileSet{avx2Tiles, avx512Tiles} {
 			all = append(all, function{"tile" + title(t) + set.name, "(t *Tile)", 0, 8, set.assemble(t)})
 		}
+		all = append(all, function{"addRows" + title(t), "(t *Tile)", 0, 8, addRows(t)})
 		for _, rows := range []int{1, 4} {
 			name := fmt.Sprintf("dots%d%s", rows, title(t))
 			all = append(all, function{name, "(sums, x, rows unsafe.Pointer, stride, n int)", 0, 40, dots(t, rows)})
@@ -212,6 +213,51 @@ func dots(t dtype.DType, rows int) string {
 			add(e, "X8", total)
 		}
 		e.do("VMOVS{f} %s, %d(DI)", total, i*t.Size())
+	}
+	e.do("VZEROUPPER")
+	e.do("RET")
+	return e.text()
+}
+
+// summedRows is mirrored by package vector's SummedRows.
+const summedRows = 8
+
+// addRows writes a tile of one row, summedRows terms and any number of columns, which
+// it adds to C. It streams through B, where a tile that fits the registers would jump.
+func addRows(t dtype.DType) string {
+	e := newEmitter(t, nil)
+	e.do("MOVQ t+0(FP), DI")
+	e.do("MOVQ Tile_A(DI), SI")
+	e.do("MOVQ Tile_B(DI), DX")
+	for i := range summedRows {
+		e.do("VBROADCASTS{f} (SI), Y%d", 8+i)
+		e.do("MOVQ DX, %s", rowPointer(i))
+		e.do("ADDQ Tile_ADepth(DI), SI")
+		e.do("ADDQ Tile_BDepth(DI), DX")
+	}
+	e.do("MOVQ Tile_Columns(DI), CX")
+	e.do("MOVQ Tile_C(DI), DI")
+	e.do("XORL AX, AX")
+	for _, by := range []struct {
+		form, register string
+		count, lanes   int
+	}{{"P", "Y", 2, vectorBytes / t.Size()}, {"S", "X", 1, 1}} {
+		e.label("by" + by.form)
+		e.do("LEAQ %d(AX), BX", by.count*by.lanes)
+		e.do("CMPQ BX, CX")
+		e.do("JGT after%s", by.form)
+		for j := range by.count {
+			at := func(pointer string) string { return fmt.Sprintf("%d(%s)(AX*%d)", j*vectorBytes, pointer, t.Size()) }
+			e.do("VMUL%s{f} %s, %s8, %[3]s0", by.form, at(rowPointer(0)), by.register)
+			for i := 1; i < summedRows; i++ {
+				e.do("VFMADD231%s{f} %s, %s%d, %[3]s0", by.form, at(rowPointer(i)), by.register, 8+i)
+			}
+			e.do("VADD%s{f} %s, %s0, %[3]s0", by.form, at("DI"), by.register)
+			e.do("VMOV%s{f} %s0, %s", map[string]string{"P": "UP", "S": "S"}[by.form], by.register, at("DI"))
+		}
+		e.do("MOVQ BX, AX")
+		e.do("JMP by%s", by.form)
+		e.label("after" + by.form)
 	}
 	e.do("VZEROUPPER")
 	e.do("RET")

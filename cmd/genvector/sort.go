@@ -9,7 +9,6 @@ import (
 
 // The steps of a quicksort of unsigned keys, in AVX-512.
 const (
-	wideBytes = 64
 	// A sorting network holds its keys in at most this many registers.
 	networkVectors = 16
 	// A partition reads this many vectors at a time from one end.

@@ -12,12 +12,13 @@ type precision struct {
 	underflow, overflow float64 // arguments for which exp is zero and infinite
 	reach               float64 // beyond this, three parts of π/2 are too few
 
-	expDegree, logDegree, sinDegree, atanDegree, asinDegree int
+	expDegree, logDegree, sinDegree, atanDegree, asinDegree, erfDegree, erfcDegree int
+	erfcReach                                                                      float64 // beyond this, erfc is zero
 }
 
 var precisions = map[dtype.DType]precision{
-	dtype.Float32: {23, 127, -105, 89, 0x1p20, 4, 2, 3, 4, 5},
-	dtype.Float64: {52, 1023, -746, 710, 0x1p32, 9, 6, 6, 11, 12},
+	dtype.Float32: {23, 127, -105, 89, 0x1p20, 4, 2, 3, 4, 5, 6, 9, 10.5},
+	dtype.Float64: {52, 1023, -746, 710, 0x1p32, 9, 6, 6, 11, 12, 11, 21, 27.5},
 }
 
 func transcendentalLoops() []loop {
@@ -33,6 +34,7 @@ func transcendentalLoops() []loop {
 		unary("Asinh", asinh), unary("Acosh", acosh), unary("Atanh", atanh),
 		unary("Sin", sin), unary("Cos", cos), unary("Tan", tan),
 		unary("Asin", asin), unary("Acos", acos), unary("Atan", atan),
+		unary("Erf", erf), unary("Erfc", erfc), unary("Expit", expit), unary("Logit", logit),
 		binary("Atan2", floats, atan2), binary("Pow", types{dtype.Float64}, pow),
 	}), widened("Pow", powOfSingles), widened("Hypot", hypot))
 }

@@ -6,14 +6,24 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"unsafe"
 
+	"ndbridge/internal/backend/cpu/scalar"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/op"
 )
 
 const allowedULPs = 3
+
+// ulpsOf allows more for erfc, which is a product of rounded factors.
+func ulpsOf(name string) float64 {
+	if strings.HasPrefix(name, "erfc") {
+		return 2 * allowedULPs
+	}
+	return allowedULPs
+}
 
 // references lists the operations that are not exact.
 var references = [op.Count]func(float64) float64{
@@ -22,6 +32,7 @@ var references = [op.Count]func(float64) float64{
 	op.Log2: math.Log2, op.Log10: math.Log10, op.Log1p: math.Log1p,
 	op.Asin: math.Asin, op.Acos: math.Acos, op.Atan: math.Atan,
 	op.Asinh: math.Asinh, op.Acosh: math.Acosh, op.Atanh: math.Atanh,
+	op.Erf: math.Erf, op.Erfc: math.Erfc, op.Expit: scalar.Expit, op.Logit: scalar.Logit,
 }
 
 func applied[T float](t *testing.T, o op.Op, of dtype.DType, x []T) []T {
@@ -64,7 +75,7 @@ func TestFloat32Accuracy(t *testing.T) {
 			check := func() {
 				for i, got := range applied(t, op.Op(o), dtype.Float32, x) {
 					want := reference(float64(x[i]))
-					if worst = max(worst, ulps32(got, want)); worst > allowedULPs {
+					if worst = max(worst, ulps32(got, want)); worst > ulpsOf(op.Op(o).String()) {
 						t.Fatalf("at %v: got %v, want %v", x[i], got, want)
 					}
 				}
@@ -181,18 +192,20 @@ func TestApproximateLoopsAreNearTheirTwins(t *testing.T) {
 			continue
 		}
 		operands, random := s.draw(2*n), rand.New(rand.NewPCG(7, 8))
+		part := dtype.Part(s.result)
 		for _, operand := range operands {
-			for i := range n { // half are of a size at which the formulas change
-				x := encode(random.NormFloat64(), s.result)
-				copy(operand[i*s.result.Size():][:s.result.Size()], binary.LittleEndian.AppendUint64(nil, x))
+			for i := range len(operand) / part.Size() / 2 { // half are of a size at which the formulas change
+				x := encode(random.NormFloat64(), part)
+				copy(operand[i*part.Size():][:part.Size()], binary.LittleEndian.AppendUint64(nil, x))
 			}
 		}
 		ours, twins := s.compute(s.loop, 2*n, operands), s.compute(s.twin, 2*n, operands)
-		for i := range 2 * n {
-			got, want := element(ours, s.result, i), element(twins, s.result, i)
-			if isNaN(got, s.result) != isNaN(want, s.result) || !isNaN(got, s.result) && max(got, want)-min(got, want) > allowedULPs+1 {
-				t.Fatalf("%s of %#x, %#x: got %#x, want %#x", s.name,
-					element(operands[0], s.result, i), element(operands[len(operands)-1], s.result, i), got, want)
+		for i := range len(ours) / part.Size() {
+			got, want := element(ours, part, i), element(twins, part, i)
+			if isNaN(got, part) != isNaN(want, part) || !isNaN(got, part) && max(got, want)-min(got, want) > uint64(ulpsOf(s.name))+1 {
+				t.Errorf("%s of %#x, %#x: got %#x, want %#x", s.name,
+					element(operands[0], part, i), element(operands[len(operands)-1], part, i), got, want)
+				break
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"bytes"
 	"testing"
 
 	"ndbridge/internal/dtype"
@@ -28,5 +29,21 @@ func TestExactLoopsMatchTheirTwins(t *testing.T) {
 				t.Fatalf("got %#x, want %#x", got, want)
 			}
 		})
+	}
+}
+
+func TestBothWidthsGiveTheSameBits(t *testing.T) {
+	if width != 64 {
+		t.Skip("no AVX-512")
+	}
+	defer func() { width = 64 }()
+	const n = 4099
+	for _, s := range subjects(t) {
+		operands := s.draw(n)
+		width = 64
+		wide := s.compute(s.loop, n, operands)
+		if width = 32; !bytes.Equal(wide, s.compute(s.loop, n, operands)) {
+			t.Errorf("%s differs", s.name)
+		}
 	}
 }

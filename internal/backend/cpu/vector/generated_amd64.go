@@ -105,6 +105,8 @@ func installLoops() {
 	operations[op.Abs][dtype.Int8] = absInt8
 	operations[op.Abs][dtype.Int16] = absInt16
 	operations[op.Abs][dtype.Int32] = absInt32
+	operations[op.Abs][dtype.Int64] = absInt64
+	operations[op.BitwiseRightShift][dtype.Int64] = bitwiseRightShiftInt64
 	operations[op.BitwiseLeftShift][dtype.Int32] = bitwiseLeftShiftInt32
 	operations[op.BitwiseLeftShift][dtype.Int64] = bitwiseLeftShiftInt64
 	operations[op.BitwiseLeftShift][dtype.Uint32] = bitwiseLeftShiftInt32
@@ -232,11 +234,28 @@ func installLoops() {
 	operations[op.Where][dtype.Float32] = whereInt32
 	operations[op.Where][dtype.Float64] = whereInt64
 	operations[op.Where][dtype.Complex64] = whereInt64
+	operations[op.BitwiseLeftShift][dtype.Int8] = bitwiseLeftShiftInt8
+	operations[op.BitwiseRightShift][dtype.Int8] = bitwiseRightShiftInt8
+	operations[op.BitwiseLeftShift][dtype.Int16] = bitwiseLeftShiftInt16
+	operations[op.BitwiseRightShift][dtype.Int16] = bitwiseRightShiftInt16
+	operations[op.BitwiseLeftShift][dtype.Uint8] = bitwiseLeftShiftUint8
+	operations[op.BitwiseRightShift][dtype.Uint8] = bitwiseRightShiftUint8
+	operations[op.BitwiseLeftShift][dtype.Uint16] = bitwiseLeftShiftUint16
+	operations[op.BitwiseRightShift][dtype.Uint16] = bitwiseRightShiftUint16
 	casts[dtype.Float32][dtype.Float64] = float32ToFloat64
 	casts[dtype.Float64][dtype.Float32] = float64ToFloat32
 	casts[dtype.Float16][dtype.Float32] = float16ToFloat32
 	casts[dtype.Float32][dtype.Float16] = float32ToFloat16
 	casts[dtype.Int64][dtype.Float64] = int64ToFloat64
+	casts[dtype.Float64][dtype.Int64] = float64ToInt64
+	casts[dtype.Bool][dtype.Bool] = boolToBool
+	casts[dtype.Int64][dtype.Uint64] = int64ToUint64
+	casts[dtype.Uint64][dtype.Int64] = int64ToUint64
+	casts[dtype.Uint32][dtype.Int32] = uint32ToInt32
+	casts[dtype.Int8][dtype.Int32] = int8ToInt32
+	casts[dtype.Int16][dtype.Int32] = int16ToInt32
+	casts[dtype.Uint8][dtype.Int32] = uint8ToInt32
+	casts[dtype.Uint16][dtype.Int32] = uint16ToInt32
 	casts[dtype.Uint8][dtype.Uint64] = uint8ToUint64
 	casts[dtype.Uint16][dtype.Uint64] = uint16ToUint64
 	casts[dtype.Uint32][dtype.Uint64] = uint32ToUint64
@@ -275,7 +294,29 @@ func installLoops() {
 	operations[op.Negative][dtype.Complex64] = negativeComplex64
 	operations[op.Negative][dtype.Complex128] = negativeComplex128
 	operations[op.Abs][dtype.Complex64] = completed(absComplex64, op.Abs, dtype.Complex64)
+	operations[op.Divide][dtype.Complex64] = completed(divideComplex64, op.Divide, dtype.Complex64)
+	operations[op.Exp][dtype.Complex64] = completed(expComplex64, op.Exp, dtype.Complex64)
 	operations[op.Abs][dtype.Complex128] = completed(absComplex128, op.Abs, dtype.Complex128)
+	operations[op.Divide][dtype.Complex128] = completed(divideComplex128, op.Divide, dtype.Complex128)
+	operations[op.Exp][dtype.Complex128] = completed(expComplex128, op.Exp, dtype.Complex128)
+	operations[op.FloorDivide][dtype.Float32] = completed(floorDivideFloat32, op.FloorDivide, dtype.Float32)
+	operations[op.FloorDivide][dtype.Float64] = completed(floorDivideFloat64, op.FloorDivide, dtype.Float64)
+	operations[op.FloorDivide][dtype.Int8] = floorDivideInt8
+	operations[op.FloorDivide][dtype.Int16] = floorDivideInt16
+	operations[op.FloorDivide][dtype.Uint8] = floorDivideUint8
+	operations[op.FloorDivide][dtype.Uint16] = floorDivideUint16
+	operations[op.FloorDivide][dtype.Int32] = floorDivideInt32
+	operations[op.FloorDivide][dtype.Int64] = completed(floorDivideInt64, op.FloorDivide, dtype.Int64)
+	operations[op.FloorDivide][dtype.Uint64] = completed(floorDivideUint64, op.FloorDivide, dtype.Uint64)
+	operations[op.Remainder][dtype.Float32] = completed(remainderFloat32, op.Remainder, dtype.Float32)
+	operations[op.Remainder][dtype.Float64] = completed(remainderFloat64, op.Remainder, dtype.Float64)
+	operations[op.Remainder][dtype.Int8] = remainderInt8
+	operations[op.Remainder][dtype.Int16] = remainderInt16
+	operations[op.Remainder][dtype.Uint8] = remainderUint8
+	operations[op.Remainder][dtype.Uint16] = remainderUint16
+	operations[op.Remainder][dtype.Int32] = remainderInt32
+	operations[op.Remainder][dtype.Int64] = completed(remainderInt64, op.Remainder, dtype.Int64)
+	operations[op.Remainder][dtype.Uint64] = completed(remainderUint64, op.Remainder, dtype.Uint64)
 	operations[op.Exp][dtype.Float32] = expFloat32
 	operations[op.Exp][dtype.Float64] = expFloat64
 	operations[op.Expm1][dtype.Float32] = completed(expm1Float32, op.Expm1, dtype.Float32)
@@ -312,12 +353,307 @@ func installLoops() {
 	operations[op.Acos][dtype.Float64] = acosFloat64
 	operations[op.Atan][dtype.Float32] = atanFloat32
 	operations[op.Atan][dtype.Float64] = atanFloat64
+	operations[op.Erf][dtype.Float32] = erfFloat32
+	operations[op.Erf][dtype.Float64] = erfFloat64
+	operations[op.Erfc][dtype.Float32] = erfcFloat32
+	operations[op.Erfc][dtype.Float64] = erfcFloat64
+	operations[op.Expit][dtype.Float32] = expitFloat32
+	operations[op.Expit][dtype.Float64] = expitFloat64
+	operations[op.Logit][dtype.Float32] = completed(logitFloat32, op.Logit, dtype.Float32)
+	operations[op.Logit][dtype.Float64] = completed(logitFloat64, op.Logit, dtype.Float64)
 	operations[op.Atan2][dtype.Float32] = completed(atan2Float32, op.Atan2, dtype.Float32)
 	operations[op.Atan2][dtype.Float64] = completed(atan2Float64, op.Atan2, dtype.Float64)
 	operations[op.Pow][dtype.Float64] = completed(powFloat64, op.Pow, dtype.Float64)
 	operations[op.Pow][dtype.Float32] = completed(powFloat32, op.Pow, dtype.Float32)
 	operations[op.Hypot][dtype.Float32] = completed(hypotFloat32, op.Hypot, dtype.Float32)
+	integerFolds[op.Add][dtype.Int64] = foldAddInt64
+	integerFolds[op.Add][dtype.Uint64] = foldAddUint64
+	integerFolds[op.Minimum][dtype.Int8] = foldMinimumInt8
+	integerFolds[op.Minimum][dtype.Int16] = foldMinimumInt16
+	integerFolds[op.Minimum][dtype.Int32] = foldMinimumInt32
+	integerFolds[op.Minimum][dtype.Int64] = foldMinimumInt64
+	integerFolds[op.Minimum][dtype.Uint8] = foldMinimumUint8
+	integerFolds[op.Minimum][dtype.Uint16] = foldMinimumUint16
+	integerFolds[op.Minimum][dtype.Uint32] = foldMinimumUint32
+	integerFolds[op.Minimum][dtype.Uint64] = foldMinimumUint64
+	integerFolds[op.Maximum][dtype.Int8] = foldMaximumInt8
+	integerFolds[op.Maximum][dtype.Int16] = foldMaximumInt16
+	integerFolds[op.Maximum][dtype.Int32] = foldMaximumInt32
+	integerFolds[op.Maximum][dtype.Int64] = foldMaximumInt64
+	integerFolds[op.Maximum][dtype.Uint8] = foldMaximumUint8
+	integerFolds[op.Maximum][dtype.Uint16] = foldMaximumUint16
+	integerFolds[op.Maximum][dtype.Uint32] = foldMaximumUint32
+	integerFolds[op.Maximum][dtype.Uint64] = foldMaximumUint64
+	finders[1] = findInt8
+	finders[2] = findInt16
+	finders[4] = findInt32
+	finders[8] = findInt64
+	packsTruths = true
 }
+
+// linkCodes has the address of each link.
+var linkCodes [207]uintptr
+
+func installLinks() {
+	LastLink = linkCodes[0]
+	moves[4].Load[Dense] = linkCodes[1]
+	moves[4].Choose[Dense] = linkCodes[2]
+	moves[4].Load[Repeated] = linkCodes[3]
+	moves[4].Choose[Repeated] = linkCodes[4]
+	moves[4].Store = linkCodes[5]
+	moves[4].Hold = linkCodes[6]
+	moves[4].LoadTruths = linkCodes[7]
+	moves[4].StoreTruths = linkCodes[8]
+	moves[8].Load[Dense] = linkCodes[9]
+	moves[8].Choose[Dense] = linkCodes[10]
+	moves[8].Load[Repeated] = linkCodes[11]
+	moves[8].Choose[Repeated] = linkCodes[12]
+	moves[8].Store = linkCodes[13]
+	moves[8].Hold = linkCodes[6]
+	moves[8].LoadTruths = linkCodes[14]
+	moves[8].StoreTruths = linkCodes[15]
+	forward[op.Add][dtype.Float32][Dense] = linkCodes[16]
+	forward[op.Add][dtype.Float32][Repeated] = linkCodes[17]
+	forward[op.Add][dtype.Float64][Dense] = linkCodes[18]
+	forward[op.Add][dtype.Float64][Repeated] = linkCodes[19]
+	forward[op.Subtract][dtype.Float32][Dense] = linkCodes[20]
+	reversed[op.Subtract][dtype.Float32][Dense] = linkCodes[21]
+	forward[op.Subtract][dtype.Float32][Repeated] = linkCodes[22]
+	reversed[op.Subtract][dtype.Float32][Repeated] = linkCodes[23]
+	forward[op.Subtract][dtype.Float64][Dense] = linkCodes[24]
+	reversed[op.Subtract][dtype.Float64][Dense] = linkCodes[25]
+	forward[op.Subtract][dtype.Float64][Repeated] = linkCodes[26]
+	reversed[op.Subtract][dtype.Float64][Repeated] = linkCodes[27]
+	forward[op.Multiply][dtype.Float32][Dense] = linkCodes[28]
+	forward[op.Multiply][dtype.Float32][Repeated] = linkCodes[29]
+	forward[op.Multiply][dtype.Float64][Dense] = linkCodes[30]
+	forward[op.Multiply][dtype.Float64][Repeated] = linkCodes[31]
+	forward[op.Divide][dtype.Float32][Dense] = linkCodes[32]
+	reversed[op.Divide][dtype.Float32][Dense] = linkCodes[33]
+	forward[op.Divide][dtype.Float32][Repeated] = linkCodes[34]
+	reversed[op.Divide][dtype.Float32][Repeated] = linkCodes[35]
+	forward[op.Divide][dtype.Float64][Dense] = linkCodes[36]
+	reversed[op.Divide][dtype.Float64][Dense] = linkCodes[37]
+	forward[op.Divide][dtype.Float64][Repeated] = linkCodes[38]
+	reversed[op.Divide][dtype.Float64][Repeated] = linkCodes[39]
+	forward[op.Minimum][dtype.Float32][Dense] = linkCodes[40]
+	forward[op.Minimum][dtype.Float32][Repeated] = linkCodes[41]
+	forward[op.Minimum][dtype.Float64][Dense] = linkCodes[42]
+	forward[op.Minimum][dtype.Float64][Repeated] = linkCodes[43]
+	forward[op.Maximum][dtype.Float32][Dense] = linkCodes[44]
+	forward[op.Maximum][dtype.Float32][Repeated] = linkCodes[45]
+	forward[op.Maximum][dtype.Float64][Dense] = linkCodes[46]
+	forward[op.Maximum][dtype.Float64][Repeated] = linkCodes[47]
+	forward[op.Negative][dtype.Float32][Dense] = linkCodes[48]
+	forward[op.Negative][dtype.Float64][Dense] = linkCodes[49]
+	forward[op.Abs][dtype.Float32][Dense] = linkCodes[50]
+	forward[op.Abs][dtype.Float64][Dense] = linkCodes[51]
+	forward[op.Square][dtype.Float32][Dense] = linkCodes[52]
+	forward[op.Square][dtype.Float64][Dense] = linkCodes[53]
+	forward[op.Sqrt][dtype.Float32][Dense] = linkCodes[54]
+	forward[op.Sqrt][dtype.Float64][Dense] = linkCodes[55]
+	forward[op.Reciprocal][dtype.Float32][Dense] = linkCodes[56]
+	forward[op.Reciprocal][dtype.Float64][Dense] = linkCodes[57]
+	forward[op.Copysign][dtype.Float32][Dense] = linkCodes[58]
+	forward[op.Copysign][dtype.Float32][Repeated] = linkCodes[59]
+	forward[op.Copysign][dtype.Float64][Dense] = linkCodes[60]
+	forward[op.Copysign][dtype.Float64][Repeated] = linkCodes[61]
+	forward[op.Sign][dtype.Float32][Dense] = linkCodes[62]
+	forward[op.Sign][dtype.Float64][Dense] = linkCodes[63]
+	forward[op.Round][dtype.Float32][Dense] = linkCodes[64]
+	forward[op.Round][dtype.Float64][Dense] = linkCodes[65]
+	forward[op.Floor][dtype.Float32][Dense] = linkCodes[66]
+	forward[op.Floor][dtype.Float64][Dense] = linkCodes[67]
+	forward[op.Ceil][dtype.Float32][Dense] = linkCodes[68]
+	forward[op.Ceil][dtype.Float64][Dense] = linkCodes[69]
+	forward[op.Trunc][dtype.Float32][Dense] = linkCodes[70]
+	forward[op.Trunc][dtype.Float64][Dense] = linkCodes[71]
+	forward[op.Add][dtype.Int32][Dense] = linkCodes[72]
+	forward[op.Add][dtype.Int32][Repeated] = linkCodes[73]
+	forward[op.Add][dtype.Int64][Dense] = linkCodes[74]
+	forward[op.Add][dtype.Int64][Repeated] = linkCodes[75]
+	forward[op.Add][dtype.Uint32][Dense] = linkCodes[72]
+	forward[op.Add][dtype.Uint32][Repeated] = linkCodes[73]
+	forward[op.Add][dtype.Uint64][Dense] = linkCodes[74]
+	forward[op.Add][dtype.Uint64][Repeated] = linkCodes[75]
+	forward[op.Subtract][dtype.Int32][Dense] = linkCodes[76]
+	reversed[op.Subtract][dtype.Int32][Dense] = linkCodes[77]
+	forward[op.Subtract][dtype.Int32][Repeated] = linkCodes[78]
+	reversed[op.Subtract][dtype.Int32][Repeated] = linkCodes[79]
+	forward[op.Subtract][dtype.Int64][Dense] = linkCodes[80]
+	reversed[op.Subtract][dtype.Int64][Dense] = linkCodes[81]
+	forward[op.Subtract][dtype.Int64][Repeated] = linkCodes[82]
+	reversed[op.Subtract][dtype.Int64][Repeated] = linkCodes[83]
+	forward[op.Subtract][dtype.Uint32][Dense] = linkCodes[76]
+	reversed[op.Subtract][dtype.Uint32][Dense] = linkCodes[77]
+	forward[op.Subtract][dtype.Uint32][Repeated] = linkCodes[78]
+	reversed[op.Subtract][dtype.Uint32][Repeated] = linkCodes[79]
+	forward[op.Subtract][dtype.Uint64][Dense] = linkCodes[80]
+	reversed[op.Subtract][dtype.Uint64][Dense] = linkCodes[81]
+	forward[op.Subtract][dtype.Uint64][Repeated] = linkCodes[82]
+	reversed[op.Subtract][dtype.Uint64][Repeated] = linkCodes[83]
+	forward[op.Multiply][dtype.Int32][Dense] = linkCodes[84]
+	forward[op.Multiply][dtype.Int32][Repeated] = linkCodes[85]
+	forward[op.Multiply][dtype.Int64][Dense] = linkCodes[86]
+	forward[op.Multiply][dtype.Int64][Repeated] = linkCodes[87]
+	forward[op.Multiply][dtype.Uint32][Dense] = linkCodes[84]
+	forward[op.Multiply][dtype.Uint32][Repeated] = linkCodes[85]
+	forward[op.Multiply][dtype.Uint64][Dense] = linkCodes[86]
+	forward[op.Multiply][dtype.Uint64][Repeated] = linkCodes[87]
+	forward[op.Square][dtype.Int32][Dense] = linkCodes[88]
+	forward[op.Square][dtype.Int64][Dense] = linkCodes[89]
+	forward[op.Square][dtype.Uint32][Dense] = linkCodes[88]
+	forward[op.Square][dtype.Uint64][Dense] = linkCodes[89]
+	forward[op.Minimum][dtype.Int32][Dense] = linkCodes[90]
+	forward[op.Minimum][dtype.Int32][Repeated] = linkCodes[91]
+	forward[op.Minimum][dtype.Int64][Dense] = linkCodes[92]
+	forward[op.Minimum][dtype.Int64][Repeated] = linkCodes[93]
+	forward[op.Minimum][dtype.Uint32][Dense] = linkCodes[94]
+	forward[op.Minimum][dtype.Uint32][Repeated] = linkCodes[95]
+	forward[op.Minimum][dtype.Uint64][Dense] = linkCodes[96]
+	forward[op.Minimum][dtype.Uint64][Repeated] = linkCodes[97]
+	forward[op.Maximum][dtype.Int32][Dense] = linkCodes[98]
+	forward[op.Maximum][dtype.Int32][Repeated] = linkCodes[99]
+	forward[op.Maximum][dtype.Int64][Dense] = linkCodes[100]
+	forward[op.Maximum][dtype.Int64][Repeated] = linkCodes[101]
+	forward[op.Maximum][dtype.Uint32][Dense] = linkCodes[102]
+	forward[op.Maximum][dtype.Uint32][Repeated] = linkCodes[103]
+	forward[op.Maximum][dtype.Uint64][Dense] = linkCodes[104]
+	forward[op.Maximum][dtype.Uint64][Repeated] = linkCodes[105]
+	forward[op.Negative][dtype.Int32][Dense] = linkCodes[106]
+	forward[op.Negative][dtype.Int64][Dense] = linkCodes[107]
+	forward[op.Negative][dtype.Uint32][Dense] = linkCodes[106]
+	forward[op.Negative][dtype.Uint64][Dense] = linkCodes[107]
+	forward[op.Abs][dtype.Int32][Dense] = linkCodes[108]
+	forward[op.Abs][dtype.Int64][Dense] = linkCodes[109]
+	forward[op.BitwiseRightShift][dtype.Int64][Dense] = linkCodes[110]
+	forward[op.BitwiseRightShift][dtype.Int64][Repeated] = linkCodes[111]
+	forward[op.BitwiseLeftShift][dtype.Int32][Dense] = linkCodes[112]
+	forward[op.BitwiseLeftShift][dtype.Int32][Repeated] = linkCodes[113]
+	forward[op.BitwiseLeftShift][dtype.Int64][Dense] = linkCodes[114]
+	forward[op.BitwiseLeftShift][dtype.Int64][Repeated] = linkCodes[115]
+	forward[op.BitwiseLeftShift][dtype.Uint32][Dense] = linkCodes[112]
+	forward[op.BitwiseLeftShift][dtype.Uint32][Repeated] = linkCodes[113]
+	forward[op.BitwiseLeftShift][dtype.Uint64][Dense] = linkCodes[114]
+	forward[op.BitwiseLeftShift][dtype.Uint64][Repeated] = linkCodes[115]
+	forward[op.BitwiseRightShift][dtype.Uint32][Dense] = linkCodes[116]
+	forward[op.BitwiseRightShift][dtype.Uint32][Repeated] = linkCodes[117]
+	forward[op.BitwiseRightShift][dtype.Uint64][Dense] = linkCodes[118]
+	forward[op.BitwiseRightShift][dtype.Uint64][Repeated] = linkCodes[119]
+	forward[op.BitwiseRightShift][dtype.Int32][Dense] = linkCodes[120]
+	forward[op.BitwiseRightShift][dtype.Int32][Repeated] = linkCodes[121]
+	forward[op.BitwiseAnd][dtype.Int32][Dense] = linkCodes[122]
+	forward[op.BitwiseAnd][dtype.Int32][Repeated] = linkCodes[123]
+	forward[op.BitwiseAnd][dtype.Int64][Dense] = linkCodes[124]
+	forward[op.BitwiseAnd][dtype.Int64][Repeated] = linkCodes[125]
+	forward[op.BitwiseAnd][dtype.Uint32][Dense] = linkCodes[122]
+	forward[op.BitwiseAnd][dtype.Uint32][Repeated] = linkCodes[123]
+	forward[op.BitwiseAnd][dtype.Uint64][Dense] = linkCodes[124]
+	forward[op.BitwiseAnd][dtype.Uint64][Repeated] = linkCodes[125]
+	forward[op.BitwiseOr][dtype.Int32][Dense] = linkCodes[126]
+	forward[op.BitwiseOr][dtype.Int32][Repeated] = linkCodes[127]
+	forward[op.BitwiseOr][dtype.Int64][Dense] = linkCodes[128]
+	forward[op.BitwiseOr][dtype.Int64][Repeated] = linkCodes[129]
+	forward[op.BitwiseOr][dtype.Uint32][Dense] = linkCodes[126]
+	forward[op.BitwiseOr][dtype.Uint32][Repeated] = linkCodes[127]
+	forward[op.BitwiseOr][dtype.Uint64][Dense] = linkCodes[128]
+	forward[op.BitwiseOr][dtype.Uint64][Repeated] = linkCodes[129]
+	forward[op.BitwiseXor][dtype.Int32][Dense] = linkCodes[130]
+	forward[op.BitwiseXor][dtype.Int32][Repeated] = linkCodes[131]
+	forward[op.BitwiseXor][dtype.Int64][Dense] = linkCodes[132]
+	forward[op.BitwiseXor][dtype.Int64][Repeated] = linkCodes[133]
+	forward[op.BitwiseXor][dtype.Uint32][Dense] = linkCodes[130]
+	forward[op.BitwiseXor][dtype.Uint32][Repeated] = linkCodes[131]
+	forward[op.BitwiseXor][dtype.Uint64][Dense] = linkCodes[132]
+	forward[op.BitwiseXor][dtype.Uint64][Repeated] = linkCodes[133]
+	forward[op.BitwiseInvert][dtype.Int32][Dense] = linkCodes[134]
+	forward[op.BitwiseInvert][dtype.Int64][Dense] = linkCodes[134]
+	forward[op.BitwiseInvert][dtype.Uint32][Dense] = linkCodes[134]
+	forward[op.BitwiseInvert][dtype.Uint64][Dense] = linkCodes[134]
+	forward[op.Equal][dtype.Float32][Dense] = linkCodes[135]
+	forward[op.Equal][dtype.Float32][Repeated] = linkCodes[136]
+	forward[op.Equal][dtype.Float64][Dense] = linkCodes[137]
+	forward[op.Equal][dtype.Float64][Repeated] = linkCodes[138]
+	forward[op.NotEqual][dtype.Float32][Dense] = linkCodes[139]
+	forward[op.NotEqual][dtype.Float32][Repeated] = linkCodes[140]
+	forward[op.NotEqual][dtype.Float64][Dense] = linkCodes[141]
+	forward[op.NotEqual][dtype.Float64][Repeated] = linkCodes[142]
+	forward[op.Less][dtype.Float32][Dense] = linkCodes[143]
+	forward[op.Less][dtype.Float32][Repeated] = linkCodes[144]
+	forward[op.Less][dtype.Float64][Dense] = linkCodes[145]
+	forward[op.Less][dtype.Float64][Repeated] = linkCodes[146]
+	forward[op.LessEqual][dtype.Float32][Dense] = linkCodes[147]
+	forward[op.LessEqual][dtype.Float32][Repeated] = linkCodes[148]
+	forward[op.LessEqual][dtype.Float64][Dense] = linkCodes[149]
+	forward[op.LessEqual][dtype.Float64][Repeated] = linkCodes[150]
+	forward[op.Greater][dtype.Float32][Dense] = linkCodes[151]
+	forward[op.Greater][dtype.Float32][Repeated] = linkCodes[152]
+	forward[op.Greater][dtype.Float64][Dense] = linkCodes[153]
+	forward[op.Greater][dtype.Float64][Repeated] = linkCodes[154]
+	forward[op.GreaterEqual][dtype.Float32][Dense] = linkCodes[155]
+	forward[op.GreaterEqual][dtype.Float32][Repeated] = linkCodes[156]
+	forward[op.GreaterEqual][dtype.Float64][Dense] = linkCodes[157]
+	forward[op.GreaterEqual][dtype.Float64][Repeated] = linkCodes[158]
+	forward[op.IsNaN][dtype.Float32][Dense] = linkCodes[159]
+	forward[op.IsNaN][dtype.Float64][Dense] = linkCodes[160]
+	forward[op.IsInf][dtype.Float32][Dense] = linkCodes[161]
+	forward[op.IsInf][dtype.Float64][Dense] = linkCodes[162]
+	forward[op.IsFinite][dtype.Float32][Dense] = linkCodes[163]
+	forward[op.IsFinite][dtype.Float64][Dense] = linkCodes[164]
+	forward[op.Equal][dtype.Int32][Dense] = linkCodes[165]
+	forward[op.Equal][dtype.Int32][Repeated] = linkCodes[166]
+	forward[op.Equal][dtype.Int64][Dense] = linkCodes[167]
+	forward[op.Equal][dtype.Int64][Repeated] = linkCodes[168]
+	forward[op.Equal][dtype.Uint32][Dense] = linkCodes[165]
+	forward[op.Equal][dtype.Uint32][Repeated] = linkCodes[166]
+	forward[op.Equal][dtype.Uint64][Dense] = linkCodes[167]
+	forward[op.Equal][dtype.Uint64][Repeated] = linkCodes[168]
+	forward[op.NotEqual][dtype.Int32][Dense] = linkCodes[169]
+	forward[op.NotEqual][dtype.Int32][Repeated] = linkCodes[170]
+	forward[op.NotEqual][dtype.Int64][Dense] = linkCodes[171]
+	forward[op.NotEqual][dtype.Int64][Repeated] = linkCodes[172]
+	forward[op.NotEqual][dtype.Uint32][Dense] = linkCodes[169]
+	forward[op.NotEqual][dtype.Uint32][Repeated] = linkCodes[170]
+	forward[op.NotEqual][dtype.Uint64][Dense] = linkCodes[171]
+	forward[op.NotEqual][dtype.Uint64][Repeated] = linkCodes[172]
+	forward[op.Less][dtype.Int32][Dense] = linkCodes[173]
+	forward[op.Less][dtype.Int32][Repeated] = linkCodes[174]
+	forward[op.Less][dtype.Int64][Dense] = linkCodes[175]
+	forward[op.Less][dtype.Int64][Repeated] = linkCodes[176]
+	forward[op.Less][dtype.Uint32][Dense] = linkCodes[177]
+	forward[op.Less][dtype.Uint32][Repeated] = linkCodes[178]
+	forward[op.Less][dtype.Uint64][Dense] = linkCodes[179]
+	forward[op.Less][dtype.Uint64][Repeated] = linkCodes[180]
+	forward[op.LessEqual][dtype.Int32][Dense] = linkCodes[181]
+	forward[op.LessEqual][dtype.Int32][Repeated] = linkCodes[182]
+	forward[op.LessEqual][dtype.Int64][Dense] = linkCodes[183]
+	forward[op.LessEqual][dtype.Int64][Repeated] = linkCodes[184]
+	forward[op.LessEqual][dtype.Uint32][Dense] = linkCodes[185]
+	forward[op.LessEqual][dtype.Uint32][Repeated] = linkCodes[186]
+	forward[op.LessEqual][dtype.Uint64][Dense] = linkCodes[187]
+	forward[op.LessEqual][dtype.Uint64][Repeated] = linkCodes[188]
+	forward[op.Greater][dtype.Int32][Dense] = linkCodes[189]
+	forward[op.Greater][dtype.Int32][Repeated] = linkCodes[190]
+	forward[op.Greater][dtype.Int64][Dense] = linkCodes[191]
+	forward[op.Greater][dtype.Int64][Repeated] = linkCodes[192]
+	forward[op.Greater][dtype.Uint32][Dense] = linkCodes[193]
+	forward[op.Greater][dtype.Uint32][Repeated] = linkCodes[194]
+	forward[op.Greater][dtype.Uint64][Dense] = linkCodes[195]
+	forward[op.Greater][dtype.Uint64][Repeated] = linkCodes[196]
+	forward[op.GreaterEqual][dtype.Int32][Dense] = linkCodes[197]
+	forward[op.GreaterEqual][dtype.Int32][Repeated] = linkCodes[198]
+	forward[op.GreaterEqual][dtype.Int64][Dense] = linkCodes[199]
+	forward[op.GreaterEqual][dtype.Int64][Repeated] = linkCodes[200]
+	forward[op.GreaterEqual][dtype.Uint32][Dense] = linkCodes[201]
+	forward[op.GreaterEqual][dtype.Uint32][Repeated] = linkCodes[202]
+	forward[op.GreaterEqual][dtype.Uint64][Dense] = linkCodes[203]
+	forward[op.GreaterEqual][dtype.Uint64][Repeated] = linkCodes[204]
+	forward[op.Exp][dtype.Float32][Dense] = linkCodes[205]
+	forward[op.Exp][dtype.Float64][Dense] = linkCodes[206]
+}
+
+//go:noescape
+func runChain(c *Chain)
 
 func addFloat32(n int, out, a, b, c unsafe.Pointer)
 func addFloat64(n int, out, a, b, c unsafe.Pointer)
@@ -392,6 +728,8 @@ func negativeInt64(n int, out, a, b, c unsafe.Pointer)
 func absInt8(n int, out, a, b, c unsafe.Pointer)
 func absInt16(n int, out, a, b, c unsafe.Pointer)
 func absInt32(n int, out, a, b, c unsafe.Pointer)
+func absInt64(n int, out, a, b, c unsafe.Pointer)
+func bitwiseRightShiftInt64(n int, out, a, b, c unsafe.Pointer)
 func bitwiseLeftShiftInt32(n int, out, a, b, c unsafe.Pointer)
 func bitwiseLeftShiftInt64(n int, out, a, b, c unsafe.Pointer)
 func bitwiseRightShiftUint32(n int, out, a, b, c unsafe.Pointer)
@@ -479,11 +817,27 @@ func whereBool(n int, out, a, b, c unsafe.Pointer)
 func whereInt16(n int, out, a, b, c unsafe.Pointer)
 func whereInt32(n int, out, a, b, c unsafe.Pointer)
 func whereInt64(n int, out, a, b, c unsafe.Pointer)
+func bitwiseLeftShiftInt8(n int, out, a, b, c unsafe.Pointer)
+func bitwiseRightShiftInt8(n int, out, a, b, c unsafe.Pointer)
+func bitwiseLeftShiftInt16(n int, out, a, b, c unsafe.Pointer)
+func bitwiseRightShiftInt16(n int, out, a, b, c unsafe.Pointer)
+func bitwiseLeftShiftUint8(n int, out, a, b, c unsafe.Pointer)
+func bitwiseRightShiftUint8(n int, out, a, b, c unsafe.Pointer)
+func bitwiseLeftShiftUint16(n int, out, a, b, c unsafe.Pointer)
+func bitwiseRightShiftUint16(n int, out, a, b, c unsafe.Pointer)
 func float32ToFloat64(n int, out, a, b, c unsafe.Pointer)
 func float64ToFloat32(n int, out, a, b, c unsafe.Pointer)
 func float16ToFloat32(n int, out, a, b, c unsafe.Pointer)
 func float32ToFloat16(n int, out, a, b, c unsafe.Pointer)
 func int64ToFloat64(n int, out, a, b, c unsafe.Pointer)
+func float64ToInt64(n int, out, a, b, c unsafe.Pointer)
+func boolToBool(n int, out, a, b, c unsafe.Pointer)
+func int64ToUint64(n int, out, a, b, c unsafe.Pointer)
+func uint32ToInt32(n int, out, a, b, c unsafe.Pointer)
+func int8ToInt32(n int, out, a, b, c unsafe.Pointer)
+func int16ToInt32(n int, out, a, b, c unsafe.Pointer)
+func uint8ToInt32(n int, out, a, b, c unsafe.Pointer)
+func uint16ToInt32(n int, out, a, b, c unsafe.Pointer)
 func uint8ToUint64(n int, out, a, b, c unsafe.Pointer)
 func uint16ToUint64(n int, out, a, b, c unsafe.Pointer)
 func uint32ToUint64(n int, out, a, b, c unsafe.Pointer)
@@ -520,7 +874,29 @@ func squareComplex128(n int, out, a, b, c unsafe.Pointer)
 func negativeComplex64(n int, out, a, b, c unsafe.Pointer)
 func negativeComplex128(n int, out, a, b, c unsafe.Pointer)
 func absComplex64(n int, out, a, b, c unsafe.Pointer) (done int)
+func divideComplex64(n int, out, a, b, c unsafe.Pointer) (done int)
+func expComplex64(n int, out, a, b, c unsafe.Pointer) (done int)
 func absComplex128(n int, out, a, b, c unsafe.Pointer) (done int)
+func divideComplex128(n int, out, a, b, c unsafe.Pointer) (done int)
+func expComplex128(n int, out, a, b, c unsafe.Pointer) (done int)
+func floorDivideFloat32(n int, out, a, b, c unsafe.Pointer) (done int)
+func floorDivideFloat64(n int, out, a, b, c unsafe.Pointer) (done int)
+func floorDivideInt8(n int, out, a, b, c unsafe.Pointer)
+func floorDivideInt16(n int, out, a, b, c unsafe.Pointer)
+func floorDivideUint8(n int, out, a, b, c unsafe.Pointer)
+func floorDivideUint16(n int, out, a, b, c unsafe.Pointer)
+func floorDivideInt32(n int, out, a, b, c unsafe.Pointer)
+func floorDivideInt64(n int, out, a, b, c unsafe.Pointer) (done int)
+func floorDivideUint64(n int, out, a, b, c unsafe.Pointer) (done int)
+func remainderFloat32(n int, out, a, b, c unsafe.Pointer) (done int)
+func remainderFloat64(n int, out, a, b, c unsafe.Pointer) (done int)
+func remainderInt8(n int, out, a, b, c unsafe.Pointer)
+func remainderInt16(n int, out, a, b, c unsafe.Pointer)
+func remainderUint8(n int, out, a, b, c unsafe.Pointer)
+func remainderUint16(n int, out, a, b, c unsafe.Pointer)
+func remainderInt32(n int, out, a, b, c unsafe.Pointer)
+func remainderInt64(n int, out, a, b, c unsafe.Pointer) (done int)
+func remainderUint64(n int, out, a, b, c unsafe.Pointer) (done int)
 func expFloat32(n int, out, a, b, c unsafe.Pointer)
 func expFloat64(n int, out, a, b, c unsafe.Pointer)
 func expm1Float32(n int, out, a, b, c unsafe.Pointer) (done int)
@@ -557,6 +933,14 @@ func acosFloat32(n int, out, a, b, c unsafe.Pointer)
 func acosFloat64(n int, out, a, b, c unsafe.Pointer)
 func atanFloat32(n int, out, a, b, c unsafe.Pointer)
 func atanFloat64(n int, out, a, b, c unsafe.Pointer)
+func erfFloat32(n int, out, a, b, c unsafe.Pointer)
+func erfFloat64(n int, out, a, b, c unsafe.Pointer)
+func erfcFloat32(n int, out, a, b, c unsafe.Pointer)
+func erfcFloat64(n int, out, a, b, c unsafe.Pointer)
+func expitFloat32(n int, out, a, b, c unsafe.Pointer)
+func expitFloat64(n int, out, a, b, c unsafe.Pointer)
+func logitFloat32(n int, out, a, b, c unsafe.Pointer) (done int)
+func logitFloat64(n int, out, a, b, c unsafe.Pointer) (done int)
 func atan2Float32(n int, out, a, b, c unsafe.Pointer) (done int)
 func atan2Float64(n int, out, a, b, c unsafe.Pointer) (done int)
 func powFloat64(n int, out, a, b, c unsafe.Pointer) (done int)
@@ -582,10 +966,82 @@ func minVectorsFloat64(x []float64) float64
 func maxVectorsFloat64(x []float64) float64
 
 //go:noescape
+func foldAddInt64(x unsafe.Pointer, bytes int) uint64
+
+//go:noescape
+func foldAddUint64(x unsafe.Pointer, bytes int) uint64
+
+//go:noescape
+func foldMinimumInt8(x unsafe.Pointer, bytes int) uint64
+
+//go:noescape
+func foldMinimumInt16(x unsafe.Pointer, bytes int) uint64
+
+//go:noescape
+func foldMinimumInt32(x unsafe.Pointer, bytes int) uint64
+
+//go:noescape
+func foldMinimumInt64(x unsafe.Pointer, bytes int) uint64
+
+//go:noescape
+func foldMinimumUint8(x unsafe.Pointer, bytes int) uint64
+
+//go:noescape
+func foldMinimumUint16(x unsafe.Pointer, bytes int) uint64
+
+//go:noescape
+func foldMinimumUint32(x unsafe.Pointer, bytes int) uint64
+
+//go:noescape
+func foldMinimumUint64(x unsafe.Pointer, bytes int) uint64
+
+//go:noescape
+func foldMaximumInt8(x unsafe.Pointer, bytes int) uint64
+
+//go:noescape
+func foldMaximumInt16(x unsafe.Pointer, bytes int) uint64
+
+//go:noescape
+func foldMaximumInt32(x unsafe.Pointer, bytes int) uint64
+
+//go:noescape
+func foldMaximumInt64(x unsafe.Pointer, bytes int) uint64
+
+//go:noescape
+func foldMaximumUint8(x unsafe.Pointer, bytes int) uint64
+
+//go:noescape
+func foldMaximumUint16(x unsafe.Pointer, bytes int) uint64
+
+//go:noescape
+func foldMaximumUint32(x unsafe.Pointer, bytes int) uint64
+
+//go:noescape
+func foldMaximumUint64(x unsafe.Pointer, bytes int) uint64
+
+//go:noescape
+func findInt8(x unsafe.Pointer, bytes int, wanted uint64) int
+
+//go:noescape
+func findInt16(x unsafe.Pointer, bytes int, wanted uint64) int
+
+//go:noescape
+func findInt32(x unsafe.Pointer, bytes int, wanted uint64) int
+
+//go:noescape
+func findInt64(x unsafe.Pointer, bytes int, wanted uint64) int
+
+//go:noescape
+func packTruthsAVX2(words *uint64, mask *byte, count int) int
+
+//go:noescape
 func tileFloat32AVX2(t *Tile)
 
 //go:noescape
 func tileFloat32AVX512(t *Tile)
+
+//go:noescape
+func addRowsFloat32(t *Tile)
 
 //go:noescape
 func dots1Float32(sums, x, rows unsafe.Pointer, stride, n int)
@@ -598,6 +1054,9 @@ func tileFloat64AVX2(t *Tile)
 
 //go:noescape
 func tileFloat64AVX512(t *Tile)
+
+//go:noescape
+func addRowsFloat64(t *Tile)
 
 //go:noescape
 func dots1Float64(sums, x, rows unsafe.Pointer, stride, n int)

@@ -10,15 +10,32 @@ TEXT ·addFloat32(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VADDPS Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VADDPS Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -41,15 +58,32 @@ TEXT ·addFloat64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VADDPD Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VADDPD Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -72,15 +106,32 @@ TEXT ·subtractFloat32(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VSUBPS Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VSUBPS Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -103,15 +154,32 @@ TEXT ·subtractFloat64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VSUBPD Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VSUBPD Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -134,15 +202,32 @@ TEXT ·multiplyFloat32(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VMULPS Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VMULPS Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -165,15 +250,32 @@ TEXT ·multiplyFloat64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VMULPD Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VMULPD Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -196,15 +298,32 @@ TEXT ·divideFloat32(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VDIVPS Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VDIVPS Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -227,15 +346,32 @@ TEXT ·divideFloat64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VDIVPD Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VDIVPD Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -258,17 +394,36 @@ TEXT ·minimumFloat32(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VCMPPS $3, Z0, Z0, K1
+	VMINPS Z1, Z0, Z1
+	VPBLENDMD Z0, Z1, K1, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VCMPPS $3, Y0, Y0, Y2
 	VMINPS Y1, Y0, Y1
 	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -293,17 +448,36 @@ TEXT ·minimumFloat64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VCMPPD $3, Z0, Z0, K1
+	VMINPD Z1, Z0, Z1
+	VPBLENDMQ Z0, Z1, K1, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VCMPPD $3, Y0, Y0, Y2
 	VMINPD Y1, Y0, Y1
 	VBLENDVPD Y2, Y0, Y1, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -328,17 +502,36 @@ TEXT ·maximumFloat32(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VCMPPS $3, Z0, Z0, K1
+	VMAXPS Z1, Z0, Z1
+	VPBLENDMD Z0, Z1, K1, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VCMPPS $3, Y0, Y0, Y2
 	VMAXPS Y1, Y0, Y1
 	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -363,17 +556,36 @@ TEXT ·maximumFloat64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VCMPPD $3, Z0, Z0, K1
+	VMAXPD Z1, Z0, Z1
+	VPBLENDMQ Z0, Z1, K1, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VCMPPD $3, Y0, Y0, Y2
 	VMAXPD Y1, Y0, Y1
 	VBLENDVPD Y2, Y0, Y1, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -393,19 +605,36 @@ done:
 	RET
 
 TEXT ·negativeFloat32(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+0(SB), Y15
+	VPBROADCASTQ constants<>+0(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+0(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPXORQ Z15, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VPXOR Y15, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -422,19 +651,36 @@ done:
 	RET
 
 TEXT ·negativeFloat64(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+32(SB), Y15
+	VPBROADCASTQ constants<>+32(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+32(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPXORQ Z15, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPXOR Y15, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -451,19 +697,36 @@ done:
 	RET
 
 TEXT ·absFloat32(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+64(SB), Y15
+	VPBROADCASTQ constants<>+64(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+64(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPANDQ Z15, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VPAND Y15, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -480,19 +743,36 @@ done:
 	RET
 
 TEXT ·absFloat64(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+96(SB), Y15
+	VPBROADCASTQ constants<>+96(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+96(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPANDQ Z15, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPAND Y15, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -513,14 +793,30 @@ TEXT ·squareFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMULPS Z0, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VMULPS Y0, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -541,14 +837,30 @@ TEXT ·squareFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMULPD Z0, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VMULPD Y0, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -569,14 +881,30 @@ TEXT ·sqrtFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VSQRTPS Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VSQRTPS Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -597,14 +925,30 @@ TEXT ·sqrtFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VSQRTPD Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VSQRTPD Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -621,19 +965,36 @@ done:
 	RET
 
 TEXT ·reciprocalFloat32(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+128(SB), Y15
+	VPBROADCASTQ constants<>+128(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+128(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VDIVPS Z0, Z15, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VDIVPS Y0, Y15, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -650,19 +1011,36 @@ done:
 	RET
 
 TEXT ·reciprocalFloat64(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+160(SB), Y15
+	VPBROADCASTQ constants<>+160(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+160(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VDIVPD Z0, Z15, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VDIVPD Y0, Y15, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -684,18 +1062,36 @@ TEXT ·copysignFloat32(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VPANDQ.BCST constants<>+0(SB), Z1, Z1
+	VPORQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPAND constants<>+64(SB), Y0, Y0
 	VPAND constants<>+0(SB), Y1, Y1
 	VPOR Y1, Y0, Y0
-	VMOVUPS Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -707,7 +1103,6 @@ tail:
 	VPAND constants<>+64(SB), Y0, Y0
 	VPAND constants<>+0(SB), Y1, Y1
 	VPOR Y1, Y0, Y0
-	VMOVUPS Y0, Y0
 	VPEXTRD $0, X0, (DI)(AX*4)
 	INCQ AX
 	JMP tail
@@ -721,18 +1116,36 @@ TEXT ·copysignFloat64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VPANDQ.BCST constants<>+32(SB), Z1, Z1
+	VPORQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPAND constants<>+96(SB), Y0, Y0
 	VPAND constants<>+32(SB), Y1, Y1
 	VPOR Y1, Y0, Y0
-	VMOVUPS Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -744,7 +1157,6 @@ tail:
 	VPAND constants<>+96(SB), Y0, Y0
 	VPAND constants<>+32(SB), Y1, Y1
 	VPOR Y1, Y0, Y0
-	VMOVUPS Y0, Y0
 	VPEXTRQ $0, X0, (DI)(AX*8)
 	INCQ AX
 	JMP tail
@@ -757,12 +1169,36 @@ TEXT ·signFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPANDQ.BCST constants<>+0(SB), Z0, Z1
+	VPORQ.BCST constants<>+128(SB), Z1, Z1
+	VCMPPS.BCST $4, constants<>+192(SB), Z0, K1
+	VPMOVM2D K1, Z2
+	VPANDQ Z2, Z1, Z1
+	VCMPPS.BCST $3, constants<>+192(SB), Z0, K2
+	VPMOVM2D K2, Z0
+	VPORQ Z0, Z1, Z1
+	VMOVUPS Z1, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VPAND constants<>+0(SB), Y0, Y1
 	VPOR constants<>+128(SB), Y1, Y1
 	VCMPPS $4, constants<>+192(SB), Y0, Y2
@@ -770,7 +1206,7 @@ vector:
 	VCMPPS $3, constants<>+192(SB), Y0, Y0
 	VPOR Y0, Y1, Y1
 	VMOVUPS Y1, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -797,12 +1233,36 @@ TEXT ·signFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPANDQ.BCST constants<>+32(SB), Z0, Z1
+	VPORQ.BCST constants<>+160(SB), Z1, Z1
+	VCMPPD.BCST $4, constants<>+192(SB), Z0, K1
+	VPMOVM2Q K1, Z2
+	VPANDQ Z2, Z1, Z1
+	VCMPPD.BCST $3, constants<>+192(SB), Z0, K2
+	VPMOVM2Q K2, Z0
+	VPORQ Z0, Z1, Z1
+	VMOVUPS Z1, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPAND constants<>+32(SB), Y0, Y1
 	VPOR constants<>+160(SB), Y1, Y1
 	VCMPPD $4, constants<>+192(SB), Y0, Y2
@@ -810,7 +1270,7 @@ vector:
 	VCMPPD $3, constants<>+192(SB), Y0, Y0
 	VPOR Y0, Y1, Y1
 	VMOVUPS Y1, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -837,14 +1297,30 @@ TEXT ·roundFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VRNDSCALEPS $8, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VROUNDPS $8, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -865,14 +1341,30 @@ TEXT ·roundFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VRNDSCALEPD $8, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VROUNDPD $8, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -893,14 +1385,30 @@ TEXT ·floorFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VRNDSCALEPS $9, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VROUNDPS $9, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -921,14 +1429,30 @@ TEXT ·floorFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VRNDSCALEPD $9, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VROUNDPD $9, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -949,14 +1473,30 @@ TEXT ·ceilFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VRNDSCALEPS $10, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VROUNDPS $10, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -977,14 +1517,30 @@ TEXT ·ceilFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VRNDSCALEPD $10, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VROUNDPD $10, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1005,14 +1561,30 @@ TEXT ·truncFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VRNDSCALEPS $11, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VROUNDPS $11, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1033,14 +1605,30 @@ TEXT ·truncFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VRNDSCALEPD $11, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VROUNDPD $11, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1062,15 +1650,32 @@ TEXT ·addInt8(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPADDB Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPADDB Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1093,15 +1698,32 @@ TEXT ·addInt16(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPADDW Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*2)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPADDW Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*2)
+	VMOVDQU Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1124,15 +1746,32 @@ TEXT ·addInt32(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPADDD Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPADDD Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1155,15 +1794,32 @@ TEXT ·addInt64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPADDQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPADDQ Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1186,15 +1842,32 @@ TEXT ·subtractInt8(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPSUBB Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPSUBB Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1217,15 +1890,32 @@ TEXT ·subtractInt16(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPSUBW Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*2)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPSUBW Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*2)
+	VMOVDQU Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1248,15 +1938,32 @@ TEXT ·subtractInt32(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPSUBD Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPSUBD Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1279,15 +1986,32 @@ TEXT ·subtractInt64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPSUBQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPSUBQ Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1310,13 +2034,37 @@ TEXT ·multiplyInt8(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPSRLW $8, Z0, Z2
+	VPSRLW $8, Z1, Z3
+	VPMULLW Z3, Z2, Z2
+	VPMULLW Z1, Z0, Z0
+	VPSLLW $8, Z2, Z2
+	VPSLLW $8, Z0, Z0
+	VPSRLW $8, Z0, Z0
+	VPORQ Z2, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPSRLW $8, Y0, Y2
 	VPSRLW $8, Y1, Y3
 	VPMULLW Y3, Y2, Y2
@@ -1325,7 +2073,7 @@ vector:
 	VPSLLW $8, Y0, Y0
 	VPSRLW $8, Y0, Y0
 	VPOR Y2, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1355,15 +2103,32 @@ TEXT ·multiplyInt16(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPMULLW Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*2)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPMULLW Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*2)
+	VMOVDQU Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1386,15 +2151,32 @@ TEXT ·multiplyInt32(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPMULLD Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1417,13 +2199,37 @@ TEXT ·multiplyInt64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPSRLQ $32, Z0, Z2
+	VPSRLQ $32, Z1, Z3
+	VPMULUDQ Z1, Z2, Z2
+	VPMULUDQ Z0, Z3, Z3
+	VPMULUDQ Z1, Z0, Z0
+	VPADDQ Z3, Z2, Z2
+	VPSLLQ $32, Z2, Z2
+	VPADDQ Z2, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPSRLQ $32, Y0, Y2
 	VPSRLQ $32, Y1, Y3
 	VPMULUDQ Y1, Y2, Y2
@@ -1432,7 +2238,7 @@ vector:
 	VPADDQ Y3, Y2, Y2
 	VPSLLQ $32, Y2, Y2
 	VPADDQ Y2, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1461,12 +2267,36 @@ TEXT ·squareInt8(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 Z0, Z1
+	VPSRLW $8, Z0, Z2
+	VPSRLW $8, Z1, Z3
+	VPMULLW Z3, Z2, Z2
+	VPMULLW Z1, Z0, Z0
+	VPSLLW $8, Z2, Z2
+	VPSLLW $8, Z0, Z0
+	VPSRLW $8, Z0, Z0
+	VPORQ Z2, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
+	VMOVDQU 0(SI)(AX*1), Y0
 	VMOVDQU Y0, Y1
 	VPSRLW $8, Y0, Y2
 	VPSRLW $8, Y1, Y3
@@ -1476,7 +2306,7 @@ vector:
 	VPSLLW $8, Y0, Y0
 	VPSRLW $8, Y0, Y0
 	VPOR Y2, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1505,15 +2335,32 @@ TEXT ·squareInt16(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 Z0, Z1
+	VPMULLW Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*2)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
+	VMOVDQU 0(SI)(AX*2), Y0
 	VMOVDQU Y0, Y1
 	VPMULLW Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*2)
+	VMOVDQU Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1535,15 +2382,32 @@ TEXT ·squareInt32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 Z0, Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VMOVDQU Y0, Y1
 	VPMULLD Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1565,12 +2429,36 @@ TEXT ·squareInt64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 Z0, Z1
+	VPSRLQ $32, Z0, Z2
+	VPSRLQ $32, Z1, Z3
+	VPMULUDQ Z1, Z2, Z2
+	VPMULUDQ Z0, Z3, Z3
+	VPMULUDQ Z1, Z0, Z0
+	VPADDQ Z3, Z2, Z2
+	VPSLLQ $32, Z2, Z2
+	VPADDQ Z2, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VMOVDQU Y0, Y1
 	VPSRLQ $32, Y0, Y2
 	VPSRLQ $32, Y1, Y3
@@ -1580,7 +2468,7 @@ vector:
 	VPADDQ Y3, Y2, Y2
 	VPSLLQ $32, Y2, Y2
 	VPADDQ Y2, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1610,15 +2498,32 @@ TEXT ·minimumInt8(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPMINSB Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPMINSB Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1641,15 +2546,32 @@ TEXT ·minimumInt16(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPMINSW Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*2)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPMINSW Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*2)
+	VMOVDQU Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1672,15 +2594,32 @@ TEXT ·minimumInt32(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPMINSD Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPMINSD Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1703,16 +2642,33 @@ TEXT ·minimumInt64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPMINSQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPCMPGTQ Y1, Y0, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1736,15 +2692,32 @@ TEXT ·minimumUint8(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPMINUB Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPMINUB Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1767,15 +2740,32 @@ TEXT ·minimumUint16(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPMINUW Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*2)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPMINUW Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*2)
+	VMOVDQU Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1798,15 +2788,32 @@ TEXT ·minimumUint32(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPMINUD Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPMINUD Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1824,24 +2831,41 @@ done:
 	RET
 
 TEXT ·minimumUint64(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+32(SB), Y15
+	VPBROADCASTQ constants<>+32(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPMINUQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPXOR Y15, Y0, Y2
 	VPXOR Y15, Y1, Y3
 	VPCMPGTQ Y3, Y2, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1867,15 +2891,32 @@ TEXT ·maximumInt8(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPMAXSB Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPMAXSB Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1898,15 +2939,32 @@ TEXT ·maximumInt16(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPMAXSW Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*2)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPMAXSW Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*2)
+	VMOVDQU Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1929,15 +2987,32 @@ TEXT ·maximumInt32(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPMAXSD Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPMAXSD Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1960,16 +3035,33 @@ TEXT ·maximumInt64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPMAXSQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPCMPGTQ Y0, Y1, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -1993,15 +3085,32 @@ TEXT ·maximumUint8(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPMAXUB Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPMAXUB Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2024,15 +3133,32 @@ TEXT ·maximumUint16(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPMAXUW Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*2)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPMAXUW Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*2)
+	VMOVDQU Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2055,15 +3181,32 @@ TEXT ·maximumUint32(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPMAXUD Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPMAXUD Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2081,24 +3224,41 @@ done:
 	RET
 
 TEXT ·maximumUint64(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+32(SB), Y15
+	VPBROADCASTQ constants<>+32(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPMAXUQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPXOR Y15, Y0, Y2
 	VPXOR Y15, Y1, Y3
 	VPCMPGTQ Y2, Y3, Y2
 	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2119,19 +3279,36 @@ done:
 	RET
 
 TEXT ·negativeInt8(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VPSUBB Z0, Z15, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
+	VMOVDQU 0(SI)(AX*1), Y0
 	VPSUBB Y0, Y15, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2148,19 +3325,36 @@ done:
 	RET
 
 TEXT ·negativeInt16(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VPSUBW Z0, Z15, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*2)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
+	VMOVDQU 0(SI)(AX*2), Y0
 	VPSUBW Y0, Y15, Y0
-	VMOVDQU Y0, (DI)(AX*2)
+	VMOVDQU Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2177,19 +3371,36 @@ done:
 	RET
 
 TEXT ·negativeInt32(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPSUBD Z0, Z15, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VPSUBD Y0, Y15, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2206,19 +3417,36 @@ done:
 	RET
 
 TEXT ·negativeInt64(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPSUBQ Z0, Z15, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPSUBQ Y0, Y15, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2239,14 +3467,30 @@ TEXT ·absInt8(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VPABSB Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
+	VMOVDQU 0(SI)(AX*1), Y0
 	VPABSB Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2267,14 +3511,30 @@ TEXT ·absInt16(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VPABSW Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*2)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
+	VMOVDQU 0(SI)(AX*2), Y0
 	VPABSW Y0, Y0
-	VMOVDQU Y0, (DI)(AX*2)
+	VMOVDQU Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2295,14 +3555,30 @@ TEXT ·absInt32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPABSD Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VPABSD Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2318,21 +3594,151 @@ done:
 	VZEROUPPER
 	RET
 
+TEXT ·absInt64(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+192(SB), Y15
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPCMPGTQ Z0, Z15, K1
+	VPMOVM2Q K1, Z2
+	VPXORQ Z2, Z0, Z0
+	VPSUBQ Z2, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*8), Y0
+	VPCMPGTQ Y0, Y15, Y2
+	VPXOR Y2, Y0, Y0
+	VPSUBQ Y2, Y0, Y0
+	VMOVDQU Y0, 0(DI)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTQ (SI)(AX*8), Y0
+	VPCMPGTQ Y0, Y15, Y2
+	VPXOR Y2, Y0, Y0
+	VPSUBQ Y2, Y0, Y0
+	VPEXTRQ $0, X0, (DI)(AX*8)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·bitwiseRightShiftInt64(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+192(SB), Y15
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPCMPGTQ Z0, Z15, K1
+	VPMOVM2Q K1, Z2
+	VPXORQ Z2, Z0, Z0
+	VPSRLVQ Z1, Z0, Z0
+	VPXORQ Z2, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
+	VPCMPGTQ Y0, Y15, Y2
+	VPXOR Y2, Y0, Y0
+	VPSRLVQ Y1, Y0, Y0
+	VPXOR Y2, Y0, Y0
+	VMOVDQU Y0, 0(DI)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTQ (SI)(AX*8), Y0
+	VPBROADCASTQ (DX)(AX*8), Y1
+	VPCMPGTQ Y0, Y15, Y2
+	VPXOR Y2, Y0, Y0
+	VPSRLVQ Y1, Y0, Y0
+	VPXOR Y2, Y0, Y0
+	VPEXTRQ $0, X0, (DI)(AX*8)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
 TEXT ·bitwiseLeftShiftInt32(SB), NOSPLIT, $0-40
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPSLLVD Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPSLLVD Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2355,15 +3761,32 @@ TEXT ·bitwiseLeftShiftInt64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPSLLVQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPSLLVQ Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2386,15 +3809,32 @@ TEXT ·bitwiseRightShiftUint32(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPSRLVD Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPSRLVD Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2417,15 +3857,32 @@ TEXT ·bitwiseRightShiftUint64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPSRLVQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPSRLVQ Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2448,15 +3905,32 @@ TEXT ·bitwiseRightShiftInt32(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPSRAVD Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPSRAVD Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2479,15 +3953,32 @@ TEXT ·bitwiseAndInt8(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPANDQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPAND Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2510,15 +4001,32 @@ TEXT ·bitwiseAndInt16(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPANDQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*2)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPAND Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*2)
+	VMOVDQU Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2541,15 +4049,32 @@ TEXT ·bitwiseAndInt32(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPANDQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPAND Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2572,15 +4097,32 @@ TEXT ·bitwiseAndInt64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPANDQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPAND Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2603,15 +4145,32 @@ TEXT ·bitwiseOrInt8(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPORQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPOR Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2634,15 +4193,32 @@ TEXT ·bitwiseOrInt16(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPORQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*2)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPOR Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*2)
+	VMOVDQU Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2665,15 +4241,32 @@ TEXT ·bitwiseOrInt32(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPORQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPOR Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2696,15 +4289,32 @@ TEXT ·bitwiseOrInt64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPORQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPOR Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2727,15 +4337,32 @@ TEXT ·bitwiseXorInt8(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPXORQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPXOR Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2758,15 +4385,32 @@ TEXT ·bitwiseXorInt16(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPXORQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*2)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPXOR Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*2)
+	VMOVDQU Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2789,15 +4433,32 @@ TEXT ·bitwiseXorInt32(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPXORQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPXOR Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2820,15 +4481,32 @@ TEXT ·bitwiseXorInt64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPXORQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPXOR Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2846,19 +4524,36 @@ done:
 	RET
 
 TEXT ·bitwiseInvertInt8(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+224(SB), Y15
+	VPBROADCASTQ constants<>+224(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+224(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VPXORQ Z15, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
+	VMOVDQU 0(SI)(AX*1), Y0
 	VPXOR Y15, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2875,19 +4570,36 @@ done:
 	RET
 
 TEXT ·bitwiseInvertInt16(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+224(SB), Y15
+	VPBROADCASTQ constants<>+224(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+224(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VPXORQ Z15, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*2)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
+	VMOVDQU 0(SI)(AX*2), Y0
 	VPXOR Y15, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*2)
+	VMOVDQU Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2904,19 +4616,36 @@ done:
 	RET
 
 TEXT ·bitwiseInvertInt32(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+224(SB), Y15
+	VPBROADCASTQ constants<>+224(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+224(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPXORQ Z15, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VPXOR Y15, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2933,19 +4662,36 @@ done:
 	RET
 
 TEXT ·bitwiseInvertInt64(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+224(SB), Y15
+	VPBROADCASTQ constants<>+224(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+224(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPXORQ Z15, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPXOR Y15, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2962,23 +4708,43 @@ done:
 	RET
 
 TEXT ·addBool(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+256(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPMINUB Z15, Z0, Z0
+	VPMINUB Z15, Z1, Z1
+	VPORQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPMINUB Y15, Y0, Y0
 	VPMINUB Y15, Y1, Y1
 	VPOR Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -2998,23 +4764,43 @@ done:
 	RET
 
 TEXT ·multiplyBool(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+256(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPMINUB Z15, Z0, Z0
+	VPMINUB Z15, Z1, Z1
+	VPANDQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPMINUB Y15, Y0, Y0
 	VPMINUB Y15, Y1, Y1
 	VPAND Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3034,23 +4820,43 @@ done:
 	RET
 
 TEXT ·bitwiseXorBool(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+256(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPMINUB Z15, Z0, Z0
+	VPMINUB Z15, Z1, Z1
+	VPXORQ Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPMINUB Y15, Y0, Y0
 	VPMINUB Y15, Y1, Y1
 	VPXOR Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3070,19 +4876,36 @@ done:
 	RET
 
 TEXT ·bitwiseInvertBool(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+256(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VPSUBUSB Z0, Z15, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
+	VMOVDQU 0(SI)(AX*1), Y0
 	VPSUBUSB Y0, Y15, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3099,24 +4922,44 @@ done:
 	RET
 
 TEXT ·equalFloat32(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VCMPPS $0, Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VCMPPS $0, Y1, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3138,25 +4981,45 @@ done:
 	RET
 
 TEXT ·equalFloat64(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VCMPPD $0, Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VCMPPD $0, Y1, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3179,24 +5042,44 @@ done:
 	RET
 
 TEXT ·notEqualFloat32(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VCMPPS $4, Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VCMPPS $4, Y1, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3218,25 +5101,45 @@ done:
 	RET
 
 TEXT ·notEqualFloat64(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VCMPPD $4, Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VCMPPD $4, Y1, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3259,24 +5162,44 @@ done:
 	RET
 
 TEXT ·lessFloat32(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VCMPPS $17, Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VCMPPS $17, Y1, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3298,25 +5221,45 @@ done:
 	RET
 
 TEXT ·lessFloat64(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VCMPPD $17, Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VCMPPD $17, Y1, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3339,24 +5282,44 @@ done:
 	RET
 
 TEXT ·lessEqualFloat32(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VCMPPS $18, Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VCMPPS $18, Y1, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3378,25 +5341,45 @@ done:
 	RET
 
 TEXT ·lessEqualFloat64(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VCMPPD $18, Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VCMPPD $18, Y1, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3419,24 +5402,44 @@ done:
 	RET
 
 TEXT ·greaterFloat32(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VCMPPS $30, Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VCMPPS $30, Y1, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3458,25 +5461,45 @@ done:
 	RET
 
 TEXT ·greaterFloat64(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VCMPPD $30, Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VCMPPD $30, Y1, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3499,24 +5522,44 @@ done:
 	RET
 
 TEXT ·greaterEqualFloat32(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VCMPPS $29, Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VCMPPS $29, Y1, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3538,25 +5581,45 @@ done:
 	RET
 
 TEXT ·greaterEqualFloat64(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VCMPPD $29, Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VCMPPD $29, Y1, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3579,22 +5642,41 @@ done:
 	RET
 
 TEXT ·isNaNFloat32(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VCMPPS $3, Z0, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VCMPPS $3, Y0, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3615,23 +5697,42 @@ done:
 	RET
 
 TEXT ·isNaNFloat64(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VCMPPD $3, Z0, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VCMPPD $3, Y0, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3653,24 +5754,43 @@ done:
 	RET
 
 TEXT ·isInfFloat32(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VCMPPS.BCST $0, constants<>+288(SB), Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y0
 	VCMPPS $0, constants<>+288(SB), Y0, Y0
-	VMOVUPS Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3680,7 +5800,6 @@ tail:
 	VPBROADCASTD (SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y0
 	VCMPPS $0, constants<>+288(SB), Y0, Y0
-	VMOVUPS Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
@@ -3693,25 +5812,44 @@ done:
 	RET
 
 TEXT ·isInfFloat64(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VCMPPD.BCST $0, constants<>+320(SB), Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y0
 	VCMPPD $0, constants<>+320(SB), Y0, Y0
-	VMOVUPS Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3721,7 +5859,6 @@ tail:
 	VPBROADCASTQ (SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y0
 	VCMPPD $0, constants<>+320(SB), Y0, Y0
-	VMOVUPS Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
@@ -3735,24 +5872,43 @@ done:
 	RET
 
 TEXT ·isFiniteFloat32(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VCMPPS.BCST $17, constants<>+288(SB), Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y0
 	VCMPPS $17, constants<>+288(SB), Y0, Y0
-	VMOVUPS Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3762,7 +5918,6 @@ tail:
 	VPBROADCASTD (SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y0
 	VCMPPS $17, constants<>+288(SB), Y0, Y0
-	VMOVUPS Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
@@ -3775,25 +5930,44 @@ done:
 	RET
 
 TEXT ·isFiniteFloat64(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VCMPPD.BCST $17, constants<>+320(SB), Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y0
 	VCMPPD $17, constants<>+320(SB), Y0, Y0
-	VMOVUPS Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3803,7 +5977,6 @@ tail:
 	VPBROADCASTQ (SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y0
 	VCMPPD $17, constants<>+320(SB), Y0, Y0
-	VMOVUPS Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
@@ -3817,21 +5990,41 @@ done:
 	RET
 
 TEXT ·equalInt8(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPCMPEQB Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPCMPEQB Y1, Y0, Y0
 	VPABSB Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3850,23 +6043,43 @@ done:
 	RET
 
 TEXT ·equalInt16(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPCMPEQW Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVDQU Y0, 0(DI)(AX*1)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPCMPEQW Y1, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPABSB Y0, Y0
-	VMOVDQU X0, (DI)(AX*1)
+	VMOVDQU X0, 0(DI)(AX*1)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3887,24 +6100,44 @@ done:
 	RET
 
 TEXT ·equalInt32(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPCMPEQD Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPCMPEQD Y1, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3926,25 +6159,45 @@ done:
 	RET
 
 TEXT ·equalInt64(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPCMPEQQ Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPCMPEQQ Y1, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -3967,23 +6220,46 @@ done:
 	RET
 
 TEXT ·notEqualInt8(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPCMPEQB Z1, Z0, K1
+	VPMOVM2B K1, Z0
+	VPCMPEQB Z15, Z0, K2
+	VMOVDQU8.Z Z14, K2, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPCMPEQB Y1, Y0, Y0
 	VPCMPEQB Y15, Y0, Y0
 	VPABSB Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4003,25 +6279,48 @@ done:
 	RET
 
 TEXT ·notEqualInt16(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPCMPEQW Z1, Z0, K1
+	VPMOVM2W K1, Z0
+	VPCMPEQW Z15, Z0, K2
+	VMOVDQU8.Z Z14, K2, Z0
+	VMOVDQU Y0, 0(DI)(AX*1)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPCMPEQW Y1, Y0, Y0
 	VPCMPEQW Y15, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPABSB Y0, Y0
-	VMOVDQU X0, (DI)(AX*1)
+	VMOVDQU X0, 0(DI)(AX*1)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4043,26 +6342,49 @@ done:
 	RET
 
 TEXT ·notEqualInt32(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPCMPEQD Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPCMPEQD Z15, Z0, K2
+	VMOVDQU8.Z Z14, K2, Z0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPCMPEQD Y1, Y0, Y0
 	VPCMPEQD Y15, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4085,19 +6407,42 @@ done:
 	RET
 
 TEXT ·notEqualInt64(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPCMPEQQ Z1, Z0, K1
+	VPMOVM2Q K1, Z0
+	VPCMPEQQ Z15, Z0, K2
+	VMOVDQU8.Z Z14, K2, Z0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPCMPEQQ Y1, Y0, Y0
 	VPCMPEQQ Y15, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
@@ -4105,7 +6450,7 @@ vector:
 	VPACKSSWB X0, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4129,21 +6474,41 @@ done:
 	RET
 
 TEXT ·lessInt8(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPCMPGTB Z0, Z1, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPCMPGTB Y0, Y1, Y0
 	VPABSB Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4162,23 +6527,43 @@ done:
 	RET
 
 TEXT ·lessInt16(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPCMPGTW Z0, Z1, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVDQU Y0, 0(DI)(AX*1)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPCMPGTW Y0, Y1, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPABSB Y0, Y0
-	VMOVDQU X0, (DI)(AX*1)
+	VMOVDQU X0, 0(DI)(AX*1)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4199,24 +6584,44 @@ done:
 	RET
 
 TEXT ·lessInt32(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPCMPGTD Z0, Z1, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPCMPGTD Y0, Y1, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4238,25 +6643,45 @@ done:
 	RET
 
 TEXT ·lessInt64(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPCMPGTQ Z0, Z1, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPCMPGTQ Y0, Y1, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4279,24 +6704,47 @@ done:
 	RET
 
 TEXT ·lessUint8(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+352(SB), Y15
+	VPBROADCASTQ constants<>+352(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+352(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTB Z2, Z3, K1
+	VMOVDQU8.Z Z14, K1, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPXOR Y15, Y0, Y2
 	VPXOR Y15, Y1, Y3
 	VPCMPGTB Y2, Y3, Y0
 	VPABSB Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4317,26 +6765,49 @@ done:
 	RET
 
 TEXT ·lessUint16(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+384(SB), Y15
+	VPBROADCASTQ constants<>+384(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+384(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTW Z2, Z3, K1
+	VMOVDQU8.Z Z14, K1, Z0
+	VMOVDQU Y0, 0(DI)(AX*1)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPXOR Y15, Y0, Y2
 	VPXOR Y15, Y1, Y3
 	VPCMPGTW Y2, Y3, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPABSB Y0, Y0
-	VMOVDQU X0, (DI)(AX*1)
+	VMOVDQU X0, 0(DI)(AX*1)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4359,19 +6830,42 @@ done:
 	RET
 
 TEXT ·lessUint32(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+0(SB), Y15
+	VPBROADCASTQ constants<>+0(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+0(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z2, Z3, K1
+	VMOVDQU8.Z Z14, K1, Z0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPXOR Y15, Y0, Y2
 	VPXOR Y15, Y1, Y3
 	VPCMPGTD Y2, Y3, Y0
@@ -4379,7 +6873,7 @@ vector:
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4403,19 +6897,42 @@ done:
 	RET
 
 TEXT ·lessUint64(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+32(SB), Y15
+	VPBROADCASTQ constants<>+32(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+32(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z2, Z3, K1
+	VMOVDQU8.Z Z14, K1, Z0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPXOR Y15, Y0, Y2
 	VPXOR Y15, Y1, Y3
 	VPCMPGTQ Y2, Y3, Y0
@@ -4424,7 +6941,7 @@ vector:
 	VPACKSSWB X0, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4449,23 +6966,46 @@ done:
 	RET
 
 TEXT ·lessEqualInt8(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPCMPGTB Z1, Z0, K1
+	VPMOVM2B K1, Z0
+	VPCMPEQB Z15, Z0, K2
+	VMOVDQU8.Z Z14, K2, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPCMPGTB Y1, Y0, Y0
 	VPCMPEQB Y15, Y0, Y0
 	VPABSB Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4485,25 +7025,48 @@ done:
 	RET
 
 TEXT ·lessEqualInt16(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPCMPGTW Z1, Z0, K1
+	VPMOVM2W K1, Z0
+	VPCMPEQW Z15, Z0, K2
+	VMOVDQU8.Z Z14, K2, Z0
+	VMOVDQU Y0, 0(DI)(AX*1)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPCMPGTW Y1, Y0, Y0
 	VPCMPEQW Y15, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPABSB Y0, Y0
-	VMOVDQU X0, (DI)(AX*1)
+	VMOVDQU X0, 0(DI)(AX*1)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4525,26 +7088,49 @@ done:
 	RET
 
 TEXT ·lessEqualInt32(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPCMPGTD Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPCMPEQD Z15, Z0, K2
+	VMOVDQU8.Z Z14, K2, Z0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPCMPGTD Y1, Y0, Y0
 	VPCMPEQD Y15, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4567,19 +7153,42 @@ done:
 	RET
 
 TEXT ·lessEqualInt64(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPCMPGTQ Z1, Z0, K1
+	VPMOVM2Q K1, Z0
+	VPCMPEQQ Z15, Z0, K2
+	VMOVDQU8.Z Z14, K2, Z0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPCMPGTQ Y1, Y0, Y0
 	VPCMPEQQ Y15, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
@@ -4587,7 +7196,7 @@ vector:
 	VPACKSSWB X0, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4611,26 +7220,52 @@ done:
 	RET
 
 TEXT ·lessEqualUint8(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+352(SB), Y15
-	VMOVDQU constants<>+192(SB), Y14
+	VPBROADCASTQ constants<>+352(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y14
+	VPBROADCASTQ constants<>+256(SB), Y13
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+352(SB), Z15
+	VPBROADCASTQ constants<>+192(SB), Z14
+	VPBROADCASTQ constants<>+256(SB), Z13
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTB Z3, Z2, K1
+	VPMOVM2B K1, Z0
+	VPCMPEQB Z14, Z0, K2
+	VMOVDQU8.Z Z13, K2, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPXOR Y15, Y0, Y2
 	VPXOR Y15, Y1, Y3
 	VPCMPGTB Y3, Y2, Y0
 	VPCMPEQB Y14, Y0, Y0
 	VPABSB Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4652,20 +7287,46 @@ done:
 	RET
 
 TEXT ·lessEqualUint16(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+384(SB), Y15
-	VMOVDQU constants<>+192(SB), Y14
+	VPBROADCASTQ constants<>+384(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y14
+	VPBROADCASTQ constants<>+256(SB), Y13
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+384(SB), Z15
+	VPBROADCASTQ constants<>+192(SB), Z14
+	VPBROADCASTQ constants<>+256(SB), Z13
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTW Z3, Z2, K1
+	VPMOVM2W K1, Z0
+	VPCMPEQW Z14, Z0, K2
+	VMOVDQU8.Z Z13, K2, Z0
+	VMOVDQU Y0, 0(DI)(AX*1)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPXOR Y15, Y0, Y2
 	VPXOR Y15, Y1, Y3
 	VPCMPGTW Y3, Y2, Y0
@@ -4673,7 +7334,7 @@ vector:
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPABSB Y0, Y0
-	VMOVDQU X0, (DI)(AX*1)
+	VMOVDQU X0, 0(DI)(AX*1)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4697,20 +7358,46 @@ done:
 	RET
 
 TEXT ·lessEqualUint32(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+0(SB), Y15
-	VMOVDQU constants<>+192(SB), Y14
+	VPBROADCASTQ constants<>+0(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y14
+	VPBROADCASTQ constants<>+256(SB), Y13
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+0(SB), Z15
+	VPBROADCASTQ constants<>+192(SB), Z14
+	VPBROADCASTQ constants<>+256(SB), Z13
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z3, Z2, K1
+	VPMOVM2D K1, Z0
+	VPCMPEQD Z14, Z0, K2
+	VMOVDQU8.Z Z13, K2, Z0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPXOR Y15, Y0, Y2
 	VPXOR Y15, Y1, Y3
 	VPCMPGTD Y3, Y2, Y0
@@ -4719,7 +7406,7 @@ vector:
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4744,20 +7431,46 @@ done:
 	RET
 
 TEXT ·lessEqualUint64(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+32(SB), Y15
-	VMOVDQU constants<>+192(SB), Y14
+	VPBROADCASTQ constants<>+32(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y14
+	VPBROADCASTQ constants<>+256(SB), Y13
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+32(SB), Z15
+	VPBROADCASTQ constants<>+192(SB), Z14
+	VPBROADCASTQ constants<>+256(SB), Z13
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z3, Z2, K1
+	VPMOVM2Q K1, Z0
+	VPCMPEQQ Z14, Z0, K2
+	VMOVDQU8.Z Z13, K2, Z0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPXOR Y15, Y0, Y2
 	VPXOR Y15, Y1, Y3
 	VPCMPGTQ Y3, Y2, Y0
@@ -4767,7 +7480,7 @@ vector:
 	VPACKSSWB X0, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4793,21 +7506,41 @@ done:
 	RET
 
 TEXT ·greaterInt8(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPCMPGTB Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPCMPGTB Y1, Y0, Y0
 	VPABSB Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4826,23 +7559,43 @@ done:
 	RET
 
 TEXT ·greaterInt16(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPCMPGTW Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVDQU Y0, 0(DI)(AX*1)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPCMPGTW Y1, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPABSB Y0, Y0
-	VMOVDQU X0, (DI)(AX*1)
+	VMOVDQU X0, 0(DI)(AX*1)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4863,24 +7616,44 @@ done:
 	RET
 
 TEXT ·greaterInt32(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPCMPGTD Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPCMPGTD Y1, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4902,25 +7675,45 @@ done:
 	RET
 
 TEXT ·greaterInt64(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPCMPGTQ Z1, Z0, K1
+	VMOVDQU8.Z Z15, K1, Z0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPCMPGTQ Y1, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4943,24 +7736,47 @@ done:
 	RET
 
 TEXT ·greaterUint8(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+352(SB), Y15
+	VPBROADCASTQ constants<>+352(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+352(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTB Z3, Z2, K1
+	VMOVDQU8.Z Z14, K1, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPXOR Y15, Y0, Y2
 	VPXOR Y15, Y1, Y3
 	VPCMPGTB Y3, Y2, Y0
 	VPABSB Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -4981,26 +7797,49 @@ done:
 	RET
 
 TEXT ·greaterUint16(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+384(SB), Y15
+	VPBROADCASTQ constants<>+384(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+384(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTW Z3, Z2, K1
+	VMOVDQU8.Z Z14, K1, Z0
+	VMOVDQU Y0, 0(DI)(AX*1)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPXOR Y15, Y0, Y2
 	VPXOR Y15, Y1, Y3
 	VPCMPGTW Y3, Y2, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPABSB Y0, Y0
-	VMOVDQU X0, (DI)(AX*1)
+	VMOVDQU X0, 0(DI)(AX*1)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5023,19 +7862,42 @@ done:
 	RET
 
 TEXT ·greaterUint32(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+0(SB), Y15
+	VPBROADCASTQ constants<>+0(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+0(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z3, Z2, K1
+	VMOVDQU8.Z Z14, K1, Z0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPXOR Y15, Y0, Y2
 	VPXOR Y15, Y1, Y3
 	VPCMPGTD Y3, Y2, Y0
@@ -5043,7 +7905,7 @@ vector:
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5067,19 +7929,42 @@ done:
 	RET
 
 TEXT ·greaterUint64(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+32(SB), Y15
+	VPBROADCASTQ constants<>+32(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+32(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z3, Z2, K1
+	VMOVDQU8.Z Z14, K1, Z0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPXOR Y15, Y0, Y2
 	VPXOR Y15, Y1, Y3
 	VPCMPGTQ Y3, Y2, Y0
@@ -5088,7 +7973,7 @@ vector:
 	VPACKSSWB X0, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5113,23 +7998,46 @@ done:
 	RET
 
 TEXT ·greaterEqualInt8(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPCMPGTB Z0, Z1, K1
+	VPMOVM2B K1, Z0
+	VPCMPEQB Z15, Z0, K2
+	VMOVDQU8.Z Z14, K2, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPCMPGTB Y0, Y1, Y0
 	VPCMPEQB Y15, Y0, Y0
 	VPABSB Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5149,25 +8057,48 @@ done:
 	RET
 
 TEXT ·greaterEqualInt16(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPCMPGTW Z0, Z1, K1
+	VPMOVM2W K1, Z0
+	VPCMPEQW Z15, Z0, K2
+	VMOVDQU8.Z Z14, K2, Z0
+	VMOVDQU Y0, 0(DI)(AX*1)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPCMPGTW Y0, Y1, Y0
 	VPCMPEQW Y15, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPABSB Y0, Y0
-	VMOVDQU X0, (DI)(AX*1)
+	VMOVDQU X0, 0(DI)(AX*1)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5189,26 +8120,49 @@ done:
 	RET
 
 TEXT ·greaterEqualInt32(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPCMPGTD Z0, Z1, K1
+	VPMOVM2D K1, Z0
+	VPCMPEQD Z15, Z0, K2
+	VMOVDQU8.Z Z14, K2, Z0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPCMPGTD Y0, Y1, Y0
 	VPCMPEQD Y15, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5231,19 +8185,42 @@ done:
 	RET
 
 TEXT ·greaterEqualInt64(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y14
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	VPBROADCASTQ constants<>+256(SB), Z14
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPCMPGTQ Z0, Z1, K1
+	VPMOVM2Q K1, Z0
+	VPCMPEQQ Z15, Z0, K2
+	VMOVDQU8.Z Z14, K2, Z0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPCMPGTQ Y0, Y1, Y0
 	VPCMPEQQ Y15, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
@@ -5251,7 +8228,7 @@ vector:
 	VPACKSSWB X0, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5275,26 +8252,52 @@ done:
 	RET
 
 TEXT ·greaterEqualUint8(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+352(SB), Y15
-	VMOVDQU constants<>+192(SB), Y14
+	VPBROADCASTQ constants<>+352(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y14
+	VPBROADCASTQ constants<>+256(SB), Y13
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+352(SB), Z15
+	VPBROADCASTQ constants<>+192(SB), Z14
+	VPBROADCASTQ constants<>+256(SB), Z13
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTB Z2, Z3, K1
+	VPMOVM2B K1, Z0
+	VPCMPEQB Z14, Z0, K2
+	VMOVDQU8.Z Z13, K2, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
 	VPXOR Y15, Y0, Y2
 	VPXOR Y15, Y1, Y3
 	VPCMPGTB Y2, Y3, Y0
 	VPCMPEQB Y14, Y0, Y0
 	VPABSB Y0, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5316,20 +8319,46 @@ done:
 	RET
 
 TEXT ·greaterEqualUint16(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+384(SB), Y15
-	VMOVDQU constants<>+192(SB), Y14
+	VPBROADCASTQ constants<>+384(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y14
+	VPBROADCASTQ constants<>+256(SB), Y13
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+384(SB), Z15
+	VPBROADCASTQ constants<>+192(SB), Z14
+	VPBROADCASTQ constants<>+256(SB), Z13
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*2), Z0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTW Z2, Z3, K1
+	VPMOVM2W K1, Z0
+	VPCMPEQW Z14, Z0, K2
+	VMOVDQU8.Z Z13, K2, Z0
+	VMOVDQU Y0, 0(DI)(AX*1)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), Y0
-	VMOVDQU (DX)(AX*2), Y1
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
 	VPXOR Y15, Y0, Y2
 	VPXOR Y15, Y1, Y3
 	VPCMPGTW Y2, Y3, Y0
@@ -5337,7 +8366,7 @@ vector:
 	VEXTRACTI128 $1, Y0, X1
 	VPACKSSWB X1, X0, X0
 	VPABSB Y0, Y0
-	VMOVDQU X0, (DI)(AX*1)
+	VMOVDQU X0, 0(DI)(AX*1)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5361,20 +8390,46 @@ done:
 	RET
 
 TEXT ·greaterEqualUint32(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+0(SB), Y15
-	VMOVDQU constants<>+192(SB), Y14
+	VPBROADCASTQ constants<>+0(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y14
+	VPBROADCASTQ constants<>+256(SB), Y13
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+0(SB), Z15
+	VPBROADCASTQ constants<>+192(SB), Z14
+	VPBROADCASTQ constants<>+256(SB), Z13
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z2, Z3, K1
+	VPMOVM2D K1, Z0
+	VPCMPEQD Z14, Z0, K2
+	VMOVDQU8.Z Z13, K2, Z0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPXOR Y15, Y0, Y2
 	VPXOR Y15, Y1, Y3
 	VPCMPGTD Y2, Y3, Y0
@@ -5383,7 +8438,7 @@ vector:
 	VPACKSSWB X1, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5408,20 +8463,46 @@ done:
 	RET
 
 TEXT ·greaterEqualUint64(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+32(SB), Y15
-	VMOVDQU constants<>+192(SB), Y14
+	VPBROADCASTQ constants<>+32(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y14
+	VPBROADCASTQ constants<>+256(SB), Y13
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+32(SB), Z15
+	VPBROADCASTQ constants<>+192(SB), Z14
+	VPBROADCASTQ constants<>+256(SB), Z13
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z2, Z3, K1
+	VPMOVM2Q K1, Z0
+	VPCMPEQQ Z14, Z0, K2
+	VMOVDQU8.Z Z13, K2, Z0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPXOR Y15, Y0, Y2
 	VPXOR Y15, Y1, Y3
 	VPCMPGTQ Y2, Y3, Y0
@@ -5431,7 +8512,7 @@ vector:
 	VPACKSSWB X0, X0, X0
 	VPACKSSWB X0, X0, X0
 	VPABSB Y0, Y0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5457,24 +8538,44 @@ done:
 	RET
 
 TEXT ·whereBool(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	MOVQ c+32(FP), BX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VMOVDQU64 0(DX)(AX*1), Z1
+	VMOVDQU64 0(BX)(AX*1), Z2
+	VPCMPEQB Z15, Z0, K1
+	VPBLENDMB Z2, Z1, K1, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-32, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), Y0
-	VMOVDQU (DX)(AX*1), Y1
-	VMOVDQU (BX)(AX*1), Y2
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU 0(DX)(AX*1), Y1
+	VMOVDQU 0(BX)(AX*1), Y2
 	VPCMPEQB Y15, Y0, Y0
 	VPBLENDVB Y0, Y2, Y1, Y0
-	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y0, 0(DI)(AX*1)
 	ADDQ $32, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5494,25 +8595,46 @@ done:
 	RET
 
 TEXT ·whereInt16(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	MOVQ c+32(FP), BX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*1), Y0
+	VMOVDQU64 0(DX)(AX*2), Z1
+	VMOVDQU64 0(BX)(AX*2), Z2
+	VPMOVZXBW Y0, Z0
+	VPCMPEQW Z15, Z0, K1
+	VPBLENDMW Z2, Z1, K1, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*2)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-16, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*1), X0
-	VMOVDQU (DX)(AX*2), Y1
-	VMOVDQU (BX)(AX*2), Y2
+	VMOVDQU 0(SI)(AX*1), X0
+	VMOVDQU 0(DX)(AX*2), Y1
+	VMOVDQU 0(BX)(AX*2), Y2
 	VPMOVZXBW X0, Y0
 	VPCMPEQW Y15, Y0, Y0
 	VPBLENDVB Y0, Y2, Y1, Y0
-	VMOVDQU Y0, (DI)(AX*2)
+	VMOVDQU Y0, 0(DI)(AX*2)
 	ADDQ $16, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5533,25 +8655,46 @@ done:
 	RET
 
 TEXT ·whereInt32(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	MOVQ c+32(FP), BX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*1), X0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VMOVDQU64 0(BX)(AX*4), Z2
+	VPMOVZXBD X0, Z0
+	VPCMPEQD Z15, Z0, K1
+	VPBLENDMD Z2, Z1, K1, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVQ (SI)(AX*1), X0
-	VMOVDQU (DX)(AX*4), Y1
-	VMOVDQU (BX)(AX*4), Y2
+	VMOVQ 0(SI)(AX*1), X0
+	VMOVDQU 0(DX)(AX*4), Y1
+	VMOVDQU 0(BX)(AX*4), Y2
 	VPMOVZXBD X0, Y0
 	VPCMPEQD Y15, Y0, Y0
 	VPBLENDVB Y0, Y2, Y1, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5572,25 +8715,46 @@ done:
 	RET
 
 TEXT ·whereInt64(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	MOVQ c+32(FP), BX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+192(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVQ 0(SI)(AX*1), X0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VMOVDQU64 0(BX)(AX*8), Z2
+	VPMOVZXBQ X0, Z0
+	VPCMPEQQ Z15, Z0, K1
+	VPBLENDMQ Z2, Z1, K1, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVD (SI)(AX*1), X0
-	VMOVDQU (DX)(AX*8), Y1
-	VMOVDQU (BX)(AX*8), Y2
+	VMOVD 0(SI)(AX*1), X0
+	VMOVDQU 0(DX)(AX*8), Y1
+	VMOVDQU 0(BX)(AX*8), Y2
 	VPMOVZXBQ X0, Y0
 	VPCMPEQQ Y15, Y0, Y0
 	VPBLENDVB Y0, Y2, Y1, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5610,19 +8774,547 @@ done:
 	VZEROUPPER
 	RET
 
+TEXT ·bitwiseLeftShiftInt8(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*1), X0
+	VMOVDQU 0(DX)(AX*1), X1
+	VPMOVSXBD X0, Z0
+	VPMOVSXBD X1, Z1
+	VPSLLVD Z1, Z0, Z0
+	VPMOVDB Z0, X0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVQ 0(SI)(AX*1), X0
+	VMOVQ 0(DX)(AX*1), X1
+	VPMOVSXBD X0, Y0
+	VPMOVSXBD X1, Y1
+	VPSLLVD Y1, Y0, Y0
+	VPSLLD $24, Y0, Y0
+	VPSRLD $24, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPACKUSWB X0, X0, X0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTB (SI)(AX*1), Y0
+	VPBROADCASTB (DX)(AX*1), Y1
+	VPMOVSXBD X0, Y0
+	VPMOVSXBD X1, Y1
+	VPSLLVD Y1, Y0, Y0
+	VPSLLD $24, Y0, Y0
+	VPSRLD $24, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPACKUSWB X0, X0, X0
+	VPEXTRB $0, X0, (DI)(AX*1)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·bitwiseRightShiftInt8(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*1), X0
+	VMOVDQU 0(DX)(AX*1), X1
+	VPMOVSXBD X0, Z0
+	VPMOVSXBD X1, Z1
+	VPSRAVD Z1, Z0, Z0
+	VPMOVDB Z0, X0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVQ 0(SI)(AX*1), X0
+	VMOVQ 0(DX)(AX*1), X1
+	VPMOVSXBD X0, Y0
+	VPMOVSXBD X1, Y1
+	VPSRAVD Y1, Y0, Y0
+	VPSLLD $24, Y0, Y0
+	VPSRLD $24, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPACKUSWB X0, X0, X0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTB (SI)(AX*1), Y0
+	VPBROADCASTB (DX)(AX*1), Y1
+	VPMOVSXBD X0, Y0
+	VPMOVSXBD X1, Y1
+	VPSRAVD Y1, Y0, Y0
+	VPSLLD $24, Y0, Y0
+	VPSRLD $24, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPACKUSWB X0, X0, X0
+	VPEXTRB $0, X0, (DI)(AX*1)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·bitwiseLeftShiftInt16(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
+	VPMOVSXWD Y0, Z0
+	VPMOVSXWD Y1, Z1
+	VPSLLVD Z1, Z0, Z0
+	VPMOVDW Z0, Y0
+	VMOVDQU Y0, 0(DI)(AX*2)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*2), X0
+	VMOVDQU 0(DX)(AX*2), X1
+	VPMOVSXWD X0, Y0
+	VPMOVSXWD X1, Y1
+	VPSLLVD Y1, Y0, Y0
+	VPSLLD $16, Y0, Y0
+	VPSRLD $16, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VMOVDQU X0, 0(DI)(AX*2)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTW (SI)(AX*2), Y0
+	VPBROADCASTW (DX)(AX*2), Y1
+	VPMOVSXWD X0, Y0
+	VPMOVSXWD X1, Y1
+	VPSLLVD Y1, Y0, Y0
+	VPSLLD $16, Y0, Y0
+	VPSRLD $16, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPEXTRW $0, X0, (DI)(AX*2)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·bitwiseRightShiftInt16(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
+	VPMOVSXWD Y0, Z0
+	VPMOVSXWD Y1, Z1
+	VPSRAVD Z1, Z0, Z0
+	VPMOVDW Z0, Y0
+	VMOVDQU Y0, 0(DI)(AX*2)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*2), X0
+	VMOVDQU 0(DX)(AX*2), X1
+	VPMOVSXWD X0, Y0
+	VPMOVSXWD X1, Y1
+	VPSRAVD Y1, Y0, Y0
+	VPSLLD $16, Y0, Y0
+	VPSRLD $16, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VMOVDQU X0, 0(DI)(AX*2)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTW (SI)(AX*2), Y0
+	VPBROADCASTW (DX)(AX*2), Y1
+	VPMOVSXWD X0, Y0
+	VPMOVSXWD X1, Y1
+	VPSRAVD Y1, Y0, Y0
+	VPSLLD $16, Y0, Y0
+	VPSRLD $16, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPEXTRW $0, X0, (DI)(AX*2)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·bitwiseLeftShiftUint8(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*1), X0
+	VMOVDQU 0(DX)(AX*1), X1
+	VPMOVZXBD X0, Z0
+	VPMOVZXBD X1, Z1
+	VPSLLVD Z1, Z0, Z0
+	VPMOVDB Z0, X0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVQ 0(SI)(AX*1), X0
+	VMOVQ 0(DX)(AX*1), X1
+	VPMOVZXBD X0, Y0
+	VPMOVZXBD X1, Y1
+	VPSLLVD Y1, Y0, Y0
+	VPSLLD $24, Y0, Y0
+	VPSRLD $24, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPACKUSWB X0, X0, X0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTB (SI)(AX*1), Y0
+	VPBROADCASTB (DX)(AX*1), Y1
+	VPMOVZXBD X0, Y0
+	VPMOVZXBD X1, Y1
+	VPSLLVD Y1, Y0, Y0
+	VPSLLD $24, Y0, Y0
+	VPSRLD $24, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPACKUSWB X0, X0, X0
+	VPEXTRB $0, X0, (DI)(AX*1)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·bitwiseRightShiftUint8(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*1), X0
+	VMOVDQU 0(DX)(AX*1), X1
+	VPMOVZXBD X0, Z0
+	VPMOVZXBD X1, Z1
+	VPSRLVD Z1, Z0, Z0
+	VPMOVDB Z0, X0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVQ 0(SI)(AX*1), X0
+	VMOVQ 0(DX)(AX*1), X1
+	VPMOVZXBD X0, Y0
+	VPMOVZXBD X1, Y1
+	VPSRLVD Y1, Y0, Y0
+	VPSLLD $24, Y0, Y0
+	VPSRLD $24, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPACKUSWB X0, X0, X0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTB (SI)(AX*1), Y0
+	VPBROADCASTB (DX)(AX*1), Y1
+	VPMOVZXBD X0, Y0
+	VPMOVZXBD X1, Y1
+	VPSRLVD Y1, Y0, Y0
+	VPSLLD $24, Y0, Y0
+	VPSRLD $24, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPACKUSWB X0, X0, X0
+	VPEXTRB $0, X0, (DI)(AX*1)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·bitwiseLeftShiftUint16(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
+	VPMOVZXWD Y0, Z0
+	VPMOVZXWD Y1, Z1
+	VPSLLVD Z1, Z0, Z0
+	VPMOVDW Z0, Y0
+	VMOVDQU Y0, 0(DI)(AX*2)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*2), X0
+	VMOVDQU 0(DX)(AX*2), X1
+	VPMOVZXWD X0, Y0
+	VPMOVZXWD X1, Y1
+	VPSLLVD Y1, Y0, Y0
+	VPSLLD $16, Y0, Y0
+	VPSRLD $16, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VMOVDQU X0, 0(DI)(AX*2)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTW (SI)(AX*2), Y0
+	VPBROADCASTW (DX)(AX*2), Y1
+	VPMOVZXWD X0, Y0
+	VPMOVZXWD X1, Y1
+	VPSLLVD Y1, Y0, Y0
+	VPSLLD $16, Y0, Y0
+	VPSRLD $16, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPEXTRW $0, X0, (DI)(AX*2)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·bitwiseRightShiftUint16(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
+	VPMOVZXWD Y0, Z0
+	VPMOVZXWD Y1, Z1
+	VPSRLVD Z1, Z0, Z0
+	VPMOVDW Z0, Y0
+	VMOVDQU Y0, 0(DI)(AX*2)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*2), X0
+	VMOVDQU 0(DX)(AX*2), X1
+	VPMOVZXWD X0, Y0
+	VPMOVZXWD X1, Y1
+	VPSRLVD Y1, Y0, Y0
+	VPSLLD $16, Y0, Y0
+	VPSRLD $16, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VMOVDQU X0, 0(DI)(AX*2)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTW (SI)(AX*2), Y0
+	VPBROADCASTW (DX)(AX*2), Y1
+	VPMOVZXWD X0, Y0
+	VPMOVZXWD X1, Y1
+	VPSRLVD Y1, Y0, Y0
+	VPSLLD $16, Y0, Y0
+	VPSRLD $16, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPEXTRW $0, X0, (DI)(AX*2)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
 TEXT ·float32ToFloat64(SB), NOSPLIT, $0-40
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*4), Y0
+	VCVTPS2PD Y0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), X0
+	VMOVDQU 0(SI)(AX*4), X0
 	VCVTPS2PD X0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5643,14 +9335,30 @@ TEXT ·float64ToFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VCVTPD2PS Z0, Y0
+	VMOVDQU Y0, 0(DI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VCVTPD2PSY Y0, X0
-	VMOVDQU X0, (DI)(AX*4)
+	VMOVDQU X0, 0(DI)(AX*4)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5671,14 +9379,30 @@ TEXT ·float16ToFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*2), Y0
+	VCVTPH2PS Y0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), X0
+	VMOVDQU 0(SI)(AX*2), X0
 	VCVTPH2PS X0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5699,14 +9423,30 @@ TEXT ·float32ToFloat16(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VCVTPS2PH $0, Z0, Y0
+	VMOVDQU Y0, 0(DI)(AX*2)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VCVTPS2PH $0, Y0, X0
-	VMOVDQU X0, (DI)(AX*2)
+	VMOVDQU X0, 0(DI)(AX*2)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5723,25 +9463,41 @@ done:
 	RET
 
 TEXT ·int64ToFloat64(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+416(SB), Y15
-	VMOVDQU constants<>+448(SB), Y14
-	VMOVDQU constants<>+480(SB), Y13
+	VPBROADCASTQ constants<>+416(SB), Y15
+	VPBROADCASTQ constants<>+448(SB), Y14
+	VPBROADCASTQ constants<>+480(SB), Y13
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VCVTQQ2PD Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPBLENDD $0xaa, Y15, Y0, Y1
 	VPSRLQ $32, Y0, Y0
 	VPXOR Y14, Y0, Y0
 	VSUBPD Y13, Y0, Y0
 	VADDPD Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5761,19 +9517,411 @@ done:
 	VZEROUPPER
 	RET
 
+TEXT ·float64ToInt64(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VCVTTPD2QQ Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*8), Y0
+	VPSLLQ $11, Y0, Y1
+	VPOR constants<>+32(SB), Y1, Y1
+	VPAND constants<>+96(SB), Y0, Y2
+	VPSRLQ $52, Y2, Y2
+	VMOVUPS constants<>+512(SB), Y3
+	VPSUBQ Y2, Y3, Y3
+	VPSRLVQ Y3, Y1, Y1
+	VCMPPD $17, constants<>+192(SB), Y0, Y3
+	VPAND constants<>+96(SB), Y0, Y0
+	VCMPPD $17, constants<>+544(SB), Y0, Y0
+	VPXOR Y3, Y1, Y1
+	VPSUBQ Y3, Y1, Y1
+	VMOVUPS constants<>+32(SB), Y3
+	VBLENDVPD Y0, Y1, Y3, Y3
+	VMOVUPS Y3, Y0
+	VMOVDQU Y0, 0(DI)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTQ (SI)(AX*8), Y0
+	VPSLLQ $11, Y0, Y1
+	VPOR constants<>+32(SB), Y1, Y1
+	VPAND constants<>+96(SB), Y0, Y2
+	VPSRLQ $52, Y2, Y2
+	VMOVUPS constants<>+512(SB), Y3
+	VPSUBQ Y2, Y3, Y3
+	VPSRLVQ Y3, Y1, Y1
+	VCMPPD $17, constants<>+192(SB), Y0, Y3
+	VPAND constants<>+96(SB), Y0, Y0
+	VCMPPD $17, constants<>+544(SB), Y0, Y0
+	VPXOR Y3, Y1, Y1
+	VPSUBQ Y3, Y1, Y1
+	VMOVUPS constants<>+32(SB), Y3
+	VBLENDVPD Y0, Y1, Y3, Y3
+	VMOVUPS Y3, Y0
+	VPEXTRQ $0, X0, (DI)(AX*8)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·boolToBool(SB), NOSPLIT, $0-40
+	VPBROADCASTQ constants<>+256(SB), Y15
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-64, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*1), Z0
+	VPMINUB Z15, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-32, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*1), Y0
+	VPMINUB Y15, Y0, Y0
+	VMOVDQU Y0, 0(DI)(AX*1)
+	ADDQ $32, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTB (SI)(AX*1), Y0
+	VPMINUB Y15, Y0, Y0
+	VPEXTRB $0, X0, (DI)(AX*1)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·int64ToUint64(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU Y0, 0(DI)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTQ (SI)(AX*8), Y0
+	VPEXTRQ $0, X0, (DI)(AX*8)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·uint32ToInt32(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU Y0, 0(DI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTD (SI)(AX*4), Y0
+	VPEXTRD $0, X0, (DI)(AX*4)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·int8ToInt32(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*1), X0
+	VPMOVSXBD X0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVQ 0(SI)(AX*1), X0
+	VPMOVSXBD X0, Y0
+	VMOVDQU Y0, 0(DI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTB (SI)(AX*1), Y0
+	VPMOVSXBD X0, Y0
+	VPEXTRD $0, X0, (DI)(AX*4)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·int16ToInt32(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*2), Y0
+	VPMOVSXWD Y0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*2), X0
+	VPMOVSXWD X0, Y0
+	VMOVDQU Y0, 0(DI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTW (SI)(AX*2), Y0
+	VPMOVSXWD X0, Y0
+	VPEXTRD $0, X0, (DI)(AX*4)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·uint8ToInt32(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*1), X0
+	VPMOVZXBD X0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVQ 0(SI)(AX*1), X0
+	VPMOVZXBD X0, Y0
+	VMOVDQU Y0, 0(DI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTB (SI)(AX*1), Y0
+	VPMOVZXBD X0, Y0
+	VPEXTRD $0, X0, (DI)(AX*4)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·uint16ToInt32(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*2), Y0
+	VPMOVZXWD Y0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*2), X0
+	VPMOVZXWD X0, Y0
+	VMOVDQU Y0, 0(DI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTW (SI)(AX*2), Y0
+	VPMOVZXWD X0, Y0
+	VPEXTRD $0, X0, (DI)(AX*4)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
 TEXT ·uint8ToUint64(SB), NOSPLIT, $0-40
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVQ 0(SI)(AX*1), X0
+	VPMOVZXBQ X0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVD (SI)(AX*1), X0
+	VMOVD 0(SI)(AX*1), X0
 	VPMOVZXBQ X0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5794,14 +9942,30 @@ TEXT ·uint16ToUint64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*2), X0
+	VPMOVZXWQ X0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVQ (SI)(AX*2), X0
+	VMOVQ 0(SI)(AX*2), X0
 	VPMOVZXWQ X0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5822,14 +9986,30 @@ TEXT ·uint32ToUint64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*4), Y0
+	VPMOVZXDQ Y0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), X0
+	VMOVDQU 0(SI)(AX*4), X0
 	VPMOVZXDQ X0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5850,19 +10030,36 @@ TEXT ·float32ToUint8(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VCVTTPS2DQ Z0, Z0
+	VPMOVDB Z0, X0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VCVTTPS2DQ Y0, Y0
 	VPSLLD $24, Y0, Y0
 	VPSRLD $24, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKUSDW X1, X0, X0
 	VPACKUSWB X0, X0, X0
-	VMOVQ X0, (DI)(AX*1)
+	VMOVQ X0, 0(DI)(AX*1)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5888,18 +10085,35 @@ TEXT ·float32ToInt16(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VCVTTPS2DQ Z0, Z0
+	VPMOVDW Z0, Y0
+	VMOVDQU Y0, 0(DI)(AX*2)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VCVTTPS2DQ Y0, Y0
 	VPSLLD $16, Y0, Y0
 	VPSRLD $16, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKUSDW X1, X0, X0
-	VMOVDQU X0, (DI)(AX*2)
+	VMOVDQU X0, 0(DI)(AX*2)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5924,14 +10138,30 @@ TEXT ·float32ToInt32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VCVTTPS2DQ Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VCVTTPS2DQ Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5952,19 +10182,36 @@ TEXT ·float64ToUint8(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VCVTTPD2DQ Z0, Y0
+	VPMOVDB Z0, X0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VCVTTPD2DQY Y0, X0
 	VPSLLD $24, Y0, Y0
 	VPSRLD $24, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKUSDW X1, X0, X0
 	VPACKUSWB X0, X0, X0
-	VMOVD X0, (DI)(AX*1)
+	VMOVD X0, 0(DI)(AX*1)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -5990,18 +10237,35 @@ TEXT ·float64ToInt16(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VCVTTPD2DQ Z0, Y0
+	VPMOVDW Z0, Y0
+	VMOVDQU X0, 0(DI)(AX*2)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VCVTTPD2DQY Y0, X0
 	VPSLLD $16, Y0, Y0
 	VPSRLD $16, Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPACKUSDW X1, X0, X0
-	VMOVQ X0, (DI)(AX*2)
+	VMOVQ X0, 0(DI)(AX*2)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6026,14 +10290,30 @@ TEXT ·float64ToInt32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VCVTTPD2DQ Z0, Y0
+	VMOVDQU Y0, 0(DI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VCVTTPD2DQY Y0, X0
-	VMOVDQU X0, (DI)(AX*4)
+	VMOVDQU X0, 0(DI)(AX*4)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6050,20 +10330,38 @@ done:
 	RET
 
 TEXT ·boolToInt64(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+256(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVQ 0(SI)(AX*1), X0
+	VPMINUB Z15, Z0, Z0
+	VPMOVZXBQ X0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVD (SI)(AX*1), X0
+	VMOVD 0(SI)(AX*1), X0
 	VPMINUB Y15, Y0, Y0
 	VPMOVZXBQ X0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6081,21 +10379,40 @@ done:
 	RET
 
 TEXT ·boolToFloat32(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+256(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*1), X0
+	VPMINUB Z15, Z0, Z0
+	VPMOVZXBD X0, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVQ (SI)(AX*1), X0
+	VMOVQ 0(SI)(AX*1), X0
 	VPMINUB Y15, Y0, Y0
 	VPMOVZXBD X0, Y0
 	VCVTDQ2PS Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6114,21 +10431,40 @@ done:
 	RET
 
 TEXT ·boolToFloat64(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+256(SB), Y15
+	VPBROADCASTQ constants<>+256(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+256(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVQ 0(SI)(AX*1), X0
+	VPMINUB Z15, Z0, Z0
+	VPMOVZXBD X0, Z0
+	VCVTDQ2PD Y0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVD (SI)(AX*1), X0
+	VMOVD 0(SI)(AX*1), X0
 	VPMINUB Y15, Y0, Y0
 	VPMOVZXBD X0, Y0
 	VCVTDQ2PD X0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6151,14 +10487,30 @@ TEXT ·int8ToInt64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVQ 0(SI)(AX*1), X0
+	VPMOVSXBQ X0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVD (SI)(AX*1), X0
+	VMOVD 0(SI)(AX*1), X0
 	VPMOVSXBQ X0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6179,15 +10531,32 @@ TEXT ·int8ToFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*1), X0
+	VPMOVSXBD X0, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVQ (SI)(AX*1), X0
+	VMOVQ 0(SI)(AX*1), X0
 	VPMOVSXBD X0, Y0
 	VCVTDQ2PS Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6209,15 +10578,32 @@ TEXT ·int8ToFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVQ 0(SI)(AX*1), X0
+	VPMOVSXBD X0, Z0
+	VCVTDQ2PD Y0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVD (SI)(AX*1), X0
+	VMOVD 0(SI)(AX*1), X0
 	VPMOVSXBD X0, Y0
 	VCVTDQ2PD X0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6239,15 +10625,32 @@ TEXT ·uint8ToFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*1), X0
+	VPMOVZXBD X0, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVQ (SI)(AX*1), X0
+	VMOVQ 0(SI)(AX*1), X0
 	VPMOVZXBD X0, Y0
 	VCVTDQ2PS Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6269,15 +10672,32 @@ TEXT ·uint8ToFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVQ 0(SI)(AX*1), X0
+	VPMOVZXBD X0, Z0
+	VCVTDQ2PD Y0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVD (SI)(AX*1), X0
+	VMOVD 0(SI)(AX*1), X0
 	VPMOVZXBD X0, Y0
 	VCVTDQ2PD X0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6299,14 +10719,30 @@ TEXT ·int16ToInt64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*2), X0
+	VPMOVSXWQ X0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVQ (SI)(AX*2), X0
+	VMOVQ 0(SI)(AX*2), X0
 	VPMOVSXWQ X0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6327,15 +10763,32 @@ TEXT ·int16ToFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*2), Y0
+	VPMOVSXWD Y0, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), X0
+	VMOVDQU 0(SI)(AX*2), X0
 	VPMOVSXWD X0, Y0
 	VCVTDQ2PS Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6357,15 +10810,32 @@ TEXT ·int16ToFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*2), X0
+	VPMOVSXWD Y0, Z0
+	VCVTDQ2PD Y0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVQ (SI)(AX*2), X0
+	VMOVQ 0(SI)(AX*2), X0
 	VPMOVSXWD X0, Y0
 	VCVTDQ2PD X0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6387,15 +10857,32 @@ TEXT ·uint16ToFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*2), Y0
+	VPMOVZXWD Y0, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*2), X0
+	VMOVDQU 0(SI)(AX*2), X0
 	VPMOVZXWD X0, Y0
 	VCVTDQ2PS Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6417,15 +10904,32 @@ TEXT ·uint16ToFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*2), X0
+	VPMOVZXWD Y0, Z0
+	VCVTDQ2PD Y0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVQ (SI)(AX*2), X0
+	VMOVQ 0(SI)(AX*2), X0
 	VPMOVZXWD X0, Y0
 	VCVTDQ2PD X0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6447,14 +10951,30 @@ TEXT ·int32ToInt64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*4), Y0
+	VPMOVSXDQ Y0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), X0
+	VMOVDQU 0(SI)(AX*4), X0
 	VPMOVSXDQ X0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6475,14 +10995,30 @@ TEXT ·int32ToFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VCVTDQ2PS Y0, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6503,14 +11039,30 @@ TEXT ·int32ToFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*4), Y0
+	VCVTDQ2PD Y0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), X0
+	VMOVDQU 0(SI)(AX*4), X0
 	VCVTDQ2PD X0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6532,15 +11084,32 @@ TEXT ·addComplex64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VADDPS Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VADDPS Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6563,18 +11132,38 @@ TEXT ·addComplex128(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU64 0(SI)(R9*8), Z0
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU64 0(DX)(R9*8), Z1
+	VADDPD Z1, Z0, Z0
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU64 Z0, 0(DI)(R9*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-2, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
 	LEAQ (AX)(AX*1), R9
-	VMOVDQU (SI)(R9*8), Y0
+	VMOVDQU 0(SI)(R9*8), Y0
 	LEAQ (AX)(AX*1), R9
-	VMOVDQU (DX)(R9*8), Y1
+	VMOVDQU 0(DX)(R9*8), Y1
 	VADDPD Y1, Y0, Y0
 	LEAQ (AX)(AX*1), R9
-	VMOVDQU Y0, (DI)(R9*8)
+	VMOVDQU Y0, 0(DI)(R9*8)
 	ADDQ $2, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6600,15 +11189,32 @@ TEXT ·subtractComplex64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VSUBPS Z1, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VSUBPS Y1, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6631,18 +11237,38 @@ TEXT ·subtractComplex128(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU64 0(SI)(R9*8), Z0
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU64 0(DX)(R9*8), Z1
+	VSUBPD Z1, Z0, Z0
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU64 Z0, 0(DI)(R9*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-2, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
 	LEAQ (AX)(AX*1), R9
-	VMOVDQU (SI)(R9*8), Y0
+	VMOVDQU 0(SI)(R9*8), Y0
 	LEAQ (AX)(AX*1), R9
-	VMOVDQU (DX)(R9*8), Y1
+	VMOVDQU 0(DX)(R9*8), Y1
 	VSUBPD Y1, Y0, Y0
 	LEAQ (AX)(AX*1), R9
-	VMOVDQU Y0, (DI)(R9*8)
+	VMOVDQU Y0, 0(DI)(R9*8)
 	ADDQ $2, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6668,20 +11294,46 @@ TEXT ·multiplyComplex64(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPERMILPS $245, Z0, Z2
+	VPERMILPS $160, Z0, Z0
+	VPERMILPS $177, Z1, Z3
+	VMULPS Z1, Z0, Z0
+	VMULPS Z3, Z2, Z2
+	MOVL $0x5555, R10
+	KMOVW R10, K1
+	VADDPS Z2, Z0, Z16
+	VSUBPS Z2, Z0, K1, Z16
+	VMOVUPS Z16, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPERMILPS $245, Y0, Y2
 	VPERMILPS $160, Y0, Y0
 	VPERMILPS $177, Y1, Y3
 	VMULPS Y1, Y0, Y0
 	VMULPS Y3, Y2, Y2
 	VADDSUBPS Y2, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6709,23 +11361,52 @@ TEXT ·multiplyComplex128(SB), NOSPLIT, $0-40
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU64 0(SI)(R9*8), Z0
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU64 0(DX)(R9*8), Z1
+	VPERMILPD $255, Z0, Z2
+	VPERMILPD $0, Z0, Z0
+	VPERMILPD $85, Z1, Z3
+	VMULPD Z1, Z0, Z0
+	VMULPD Z3, Z2, Z2
+	MOVL $0x5555, R10
+	KMOVW R10, K1
+	VADDPD Z2, Z0, Z16
+	VSUBPD Z2, Z0, K1, Z16
+	VMOVUPS Z16, Z0
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU64 Z0, 0(DI)(R9*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-2, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
 	LEAQ (AX)(AX*1), R9
-	VMOVDQU (SI)(R9*8), Y0
+	VMOVDQU 0(SI)(R9*8), Y0
 	LEAQ (AX)(AX*1), R9
-	VMOVDQU (DX)(R9*8), Y1
-	VPERMILPD $15, Y0, Y2
+	VMOVDQU 0(DX)(R9*8), Y1
+	VPERMILPD $255, Y0, Y2
 	VPERMILPD $0, Y0, Y0
-	VPERMILPD $5, Y1, Y3
+	VPERMILPD $85, Y1, Y3
 	VMULPD Y1, Y0, Y0
 	VMULPD Y3, Y2, Y2
 	VADDSUBPD Y2, Y0, Y0
 	LEAQ (AX)(AX*1), R9
-	VMOVDQU Y0, (DI)(R9*8)
+	VMOVDQU Y0, 0(DI)(R9*8)
 	ADDQ $2, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6736,9 +11417,9 @@ tail:
 	VBROADCASTI128 (SI)(R9*8), Y0
 	LEAQ (AX)(AX*1), R9
 	VBROADCASTI128 (DX)(R9*8), Y1
-	VPERMILPD $15, Y0, Y2
+	VPERMILPD $255, Y0, Y2
 	VPERMILPD $0, Y0, Y0
-	VPERMILPD $5, Y1, Y3
+	VPERMILPD $85, Y1, Y3
 	VMULPD Y1, Y0, Y0
 	VMULPD Y3, Y2, Y2
 	VADDSUBPD Y2, Y0, Y0
@@ -6755,12 +11436,38 @@ TEXT ·squareComplex64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVUPS Z0, Z1
+	VPERMILPS $245, Z0, Z2
+	VPERMILPS $160, Z0, Z0
+	VPERMILPS $177, Z1, Z3
+	VMULPS Z1, Z0, Z0
+	VMULPS Z3, Z2, Z2
+	MOVL $0x5555, R10
+	KMOVW R10, K1
+	VADDPS Z2, Z0, Z16
+	VSUBPS Z2, Z0, K1, Z16
+	VMOVUPS Z16, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VMOVUPS Y0, Y1
 	VPERMILPS $245, Y0, Y2
 	VPERMILPS $160, Y0, Y0
@@ -6768,7 +11475,7 @@ vector:
 	VMULPS Y1, Y0, Y0
 	VMULPS Y3, Y2, Y2
 	VADDSUBPS Y2, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6795,22 +11502,50 @@ TEXT ·squareComplex128(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU64 0(SI)(R9*8), Z0
+	VMOVUPS Z0, Z1
+	VPERMILPD $255, Z0, Z2
+	VPERMILPD $0, Z0, Z0
+	VPERMILPD $85, Z1, Z3
+	VMULPD Z1, Z0, Z0
+	VMULPD Z3, Z2, Z2
+	MOVL $0x5555, R10
+	KMOVW R10, K1
+	VADDPD Z2, Z0, Z16
+	VSUBPD Z2, Z0, K1, Z16
+	VMOVUPS Z16, Z0
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU64 Z0, 0(DI)(R9*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-2, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
 	LEAQ (AX)(AX*1), R9
-	VMOVDQU (SI)(R9*8), Y0
+	VMOVDQU 0(SI)(R9*8), Y0
 	VMOVUPS Y0, Y1
-	VPERMILPD $15, Y0, Y2
+	VPERMILPD $255, Y0, Y2
 	VPERMILPD $0, Y0, Y0
-	VPERMILPD $5, Y1, Y3
+	VPERMILPD $85, Y1, Y3
 	VMULPD Y1, Y0, Y0
 	VMULPD Y3, Y2, Y2
 	VADDSUBPD Y2, Y0, Y0
 	LEAQ (AX)(AX*1), R9
-	VMOVDQU Y0, (DI)(R9*8)
+	VMOVDQU Y0, 0(DI)(R9*8)
 	ADDQ $2, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6820,9 +11555,9 @@ tail:
 	LEAQ (AX)(AX*1), R9
 	VBROADCASTI128 (SI)(R9*8), Y0
 	VMOVUPS Y0, Y1
-	VPERMILPD $15, Y0, Y2
+	VPERMILPD $255, Y0, Y2
 	VPERMILPD $0, Y0, Y0
-	VPERMILPD $5, Y1, Y3
+	VPERMILPD $85, Y1, Y3
 	VMULPD Y1, Y0, Y0
 	VMULPD Y3, Y2, Y2
 	VADDSUBPD Y2, Y0, Y0
@@ -6835,19 +11570,36 @@ done:
 	RET
 
 TEXT ·negativeComplex64(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+0(SB), Y15
+	VPBROADCASTQ constants<>+0(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+0(SB), Z15
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPXORQ Z15, Z0, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPXOR Y15, Y0, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6864,21 +11616,40 @@ done:
 	RET
 
 TEXT ·negativeComplex128(SB), NOSPLIT, $0-40
-	VMOVDQU constants<>+32(SB), Y15
+	VPBROADCASTQ constants<>+32(SB), Y15
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE narrow
+	VPBROADCASTQ constants<>+32(SB), Z15
+	PCALIGN $32
+wideVector:
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU64 0(SI)(R9*8), Z0
+	VPXORQ Z15, Z0, Z0
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU64 Z0, 0(DI)(R9*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-2, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
 	LEAQ (AX)(AX*1), R9
-	VMOVDQU (SI)(R9*8), Y0
+	VMOVDQU 0(SI)(R9*8), Y0
 	VPXOR Y15, Y0, Y0
 	LEAQ (AX)(AX*1), R9
-	VMOVDQU Y0, (DI)(R9*8)
+	VMOVDQU Y0, 0(DI)(R9*8)
 	ADDQ $2, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6901,33 +11672,77 @@ TEXT ·absComplex64(SB), NOSPLIT, $0-48
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VEXTRACTF64X4 $1, Z0, Y1
+	VCVTPS2PD Y0, Z0
+	VCVTPS2PD Y1, Z1
+	VUNPCKLPD Z1, Z0, Z2
+	VUNPCKHPD Z1, Z0, Z0
+	VPANDQ.BCST constants<>+96(SB), Z2, Z1
+	VPANDQ.BCST constants<>+96(SB), Z0, Z3
+	VADDPD Z3, Z1, Z1
+	VCMPPD.BCST $21, constants<>+576(SB), Z1, K1
+	VCMPPD.BCST $17, constants<>+608(SB), Z1, K2
+	VCMPPD.BCST $30, constants<>+192(SB), Z1, K3
+	VPMOVM2Q K3, Z1
+	VPMOVM2Q K2, Z4
+	VPANDQ Z1, Z4, Z4
+	VPMOVM2Q K1, Z3
+	VPORQ Z4, Z3, Z3
+	VMULPD Z2, Z2, Z2
+	VMULPD Z0, Z0, Z0
+	VADDPD Z0, Z2, Z2
+	VSQRTPD Z2, Z2
+	VPMOVQ2M Z3, K4
+	KORTESTW K4, K4
+	JNE narrow
+	VMOVUPS Z2, Z0
+	VPMOVZXBQ constants<>+640(SB), Z1
+	VPERMPD Z0, Z1, Z0
+	VCVTPD2PS Z0, Y0
+	VMOVDQU Y0, 0(DI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VEXTRACTF128 $1, Y0, X1
 	VCVTPS2PD X0, Y0
 	VCVTPS2PD X1, Y1
-	VPAND constants<>+96(SB), Y0, Y2
-	VPAND constants<>+96(SB), Y1, Y3
-	VHADDPD Y3, Y2, Y2
-	VCMPPD $21, constants<>+512(SB), Y2, Y3
-	VCMPPD $17, constants<>+544(SB), Y2, Y4
-	VCMPPD $30, constants<>+192(SB), Y2, Y2
-	VPAND Y2, Y4, Y4
+	VUNPCKLPD Y1, Y0, Y2
+	VUNPCKHPD Y1, Y0, Y0
+	VPAND constants<>+96(SB), Y2, Y1
+	VPAND constants<>+96(SB), Y0, Y3
+	VADDPD Y3, Y1, Y1
+	VCMPPD $21, constants<>+576(SB), Y1, Y3
+	VCMPPD $17, constants<>+608(SB), Y1, Y4
+	VCMPPD $30, constants<>+192(SB), Y1, Y1
+	VPAND Y1, Y4, Y4
 	VPOR Y4, Y3, Y3
+	VMULPD Y2, Y2, Y2
 	VMULPD Y0, Y0, Y0
-	VMULPD Y1, Y1, Y1
-	VHADDPD Y1, Y0, Y0
-	VPERMPD $216, Y0, Y0
-	VSQRTPD Y0, Y0
+	VADDPD Y0, Y2, Y2
+	VSQRTPD Y2, Y2
 	VTESTPD Y3, Y3
 	JNE tail
-	VMOVUPS Y0, Y0
+	VMOVUPS Y2, Y0
+	VPERMPD $0xd8, Y0, Y0
 	VCVTPD2PSY Y0, X0
-	VMOVDQU X0, (DI)(AX*4)
+	VMOVDQU X0, 0(DI)(AX*4)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -6938,24 +11753,494 @@ tail:
 	VEXTRACTF128 $1, Y0, X1
 	VCVTPS2PD X0, Y0
 	VCVTPS2PD X1, Y1
-	VPAND constants<>+96(SB), Y0, Y2
-	VPAND constants<>+96(SB), Y1, Y3
-	VHADDPD Y3, Y2, Y2
-	VCMPPD $21, constants<>+512(SB), Y2, Y3
-	VCMPPD $17, constants<>+544(SB), Y2, Y4
-	VCMPPD $30, constants<>+192(SB), Y2, Y2
-	VPAND Y2, Y4, Y4
+	VUNPCKLPD Y1, Y0, Y2
+	VUNPCKHPD Y1, Y0, Y0
+	VPAND constants<>+96(SB), Y2, Y1
+	VPAND constants<>+96(SB), Y0, Y3
+	VADDPD Y3, Y1, Y1
+	VCMPPD $21, constants<>+576(SB), Y1, Y3
+	VCMPPD $17, constants<>+608(SB), Y1, Y4
+	VCMPPD $30, constants<>+192(SB), Y1, Y1
+	VPAND Y1, Y4, Y4
 	VPOR Y4, Y3, Y3
+	VMULPD Y2, Y2, Y2
 	VMULPD Y0, Y0, Y0
-	VMULPD Y1, Y1, Y1
-	VHADDPD Y1, Y0, Y0
-	VPERMPD $216, Y0, Y0
-	VSQRTPD Y0, Y0
+	VADDPD Y0, Y2, Y2
+	VSQRTPD Y2, Y2
 	VTESTPD Y3, Y3
 	JNE done
-	VMOVUPS Y0, Y0
+	VMOVUPS Y2, Y0
+	VPERMPD $0xd8, Y0, Y0
 	VCVTPD2PSY Y0, X0
 	VPEXTRD $0, X0, (DI)(AX*4)
+	INCQ AX
+	JMP tail
+done:
+	MOVQ AX, done+40(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·divideComplex64(SB), NOSPLIT, $0-48
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 64(SI)(AX*8), Z1
+	VMOVDQU64 0(DX)(AX*8), Z2
+	VMOVDQU64 64(DX)(AX*8), Z3
+	VSHUFPS $0x88, Z1, Z0, Z4
+	VSHUFPS $0xdd, Z1, Z0, Z0
+	VSHUFPS $0x88, Z3, Z2, Z1
+	VSHUFPS $0xdd, Z3, Z2, Z2
+	VPANDQ.BCST constants<>+64(SB), Z4, Z3
+	VPANDQ.BCST constants<>+64(SB), Z0, Z5
+	VADDPS Z5, Z3, Z3
+	VPANDQ.BCST constants<>+64(SB), Z1, Z5
+	VPANDQ.BCST constants<>+64(SB), Z2, Z6
+	VADDPS Z6, Z5, Z5
+	VADDPS Z5, Z3, Z6
+	VCMPPS.BCST $21, constants<>+672(SB), Z6, K1
+	VCMPPS.BCST $17, constants<>+704(SB), Z5, K2
+	VPMOVM2D K2, Z5
+	VPMOVM2D K1, Z6
+	VPORQ Z5, Z6, Z6
+	VCMPPS.BCST $17, constants<>+704(SB), Z3, K3
+	VCMPPS.BCST $30, constants<>+192(SB), Z3, K4
+	VPMOVM2D K4, Z3
+	VPMOVM2D K3, Z5
+	VPANDQ Z3, Z5, Z5
+	VPORQ Z5, Z6, Z6
+	VPANDQ.BCST constants<>+64(SB), Z1, Z5
+	VPANDQ.BCST constants<>+64(SB), Z2, Z3
+	VCMPPS $17, Z3, Z5, K5
+	VPBLENDMD Z0, Z4, K5, Z3
+	VPXORQ.BCST constants<>+0(SB), Z4, Z4
+	VPBLENDMD Z4, Z0, K5, Z0
+	VPBLENDMD Z2, Z1, K5, Z4
+	VPXORQ.BCST constants<>+0(SB), Z1, Z1
+	VPBLENDMD Z1, Z2, K5, Z2
+	VDIVPS Z4, Z2, Z1
+	VMULPS Z1, Z2, Z2
+	VADDPS Z2, Z4, Z4
+	VMULPS Z1, Z0, Z2
+	VADDPS Z2, Z3, Z2
+	VDIVPS Z4, Z2, Z2
+	VMULPS Z1, Z3, Z3
+	VSUBPS Z3, Z0, Z0
+	VDIVPS Z4, Z0, Z0
+	VUNPCKLPS Z0, Z2, Z4
+	VUNPCKHPS Z0, Z2, Z2
+	VPMOVD2M Z6, K6
+	KORTESTW K6, K6
+	JNE narrow
+	VMOVUPS Z4, Z0
+	VMOVUPS Z2, Z1
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	VMOVDQU64 Z1, 64(DI)(AX*8)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 32(SI)(AX*8), Y1
+	VMOVDQU 0(DX)(AX*8), Y2
+	VMOVDQU 32(DX)(AX*8), Y3
+	VSHUFPS $0x88, Y1, Y0, Y4
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VSHUFPS $0x88, Y3, Y2, Y1
+	VSHUFPS $0xdd, Y3, Y2, Y2
+	VPAND constants<>+64(SB), Y4, Y3
+	VPAND constants<>+64(SB), Y0, Y5
+	VADDPS Y5, Y3, Y3
+	VPAND constants<>+64(SB), Y1, Y5
+	VPAND constants<>+64(SB), Y2, Y6
+	VADDPS Y6, Y5, Y5
+	VADDPS Y5, Y3, Y6
+	VCMPPS $21, constants<>+672(SB), Y6, Y6
+	VCMPPS $17, constants<>+704(SB), Y5, Y5
+	VPOR Y5, Y6, Y6
+	VCMPPS $17, constants<>+704(SB), Y3, Y5
+	VCMPPS $30, constants<>+192(SB), Y3, Y3
+	VPAND Y3, Y5, Y5
+	VPOR Y5, Y6, Y6
+	VPAND constants<>+64(SB), Y1, Y5
+	VPAND constants<>+64(SB), Y2, Y3
+	VCMPPS $17, Y3, Y5, Y5
+	VBLENDVPS Y5, Y0, Y4, Y3
+	VPXOR constants<>+0(SB), Y4, Y4
+	VBLENDVPS Y5, Y4, Y0, Y0
+	VBLENDVPS Y5, Y2, Y1, Y4
+	VPXOR constants<>+0(SB), Y1, Y1
+	VBLENDVPS Y5, Y1, Y2, Y2
+	VDIVPS Y4, Y2, Y1
+	VMULPS Y1, Y2, Y2
+	VADDPS Y2, Y4, Y4
+	VMULPS Y1, Y0, Y2
+	VADDPS Y2, Y3, Y2
+	VDIVPS Y4, Y2, Y2
+	VMULPS Y1, Y3, Y3
+	VSUBPS Y3, Y0, Y0
+	VDIVPS Y4, Y0, Y0
+	VUNPCKLPS Y0, Y2, Y4
+	VUNPCKHPS Y0, Y2, Y2
+	VTESTPS Y6, Y6
+	JNE tail
+	VMOVUPS Y4, Y0
+	VMOVUPS Y2, Y1
+	VMOVDQU Y0, 0(DI)(AX*8)
+	VMOVDQU Y1, 32(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTQ (SI)(AX*8), Y0
+	VPBROADCASTQ (SI)(AX*8), Y1
+	VPBROADCASTQ (DX)(AX*8), Y2
+	VPBROADCASTQ (DX)(AX*8), Y3
+	VSHUFPS $0x88, Y1, Y0, Y4
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VSHUFPS $0x88, Y3, Y2, Y1
+	VSHUFPS $0xdd, Y3, Y2, Y2
+	VPAND constants<>+64(SB), Y4, Y3
+	VPAND constants<>+64(SB), Y0, Y5
+	VADDPS Y5, Y3, Y3
+	VPAND constants<>+64(SB), Y1, Y5
+	VPAND constants<>+64(SB), Y2, Y6
+	VADDPS Y6, Y5, Y5
+	VADDPS Y5, Y3, Y6
+	VCMPPS $21, constants<>+672(SB), Y6, Y6
+	VCMPPS $17, constants<>+704(SB), Y5, Y5
+	VPOR Y5, Y6, Y6
+	VCMPPS $17, constants<>+704(SB), Y3, Y5
+	VCMPPS $30, constants<>+192(SB), Y3, Y3
+	VPAND Y3, Y5, Y5
+	VPOR Y5, Y6, Y6
+	VPAND constants<>+64(SB), Y1, Y5
+	VPAND constants<>+64(SB), Y2, Y3
+	VCMPPS $17, Y3, Y5, Y5
+	VBLENDVPS Y5, Y0, Y4, Y3
+	VPXOR constants<>+0(SB), Y4, Y4
+	VBLENDVPS Y5, Y4, Y0, Y0
+	VBLENDVPS Y5, Y2, Y1, Y4
+	VPXOR constants<>+0(SB), Y1, Y1
+	VBLENDVPS Y5, Y1, Y2, Y2
+	VDIVPS Y4, Y2, Y1
+	VMULPS Y1, Y2, Y2
+	VADDPS Y2, Y4, Y4
+	VMULPS Y1, Y0, Y2
+	VADDPS Y2, Y3, Y2
+	VDIVPS Y4, Y2, Y2
+	VMULPS Y1, Y3, Y3
+	VSUBPS Y3, Y0, Y0
+	VDIVPS Y4, Y0, Y0
+	VUNPCKLPS Y0, Y2, Y4
+	VUNPCKHPS Y0, Y2, Y2
+	VTESTPS Y6, Y6
+	JNE done
+	VMOVUPS Y4, Y0
+	VMOVUPS Y2, Y1
+	VPEXTRQ $0, X0, (DI)(AX*8)
+	INCQ AX
+	JMP tail
+done:
+	MOVQ AX, done+40(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·expComplex64(SB), NOSPLIT, $0-48
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 64(SI)(AX*8), Z1
+	VSHUFPS $0x88, Z1, Z0, Z2
+	VSHUFPS $0xdd, Z1, Z0, Z0
+	VCMPPS.BCST $21, constants<>+736(SB), Z2, K1
+	VADDPS Z0, Z2, Z3
+	VPANDQ.BCST constants<>+64(SB), Z3, Z3
+	VCMPPS.BCST $21, constants<>+288(SB), Z3, K2
+	VPMOVM2D K2, Z3
+	VPMOVM2D K1, Z1
+	VPORQ Z3, Z1, Z1
+	VPBROADCASTQ constants<>+768(SB), Z3
+	VMINPS Z2, Z3, Z3
+	VPBROADCASTQ constants<>+800(SB), Z2
+	VMAXPS Z3, Z2, Z2
+	VPBROADCASTQ constants<>+832(SB), Z3
+	VFMADD231PS.BCST constants<>+864(SB), Z2, Z3
+	VSUBPS.BCST constants<>+832(SB), Z3, Z4
+	VFNMADD231PS.BCST constants<>+896(SB), Z4, Z2
+	VFNMADD231PS.BCST constants<>+928(SB), Z4, Z2
+	VPSRLD $1, Z3, Z4
+	VPBROADCASTQ constants<>+960(SB), Z5
+	VFMADD213PS.BCST constants<>+992(SB), Z2, Z5
+	VFMADD213PS.BCST constants<>+1024(SB), Z2, Z5
+	VFMADD213PS.BCST constants<>+1056(SB), Z2, Z5
+	VFMADD213PS.BCST constants<>+1088(SB), Z2, Z5
+	VFMADD213PS.BCST constants<>+128(SB), Z2, Z5
+	VFMADD213PS.BCST constants<>+128(SB), Z2, Z5
+	VPSUBD Z4, Z3, Z3
+	VPSLLD $23, Z3, Z3
+	VMULPS Z3, Z5, Z5
+	VPSLLD $23, Z4, Z4
+	VMULPS Z4, Z5, Z5
+	VPANDQ.BCST constants<>+64(SB), Z0, Z4
+	VCMPPS.BCST $30, constants<>+1120(SB), Z4, K3
+	VPMOVM2D K3, Z3
+	VPORQ Z1, Z3, Z3
+	VPBROADCASTQ constants<>+1152(SB), Z1
+	VFMADD231PS.BCST constants<>+1184(SB), Z4, Z1
+	VSUBPS.BCST constants<>+1152(SB), Z1, Z2
+	VMULPS.BCST constants<>+1216(SB), Z2, Z6
+	VMOVUPS Z6, Z7
+	VFMSUB231PS.BCST constants<>+1216(SB), Z2, Z7
+	VFNMADD231PS.BCST constants<>+1248(SB), Z2, Z4
+	VADDPS Z6, Z4, Z8
+	VSUBPS Z4, Z8, Z4
+	VSUBPS Z4, Z6, Z6
+	VFNMADD231PS.BCST constants<>+1280(SB), Z2, Z7
+	VADDPS Z6, Z7, Z7
+	VMULPS Z8, Z8, Z6
+	VPBROADCASTQ constants<>+1312(SB), Z2
+	VFMADD213PS.BCST constants<>+1344(SB), Z6, Z2
+	VFMADD213PS.BCST constants<>+1376(SB), Z6, Z2
+	VFMADD213PS.BCST constants<>+1408(SB), Z6, Z2
+	VMULPS Z8, Z6, Z4
+	VFMADD213PS Z7, Z4, Z2
+	VADDPS Z8, Z2, Z2
+	VPBROADCASTQ constants<>+1440(SB), Z4
+	VFMADD213PS.BCST constants<>+1472(SB), Z6, Z4
+	VFMADD213PS.BCST constants<>+1504(SB), Z6, Z4
+	VFMADD213PS.BCST constants<>+1536(SB), Z6, Z4
+	VMULPS Z7, Z8, Z8
+	VFMSUB213PS Z8, Z6, Z4
+	VADDPS.BCST constants<>+128(SB), Z4, Z4
+	VPSLLD $31, Z1, Z6
+	VPSLLD $30, Z1, Z1
+	VPMOVD2M Z6, K4
+	VPBLENDMD Z2, Z4, K4, Z8
+	VPXORQ Z6, Z1, Z7
+	VPANDQ.BCST constants<>+0(SB), Z7, Z7
+	VPXORQ Z7, Z8, Z8
+	VMULPS Z5, Z8, Z8
+	VPBLENDMD Z4, Z2, K4, Z2
+	VPXORQ Z0, Z1, Z1
+	VPANDQ.BCST constants<>+0(SB), Z1, Z1
+	VPXORQ Z1, Z2, Z2
+	VMULPS Z5, Z2, Z2
+	VUNPCKLPS Z2, Z8, Z5
+	VUNPCKHPS Z2, Z8, Z8
+	VPMOVD2M Z3, K5
+	KORTESTW K5, K5
+	JNE narrow
+	VMOVUPS Z5, Z0
+	VMOVUPS Z8, Z1
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	VMOVDQU64 Z1, 64(DI)(AX*8)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 32(SI)(AX*8), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VCMPPS $21, constants<>+736(SB), Y2, Y1
+	VADDPS Y0, Y2, Y3
+	VPAND constants<>+64(SB), Y3, Y3
+	VCMPPS $21, constants<>+288(SB), Y3, Y3
+	VPOR Y3, Y1, Y1
+	VMOVUPS constants<>+768(SB), Y3
+	VMINPS Y2, Y3, Y3
+	VMOVUPS constants<>+800(SB), Y2
+	VMAXPS Y3, Y2, Y2
+	VMOVUPS constants<>+832(SB), Y3
+	VFMADD231PS constants<>+864(SB), Y2, Y3
+	VSUBPS constants<>+832(SB), Y3, Y4
+	VFNMADD231PS constants<>+896(SB), Y4, Y2
+	VFNMADD231PS constants<>+928(SB), Y4, Y2
+	VPSRLD $1, Y3, Y4
+	VMOVUPS constants<>+960(SB), Y5
+	VFMADD213PS constants<>+992(SB), Y2, Y5
+	VFMADD213PS constants<>+1024(SB), Y2, Y5
+	VFMADD213PS constants<>+1056(SB), Y2, Y5
+	VFMADD213PS constants<>+1088(SB), Y2, Y5
+	VFMADD213PS constants<>+128(SB), Y2, Y5
+	VFMADD213PS constants<>+128(SB), Y2, Y5
+	VPSUBD Y4, Y3, Y3
+	VPSLLD $23, Y3, Y3
+	VMULPS Y3, Y5, Y5
+	VPSLLD $23, Y4, Y4
+	VMULPS Y4, Y5, Y5
+	VPAND constants<>+64(SB), Y0, Y4
+	VCMPPS $30, constants<>+1120(SB), Y4, Y3
+	VPOR Y1, Y3, Y3
+	VMOVUPS constants<>+1152(SB), Y1
+	VFMADD231PS constants<>+1184(SB), Y4, Y1
+	VSUBPS constants<>+1152(SB), Y1, Y2
+	VMULPS constants<>+1216(SB), Y2, Y6
+	VMOVUPS Y6, Y7
+	VFMSUB231PS constants<>+1216(SB), Y2, Y7
+	VFNMADD231PS constants<>+1248(SB), Y2, Y4
+	VADDPS Y6, Y4, Y8
+	VSUBPS Y4, Y8, Y4
+	VSUBPS Y4, Y6, Y6
+	VFNMADD231PS constants<>+1280(SB), Y2, Y7
+	VADDPS Y6, Y7, Y7
+	VMULPS Y8, Y8, Y6
+	VMOVUPS constants<>+1312(SB), Y2
+	VFMADD213PS constants<>+1344(SB), Y6, Y2
+	VFMADD213PS constants<>+1376(SB), Y6, Y2
+	VFMADD213PS constants<>+1408(SB), Y6, Y2
+	VMULPS Y8, Y6, Y4
+	VFMADD213PS Y7, Y4, Y2
+	VADDPS Y8, Y2, Y2
+	VMOVUPS constants<>+1440(SB), Y4
+	VFMADD213PS constants<>+1472(SB), Y6, Y4
+	VFMADD213PS constants<>+1504(SB), Y6, Y4
+	VFMADD213PS constants<>+1536(SB), Y6, Y4
+	VMULPS Y7, Y8, Y8
+	VFMSUB213PS Y8, Y6, Y4
+	VADDPS constants<>+128(SB), Y4, Y4
+	VPSLLD $31, Y1, Y6
+	VPSLLD $30, Y1, Y1
+	VBLENDVPS Y6, Y2, Y4, Y8
+	VPXOR Y6, Y1, Y7
+	VPAND constants<>+0(SB), Y7, Y7
+	VPXOR Y7, Y8, Y8
+	VMULPS Y5, Y8, Y8
+	VBLENDVPS Y6, Y4, Y2, Y2
+	VPXOR Y0, Y1, Y1
+	VPAND constants<>+0(SB), Y1, Y1
+	VPXOR Y1, Y2, Y2
+	VMULPS Y5, Y2, Y2
+	VUNPCKLPS Y2, Y8, Y5
+	VUNPCKHPS Y2, Y8, Y8
+	VTESTPS Y3, Y3
+	JNE tail
+	VMOVUPS Y5, Y0
+	VMOVUPS Y8, Y1
+	VMOVDQU Y0, 0(DI)(AX*8)
+	VMOVDQU Y1, 32(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTQ (SI)(AX*8), Y0
+	VPBROADCASTQ (SI)(AX*8), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VCMPPS $21, constants<>+736(SB), Y2, Y1
+	VADDPS Y0, Y2, Y3
+	VPAND constants<>+64(SB), Y3, Y3
+	VCMPPS $21, constants<>+288(SB), Y3, Y3
+	VPOR Y3, Y1, Y1
+	VMOVUPS constants<>+768(SB), Y3
+	VMINPS Y2, Y3, Y3
+	VMOVUPS constants<>+800(SB), Y2
+	VMAXPS Y3, Y2, Y2
+	VMOVUPS constants<>+832(SB), Y3
+	VFMADD231PS constants<>+864(SB), Y2, Y3
+	VSUBPS constants<>+832(SB), Y3, Y4
+	VFNMADD231PS constants<>+896(SB), Y4, Y2
+	VFNMADD231PS constants<>+928(SB), Y4, Y2
+	VPSRLD $1, Y3, Y4
+	VMOVUPS constants<>+960(SB), Y5
+	VFMADD213PS constants<>+992(SB), Y2, Y5
+	VFMADD213PS constants<>+1024(SB), Y2, Y5
+	VFMADD213PS constants<>+1056(SB), Y2, Y5
+	VFMADD213PS constants<>+1088(SB), Y2, Y5
+	VFMADD213PS constants<>+128(SB), Y2, Y5
+	VFMADD213PS constants<>+128(SB), Y2, Y5
+	VPSUBD Y4, Y3, Y3
+	VPSLLD $23, Y3, Y3
+	VMULPS Y3, Y5, Y5
+	VPSLLD $23, Y4, Y4
+	VMULPS Y4, Y5, Y5
+	VPAND constants<>+64(SB), Y0, Y4
+	VCMPPS $30, constants<>+1120(SB), Y4, Y3
+	VPOR Y1, Y3, Y3
+	VMOVUPS constants<>+1152(SB), Y1
+	VFMADD231PS constants<>+1184(SB), Y4, Y1
+	VSUBPS constants<>+1152(SB), Y1, Y2
+	VMULPS constants<>+1216(SB), Y2, Y6
+	VMOVUPS Y6, Y7
+	VFMSUB231PS constants<>+1216(SB), Y2, Y7
+	VFNMADD231PS constants<>+1248(SB), Y2, Y4
+	VADDPS Y6, Y4, Y8
+	VSUBPS Y4, Y8, Y4
+	VSUBPS Y4, Y6, Y6
+	VFNMADD231PS constants<>+1280(SB), Y2, Y7
+	VADDPS Y6, Y7, Y7
+	VMULPS Y8, Y8, Y6
+	VMOVUPS constants<>+1312(SB), Y2
+	VFMADD213PS constants<>+1344(SB), Y6, Y2
+	VFMADD213PS constants<>+1376(SB), Y6, Y2
+	VFMADD213PS constants<>+1408(SB), Y6, Y2
+	VMULPS Y8, Y6, Y4
+	VFMADD213PS Y7, Y4, Y2
+	VADDPS Y8, Y2, Y2
+	VMOVUPS constants<>+1440(SB), Y4
+	VFMADD213PS constants<>+1472(SB), Y6, Y4
+	VFMADD213PS constants<>+1504(SB), Y6, Y4
+	VFMADD213PS constants<>+1536(SB), Y6, Y4
+	VMULPS Y7, Y8, Y8
+	VFMSUB213PS Y8, Y6, Y4
+	VADDPS constants<>+128(SB), Y4, Y4
+	VPSLLD $31, Y1, Y6
+	VPSLLD $30, Y1, Y1
+	VBLENDVPS Y6, Y2, Y4, Y8
+	VPXOR Y6, Y1, Y7
+	VPAND constants<>+0(SB), Y7, Y7
+	VPXOR Y7, Y8, Y8
+	VMULPS Y5, Y8, Y8
+	VBLENDVPS Y6, Y4, Y2, Y2
+	VPXOR Y0, Y1, Y1
+	VPAND constants<>+0(SB), Y1, Y1
+	VPXOR Y1, Y2, Y2
+	VMULPS Y5, Y2, Y2
+	VUNPCKLPS Y2, Y8, Y5
+	VUNPCKHPS Y2, Y8, Y8
+	VTESTPS Y3, Y3
+	JNE done
+	VMOVUPS Y5, Y0
+	VMOVUPS Y8, Y1
+	VPEXTRQ $0, X0, (DI)(AX*8)
 	INCQ AX
 	JMP tail
 done:
@@ -6968,32 +12253,74 @@ TEXT ·absComplex128(SB), NOSPLIT, $0-48
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
 	MOVQ CX, R8
-	ANDQ $-2, R8
-	JEQ tail
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU64 0(SI)(R9*8), Z0
+	VMOVDQU64 64(SI)(R9*8), Z1
+	VUNPCKLPD Z1, Z0, Z2
+	VUNPCKHPD Z1, Z0, Z0
+	VPANDQ.BCST constants<>+96(SB), Z2, Z1
+	VPANDQ.BCST constants<>+96(SB), Z0, Z3
+	VADDPD Z3, Z1, Z1
+	VCMPPD.BCST $21, constants<>+576(SB), Z1, K1
+	VCMPPD.BCST $17, constants<>+608(SB), Z1, K2
+	VCMPPD.BCST $30, constants<>+192(SB), Z1, K3
+	VPMOVM2Q K3, Z1
+	VPMOVM2Q K2, Z4
+	VPANDQ Z1, Z4, Z4
+	VPMOVM2Q K1, Z3
+	VPORQ Z4, Z3, Z3
+	VMULPD Z2, Z2, Z2
+	VMULPD Z0, Z0, Z0
+	VADDPD Z0, Z2, Z2
+	VSQRTPD Z2, Z2
+	VPMOVQ2M Z3, K4
+	KORTESTW K4, K4
+	JNE narrow
+	VMOVUPS Z2, Z0
+	VPMOVZXBQ constants<>+640(SB), Z1
+	VPERMPD Z0, Z1, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
 	LEAQ (AX)(AX*1), R9
-	VMOVDQU (SI)(R9*8), Y0
-	VMOVUPS Y0, Y1
-	VPAND constants<>+96(SB), Y0, Y2
-	VPAND constants<>+96(SB), Y1, Y3
-	VHADDPD Y3, Y2, Y2
-	VCMPPD $21, constants<>+512(SB), Y2, Y3
-	VCMPPD $17, constants<>+544(SB), Y2, Y4
-	VCMPPD $30, constants<>+192(SB), Y2, Y2
-	VPAND Y2, Y4, Y4
+	VMOVDQU 0(SI)(R9*8), Y0
+	VMOVDQU 32(SI)(R9*8), Y1
+	VUNPCKLPD Y1, Y0, Y2
+	VUNPCKHPD Y1, Y0, Y0
+	VPAND constants<>+96(SB), Y2, Y1
+	VPAND constants<>+96(SB), Y0, Y3
+	VADDPD Y3, Y1, Y1
+	VCMPPD $21, constants<>+576(SB), Y1, Y3
+	VCMPPD $17, constants<>+608(SB), Y1, Y4
+	VCMPPD $30, constants<>+192(SB), Y1, Y1
+	VPAND Y1, Y4, Y4
 	VPOR Y4, Y3, Y3
+	VMULPD Y2, Y2, Y2
 	VMULPD Y0, Y0, Y0
-	VMULPD Y1, Y1, Y1
-	VHADDPD Y1, Y0, Y0
-	VPERMPD $216, Y0, Y0
-	VSQRTPD Y0, Y0
+	VADDPD Y0, Y2, Y2
+	VSQRTPD Y2, Y2
 	VTESTPD Y3, Y3
 	JNE tail
-	VMOVUPS Y0, Y0
-	VMOVDQU X0, (DI)(AX*8)
-	ADDQ $2, AX
+	VMOVUPS Y2, Y0
+	VPERMPD $0xd8, Y0, Y0
+	VMOVDQU Y0, 0(DI)(AX*8)
+	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
 tail:
@@ -7001,23 +12328,2217 @@ tail:
 	JGE done
 	LEAQ (AX)(AX*1), R9
 	VBROADCASTI128 (SI)(R9*8), Y0
-	VMOVUPS Y0, Y1
-	VPAND constants<>+96(SB), Y0, Y2
-	VPAND constants<>+96(SB), Y1, Y3
-	VHADDPD Y3, Y2, Y2
-	VCMPPD $21, constants<>+512(SB), Y2, Y3
-	VCMPPD $17, constants<>+544(SB), Y2, Y4
-	VCMPPD $30, constants<>+192(SB), Y2, Y2
-	VPAND Y2, Y4, Y4
+	LEAQ (AX)(AX*1), R9
+	VBROADCASTI128 (SI)(R9*8), Y1
+	VUNPCKLPD Y1, Y0, Y2
+	VUNPCKHPD Y1, Y0, Y0
+	VPAND constants<>+96(SB), Y2, Y1
+	VPAND constants<>+96(SB), Y0, Y3
+	VADDPD Y3, Y1, Y1
+	VCMPPD $21, constants<>+576(SB), Y1, Y3
+	VCMPPD $17, constants<>+608(SB), Y1, Y4
+	VCMPPD $30, constants<>+192(SB), Y1, Y1
+	VPAND Y1, Y4, Y4
 	VPOR Y4, Y3, Y3
+	VMULPD Y2, Y2, Y2
 	VMULPD Y0, Y0, Y0
-	VMULPD Y1, Y1, Y1
-	VHADDPD Y1, Y0, Y0
-	VPERMPD $216, Y0, Y0
-	VSQRTPD Y0, Y0
+	VADDPD Y0, Y2, Y2
+	VSQRTPD Y2, Y2
 	VTESTPD Y3, Y3
 	JNE done
-	VMOVUPS Y0, Y0
+	VMOVUPS Y2, Y0
+	VPERMPD $0xd8, Y0, Y0
+	VPEXTRQ $0, X0, (DI)(AX*8)
+	INCQ AX
+	JMP tail
+done:
+	MOVQ AX, done+40(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·divideComplex128(SB), NOSPLIT, $0-48
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU64 0(SI)(R9*8), Z0
+	VMOVDQU64 64(SI)(R9*8), Z1
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU64 0(DX)(R9*8), Z2
+	VMOVDQU64 64(DX)(R9*8), Z3
+	VUNPCKLPD Z1, Z0, Z4
+	VUNPCKHPD Z1, Z0, Z0
+	VUNPCKLPD Z3, Z2, Z1
+	VUNPCKHPD Z3, Z2, Z2
+	VPANDQ.BCST constants<>+96(SB), Z4, Z3
+	VPANDQ.BCST constants<>+96(SB), Z0, Z5
+	VADDPD Z5, Z3, Z3
+	VPANDQ.BCST constants<>+96(SB), Z1, Z5
+	VPANDQ.BCST constants<>+96(SB), Z2, Z6
+	VADDPD Z6, Z5, Z5
+	VADDPD Z5, Z3, Z6
+	VCMPPD.BCST $21, constants<>+1568(SB), Z6, K1
+	VCMPPD.BCST $17, constants<>+1600(SB), Z5, K2
+	VPMOVM2Q K2, Z5
+	VPMOVM2Q K1, Z6
+	VPORQ Z5, Z6, Z6
+	VCMPPD.BCST $17, constants<>+1600(SB), Z3, K3
+	VCMPPD.BCST $30, constants<>+192(SB), Z3, K4
+	VPMOVM2Q K4, Z3
+	VPMOVM2Q K3, Z5
+	VPANDQ Z3, Z5, Z5
+	VPORQ Z5, Z6, Z6
+	VPANDQ.BCST constants<>+96(SB), Z1, Z5
+	VPANDQ.BCST constants<>+96(SB), Z2, Z3
+	VCMPPD $17, Z3, Z5, K5
+	VPBLENDMQ Z0, Z4, K5, Z3
+	VPXORQ.BCST constants<>+32(SB), Z4, Z4
+	VPBLENDMQ Z4, Z0, K5, Z0
+	VPBLENDMQ Z2, Z1, K5, Z4
+	VPXORQ.BCST constants<>+32(SB), Z1, Z1
+	VPBLENDMQ Z1, Z2, K5, Z2
+	VDIVPD Z4, Z2, Z1
+	VMULPD Z1, Z2, Z2
+	VADDPD Z2, Z4, Z4
+	VMULPD Z1, Z0, Z2
+	VADDPD Z2, Z3, Z2
+	VDIVPD Z4, Z2, Z2
+	VMULPD Z1, Z3, Z3
+	VSUBPD Z3, Z0, Z0
+	VDIVPD Z4, Z0, Z0
+	VUNPCKLPD Z0, Z2, Z4
+	VUNPCKHPD Z0, Z2, Z2
+	VPMOVQ2M Z6, K6
+	KORTESTW K6, K6
+	JNE narrow
+	VMOVUPS Z4, Z0
+	VMOVUPS Z2, Z1
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU64 Z0, 0(DI)(R9*8)
+	VMOVDQU64 Z1, 64(DI)(R9*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU 0(SI)(R9*8), Y0
+	VMOVDQU 32(SI)(R9*8), Y1
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU 0(DX)(R9*8), Y2
+	VMOVDQU 32(DX)(R9*8), Y3
+	VUNPCKLPD Y1, Y0, Y4
+	VUNPCKHPD Y1, Y0, Y0
+	VUNPCKLPD Y3, Y2, Y1
+	VUNPCKHPD Y3, Y2, Y2
+	VPAND constants<>+96(SB), Y4, Y3
+	VPAND constants<>+96(SB), Y0, Y5
+	VADDPD Y5, Y3, Y3
+	VPAND constants<>+96(SB), Y1, Y5
+	VPAND constants<>+96(SB), Y2, Y6
+	VADDPD Y6, Y5, Y5
+	VADDPD Y5, Y3, Y6
+	VCMPPD $21, constants<>+1568(SB), Y6, Y6
+	VCMPPD $17, constants<>+1600(SB), Y5, Y5
+	VPOR Y5, Y6, Y6
+	VCMPPD $17, constants<>+1600(SB), Y3, Y5
+	VCMPPD $30, constants<>+192(SB), Y3, Y3
+	VPAND Y3, Y5, Y5
+	VPOR Y5, Y6, Y6
+	VPAND constants<>+96(SB), Y1, Y5
+	VPAND constants<>+96(SB), Y2, Y3
+	VCMPPD $17, Y3, Y5, Y5
+	VBLENDVPD Y5, Y0, Y4, Y3
+	VPXOR constants<>+32(SB), Y4, Y4
+	VBLENDVPD Y5, Y4, Y0, Y0
+	VBLENDVPD Y5, Y2, Y1, Y4
+	VPXOR constants<>+32(SB), Y1, Y1
+	VBLENDVPD Y5, Y1, Y2, Y2
+	VDIVPD Y4, Y2, Y1
+	VMULPD Y1, Y2, Y2
+	VADDPD Y2, Y4, Y4
+	VMULPD Y1, Y0, Y2
+	VADDPD Y2, Y3, Y2
+	VDIVPD Y4, Y2, Y2
+	VMULPD Y1, Y3, Y3
+	VSUBPD Y3, Y0, Y0
+	VDIVPD Y4, Y0, Y0
+	VUNPCKLPD Y0, Y2, Y4
+	VUNPCKHPD Y0, Y2, Y2
+	VTESTPD Y6, Y6
+	JNE tail
+	VMOVUPS Y4, Y0
+	VMOVUPS Y2, Y1
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU Y0, 0(DI)(R9*8)
+	VMOVDQU Y1, 32(DI)(R9*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	LEAQ (AX)(AX*1), R9
+	VBROADCASTI128 (SI)(R9*8), Y0
+	LEAQ (AX)(AX*1), R9
+	VBROADCASTI128 (SI)(R9*8), Y1
+	LEAQ (AX)(AX*1), R9
+	VBROADCASTI128 (DX)(R9*8), Y2
+	LEAQ (AX)(AX*1), R9
+	VBROADCASTI128 (DX)(R9*8), Y3
+	VUNPCKLPD Y1, Y0, Y4
+	VUNPCKHPD Y1, Y0, Y0
+	VUNPCKLPD Y3, Y2, Y1
+	VUNPCKHPD Y3, Y2, Y2
+	VPAND constants<>+96(SB), Y4, Y3
+	VPAND constants<>+96(SB), Y0, Y5
+	VADDPD Y5, Y3, Y3
+	VPAND constants<>+96(SB), Y1, Y5
+	VPAND constants<>+96(SB), Y2, Y6
+	VADDPD Y6, Y5, Y5
+	VADDPD Y5, Y3, Y6
+	VCMPPD $21, constants<>+1568(SB), Y6, Y6
+	VCMPPD $17, constants<>+1600(SB), Y5, Y5
+	VPOR Y5, Y6, Y6
+	VCMPPD $17, constants<>+1600(SB), Y3, Y5
+	VCMPPD $30, constants<>+192(SB), Y3, Y3
+	VPAND Y3, Y5, Y5
+	VPOR Y5, Y6, Y6
+	VPAND constants<>+96(SB), Y1, Y5
+	VPAND constants<>+96(SB), Y2, Y3
+	VCMPPD $17, Y3, Y5, Y5
+	VBLENDVPD Y5, Y0, Y4, Y3
+	VPXOR constants<>+32(SB), Y4, Y4
+	VBLENDVPD Y5, Y4, Y0, Y0
+	VBLENDVPD Y5, Y2, Y1, Y4
+	VPXOR constants<>+32(SB), Y1, Y1
+	VBLENDVPD Y5, Y1, Y2, Y2
+	VDIVPD Y4, Y2, Y1
+	VMULPD Y1, Y2, Y2
+	VADDPD Y2, Y4, Y4
+	VMULPD Y1, Y0, Y2
+	VADDPD Y2, Y3, Y2
+	VDIVPD Y4, Y2, Y2
+	VMULPD Y1, Y3, Y3
+	VSUBPD Y3, Y0, Y0
+	VDIVPD Y4, Y0, Y0
+	VUNPCKLPD Y0, Y2, Y4
+	VUNPCKHPD Y0, Y2, Y2
+	VTESTPD Y6, Y6
+	JNE done
+	VMOVUPS Y4, Y0
+	VMOVUPS Y2, Y1
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU X0, (DI)(R9*8)
+	INCQ AX
+	JMP tail
+done:
+	MOVQ AX, done+40(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·expComplex128(SB), NOSPLIT, $0-48
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU64 0(SI)(R9*8), Z0
+	VMOVDQU64 64(SI)(R9*8), Z1
+	VUNPCKLPD Z1, Z0, Z2
+	VUNPCKHPD Z1, Z0, Z0
+	VCMPPD.BCST $21, constants<>+1632(SB), Z2, K1
+	VADDPD Z0, Z2, Z3
+	VPANDQ.BCST constants<>+96(SB), Z3, Z3
+	VCMPPD.BCST $21, constants<>+320(SB), Z3, K2
+	VPMOVM2Q K2, Z3
+	VPMOVM2Q K1, Z1
+	VPORQ Z3, Z1, Z1
+	VPBROADCASTQ constants<>+1664(SB), Z3
+	VMINPD Z2, Z3, Z3
+	VPBROADCASTQ constants<>+1696(SB), Z2
+	VMAXPD Z3, Z2, Z2
+	VPBROADCASTQ constants<>+1728(SB), Z3
+	VFMADD231PD.BCST constants<>+1760(SB), Z2, Z3
+	VSUBPD.BCST constants<>+1728(SB), Z3, Z4
+	VFNMADD231PD.BCST constants<>+1792(SB), Z4, Z2
+	VFNMADD231PD.BCST constants<>+1824(SB), Z4, Z2
+	VPSRLQ $1, Z3, Z4
+	VMULPD Z2, Z2, Z5
+	VPBROADCASTQ constants<>+1856(SB), Z6
+	VFMADD213PD.BCST constants<>+1888(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+1920(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+1952(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+1984(SB), Z5, Z6
+	VPBROADCASTQ constants<>+2016(SB), Z7
+	VFMADD213PD.BCST constants<>+2048(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+2080(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+2112(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+2144(SB), Z5, Z7
+	VFMADD213PD Z7, Z2, Z6
+	VFMADD213PD.BCST constants<>+160(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+160(SB), Z2, Z6
+	VPSUBQ Z4, Z3, Z3
+	VPSLLQ $52, Z3, Z3
+	VMULPD Z3, Z6, Z6
+	VPSLLQ $52, Z4, Z4
+	VMULPD Z4, Z6, Z6
+	VPANDQ.BCST constants<>+96(SB), Z0, Z4
+	VCMPPD.BCST $30, constants<>+2176(SB), Z4, K3
+	VPMOVM2Q K3, Z3
+	VPORQ Z1, Z3, Z3
+	VPBROADCASTQ constants<>+2208(SB), Z1
+	VFMADD231PD.BCST constants<>+2240(SB), Z4, Z1
+	VSUBPD.BCST constants<>+2208(SB), Z1, Z2
+	VMULPD.BCST constants<>+2272(SB), Z2, Z7
+	VMOVUPS Z7, Z5
+	VFMSUB231PD.BCST constants<>+2272(SB), Z2, Z5
+	VFNMADD231PD.BCST constants<>+2304(SB), Z2, Z4
+	VADDPD Z7, Z4, Z8
+	VSUBPD Z4, Z8, Z4
+	VSUBPD Z4, Z7, Z7
+	VFNMADD231PD.BCST constants<>+2336(SB), Z2, Z5
+	VADDPD Z7, Z5, Z5
+	VMULPD Z8, Z8, Z7
+	VPBROADCASTQ constants<>+2368(SB), Z2
+	VFMADD213PD.BCST constants<>+2400(SB), Z7, Z2
+	VFMADD213PD.BCST constants<>+2432(SB), Z7, Z2
+	VFMADD213PD.BCST constants<>+2464(SB), Z7, Z2
+	VFMADD213PD.BCST constants<>+2496(SB), Z7, Z2
+	VFMADD213PD.BCST constants<>+2528(SB), Z7, Z2
+	VFMADD213PD.BCST constants<>+2560(SB), Z7, Z2
+	VMULPD Z8, Z7, Z4
+	VFMADD213PD Z5, Z4, Z2
+	VADDPD Z8, Z2, Z2
+	VPBROADCASTQ constants<>+2592(SB), Z4
+	VFMADD213PD.BCST constants<>+2624(SB), Z7, Z4
+	VFMADD213PD.BCST constants<>+2656(SB), Z7, Z4
+	VFMADD213PD.BCST constants<>+2688(SB), Z7, Z4
+	VFMADD213PD.BCST constants<>+2720(SB), Z7, Z4
+	VFMADD213PD.BCST constants<>+2752(SB), Z7, Z4
+	VFMADD213PD.BCST constants<>+2784(SB), Z7, Z4
+	VMULPD Z5, Z8, Z8
+	VFMSUB213PD Z8, Z7, Z4
+	VADDPD.BCST constants<>+160(SB), Z4, Z4
+	VPSLLQ $63, Z1, Z7
+	VPSLLQ $62, Z1, Z1
+	VPMOVQ2M Z7, K4
+	VPBLENDMQ Z2, Z4, K4, Z8
+	VPXORQ Z7, Z1, Z5
+	VPANDQ.BCST constants<>+32(SB), Z5, Z5
+	VPXORQ Z5, Z8, Z8
+	VMULPD Z6, Z8, Z8
+	VPBLENDMQ Z4, Z2, K4, Z2
+	VPXORQ Z0, Z1, Z1
+	VPANDQ.BCST constants<>+32(SB), Z1, Z1
+	VPXORQ Z1, Z2, Z2
+	VMULPD Z6, Z2, Z2
+	VUNPCKLPD Z2, Z8, Z6
+	VUNPCKHPD Z2, Z8, Z8
+	VPMOVQ2M Z3, K5
+	KORTESTW K5, K5
+	JNE narrow
+	VMOVUPS Z6, Z0
+	VMOVUPS Z8, Z1
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU64 Z0, 0(DI)(R9*8)
+	VMOVDQU64 Z1, 64(DI)(R9*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU 0(SI)(R9*8), Y0
+	VMOVDQU 32(SI)(R9*8), Y1
+	VUNPCKLPD Y1, Y0, Y2
+	VUNPCKHPD Y1, Y0, Y0
+	VCMPPD $21, constants<>+1632(SB), Y2, Y1
+	VADDPD Y0, Y2, Y3
+	VPAND constants<>+96(SB), Y3, Y3
+	VCMPPD $21, constants<>+320(SB), Y3, Y3
+	VPOR Y3, Y1, Y1
+	VMOVUPS constants<>+1664(SB), Y3
+	VMINPD Y2, Y3, Y3
+	VMOVUPS constants<>+1696(SB), Y2
+	VMAXPD Y3, Y2, Y2
+	VMOVUPS constants<>+1728(SB), Y3
+	VFMADD231PD constants<>+1760(SB), Y2, Y3
+	VSUBPD constants<>+1728(SB), Y3, Y4
+	VFNMADD231PD constants<>+1792(SB), Y4, Y2
+	VFNMADD231PD constants<>+1824(SB), Y4, Y2
+	VPSRLQ $1, Y3, Y4
+	VMULPD Y2, Y2, Y5
+	VMOVUPS constants<>+1856(SB), Y6
+	VFMADD213PD constants<>+1888(SB), Y5, Y6
+	VFMADD213PD constants<>+1920(SB), Y5, Y6
+	VFMADD213PD constants<>+1952(SB), Y5, Y6
+	VFMADD213PD constants<>+1984(SB), Y5, Y6
+	VMOVUPS constants<>+2016(SB), Y7
+	VFMADD213PD constants<>+2048(SB), Y5, Y7
+	VFMADD213PD constants<>+2080(SB), Y5, Y7
+	VFMADD213PD constants<>+2112(SB), Y5, Y7
+	VFMADD213PD constants<>+2144(SB), Y5, Y7
+	VFMADD213PD Y7, Y2, Y6
+	VFMADD213PD constants<>+160(SB), Y2, Y6
+	VFMADD213PD constants<>+160(SB), Y2, Y6
+	VPSUBQ Y4, Y3, Y3
+	VPSLLQ $52, Y3, Y3
+	VMULPD Y3, Y6, Y6
+	VPSLLQ $52, Y4, Y4
+	VMULPD Y4, Y6, Y6
+	VPAND constants<>+96(SB), Y0, Y4
+	VCMPPD $30, constants<>+2176(SB), Y4, Y3
+	VPOR Y1, Y3, Y3
+	VMOVUPS constants<>+2208(SB), Y1
+	VFMADD231PD constants<>+2240(SB), Y4, Y1
+	VSUBPD constants<>+2208(SB), Y1, Y2
+	VMULPD constants<>+2272(SB), Y2, Y7
+	VMOVUPS Y7, Y5
+	VFMSUB231PD constants<>+2272(SB), Y2, Y5
+	VFNMADD231PD constants<>+2304(SB), Y2, Y4
+	VADDPD Y7, Y4, Y8
+	VSUBPD Y4, Y8, Y4
+	VSUBPD Y4, Y7, Y7
+	VFNMADD231PD constants<>+2336(SB), Y2, Y5
+	VADDPD Y7, Y5, Y5
+	VMULPD Y8, Y8, Y7
+	VMOVUPS constants<>+2368(SB), Y2
+	VFMADD213PD constants<>+2400(SB), Y7, Y2
+	VFMADD213PD constants<>+2432(SB), Y7, Y2
+	VFMADD213PD constants<>+2464(SB), Y7, Y2
+	VFMADD213PD constants<>+2496(SB), Y7, Y2
+	VFMADD213PD constants<>+2528(SB), Y7, Y2
+	VFMADD213PD constants<>+2560(SB), Y7, Y2
+	VMULPD Y8, Y7, Y4
+	VFMADD213PD Y5, Y4, Y2
+	VADDPD Y8, Y2, Y2
+	VMOVUPS constants<>+2592(SB), Y4
+	VFMADD213PD constants<>+2624(SB), Y7, Y4
+	VFMADD213PD constants<>+2656(SB), Y7, Y4
+	VFMADD213PD constants<>+2688(SB), Y7, Y4
+	VFMADD213PD constants<>+2720(SB), Y7, Y4
+	VFMADD213PD constants<>+2752(SB), Y7, Y4
+	VFMADD213PD constants<>+2784(SB), Y7, Y4
+	VMULPD Y5, Y8, Y8
+	VFMSUB213PD Y8, Y7, Y4
+	VADDPD constants<>+160(SB), Y4, Y4
+	VPSLLQ $63, Y1, Y7
+	VPSLLQ $62, Y1, Y1
+	VBLENDVPD Y7, Y2, Y4, Y8
+	VPXOR Y7, Y1, Y5
+	VPAND constants<>+32(SB), Y5, Y5
+	VPXOR Y5, Y8, Y8
+	VMULPD Y6, Y8, Y8
+	VBLENDVPD Y7, Y4, Y2, Y2
+	VPXOR Y0, Y1, Y1
+	VPAND constants<>+32(SB), Y1, Y1
+	VPXOR Y1, Y2, Y2
+	VMULPD Y6, Y2, Y2
+	VUNPCKLPD Y2, Y8, Y6
+	VUNPCKHPD Y2, Y8, Y8
+	VTESTPD Y3, Y3
+	JNE tail
+	VMOVUPS Y6, Y0
+	VMOVUPS Y8, Y1
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU Y0, 0(DI)(R9*8)
+	VMOVDQU Y1, 32(DI)(R9*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	LEAQ (AX)(AX*1), R9
+	VBROADCASTI128 (SI)(R9*8), Y0
+	LEAQ (AX)(AX*1), R9
+	VBROADCASTI128 (SI)(R9*8), Y1
+	VUNPCKLPD Y1, Y0, Y2
+	VUNPCKHPD Y1, Y0, Y0
+	VCMPPD $21, constants<>+1632(SB), Y2, Y1
+	VADDPD Y0, Y2, Y3
+	VPAND constants<>+96(SB), Y3, Y3
+	VCMPPD $21, constants<>+320(SB), Y3, Y3
+	VPOR Y3, Y1, Y1
+	VMOVUPS constants<>+1664(SB), Y3
+	VMINPD Y2, Y3, Y3
+	VMOVUPS constants<>+1696(SB), Y2
+	VMAXPD Y3, Y2, Y2
+	VMOVUPS constants<>+1728(SB), Y3
+	VFMADD231PD constants<>+1760(SB), Y2, Y3
+	VSUBPD constants<>+1728(SB), Y3, Y4
+	VFNMADD231PD constants<>+1792(SB), Y4, Y2
+	VFNMADD231PD constants<>+1824(SB), Y4, Y2
+	VPSRLQ $1, Y3, Y4
+	VMULPD Y2, Y2, Y5
+	VMOVUPS constants<>+1856(SB), Y6
+	VFMADD213PD constants<>+1888(SB), Y5, Y6
+	VFMADD213PD constants<>+1920(SB), Y5, Y6
+	VFMADD213PD constants<>+1952(SB), Y5, Y6
+	VFMADD213PD constants<>+1984(SB), Y5, Y6
+	VMOVUPS constants<>+2016(SB), Y7
+	VFMADD213PD constants<>+2048(SB), Y5, Y7
+	VFMADD213PD constants<>+2080(SB), Y5, Y7
+	VFMADD213PD constants<>+2112(SB), Y5, Y7
+	VFMADD213PD constants<>+2144(SB), Y5, Y7
+	VFMADD213PD Y7, Y2, Y6
+	VFMADD213PD constants<>+160(SB), Y2, Y6
+	VFMADD213PD constants<>+160(SB), Y2, Y6
+	VPSUBQ Y4, Y3, Y3
+	VPSLLQ $52, Y3, Y3
+	VMULPD Y3, Y6, Y6
+	VPSLLQ $52, Y4, Y4
+	VMULPD Y4, Y6, Y6
+	VPAND constants<>+96(SB), Y0, Y4
+	VCMPPD $30, constants<>+2176(SB), Y4, Y3
+	VPOR Y1, Y3, Y3
+	VMOVUPS constants<>+2208(SB), Y1
+	VFMADD231PD constants<>+2240(SB), Y4, Y1
+	VSUBPD constants<>+2208(SB), Y1, Y2
+	VMULPD constants<>+2272(SB), Y2, Y7
+	VMOVUPS Y7, Y5
+	VFMSUB231PD constants<>+2272(SB), Y2, Y5
+	VFNMADD231PD constants<>+2304(SB), Y2, Y4
+	VADDPD Y7, Y4, Y8
+	VSUBPD Y4, Y8, Y4
+	VSUBPD Y4, Y7, Y7
+	VFNMADD231PD constants<>+2336(SB), Y2, Y5
+	VADDPD Y7, Y5, Y5
+	VMULPD Y8, Y8, Y7
+	VMOVUPS constants<>+2368(SB), Y2
+	VFMADD213PD constants<>+2400(SB), Y7, Y2
+	VFMADD213PD constants<>+2432(SB), Y7, Y2
+	VFMADD213PD constants<>+2464(SB), Y7, Y2
+	VFMADD213PD constants<>+2496(SB), Y7, Y2
+	VFMADD213PD constants<>+2528(SB), Y7, Y2
+	VFMADD213PD constants<>+2560(SB), Y7, Y2
+	VMULPD Y8, Y7, Y4
+	VFMADD213PD Y5, Y4, Y2
+	VADDPD Y8, Y2, Y2
+	VMOVUPS constants<>+2592(SB), Y4
+	VFMADD213PD constants<>+2624(SB), Y7, Y4
+	VFMADD213PD constants<>+2656(SB), Y7, Y4
+	VFMADD213PD constants<>+2688(SB), Y7, Y4
+	VFMADD213PD constants<>+2720(SB), Y7, Y4
+	VFMADD213PD constants<>+2752(SB), Y7, Y4
+	VFMADD213PD constants<>+2784(SB), Y7, Y4
+	VMULPD Y5, Y8, Y8
+	VFMSUB213PD Y8, Y7, Y4
+	VADDPD constants<>+160(SB), Y4, Y4
+	VPSLLQ $63, Y1, Y7
+	VPSLLQ $62, Y1, Y1
+	VBLENDVPD Y7, Y2, Y4, Y8
+	VPXOR Y7, Y1, Y5
+	VPAND constants<>+32(SB), Y5, Y5
+	VPXOR Y5, Y8, Y8
+	VMULPD Y6, Y8, Y8
+	VBLENDVPD Y7, Y4, Y2, Y2
+	VPXOR Y0, Y1, Y1
+	VPAND constants<>+32(SB), Y1, Y1
+	VPXOR Y1, Y2, Y2
+	VMULPD Y6, Y2, Y2
+	VUNPCKLPD Y2, Y8, Y6
+	VUNPCKHPD Y2, Y8, Y8
+	VTESTPD Y3, Y3
+	JNE done
+	VMOVUPS Y6, Y0
+	VMOVUPS Y8, Y1
+	LEAQ (AX)(AX*1), R9
+	VMOVDQU X0, (DI)(R9*8)
+	INCQ AX
+	JMP tail
+done:
+	MOVQ AX, done+40(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·floorDivideFloat32(SB), NOSPLIT, $0-48
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VDIVPS Z1, Z0, Z2
+	VPANDQ.BCST constants<>+64(SB), Z2, Z3
+	VCMPPS.BCST $21, constants<>+1120(SB), Z3, K1
+	VPANDQ.BCST constants<>+64(SB), Z1, Z4
+	VCMPPS.BCST $0, constants<>+288(SB), Z4, K2
+	VPMOVM2D K2, Z4
+	VPMOVM2D K1, Z3
+	VPORQ Z4, Z3, Z3
+	VRNDSCALEPS $9, Z2, Z4
+	VMOVUPS Z4, Z5
+	VFNMADD213PS Z0, Z1, Z5
+	VPANDQ.BCST constants<>+0(SB), Z1, Z1
+	VPXORQ Z1, Z5, Z5
+	VCMPPS.BCST $17, constants<>+192(SB), Z5, K3
+	VPMOVM2D K3, Z5
+	VPANDQ.BCST constants<>+128(SB), Z5, Z5
+	VSUBPS Z5, Z4, Z4
+	VPANDQ.BCST constants<>+64(SB), Z4, Z4
+	VPANDQ.BCST constants<>+0(SB), Z2, Z2
+	VPORQ Z2, Z4, Z4
+	VPMOVD2M Z3, K4
+	KORTESTW K4, K4
+	JNE narrow
+	VMOVUPS Z4, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
+	VDIVPS Y1, Y0, Y2
+	VPAND constants<>+64(SB), Y2, Y3
+	VCMPPS $21, constants<>+1120(SB), Y3, Y3
+	VPAND constants<>+64(SB), Y1, Y4
+	VCMPPS $0, constants<>+288(SB), Y4, Y4
+	VPOR Y4, Y3, Y3
+	VROUNDPS $9, Y2, Y4
+	VMOVUPS Y4, Y5
+	VFNMADD213PS Y0, Y1, Y5
+	VPAND constants<>+0(SB), Y1, Y1
+	VPXOR Y1, Y5, Y5
+	VCMPPS $17, constants<>+192(SB), Y5, Y5
+	VPAND constants<>+128(SB), Y5, Y5
+	VSUBPS Y5, Y4, Y4
+	VPAND constants<>+64(SB), Y4, Y4
+	VPAND constants<>+0(SB), Y2, Y2
+	VPOR Y2, Y4, Y4
+	VTESTPS Y3, Y3
+	JNE tail
+	VMOVUPS Y4, Y0
+	VMOVDQU Y0, 0(DI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTD (SI)(AX*4), Y0
+	VPBROADCASTD (DX)(AX*4), Y1
+	VDIVPS Y1, Y0, Y2
+	VPAND constants<>+64(SB), Y2, Y3
+	VCMPPS $21, constants<>+1120(SB), Y3, Y3
+	VPAND constants<>+64(SB), Y1, Y4
+	VCMPPS $0, constants<>+288(SB), Y4, Y4
+	VPOR Y4, Y3, Y3
+	VROUNDPS $9, Y2, Y4
+	VMOVUPS Y4, Y5
+	VFNMADD213PS Y0, Y1, Y5
+	VPAND constants<>+0(SB), Y1, Y1
+	VPXOR Y1, Y5, Y5
+	VCMPPS $17, constants<>+192(SB), Y5, Y5
+	VPAND constants<>+128(SB), Y5, Y5
+	VSUBPS Y5, Y4, Y4
+	VPAND constants<>+64(SB), Y4, Y4
+	VPAND constants<>+0(SB), Y2, Y2
+	VPOR Y2, Y4, Y4
+	VTESTPS Y3, Y3
+	JNE done
+	VMOVUPS Y4, Y0
+	VPEXTRD $0, X0, (DI)(AX*4)
+	INCQ AX
+	JMP tail
+done:
+	MOVQ AX, done+40(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·floorDivideFloat64(SB), NOSPLIT, $0-48
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VDIVPD Z1, Z0, Z2
+	VPANDQ.BCST constants<>+96(SB), Z2, Z3
+	VCMPPD.BCST $21, constants<>+2816(SB), Z3, K1
+	VPANDQ.BCST constants<>+96(SB), Z1, Z4
+	VCMPPD.BCST $0, constants<>+320(SB), Z4, K2
+	VPMOVM2Q K2, Z4
+	VPMOVM2Q K1, Z3
+	VPORQ Z4, Z3, Z3
+	VRNDSCALEPD $9, Z2, Z4
+	VMOVUPS Z4, Z5
+	VFNMADD213PD Z0, Z1, Z5
+	VPANDQ.BCST constants<>+32(SB), Z1, Z1
+	VPXORQ Z1, Z5, Z5
+	VCMPPD.BCST $17, constants<>+192(SB), Z5, K3
+	VPMOVM2Q K3, Z5
+	VPANDQ.BCST constants<>+160(SB), Z5, Z5
+	VSUBPD Z5, Z4, Z4
+	VPANDQ.BCST constants<>+96(SB), Z4, Z4
+	VPANDQ.BCST constants<>+32(SB), Z2, Z2
+	VPORQ Z2, Z4, Z4
+	VPMOVQ2M Z3, K4
+	KORTESTW K4, K4
+	JNE narrow
+	VMOVUPS Z4, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
+	VDIVPD Y1, Y0, Y2
+	VPAND constants<>+96(SB), Y2, Y3
+	VCMPPD $21, constants<>+2816(SB), Y3, Y3
+	VPAND constants<>+96(SB), Y1, Y4
+	VCMPPD $0, constants<>+320(SB), Y4, Y4
+	VPOR Y4, Y3, Y3
+	VROUNDPD $9, Y2, Y4
+	VMOVUPS Y4, Y5
+	VFNMADD213PD Y0, Y1, Y5
+	VPAND constants<>+32(SB), Y1, Y1
+	VPXOR Y1, Y5, Y5
+	VCMPPD $17, constants<>+192(SB), Y5, Y5
+	VPAND constants<>+160(SB), Y5, Y5
+	VSUBPD Y5, Y4, Y4
+	VPAND constants<>+96(SB), Y4, Y4
+	VPAND constants<>+32(SB), Y2, Y2
+	VPOR Y2, Y4, Y4
+	VTESTPD Y3, Y3
+	JNE tail
+	VMOVUPS Y4, Y0
+	VMOVDQU Y0, 0(DI)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTQ (SI)(AX*8), Y0
+	VPBROADCASTQ (DX)(AX*8), Y1
+	VDIVPD Y1, Y0, Y2
+	VPAND constants<>+96(SB), Y2, Y3
+	VCMPPD $21, constants<>+2816(SB), Y3, Y3
+	VPAND constants<>+96(SB), Y1, Y4
+	VCMPPD $0, constants<>+320(SB), Y4, Y4
+	VPOR Y4, Y3, Y3
+	VROUNDPD $9, Y2, Y4
+	VMOVUPS Y4, Y5
+	VFNMADD213PD Y0, Y1, Y5
+	VPAND constants<>+32(SB), Y1, Y1
+	VPXOR Y1, Y5, Y5
+	VCMPPD $17, constants<>+192(SB), Y5, Y5
+	VPAND constants<>+160(SB), Y5, Y5
+	VSUBPD Y5, Y4, Y4
+	VPAND constants<>+96(SB), Y4, Y4
+	VPAND constants<>+32(SB), Y2, Y2
+	VPOR Y2, Y4, Y4
+	VTESTPD Y3, Y3
+	JNE done
+	VMOVUPS Y4, Y0
+	VPEXTRQ $0, X0, (DI)(AX*8)
+	INCQ AX
+	JMP tail
+done:
+	MOVQ AX, done+40(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·floorDivideInt8(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*1), X0
+	VMOVDQU 0(DX)(AX*1), X1
+	VPMOVSXBD X0, Z0
+	VPMOVSXBD X1, Z1
+	VCVTDQ2PS Z0, Z0
+	VCVTDQ2PS Z1, Z1
+	VDIVPS Z1, Z0, Z0
+	VRNDSCALEPS $9, Z0, Z0
+	VCMPPS.BCST $4, constants<>+192(SB), Z1, K1
+	VPMOVM2D K1, Z1
+	VPANDQ Z1, Z0, Z0
+	VCVTTPS2DQ Z0, Z0
+	VPMOVDB Z0, X0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVQ 0(SI)(AX*1), X0
+	VMOVQ 0(DX)(AX*1), X1
+	VPMOVSXBD X0, Y0
+	VPMOVSXBD X1, Y1
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VDIVPS Y1, Y0, Y0
+	VROUNDPS $9, Y0, Y0
+	VCMPPS $4, constants<>+192(SB), Y1, Y1
+	VPAND Y1, Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPSLLD $24, Y0, Y0
+	VPSRLD $24, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPACKUSWB X0, X0, X0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTB (SI)(AX*1), Y0
+	VPBROADCASTB (DX)(AX*1), Y1
+	VPMOVSXBD X0, Y0
+	VPMOVSXBD X1, Y1
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VDIVPS Y1, Y0, Y0
+	VROUNDPS $9, Y0, Y0
+	VCMPPS $4, constants<>+192(SB), Y1, Y1
+	VPAND Y1, Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPSLLD $24, Y0, Y0
+	VPSRLD $24, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPACKUSWB X0, X0, X0
+	VPEXTRB $0, X0, (DI)(AX*1)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·floorDivideInt16(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
+	VPMOVSXWD Y0, Z0
+	VPMOVSXWD Y1, Z1
+	VCVTDQ2PS Z0, Z0
+	VCVTDQ2PS Z1, Z1
+	VDIVPS Z1, Z0, Z0
+	VRNDSCALEPS $9, Z0, Z0
+	VCMPPS.BCST $4, constants<>+192(SB), Z1, K1
+	VPMOVM2D K1, Z1
+	VPANDQ Z1, Z0, Z0
+	VCVTTPS2DQ Z0, Z0
+	VPMOVDW Z0, Y0
+	VMOVDQU Y0, 0(DI)(AX*2)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*2), X0
+	VMOVDQU 0(DX)(AX*2), X1
+	VPMOVSXWD X0, Y0
+	VPMOVSXWD X1, Y1
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VDIVPS Y1, Y0, Y0
+	VROUNDPS $9, Y0, Y0
+	VCMPPS $4, constants<>+192(SB), Y1, Y1
+	VPAND Y1, Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPSLLD $16, Y0, Y0
+	VPSRLD $16, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VMOVDQU X0, 0(DI)(AX*2)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTW (SI)(AX*2), Y0
+	VPBROADCASTW (DX)(AX*2), Y1
+	VPMOVSXWD X0, Y0
+	VPMOVSXWD X1, Y1
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VDIVPS Y1, Y0, Y0
+	VROUNDPS $9, Y0, Y0
+	VCMPPS $4, constants<>+192(SB), Y1, Y1
+	VPAND Y1, Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPSLLD $16, Y0, Y0
+	VPSRLD $16, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPEXTRW $0, X0, (DI)(AX*2)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·floorDivideUint8(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*1), X0
+	VMOVDQU 0(DX)(AX*1), X1
+	VPMOVZXBD X0, Z0
+	VPMOVZXBD X1, Z1
+	VCVTDQ2PS Z0, Z0
+	VCVTDQ2PS Z1, Z1
+	VDIVPS Z1, Z0, Z0
+	VRNDSCALEPS $9, Z0, Z0
+	VCMPPS.BCST $4, constants<>+192(SB), Z1, K1
+	VPMOVM2D K1, Z1
+	VPANDQ Z1, Z0, Z0
+	VCVTTPS2DQ Z0, Z0
+	VPMOVDB Z0, X0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVQ 0(SI)(AX*1), X0
+	VMOVQ 0(DX)(AX*1), X1
+	VPMOVZXBD X0, Y0
+	VPMOVZXBD X1, Y1
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VDIVPS Y1, Y0, Y0
+	VROUNDPS $9, Y0, Y0
+	VCMPPS $4, constants<>+192(SB), Y1, Y1
+	VPAND Y1, Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPSLLD $24, Y0, Y0
+	VPSRLD $24, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPACKUSWB X0, X0, X0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTB (SI)(AX*1), Y0
+	VPBROADCASTB (DX)(AX*1), Y1
+	VPMOVZXBD X0, Y0
+	VPMOVZXBD X1, Y1
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VDIVPS Y1, Y0, Y0
+	VROUNDPS $9, Y0, Y0
+	VCMPPS $4, constants<>+192(SB), Y1, Y1
+	VPAND Y1, Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPSLLD $24, Y0, Y0
+	VPSRLD $24, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPACKUSWB X0, X0, X0
+	VPEXTRB $0, X0, (DI)(AX*1)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·floorDivideUint16(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
+	VPMOVZXWD Y0, Z0
+	VPMOVZXWD Y1, Z1
+	VCVTDQ2PS Z0, Z0
+	VCVTDQ2PS Z1, Z1
+	VDIVPS Z1, Z0, Z0
+	VRNDSCALEPS $9, Z0, Z0
+	VCMPPS.BCST $4, constants<>+192(SB), Z1, K1
+	VPMOVM2D K1, Z1
+	VPANDQ Z1, Z0, Z0
+	VCVTTPS2DQ Z0, Z0
+	VPMOVDW Z0, Y0
+	VMOVDQU Y0, 0(DI)(AX*2)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*2), X0
+	VMOVDQU 0(DX)(AX*2), X1
+	VPMOVZXWD X0, Y0
+	VPMOVZXWD X1, Y1
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VDIVPS Y1, Y0, Y0
+	VROUNDPS $9, Y0, Y0
+	VCMPPS $4, constants<>+192(SB), Y1, Y1
+	VPAND Y1, Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPSLLD $16, Y0, Y0
+	VPSRLD $16, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VMOVDQU X0, 0(DI)(AX*2)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTW (SI)(AX*2), Y0
+	VPBROADCASTW (DX)(AX*2), Y1
+	VPMOVZXWD X0, Y0
+	VPMOVZXWD X1, Y1
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VDIVPS Y1, Y0, Y0
+	VROUNDPS $9, Y0, Y0
+	VCMPPS $4, constants<>+192(SB), Y1, Y1
+	VPAND Y1, Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPSLLD $16, Y0, Y0
+	VPSRLD $16, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPEXTRW $0, X0, (DI)(AX*2)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·floorDivideInt32(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
+	VCVTDQ2PD Y0, Z0
+	VCVTDQ2PD Y1, Z1
+	VDIVPD Z1, Z0, Z0
+	VRNDSCALEPD $9, Z0, Z0
+	VCMPPD.BCST $4, constants<>+192(SB), Z1, K1
+	VPMOVM2Q K1, Z1
+	VPANDQ Z1, Z0, Z0
+	VCVTTPD2DQ Z0, Y0
+	VMOVDQU Y0, 0(DI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*4), X0
+	VMOVDQU 0(DX)(AX*4), X1
+	VCVTDQ2PD X0, Y0
+	VCVTDQ2PD X1, Y1
+	VDIVPD Y1, Y0, Y0
+	VROUNDPD $9, Y0, Y0
+	VCMPPD $4, constants<>+192(SB), Y1, Y1
+	VPAND Y1, Y0, Y0
+	VCVTTPD2DQY Y0, X0
+	VMOVDQU X0, 0(DI)(AX*4)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTD (SI)(AX*4), Y0
+	VPBROADCASTD (DX)(AX*4), Y1
+	VCVTDQ2PD X0, Y0
+	VCVTDQ2PD X1, Y1
+	VDIVPD Y1, Y0, Y0
+	VROUNDPD $9, Y0, Y0
+	VCMPPD $4, constants<>+192(SB), Y1, Y1
+	VPAND Y1, Y0, Y0
+	VCVTTPD2DQY Y0, X0
+	VPEXTRD $0, X0, (DI)(AX*4)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·floorDivideInt64(SB), NOSPLIT, $0-48
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPADDQ.BCST constants<>+2848(SB), Z0, Z2
+	VPADDQ.BCST constants<>+2848(SB), Z1, Z3
+	VPORQ Z3, Z2, Z2
+	VPSRLQ $51, Z2, Z2
+	VPCMPGTQ.BCST constants<>+192(SB), Z2, K1
+	VPADDQ.BCST constants<>+2208(SB), Z0, Z0
+	VSUBPD.BCST constants<>+2208(SB), Z0, Z0
+	VPADDQ.BCST constants<>+2208(SB), Z1, Z1
+	VSUBPD.BCST constants<>+2208(SB), Z1, Z1
+	VDIVPD Z1, Z0, Z0
+	VRNDSCALEPD $9, Z0, Z0
+	VCMPPD.BCST $4, constants<>+192(SB), Z1, K2
+	VPMOVM2Q K2, Z1
+	VPANDQ Z1, Z0, Z0
+	VADDPD.BCST constants<>+2208(SB), Z0, Z0
+	VPSUBQ.BCST constants<>+2208(SB), Z0, Z0
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
+	VPADDQ constants<>+2848(SB), Y0, Y2
+	VPADDQ constants<>+2848(SB), Y1, Y3
+	VPOR Y3, Y2, Y2
+	VPSRLQ $51, Y2, Y2
+	VPCMPGTQ constants<>+192(SB), Y2, Y2
+	VPADDQ constants<>+2208(SB), Y0, Y0
+	VSUBPD constants<>+2208(SB), Y0, Y0
+	VPADDQ constants<>+2208(SB), Y1, Y1
+	VSUBPD constants<>+2208(SB), Y1, Y1
+	VDIVPD Y1, Y0, Y0
+	VROUNDPD $9, Y0, Y0
+	VCMPPD $4, constants<>+192(SB), Y1, Y1
+	VPAND Y1, Y0, Y0
+	VADDPD constants<>+2208(SB), Y0, Y0
+	VPSUBQ constants<>+2208(SB), Y0, Y0
+	VTESTPD Y2, Y2
+	JNE tail
+	VMOVDQU Y0, 0(DI)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTQ (SI)(AX*8), Y0
+	VPBROADCASTQ (DX)(AX*8), Y1
+	VPADDQ constants<>+2848(SB), Y0, Y2
+	VPADDQ constants<>+2848(SB), Y1, Y3
+	VPOR Y3, Y2, Y2
+	VPSRLQ $51, Y2, Y2
+	VPCMPGTQ constants<>+192(SB), Y2, Y2
+	VPADDQ constants<>+2208(SB), Y0, Y0
+	VSUBPD constants<>+2208(SB), Y0, Y0
+	VPADDQ constants<>+2208(SB), Y1, Y1
+	VSUBPD constants<>+2208(SB), Y1, Y1
+	VDIVPD Y1, Y0, Y0
+	VROUNDPD $9, Y0, Y0
+	VCMPPD $4, constants<>+192(SB), Y1, Y1
+	VPAND Y1, Y0, Y0
+	VADDPD constants<>+2208(SB), Y0, Y0
+	VPSUBQ constants<>+2208(SB), Y0, Y0
+	VTESTPD Y2, Y2
+	JNE done
+	VPEXTRQ $0, X0, (DI)(AX*8)
+	INCQ AX
+	JMP tail
+done:
+	MOVQ AX, done+40(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·floorDivideUint64(SB), NOSPLIT, $0-48
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPORQ Z1, Z0, Z2
+	VPSRLQ $51, Z2, Z2
+	VPCMPGTQ.BCST constants<>+192(SB), Z2, K1
+	VPADDQ.BCST constants<>+2208(SB), Z0, Z0
+	VSUBPD.BCST constants<>+2208(SB), Z0, Z0
+	VPADDQ.BCST constants<>+2208(SB), Z1, Z1
+	VSUBPD.BCST constants<>+2208(SB), Z1, Z1
+	VDIVPD Z1, Z0, Z0
+	VRNDSCALEPD $9, Z0, Z0
+	VCMPPD.BCST $4, constants<>+192(SB), Z1, K2
+	VPMOVM2Q K2, Z1
+	VPANDQ Z1, Z0, Z0
+	VADDPD.BCST constants<>+2208(SB), Z0, Z0
+	VPSUBQ.BCST constants<>+2208(SB), Z0, Z0
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
+	VPOR Y1, Y0, Y2
+	VPSRLQ $51, Y2, Y2
+	VPCMPGTQ constants<>+192(SB), Y2, Y2
+	VPADDQ constants<>+2208(SB), Y0, Y0
+	VSUBPD constants<>+2208(SB), Y0, Y0
+	VPADDQ constants<>+2208(SB), Y1, Y1
+	VSUBPD constants<>+2208(SB), Y1, Y1
+	VDIVPD Y1, Y0, Y0
+	VROUNDPD $9, Y0, Y0
+	VCMPPD $4, constants<>+192(SB), Y1, Y1
+	VPAND Y1, Y0, Y0
+	VADDPD constants<>+2208(SB), Y0, Y0
+	VPSUBQ constants<>+2208(SB), Y0, Y0
+	VTESTPD Y2, Y2
+	JNE tail
+	VMOVDQU Y0, 0(DI)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTQ (SI)(AX*8), Y0
+	VPBROADCASTQ (DX)(AX*8), Y1
+	VPOR Y1, Y0, Y2
+	VPSRLQ $51, Y2, Y2
+	VPCMPGTQ constants<>+192(SB), Y2, Y2
+	VPADDQ constants<>+2208(SB), Y0, Y0
+	VSUBPD constants<>+2208(SB), Y0, Y0
+	VPADDQ constants<>+2208(SB), Y1, Y1
+	VSUBPD constants<>+2208(SB), Y1, Y1
+	VDIVPD Y1, Y0, Y0
+	VROUNDPD $9, Y0, Y0
+	VCMPPD $4, constants<>+192(SB), Y1, Y1
+	VPAND Y1, Y0, Y0
+	VADDPD constants<>+2208(SB), Y0, Y0
+	VPSUBQ constants<>+2208(SB), Y0, Y0
+	VTESTPD Y2, Y2
+	JNE done
+	VPEXTRQ $0, X0, (DI)(AX*8)
+	INCQ AX
+	JMP tail
+done:
+	MOVQ AX, done+40(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·remainderFloat32(SB), NOSPLIT, $0-48
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VDIVPS Z1, Z0, Z2
+	VPANDQ.BCST constants<>+64(SB), Z2, Z3
+	VCMPPS.BCST $21, constants<>+1120(SB), Z3, K1
+	VPANDQ.BCST constants<>+64(SB), Z1, Z4
+	VCMPPS.BCST $0, constants<>+288(SB), Z4, K2
+	VPMOVM2D K2, Z4
+	VPMOVM2D K1, Z3
+	VPORQ Z4, Z3, Z3
+	VRNDSCALEPS $9, Z2, Z2
+	VMOVUPS Z2, Z4
+	VFNMADD213PS Z0, Z1, Z4
+	VPANDQ.BCST constants<>+0(SB), Z1, Z5
+	VPXORQ Z5, Z4, Z4
+	VCMPPS.BCST $17, constants<>+192(SB), Z4, K3
+	VPMOVM2D K3, Z4
+	VPANDQ.BCST constants<>+128(SB), Z4, Z4
+	VSUBPS Z4, Z2, Z2
+	VFNMADD213PS Z0, Z1, Z2
+	VPANDQ.BCST constants<>+64(SB), Z2, Z2
+	VPANDQ.BCST constants<>+0(SB), Z1, Z1
+	VPORQ Z1, Z2, Z2
+	VPMOVD2M Z3, K4
+	KORTESTW K4, K4
+	JNE narrow
+	VMOVUPS Z2, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
+	VDIVPS Y1, Y0, Y2
+	VPAND constants<>+64(SB), Y2, Y3
+	VCMPPS $21, constants<>+1120(SB), Y3, Y3
+	VPAND constants<>+64(SB), Y1, Y4
+	VCMPPS $0, constants<>+288(SB), Y4, Y4
+	VPOR Y4, Y3, Y3
+	VROUNDPS $9, Y2, Y2
+	VMOVUPS Y2, Y4
+	VFNMADD213PS Y0, Y1, Y4
+	VPAND constants<>+0(SB), Y1, Y5
+	VPXOR Y5, Y4, Y4
+	VCMPPS $17, constants<>+192(SB), Y4, Y4
+	VPAND constants<>+128(SB), Y4, Y4
+	VSUBPS Y4, Y2, Y2
+	VFNMADD213PS Y0, Y1, Y2
+	VPAND constants<>+64(SB), Y2, Y2
+	VPAND constants<>+0(SB), Y1, Y1
+	VPOR Y1, Y2, Y2
+	VTESTPS Y3, Y3
+	JNE tail
+	VMOVUPS Y2, Y0
+	VMOVDQU Y0, 0(DI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTD (SI)(AX*4), Y0
+	VPBROADCASTD (DX)(AX*4), Y1
+	VDIVPS Y1, Y0, Y2
+	VPAND constants<>+64(SB), Y2, Y3
+	VCMPPS $21, constants<>+1120(SB), Y3, Y3
+	VPAND constants<>+64(SB), Y1, Y4
+	VCMPPS $0, constants<>+288(SB), Y4, Y4
+	VPOR Y4, Y3, Y3
+	VROUNDPS $9, Y2, Y2
+	VMOVUPS Y2, Y4
+	VFNMADD213PS Y0, Y1, Y4
+	VPAND constants<>+0(SB), Y1, Y5
+	VPXOR Y5, Y4, Y4
+	VCMPPS $17, constants<>+192(SB), Y4, Y4
+	VPAND constants<>+128(SB), Y4, Y4
+	VSUBPS Y4, Y2, Y2
+	VFNMADD213PS Y0, Y1, Y2
+	VPAND constants<>+64(SB), Y2, Y2
+	VPAND constants<>+0(SB), Y1, Y1
+	VPOR Y1, Y2, Y2
+	VTESTPS Y3, Y3
+	JNE done
+	VMOVUPS Y2, Y0
+	VPEXTRD $0, X0, (DI)(AX*4)
+	INCQ AX
+	JMP tail
+done:
+	MOVQ AX, done+40(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·remainderFloat64(SB), NOSPLIT, $0-48
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VDIVPD Z1, Z0, Z2
+	VPANDQ.BCST constants<>+96(SB), Z2, Z3
+	VCMPPD.BCST $21, constants<>+2816(SB), Z3, K1
+	VPANDQ.BCST constants<>+96(SB), Z1, Z4
+	VCMPPD.BCST $0, constants<>+320(SB), Z4, K2
+	VPMOVM2Q K2, Z4
+	VPMOVM2Q K1, Z3
+	VPORQ Z4, Z3, Z3
+	VRNDSCALEPD $9, Z2, Z2
+	VMOVUPS Z2, Z4
+	VFNMADD213PD Z0, Z1, Z4
+	VPANDQ.BCST constants<>+32(SB), Z1, Z5
+	VPXORQ Z5, Z4, Z4
+	VCMPPD.BCST $17, constants<>+192(SB), Z4, K3
+	VPMOVM2Q K3, Z4
+	VPANDQ.BCST constants<>+160(SB), Z4, Z4
+	VSUBPD Z4, Z2, Z2
+	VFNMADD213PD Z0, Z1, Z2
+	VPANDQ.BCST constants<>+96(SB), Z2, Z2
+	VPANDQ.BCST constants<>+32(SB), Z1, Z1
+	VPORQ Z1, Z2, Z2
+	VPMOVQ2M Z3, K4
+	KORTESTW K4, K4
+	JNE narrow
+	VMOVUPS Z2, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
+	VDIVPD Y1, Y0, Y2
+	VPAND constants<>+96(SB), Y2, Y3
+	VCMPPD $21, constants<>+2816(SB), Y3, Y3
+	VPAND constants<>+96(SB), Y1, Y4
+	VCMPPD $0, constants<>+320(SB), Y4, Y4
+	VPOR Y4, Y3, Y3
+	VROUNDPD $9, Y2, Y2
+	VMOVUPS Y2, Y4
+	VFNMADD213PD Y0, Y1, Y4
+	VPAND constants<>+32(SB), Y1, Y5
+	VPXOR Y5, Y4, Y4
+	VCMPPD $17, constants<>+192(SB), Y4, Y4
+	VPAND constants<>+160(SB), Y4, Y4
+	VSUBPD Y4, Y2, Y2
+	VFNMADD213PD Y0, Y1, Y2
+	VPAND constants<>+96(SB), Y2, Y2
+	VPAND constants<>+32(SB), Y1, Y1
+	VPOR Y1, Y2, Y2
+	VTESTPD Y3, Y3
+	JNE tail
+	VMOVUPS Y2, Y0
+	VMOVDQU Y0, 0(DI)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTQ (SI)(AX*8), Y0
+	VPBROADCASTQ (DX)(AX*8), Y1
+	VDIVPD Y1, Y0, Y2
+	VPAND constants<>+96(SB), Y2, Y3
+	VCMPPD $21, constants<>+2816(SB), Y3, Y3
+	VPAND constants<>+96(SB), Y1, Y4
+	VCMPPD $0, constants<>+320(SB), Y4, Y4
+	VPOR Y4, Y3, Y3
+	VROUNDPD $9, Y2, Y2
+	VMOVUPS Y2, Y4
+	VFNMADD213PD Y0, Y1, Y4
+	VPAND constants<>+32(SB), Y1, Y5
+	VPXOR Y5, Y4, Y4
+	VCMPPD $17, constants<>+192(SB), Y4, Y4
+	VPAND constants<>+160(SB), Y4, Y4
+	VSUBPD Y4, Y2, Y2
+	VFNMADD213PD Y0, Y1, Y2
+	VPAND constants<>+96(SB), Y2, Y2
+	VPAND constants<>+32(SB), Y1, Y1
+	VPOR Y1, Y2, Y2
+	VTESTPD Y3, Y3
+	JNE done
+	VMOVUPS Y2, Y0
+	VPEXTRQ $0, X0, (DI)(AX*8)
+	INCQ AX
+	JMP tail
+done:
+	MOVQ AX, done+40(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·remainderInt8(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*1), X0
+	VMOVDQU 0(DX)(AX*1), X1
+	VPMOVSXBD X0, Z0
+	VPMOVSXBD X1, Z1
+	VCVTDQ2PS Z0, Z0
+	VCVTDQ2PS Z1, Z1
+	VDIVPS Z1, Z0, Z2
+	VRNDSCALEPS $9, Z2, Z2
+	VCMPPS.BCST $4, constants<>+192(SB), Z1, K1
+	VFNMADD213PS Z0, Z1, Z2
+	VPMOVM2D K1, Z3
+	VPANDQ Z3, Z2, Z2
+	VMOVUPS Z2, Z0
+	VCVTTPS2DQ Z0, Z0
+	VPMOVDB Z0, X0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVQ 0(SI)(AX*1), X0
+	VMOVQ 0(DX)(AX*1), X1
+	VPMOVSXBD X0, Y0
+	VPMOVSXBD X1, Y1
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VDIVPS Y1, Y0, Y2
+	VROUNDPS $9, Y2, Y2
+	VCMPPS $4, constants<>+192(SB), Y1, Y3
+	VFNMADD213PS Y0, Y1, Y2
+	VPAND Y3, Y2, Y2
+	VMOVUPS Y2, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPSLLD $24, Y0, Y0
+	VPSRLD $24, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPACKUSWB X0, X0, X0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTB (SI)(AX*1), Y0
+	VPBROADCASTB (DX)(AX*1), Y1
+	VPMOVSXBD X0, Y0
+	VPMOVSXBD X1, Y1
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VDIVPS Y1, Y0, Y2
+	VROUNDPS $9, Y2, Y2
+	VCMPPS $4, constants<>+192(SB), Y1, Y3
+	VFNMADD213PS Y0, Y1, Y2
+	VPAND Y3, Y2, Y2
+	VMOVUPS Y2, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPSLLD $24, Y0, Y0
+	VPSRLD $24, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPACKUSWB X0, X0, X0
+	VPEXTRB $0, X0, (DI)(AX*1)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·remainderInt16(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
+	VPMOVSXWD Y0, Z0
+	VPMOVSXWD Y1, Z1
+	VCVTDQ2PS Z0, Z0
+	VCVTDQ2PS Z1, Z1
+	VDIVPS Z1, Z0, Z2
+	VRNDSCALEPS $9, Z2, Z2
+	VCMPPS.BCST $4, constants<>+192(SB), Z1, K1
+	VFNMADD213PS Z0, Z1, Z2
+	VPMOVM2D K1, Z3
+	VPANDQ Z3, Z2, Z2
+	VMOVUPS Z2, Z0
+	VCVTTPS2DQ Z0, Z0
+	VPMOVDW Z0, Y0
+	VMOVDQU Y0, 0(DI)(AX*2)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*2), X0
+	VMOVDQU 0(DX)(AX*2), X1
+	VPMOVSXWD X0, Y0
+	VPMOVSXWD X1, Y1
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VDIVPS Y1, Y0, Y2
+	VROUNDPS $9, Y2, Y2
+	VCMPPS $4, constants<>+192(SB), Y1, Y3
+	VFNMADD213PS Y0, Y1, Y2
+	VPAND Y3, Y2, Y2
+	VMOVUPS Y2, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPSLLD $16, Y0, Y0
+	VPSRLD $16, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VMOVDQU X0, 0(DI)(AX*2)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTW (SI)(AX*2), Y0
+	VPBROADCASTW (DX)(AX*2), Y1
+	VPMOVSXWD X0, Y0
+	VPMOVSXWD X1, Y1
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VDIVPS Y1, Y0, Y2
+	VROUNDPS $9, Y2, Y2
+	VCMPPS $4, constants<>+192(SB), Y1, Y3
+	VFNMADD213PS Y0, Y1, Y2
+	VPAND Y3, Y2, Y2
+	VMOVUPS Y2, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPSLLD $16, Y0, Y0
+	VPSRLD $16, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPEXTRW $0, X0, (DI)(AX*2)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·remainderUint8(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*1), X0
+	VMOVDQU 0(DX)(AX*1), X1
+	VPMOVZXBD X0, Z0
+	VPMOVZXBD X1, Z1
+	VCVTDQ2PS Z0, Z0
+	VCVTDQ2PS Z1, Z1
+	VDIVPS Z1, Z0, Z2
+	VRNDSCALEPS $9, Z2, Z2
+	VCMPPS.BCST $4, constants<>+192(SB), Z1, K1
+	VFNMADD213PS Z0, Z1, Z2
+	VPMOVM2D K1, Z3
+	VPANDQ Z3, Z2, Z2
+	VMOVUPS Z2, Z0
+	VCVTTPS2DQ Z0, Z0
+	VPMOVDB Z0, X0
+	VMOVDQU X0, 0(DI)(AX*1)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVQ 0(SI)(AX*1), X0
+	VMOVQ 0(DX)(AX*1), X1
+	VPMOVZXBD X0, Y0
+	VPMOVZXBD X1, Y1
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VDIVPS Y1, Y0, Y2
+	VROUNDPS $9, Y2, Y2
+	VCMPPS $4, constants<>+192(SB), Y1, Y3
+	VFNMADD213PS Y0, Y1, Y2
+	VPAND Y3, Y2, Y2
+	VMOVUPS Y2, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPSLLD $24, Y0, Y0
+	VPSRLD $24, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPACKUSWB X0, X0, X0
+	VMOVQ X0, 0(DI)(AX*1)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTB (SI)(AX*1), Y0
+	VPBROADCASTB (DX)(AX*1), Y1
+	VPMOVZXBD X0, Y0
+	VPMOVZXBD X1, Y1
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VDIVPS Y1, Y0, Y2
+	VROUNDPS $9, Y2, Y2
+	VCMPPS $4, constants<>+192(SB), Y1, Y3
+	VFNMADD213PS Y0, Y1, Y2
+	VPAND Y3, Y2, Y2
+	VMOVUPS Y2, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPSLLD $24, Y0, Y0
+	VPSRLD $24, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPACKUSWB X0, X0, X0
+	VPEXTRB $0, X0, (DI)(AX*1)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·remainderUint16(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*2), Y0
+	VMOVDQU 0(DX)(AX*2), Y1
+	VPMOVZXWD Y0, Z0
+	VPMOVZXWD Y1, Z1
+	VCVTDQ2PS Z0, Z0
+	VCVTDQ2PS Z1, Z1
+	VDIVPS Z1, Z0, Z2
+	VRNDSCALEPS $9, Z2, Z2
+	VCMPPS.BCST $4, constants<>+192(SB), Z1, K1
+	VFNMADD213PS Z0, Z1, Z2
+	VPMOVM2D K1, Z3
+	VPANDQ Z3, Z2, Z2
+	VMOVUPS Z2, Z0
+	VCVTTPS2DQ Z0, Z0
+	VPMOVDW Z0, Y0
+	VMOVDQU Y0, 0(DI)(AX*2)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*2), X0
+	VMOVDQU 0(DX)(AX*2), X1
+	VPMOVZXWD X0, Y0
+	VPMOVZXWD X1, Y1
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VDIVPS Y1, Y0, Y2
+	VROUNDPS $9, Y2, Y2
+	VCMPPS $4, constants<>+192(SB), Y1, Y3
+	VFNMADD213PS Y0, Y1, Y2
+	VPAND Y3, Y2, Y2
+	VMOVUPS Y2, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPSLLD $16, Y0, Y0
+	VPSRLD $16, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VMOVDQU X0, 0(DI)(AX*2)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTW (SI)(AX*2), Y0
+	VPBROADCASTW (DX)(AX*2), Y1
+	VPMOVZXWD X0, Y0
+	VPMOVZXWD X1, Y1
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VDIVPS Y1, Y0, Y2
+	VROUNDPS $9, Y2, Y2
+	VCMPPS $4, constants<>+192(SB), Y1, Y3
+	VFNMADD213PS Y0, Y1, Y2
+	VPAND Y3, Y2, Y2
+	VMOVUPS Y2, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPSLLD $16, Y0, Y0
+	VPSRLD $16, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW X1, X0, X0
+	VPEXTRW $0, X0, (DI)(AX*2)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·remainderInt32(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
+	VCVTDQ2PD Y0, Z0
+	VCVTDQ2PD Y1, Z1
+	VDIVPD Z1, Z0, Z2
+	VRNDSCALEPD $9, Z2, Z2
+	VCMPPD.BCST $4, constants<>+192(SB), Z1, K1
+	VFNMADD213PD Z0, Z1, Z2
+	VPMOVM2Q K1, Z3
+	VPANDQ Z3, Z2, Z2
+	VMOVUPS Z2, Z0
+	VCVTTPD2DQ Z0, Y0
+	VMOVDQU Y0, 0(DI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*4), X0
+	VMOVDQU 0(DX)(AX*4), X1
+	VCVTDQ2PD X0, Y0
+	VCVTDQ2PD X1, Y1
+	VDIVPD Y1, Y0, Y2
+	VROUNDPD $9, Y2, Y2
+	VCMPPD $4, constants<>+192(SB), Y1, Y3
+	VFNMADD213PD Y0, Y1, Y2
+	VPAND Y3, Y2, Y2
+	VMOVUPS Y2, Y0
+	VCVTTPD2DQY Y0, X0
+	VMOVDQU X0, 0(DI)(AX*4)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTD (SI)(AX*4), Y0
+	VPBROADCASTD (DX)(AX*4), Y1
+	VCVTDQ2PD X0, Y0
+	VCVTDQ2PD X1, Y1
+	VDIVPD Y1, Y0, Y2
+	VROUNDPD $9, Y2, Y2
+	VCMPPD $4, constants<>+192(SB), Y1, Y3
+	VFNMADD213PD Y0, Y1, Y2
+	VPAND Y3, Y2, Y2
+	VMOVUPS Y2, Y0
+	VCVTTPD2DQY Y0, X0
+	VPEXTRD $0, X0, (DI)(AX*4)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·remainderInt64(SB), NOSPLIT, $0-48
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPADDQ.BCST constants<>+2848(SB), Z0, Z2
+	VPADDQ.BCST constants<>+2848(SB), Z1, Z3
+	VPORQ Z3, Z2, Z2
+	VPSRLQ $51, Z2, Z2
+	VPCMPGTQ.BCST constants<>+192(SB), Z2, K1
+	VPADDQ.BCST constants<>+2208(SB), Z0, Z0
+	VSUBPD.BCST constants<>+2208(SB), Z0, Z0
+	VPADDQ.BCST constants<>+2208(SB), Z1, Z1
+	VSUBPD.BCST constants<>+2208(SB), Z1, Z1
+	VDIVPD Z1, Z0, Z3
+	VRNDSCALEPD $9, Z3, Z3
+	VCMPPD.BCST $4, constants<>+192(SB), Z1, K2
+	VFNMADD213PD Z0, Z1, Z3
+	VPMOVM2Q K2, Z4
+	VPANDQ Z4, Z3, Z3
+	VADDPD.BCST constants<>+2208(SB), Z3, Z3
+	VPSUBQ.BCST constants<>+2208(SB), Z3, Z3
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVUPS Z3, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
+	VPADDQ constants<>+2848(SB), Y0, Y2
+	VPADDQ constants<>+2848(SB), Y1, Y3
+	VPOR Y3, Y2, Y2
+	VPSRLQ $51, Y2, Y2
+	VPCMPGTQ constants<>+192(SB), Y2, Y2
+	VPADDQ constants<>+2208(SB), Y0, Y0
+	VSUBPD constants<>+2208(SB), Y0, Y0
+	VPADDQ constants<>+2208(SB), Y1, Y1
+	VSUBPD constants<>+2208(SB), Y1, Y1
+	VDIVPD Y1, Y0, Y3
+	VROUNDPD $9, Y3, Y3
+	VCMPPD $4, constants<>+192(SB), Y1, Y4
+	VFNMADD213PD Y0, Y1, Y3
+	VPAND Y4, Y3, Y3
+	VADDPD constants<>+2208(SB), Y3, Y3
+	VPSUBQ constants<>+2208(SB), Y3, Y3
+	VTESTPD Y2, Y2
+	JNE tail
+	VMOVUPS Y3, Y0
+	VMOVDQU Y0, 0(DI)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTQ (SI)(AX*8), Y0
+	VPBROADCASTQ (DX)(AX*8), Y1
+	VPADDQ constants<>+2848(SB), Y0, Y2
+	VPADDQ constants<>+2848(SB), Y1, Y3
+	VPOR Y3, Y2, Y2
+	VPSRLQ $51, Y2, Y2
+	VPCMPGTQ constants<>+192(SB), Y2, Y2
+	VPADDQ constants<>+2208(SB), Y0, Y0
+	VSUBPD constants<>+2208(SB), Y0, Y0
+	VPADDQ constants<>+2208(SB), Y1, Y1
+	VSUBPD constants<>+2208(SB), Y1, Y1
+	VDIVPD Y1, Y0, Y3
+	VROUNDPD $9, Y3, Y3
+	VCMPPD $4, constants<>+192(SB), Y1, Y4
+	VFNMADD213PD Y0, Y1, Y3
+	VPAND Y4, Y3, Y3
+	VADDPD constants<>+2208(SB), Y3, Y3
+	VPSUBQ constants<>+2208(SB), Y3, Y3
+	VTESTPD Y2, Y2
+	JNE done
+	VMOVUPS Y3, Y0
+	VPEXTRQ $0, X0, (DI)(AX*8)
+	INCQ AX
+	JMP tail
+done:
+	MOVQ AX, done+40(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·remainderUint64(SB), NOSPLIT, $0-48
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	MOVQ b+24(FP), DX
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPORQ Z1, Z0, Z2
+	VPSRLQ $51, Z2, Z2
+	VPCMPGTQ.BCST constants<>+192(SB), Z2, K1
+	VPADDQ.BCST constants<>+2208(SB), Z0, Z0
+	VSUBPD.BCST constants<>+2208(SB), Z0, Z0
+	VPADDQ.BCST constants<>+2208(SB), Z1, Z1
+	VSUBPD.BCST constants<>+2208(SB), Z1, Z1
+	VDIVPD Z1, Z0, Z3
+	VRNDSCALEPD $9, Z3, Z3
+	VCMPPD.BCST $4, constants<>+192(SB), Z1, K2
+	VFNMADD213PD Z0, Z1, Z3
+	VPMOVM2Q K2, Z4
+	VPANDQ Z4, Z3, Z3
+	VADDPD.BCST constants<>+2208(SB), Z3, Z3
+	VPSUBQ.BCST constants<>+2208(SB), Z3, Z3
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVUPS Z3, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
+	VPOR Y1, Y0, Y2
+	VPSRLQ $51, Y2, Y2
+	VPCMPGTQ constants<>+192(SB), Y2, Y2
+	VPADDQ constants<>+2208(SB), Y0, Y0
+	VSUBPD constants<>+2208(SB), Y0, Y0
+	VPADDQ constants<>+2208(SB), Y1, Y1
+	VSUBPD constants<>+2208(SB), Y1, Y1
+	VDIVPD Y1, Y0, Y3
+	VROUNDPD $9, Y3, Y3
+	VCMPPD $4, constants<>+192(SB), Y1, Y4
+	VFNMADD213PD Y0, Y1, Y3
+	VPAND Y4, Y3, Y3
+	VADDPD constants<>+2208(SB), Y3, Y3
+	VPSUBQ constants<>+2208(SB), Y3, Y3
+	VTESTPD Y2, Y2
+	JNE tail
+	VMOVUPS Y3, Y0
+	VMOVDQU Y0, 0(DI)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTQ (SI)(AX*8), Y0
+	VPBROADCASTQ (DX)(AX*8), Y1
+	VPOR Y1, Y0, Y2
+	VPSRLQ $51, Y2, Y2
+	VPCMPGTQ constants<>+192(SB), Y2, Y2
+	VPADDQ constants<>+2208(SB), Y0, Y0
+	VSUBPD constants<>+2208(SB), Y0, Y0
+	VPADDQ constants<>+2208(SB), Y1, Y1
+	VSUBPD constants<>+2208(SB), Y1, Y1
+	VDIVPD Y1, Y0, Y3
+	VROUNDPD $9, Y3, Y3
+	VCMPPD $4, constants<>+192(SB), Y1, Y4
+	VFNMADD213PD Y0, Y1, Y3
+	VPAND Y4, Y3, Y3
+	VADDPD constants<>+2208(SB), Y3, Y3
+	VPSUBQ constants<>+2208(SB), Y3, Y3
+	VTESTPD Y2, Y2
+	JNE done
+	VMOVUPS Y3, Y0
 	VPEXTRQ $0, X0, (DI)(AX*8)
 	INCQ AX
 	JMP tail
@@ -7031,27 +14552,65 @@ TEXT ·expFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPBROADCASTQ constants<>+768(SB), Z1
+	VMINPS Z0, Z1, Z1
+	VPBROADCASTQ constants<>+800(SB), Z0
+	VMAXPS Z1, Z0, Z0
+	VPBROADCASTQ constants<>+832(SB), Z1
+	VFMADD231PS.BCST constants<>+864(SB), Z0, Z1
+	VSUBPS.BCST constants<>+832(SB), Z1, Z2
+	VFNMADD231PS.BCST constants<>+896(SB), Z2, Z0
+	VFNMADD231PS.BCST constants<>+928(SB), Z2, Z0
+	VPSRLD $1, Z1, Z2
+	VPBROADCASTQ constants<>+960(SB), Z3
+	VFMADD213PS.BCST constants<>+992(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+1024(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+1056(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+1088(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+128(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+128(SB), Z0, Z3
+	VPSUBD Z2, Z1, Z1
+	VPSLLD $23, Z1, Z1
+	VMULPS Z1, Z3, Z3
+	VPSLLD $23, Z2, Z2
+	VMULPS Z2, Z3, Z3
+	VMOVUPS Z3, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVUPS constants<>+576(SB), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVUPS constants<>+768(SB), Y1
 	VMINPS Y0, Y1, Y1
-	VMOVUPS constants<>+608(SB), Y0
+	VMOVUPS constants<>+800(SB), Y0
 	VMAXPS Y1, Y0, Y0
-	VMOVUPS constants<>+640(SB), Y1
-	VFMADD231PS constants<>+672(SB), Y0, Y1
-	VSUBPS constants<>+640(SB), Y1, Y2
-	VFNMADD231PS constants<>+704(SB), Y2, Y0
-	VFNMADD231PS constants<>+736(SB), Y2, Y0
+	VMOVUPS constants<>+832(SB), Y1
+	VFMADD231PS constants<>+864(SB), Y0, Y1
+	VSUBPS constants<>+832(SB), Y1, Y2
+	VFNMADD231PS constants<>+896(SB), Y2, Y0
+	VFNMADD231PS constants<>+928(SB), Y2, Y0
 	VPSRLD $1, Y1, Y2
-	VMOVUPS constants<>+768(SB), Y3
-	VFMADD213PS constants<>+800(SB), Y0, Y3
-	VFMADD213PS constants<>+832(SB), Y0, Y3
-	VFMADD213PS constants<>+864(SB), Y0, Y3
-	VFMADD213PS constants<>+896(SB), Y0, Y3
+	VMOVUPS constants<>+960(SB), Y3
+	VFMADD213PS constants<>+992(SB), Y0, Y3
+	VFMADD213PS constants<>+1024(SB), Y0, Y3
+	VFMADD213PS constants<>+1056(SB), Y0, Y3
+	VFMADD213PS constants<>+1088(SB), Y0, Y3
 	VFMADD213PS constants<>+128(SB), Y0, Y3
 	VFMADD213PS constants<>+128(SB), Y0, Y3
 	VPSUBD Y2, Y1, Y1
@@ -7060,7 +14619,7 @@ vector:
 	VPSLLD $23, Y2, Y2
 	VMULPS Y2, Y3, Y3
 	VMOVUPS Y3, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -7068,21 +14627,21 @@ tail:
 	CMPQ AX, CX
 	JGE done
 	VPBROADCASTD (SI)(AX*4), Y0
-	VMOVUPS constants<>+576(SB), Y1
+	VMOVUPS constants<>+768(SB), Y1
 	VMINPS Y0, Y1, Y1
-	VMOVUPS constants<>+608(SB), Y0
+	VMOVUPS constants<>+800(SB), Y0
 	VMAXPS Y1, Y0, Y0
-	VMOVUPS constants<>+640(SB), Y1
-	VFMADD231PS constants<>+672(SB), Y0, Y1
-	VSUBPS constants<>+640(SB), Y1, Y2
-	VFNMADD231PS constants<>+704(SB), Y2, Y0
-	VFNMADD231PS constants<>+736(SB), Y2, Y0
+	VMOVUPS constants<>+832(SB), Y1
+	VFMADD231PS constants<>+864(SB), Y0, Y1
+	VSUBPS constants<>+832(SB), Y1, Y2
+	VFNMADD231PS constants<>+896(SB), Y2, Y0
+	VFNMADD231PS constants<>+928(SB), Y2, Y0
 	VPSRLD $1, Y1, Y2
-	VMOVUPS constants<>+768(SB), Y3
-	VFMADD213PS constants<>+800(SB), Y0, Y3
-	VFMADD213PS constants<>+832(SB), Y0, Y3
-	VFMADD213PS constants<>+864(SB), Y0, Y3
-	VFMADD213PS constants<>+896(SB), Y0, Y3
+	VMOVUPS constants<>+960(SB), Y3
+	VFMADD213PS constants<>+992(SB), Y0, Y3
+	VFMADD213PS constants<>+1024(SB), Y0, Y3
+	VFMADD213PS constants<>+1056(SB), Y0, Y3
+	VFMADD213PS constants<>+1088(SB), Y0, Y3
 	VFMADD213PS constants<>+128(SB), Y0, Y3
 	VFMADD213PS constants<>+128(SB), Y0, Y3
 	VPSUBD Y2, Y1, Y1
@@ -7103,33 +14662,78 @@ TEXT ·expFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPBROADCASTQ constants<>+1664(SB), Z1
+	VMINPD Z0, Z1, Z1
+	VPBROADCASTQ constants<>+1696(SB), Z0
+	VMAXPD Z1, Z0, Z0
+	VPBROADCASTQ constants<>+1728(SB), Z1
+	VFMADD231PD.BCST constants<>+1760(SB), Z0, Z1
+	VSUBPD.BCST constants<>+1728(SB), Z1, Z2
+	VFNMADD231PD.BCST constants<>+1792(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+1824(SB), Z2, Z0
+	VPSRLQ $1, Z1, Z2
+	VMULPD Z0, Z0, Z3
+	VPBROADCASTQ constants<>+1856(SB), Z4
+	VFMADD213PD.BCST constants<>+1888(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+1920(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+1952(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+1984(SB), Z3, Z4
+	VPBROADCASTQ constants<>+2016(SB), Z5
+	VFMADD213PD.BCST constants<>+2048(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+2080(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+2112(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+2144(SB), Z3, Z5
+	VFMADD213PD Z5, Z0, Z4
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z4
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z4
+	VPSUBQ Z2, Z1, Z1
+	VPSLLQ $52, Z1, Z1
+	VMULPD Z1, Z4, Z4
+	VPSLLQ $52, Z2, Z2
+	VMULPD Z2, Z4, Z4
+	VMOVUPS Z4, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVUPS constants<>+928(SB), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVUPS constants<>+1664(SB), Y1
 	VMINPD Y0, Y1, Y1
-	VMOVUPS constants<>+960(SB), Y0
+	VMOVUPS constants<>+1696(SB), Y0
 	VMAXPD Y1, Y0, Y0
-	VMOVUPS constants<>+992(SB), Y1
-	VFMADD231PD constants<>+1024(SB), Y0, Y1
-	VSUBPD constants<>+992(SB), Y1, Y2
-	VFNMADD231PD constants<>+1056(SB), Y2, Y0
-	VFNMADD231PD constants<>+1088(SB), Y2, Y0
+	VMOVUPS constants<>+1728(SB), Y1
+	VFMADD231PD constants<>+1760(SB), Y0, Y1
+	VSUBPD constants<>+1728(SB), Y1, Y2
+	VFNMADD231PD constants<>+1792(SB), Y2, Y0
+	VFNMADD231PD constants<>+1824(SB), Y2, Y0
 	VPSRLQ $1, Y1, Y2
 	VMULPD Y0, Y0, Y3
-	VMOVUPS constants<>+1120(SB), Y4
-	VFMADD213PD constants<>+1152(SB), Y3, Y4
-	VFMADD213PD constants<>+1184(SB), Y3, Y4
-	VFMADD213PD constants<>+1216(SB), Y3, Y4
-	VFMADD213PD constants<>+1248(SB), Y3, Y4
-	VMOVUPS constants<>+1280(SB), Y5
-	VFMADD213PD constants<>+1312(SB), Y3, Y5
-	VFMADD213PD constants<>+1344(SB), Y3, Y5
-	VFMADD213PD constants<>+1376(SB), Y3, Y5
-	VFMADD213PD constants<>+1408(SB), Y3, Y5
+	VMOVUPS constants<>+1856(SB), Y4
+	VFMADD213PD constants<>+1888(SB), Y3, Y4
+	VFMADD213PD constants<>+1920(SB), Y3, Y4
+	VFMADD213PD constants<>+1952(SB), Y3, Y4
+	VFMADD213PD constants<>+1984(SB), Y3, Y4
+	VMOVUPS constants<>+2016(SB), Y5
+	VFMADD213PD constants<>+2048(SB), Y3, Y5
+	VFMADD213PD constants<>+2080(SB), Y3, Y5
+	VFMADD213PD constants<>+2112(SB), Y3, Y5
+	VFMADD213PD constants<>+2144(SB), Y3, Y5
 	VFMADD213PD Y5, Y0, Y4
 	VFMADD213PD constants<>+160(SB), Y0, Y4
 	VFMADD213PD constants<>+160(SB), Y0, Y4
@@ -7139,7 +14743,7 @@ vector:
 	VPSLLQ $52, Y2, Y2
 	VMULPD Y2, Y4, Y4
 	VMOVUPS Y4, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -7147,27 +14751,27 @@ tail:
 	CMPQ AX, CX
 	JGE done
 	VPBROADCASTQ (SI)(AX*8), Y0
-	VMOVUPS constants<>+928(SB), Y1
+	VMOVUPS constants<>+1664(SB), Y1
 	VMINPD Y0, Y1, Y1
-	VMOVUPS constants<>+960(SB), Y0
+	VMOVUPS constants<>+1696(SB), Y0
 	VMAXPD Y1, Y0, Y0
-	VMOVUPS constants<>+992(SB), Y1
-	VFMADD231PD constants<>+1024(SB), Y0, Y1
-	VSUBPD constants<>+992(SB), Y1, Y2
-	VFNMADD231PD constants<>+1056(SB), Y2, Y0
-	VFNMADD231PD constants<>+1088(SB), Y2, Y0
+	VMOVUPS constants<>+1728(SB), Y1
+	VFMADD231PD constants<>+1760(SB), Y0, Y1
+	VSUBPD constants<>+1728(SB), Y1, Y2
+	VFNMADD231PD constants<>+1792(SB), Y2, Y0
+	VFNMADD231PD constants<>+1824(SB), Y2, Y0
 	VPSRLQ $1, Y1, Y2
 	VMULPD Y0, Y0, Y3
-	VMOVUPS constants<>+1120(SB), Y4
-	VFMADD213PD constants<>+1152(SB), Y3, Y4
-	VFMADD213PD constants<>+1184(SB), Y3, Y4
-	VFMADD213PD constants<>+1216(SB), Y3, Y4
-	VFMADD213PD constants<>+1248(SB), Y3, Y4
-	VMOVUPS constants<>+1280(SB), Y5
-	VFMADD213PD constants<>+1312(SB), Y3, Y5
-	VFMADD213PD constants<>+1344(SB), Y3, Y5
-	VFMADD213PD constants<>+1376(SB), Y3, Y5
-	VFMADD213PD constants<>+1408(SB), Y3, Y5
+	VMOVUPS constants<>+1856(SB), Y4
+	VFMADD213PD constants<>+1888(SB), Y3, Y4
+	VFMADD213PD constants<>+1920(SB), Y3, Y4
+	VFMADD213PD constants<>+1952(SB), Y3, Y4
+	VFMADD213PD constants<>+1984(SB), Y3, Y4
+	VMOVUPS constants<>+2016(SB), Y5
+	VFMADD213PD constants<>+2048(SB), Y3, Y5
+	VFMADD213PD constants<>+2080(SB), Y3, Y5
+	VFMADD213PD constants<>+2112(SB), Y3, Y5
+	VFMADD213PD constants<>+2144(SB), Y3, Y5
 	VFMADD213PD Y5, Y0, Y4
 	VFMADD213PD constants<>+160(SB), Y0, Y4
 	VFMADD213PD constants<>+160(SB), Y0, Y4
@@ -7189,27 +14793,66 @@ TEXT ·expm1Float32(SB), NOSPLIT, $0-48
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VCMPPS.BCST $30, constants<>+736(SB), Z0, K1
+	VPBROADCASTQ constants<>+2880(SB), Z2
+	VMAXPS Z0, Z2, Z2
+	VPBROADCASTQ constants<>+2912(SB), Z3
+	VFMADD231PS.BCST constants<>+864(SB), Z2, Z3
+	VSUBPS.BCST constants<>+2912(SB), Z3, Z4
+	VFNMADD231PS.BCST constants<>+896(SB), Z4, Z2
+	VFNMADD231PS.BCST constants<>+928(SB), Z4, Z2
+	VPSLLD $23, Z3, Z3
+	VPBROADCASTQ constants<>+2944(SB), Z4
+	VFMADD213PS.BCST constants<>+960(SB), Z2, Z4
+	VFMADD213PS.BCST constants<>+2976(SB), Z2, Z4
+	VFMADD213PS.BCST constants<>+1024(SB), Z2, Z4
+	VFMADD213PS.BCST constants<>+3008(SB), Z2, Z4
+	VFMADD213PS.BCST constants<>+1088(SB), Z2, Z4
+	VMULPS Z2, Z2, Z5
+	VFMADD213PS Z2, Z5, Z4
+	VSUBPS.BCST constants<>+128(SB), Z3, Z5
+	VFMADD213PS Z5, Z3, Z4
+	VPANDQ.BCST constants<>+0(SB), Z0, Z0
+	VPORQ Z0, Z4, Z4
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVUPS Z4, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VCMPPS $30, constants<>+1440(SB), Y0, Y1
-	VMOVUPS constants<>+1472(SB), Y2
+	VMOVDQU 0(SI)(AX*4), Y0
+	VCMPPS $30, constants<>+736(SB), Y0, Y1
+	VMOVUPS constants<>+2880(SB), Y2
 	VMAXPS Y0, Y2, Y2
-	VMOVUPS constants<>+1504(SB), Y3
-	VFMADD231PS constants<>+672(SB), Y2, Y3
-	VSUBPS constants<>+1504(SB), Y3, Y4
-	VFNMADD231PS constants<>+704(SB), Y4, Y2
-	VFNMADD231PS constants<>+736(SB), Y4, Y2
+	VMOVUPS constants<>+2912(SB), Y3
+	VFMADD231PS constants<>+864(SB), Y2, Y3
+	VSUBPS constants<>+2912(SB), Y3, Y4
+	VFNMADD231PS constants<>+896(SB), Y4, Y2
+	VFNMADD231PS constants<>+928(SB), Y4, Y2
 	VPSLLD $23, Y3, Y3
-	VMOVUPS constants<>+1536(SB), Y4
-	VFMADD213PS constants<>+768(SB), Y2, Y4
-	VFMADD213PS constants<>+1568(SB), Y2, Y4
-	VFMADD213PS constants<>+832(SB), Y2, Y4
-	VFMADD213PS constants<>+1600(SB), Y2, Y4
-	VFMADD213PS constants<>+896(SB), Y2, Y4
+	VMOVUPS constants<>+2944(SB), Y4
+	VFMADD213PS constants<>+960(SB), Y2, Y4
+	VFMADD213PS constants<>+2976(SB), Y2, Y4
+	VFMADD213PS constants<>+1024(SB), Y2, Y4
+	VFMADD213PS constants<>+3008(SB), Y2, Y4
+	VFMADD213PS constants<>+1088(SB), Y2, Y4
 	VMULPS Y2, Y2, Y5
 	VFMADD213PS Y2, Y5, Y4
 	VSUBPS constants<>+128(SB), Y3, Y5
@@ -7219,7 +14862,7 @@ vector:
 	VTESTPS Y1, Y1
 	JNE tail
 	VMOVUPS Y4, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -7227,21 +14870,21 @@ tail:
 	CMPQ AX, CX
 	JGE done
 	VPBROADCASTD (SI)(AX*4), Y0
-	VCMPPS $30, constants<>+1440(SB), Y0, Y1
-	VMOVUPS constants<>+1472(SB), Y2
+	VCMPPS $30, constants<>+736(SB), Y0, Y1
+	VMOVUPS constants<>+2880(SB), Y2
 	VMAXPS Y0, Y2, Y2
-	VMOVUPS constants<>+1504(SB), Y3
-	VFMADD231PS constants<>+672(SB), Y2, Y3
-	VSUBPS constants<>+1504(SB), Y3, Y4
-	VFNMADD231PS constants<>+704(SB), Y4, Y2
-	VFNMADD231PS constants<>+736(SB), Y4, Y2
+	VMOVUPS constants<>+2912(SB), Y3
+	VFMADD231PS constants<>+864(SB), Y2, Y3
+	VSUBPS constants<>+2912(SB), Y3, Y4
+	VFNMADD231PS constants<>+896(SB), Y4, Y2
+	VFNMADD231PS constants<>+928(SB), Y4, Y2
 	VPSLLD $23, Y3, Y3
-	VMOVUPS constants<>+1536(SB), Y4
-	VFMADD213PS constants<>+768(SB), Y2, Y4
-	VFMADD213PS constants<>+1568(SB), Y2, Y4
-	VFMADD213PS constants<>+832(SB), Y2, Y4
-	VFMADD213PS constants<>+1600(SB), Y2, Y4
-	VFMADD213PS constants<>+896(SB), Y2, Y4
+	VMOVUPS constants<>+2944(SB), Y4
+	VFMADD213PS constants<>+960(SB), Y2, Y4
+	VFMADD213PS constants<>+2976(SB), Y2, Y4
+	VFMADD213PS constants<>+1024(SB), Y2, Y4
+	VFMADD213PS constants<>+3008(SB), Y2, Y4
+	VFMADD213PS constants<>+1088(SB), Y2, Y4
 	VMULPS Y2, Y2, Y5
 	VFMADD213PS Y2, Y5, Y4
 	VSUBPS constants<>+128(SB), Y3, Y5
@@ -7264,33 +14907,79 @@ TEXT ·expm1Float64(SB), NOSPLIT, $0-48
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VCMPPD.BCST $30, constants<>+1632(SB), Z0, K1
+	VPBROADCASTQ constants<>+3040(SB), Z2
+	VMAXPD Z0, Z2, Z2
+	VPBROADCASTQ constants<>+3072(SB), Z3
+	VFMADD231PD.BCST constants<>+1760(SB), Z2, Z3
+	VSUBPD.BCST constants<>+3072(SB), Z3, Z4
+	VFNMADD231PD.BCST constants<>+1792(SB), Z4, Z2
+	VFNMADD231PD.BCST constants<>+1824(SB), Z4, Z2
+	VPSLLQ $52, Z3, Z3
+	VMULPD Z2, Z2, Z4
+	VPBROADCASTQ constants<>+1856(SB), Z5
+	VFMADD213PD.BCST constants<>+1888(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1920(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1952(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1984(SB), Z4, Z5
+	VPBROADCASTQ constants<>+3104(SB), Z6
+	VFMADD213PD.BCST constants<>+3136(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3168(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3200(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3232(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3264(SB), Z4, Z6
+	VFMADD213PD Z6, Z2, Z5
+	VMULPD Z2, Z2, Z6
+	VFMADD213PD Z2, Z6, Z5
+	VSUBPD.BCST constants<>+160(SB), Z3, Z6
+	VFMADD213PD Z6, Z3, Z5
+	VPANDQ.BCST constants<>+32(SB), Z0, Z0
+	VPORQ Z0, Z5, Z5
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVUPS Z5, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VCMPPD $30, constants<>+1632(SB), Y0, Y1
-	VMOVUPS constants<>+1664(SB), Y2
+	VMOVUPS constants<>+3040(SB), Y2
 	VMAXPD Y0, Y2, Y2
-	VMOVUPS constants<>+1696(SB), Y3
-	VFMADD231PD constants<>+1024(SB), Y2, Y3
-	VSUBPD constants<>+1696(SB), Y3, Y4
-	VFNMADD231PD constants<>+1056(SB), Y4, Y2
-	VFNMADD231PD constants<>+1088(SB), Y4, Y2
+	VMOVUPS constants<>+3072(SB), Y3
+	VFMADD231PD constants<>+1760(SB), Y2, Y3
+	VSUBPD constants<>+3072(SB), Y3, Y4
+	VFNMADD231PD constants<>+1792(SB), Y4, Y2
+	VFNMADD231PD constants<>+1824(SB), Y4, Y2
 	VPSLLQ $52, Y3, Y3
 	VMULPD Y2, Y2, Y4
-	VMOVUPS constants<>+1120(SB), Y5
-	VFMADD213PD constants<>+1152(SB), Y4, Y5
-	VFMADD213PD constants<>+1184(SB), Y4, Y5
-	VFMADD213PD constants<>+1216(SB), Y4, Y5
-	VFMADD213PD constants<>+1248(SB), Y4, Y5
-	VMOVUPS constants<>+1728(SB), Y6
-	VFMADD213PD constants<>+1760(SB), Y4, Y6
-	VFMADD213PD constants<>+1792(SB), Y4, Y6
-	VFMADD213PD constants<>+1824(SB), Y4, Y6
-	VFMADD213PD constants<>+1856(SB), Y4, Y6
-	VFMADD213PD constants<>+1888(SB), Y4, Y6
+	VMOVUPS constants<>+1856(SB), Y5
+	VFMADD213PD constants<>+1888(SB), Y4, Y5
+	VFMADD213PD constants<>+1920(SB), Y4, Y5
+	VFMADD213PD constants<>+1952(SB), Y4, Y5
+	VFMADD213PD constants<>+1984(SB), Y4, Y5
+	VMOVUPS constants<>+3104(SB), Y6
+	VFMADD213PD constants<>+3136(SB), Y4, Y6
+	VFMADD213PD constants<>+3168(SB), Y4, Y6
+	VFMADD213PD constants<>+3200(SB), Y4, Y6
+	VFMADD213PD constants<>+3232(SB), Y4, Y6
+	VFMADD213PD constants<>+3264(SB), Y4, Y6
 	VFMADD213PD Y6, Y2, Y5
 	VMULPD Y2, Y2, Y6
 	VFMADD213PD Y2, Y6, Y5
@@ -7301,7 +14990,7 @@ vector:
 	VTESTPD Y1, Y1
 	JNE tail
 	VMOVUPS Y5, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -7310,26 +14999,26 @@ tail:
 	JGE done
 	VPBROADCASTQ (SI)(AX*8), Y0
 	VCMPPD $30, constants<>+1632(SB), Y0, Y1
-	VMOVUPS constants<>+1664(SB), Y2
+	VMOVUPS constants<>+3040(SB), Y2
 	VMAXPD Y0, Y2, Y2
-	VMOVUPS constants<>+1696(SB), Y3
-	VFMADD231PD constants<>+1024(SB), Y2, Y3
-	VSUBPD constants<>+1696(SB), Y3, Y4
-	VFNMADD231PD constants<>+1056(SB), Y4, Y2
-	VFNMADD231PD constants<>+1088(SB), Y4, Y2
+	VMOVUPS constants<>+3072(SB), Y3
+	VFMADD231PD constants<>+1760(SB), Y2, Y3
+	VSUBPD constants<>+3072(SB), Y3, Y4
+	VFNMADD231PD constants<>+1792(SB), Y4, Y2
+	VFNMADD231PD constants<>+1824(SB), Y4, Y2
 	VPSLLQ $52, Y3, Y3
 	VMULPD Y2, Y2, Y4
-	VMOVUPS constants<>+1120(SB), Y5
-	VFMADD213PD constants<>+1152(SB), Y4, Y5
-	VFMADD213PD constants<>+1184(SB), Y4, Y5
-	VFMADD213PD constants<>+1216(SB), Y4, Y5
-	VFMADD213PD constants<>+1248(SB), Y4, Y5
-	VMOVUPS constants<>+1728(SB), Y6
-	VFMADD213PD constants<>+1760(SB), Y4, Y6
-	VFMADD213PD constants<>+1792(SB), Y4, Y6
-	VFMADD213PD constants<>+1824(SB), Y4, Y6
-	VFMADD213PD constants<>+1856(SB), Y4, Y6
-	VFMADD213PD constants<>+1888(SB), Y4, Y6
+	VMOVUPS constants<>+1856(SB), Y5
+	VFMADD213PD constants<>+1888(SB), Y4, Y5
+	VFMADD213PD constants<>+1920(SB), Y4, Y5
+	VFMADD213PD constants<>+1952(SB), Y4, Y5
+	VFMADD213PD constants<>+1984(SB), Y4, Y5
+	VMOVUPS constants<>+3104(SB), Y6
+	VFMADD213PD constants<>+3136(SB), Y4, Y6
+	VFMADD213PD constants<>+3168(SB), Y4, Y6
+	VFMADD213PD constants<>+3200(SB), Y4, Y6
+	VFMADD213PD constants<>+3232(SB), Y4, Y6
+	VFMADD213PD constants<>+3264(SB), Y4, Y6
 	VFMADD213PD Y6, Y2, Y5
 	VMULPD Y2, Y2, Y6
 	VFMADD213PD Y2, Y6, Y5
@@ -7353,26 +15042,68 @@ TEXT ·sinhFloat32(SB), NOSPLIT, $0-48
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z1
+	VCMPPS.BCST $30, constants<>+736(SB), Z1, K1
+	VPBROADCASTQ constants<>+2912(SB), Z3
+	VFMADD231PS.BCST constants<>+864(SB), Z1, Z3
+	VSUBPS.BCST constants<>+2912(SB), Z3, Z4
+	VFNMADD231PS.BCST constants<>+896(SB), Z4, Z1
+	VFNMADD231PS.BCST constants<>+928(SB), Z4, Z1
+	VPSLLD $23, Z3, Z3
+	VPBROADCASTQ constants<>+2944(SB), Z4
+	VFMADD213PS.BCST constants<>+960(SB), Z1, Z4
+	VFMADD213PS.BCST constants<>+2976(SB), Z1, Z4
+	VFMADD213PS.BCST constants<>+1024(SB), Z1, Z4
+	VFMADD213PS.BCST constants<>+3008(SB), Z1, Z4
+	VFMADD213PS.BCST constants<>+1088(SB), Z1, Z4
+	VMULPS Z1, Z1, Z5
+	VFMADD213PS Z1, Z5, Z4
+	VSUBPS.BCST constants<>+128(SB), Z3, Z5
+	VFMADD213PS Z5, Z3, Z4
+	VADDPS.BCST constants<>+128(SB), Z4, Z3
+	VDIVPS Z3, Z4, Z3
+	VADDPS Z4, Z3, Z3
+	VMULPS.BCST constants<>+1088(SB), Z3, Z3
+	VPANDQ.BCST constants<>+0(SB), Z0, Z0
+	VPORQ Z0, Z3, Z3
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVUPS Z3, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y1
-	VCMPPS $30, constants<>+1440(SB), Y1, Y2
-	VMOVUPS constants<>+1504(SB), Y3
-	VFMADD231PS constants<>+672(SB), Y1, Y3
-	VSUBPS constants<>+1504(SB), Y3, Y4
-	VFNMADD231PS constants<>+704(SB), Y4, Y1
-	VFNMADD231PS constants<>+736(SB), Y4, Y1
+	VCMPPS $30, constants<>+736(SB), Y1, Y2
+	VMOVUPS constants<>+2912(SB), Y3
+	VFMADD231PS constants<>+864(SB), Y1, Y3
+	VSUBPS constants<>+2912(SB), Y3, Y4
+	VFNMADD231PS constants<>+896(SB), Y4, Y1
+	VFNMADD231PS constants<>+928(SB), Y4, Y1
 	VPSLLD $23, Y3, Y3
-	VMOVUPS constants<>+1536(SB), Y4
-	VFMADD213PS constants<>+768(SB), Y1, Y4
-	VFMADD213PS constants<>+1568(SB), Y1, Y4
-	VFMADD213PS constants<>+832(SB), Y1, Y4
-	VFMADD213PS constants<>+1600(SB), Y1, Y4
-	VFMADD213PS constants<>+896(SB), Y1, Y4
+	VMOVUPS constants<>+2944(SB), Y4
+	VFMADD213PS constants<>+960(SB), Y1, Y4
+	VFMADD213PS constants<>+2976(SB), Y1, Y4
+	VFMADD213PS constants<>+1024(SB), Y1, Y4
+	VFMADD213PS constants<>+3008(SB), Y1, Y4
+	VFMADD213PS constants<>+1088(SB), Y1, Y4
 	VMULPS Y1, Y1, Y5
 	VFMADD213PS Y1, Y5, Y4
 	VSUBPS constants<>+128(SB), Y3, Y5
@@ -7380,13 +15111,13 @@ vector:
 	VADDPS constants<>+128(SB), Y4, Y3
 	VDIVPS Y3, Y4, Y3
 	VADDPS Y4, Y3, Y3
-	VMULPS constants<>+896(SB), Y3, Y3
+	VMULPS constants<>+1088(SB), Y3, Y3
 	VPAND constants<>+0(SB), Y0, Y0
 	VPOR Y0, Y3, Y3
 	VTESTPS Y2, Y2
 	JNE tail
 	VMOVUPS Y3, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -7395,19 +15126,19 @@ tail:
 	JGE done
 	VPBROADCASTD (SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y1
-	VCMPPS $30, constants<>+1440(SB), Y1, Y2
-	VMOVUPS constants<>+1504(SB), Y3
-	VFMADD231PS constants<>+672(SB), Y1, Y3
-	VSUBPS constants<>+1504(SB), Y3, Y4
-	VFNMADD231PS constants<>+704(SB), Y4, Y1
-	VFNMADD231PS constants<>+736(SB), Y4, Y1
+	VCMPPS $30, constants<>+736(SB), Y1, Y2
+	VMOVUPS constants<>+2912(SB), Y3
+	VFMADD231PS constants<>+864(SB), Y1, Y3
+	VSUBPS constants<>+2912(SB), Y3, Y4
+	VFNMADD231PS constants<>+896(SB), Y4, Y1
+	VFNMADD231PS constants<>+928(SB), Y4, Y1
 	VPSLLD $23, Y3, Y3
-	VMOVUPS constants<>+1536(SB), Y4
-	VFMADD213PS constants<>+768(SB), Y1, Y4
-	VFMADD213PS constants<>+1568(SB), Y1, Y4
-	VFMADD213PS constants<>+832(SB), Y1, Y4
-	VFMADD213PS constants<>+1600(SB), Y1, Y4
-	VFMADD213PS constants<>+896(SB), Y1, Y4
+	VMOVUPS constants<>+2944(SB), Y4
+	VFMADD213PS constants<>+960(SB), Y1, Y4
+	VFMADD213PS constants<>+2976(SB), Y1, Y4
+	VFMADD213PS constants<>+1024(SB), Y1, Y4
+	VFMADD213PS constants<>+3008(SB), Y1, Y4
+	VFMADD213PS constants<>+1088(SB), Y1, Y4
 	VMULPS Y1, Y1, Y5
 	VFMADD213PS Y1, Y5, Y4
 	VSUBPS constants<>+128(SB), Y3, Y5
@@ -7415,7 +15146,7 @@ tail:
 	VADDPS constants<>+128(SB), Y4, Y3
 	VDIVPS Y3, Y4, Y3
 	VADDPS Y4, Y3, Y3
-	VMULPS constants<>+896(SB), Y3, Y3
+	VMULPS constants<>+1088(SB), Y3, Y3
 	VPAND constants<>+0(SB), Y0, Y0
 	VPOR Y0, Y3, Y3
 	VTESTPS Y2, Y2
@@ -7434,32 +15165,81 @@ TEXT ·sinhFloat64(SB), NOSPLIT, $0-48
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z1
+	VCMPPD.BCST $30, constants<>+1632(SB), Z1, K1
+	VPBROADCASTQ constants<>+3072(SB), Z3
+	VFMADD231PD.BCST constants<>+1760(SB), Z1, Z3
+	VSUBPD.BCST constants<>+3072(SB), Z3, Z4
+	VFNMADD231PD.BCST constants<>+1792(SB), Z4, Z1
+	VFNMADD231PD.BCST constants<>+1824(SB), Z4, Z1
+	VPSLLQ $52, Z3, Z3
+	VMULPD Z1, Z1, Z4
+	VPBROADCASTQ constants<>+1856(SB), Z5
+	VFMADD213PD.BCST constants<>+1888(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1920(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1952(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1984(SB), Z4, Z5
+	VPBROADCASTQ constants<>+3104(SB), Z6
+	VFMADD213PD.BCST constants<>+3136(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3168(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3200(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3232(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3264(SB), Z4, Z6
+	VFMADD213PD Z6, Z1, Z5
+	VMULPD Z1, Z1, Z6
+	VFMADD213PD Z1, Z6, Z5
+	VSUBPD.BCST constants<>+160(SB), Z3, Z6
+	VFMADD213PD Z6, Z3, Z5
+	VADDPD.BCST constants<>+160(SB), Z5, Z3
+	VDIVPD Z3, Z5, Z3
+	VADDPD Z5, Z3, Z3
+	VMULPD.BCST constants<>+3264(SB), Z3, Z3
+	VPANDQ.BCST constants<>+32(SB), Z0, Z0
+	VPORQ Z0, Z3, Z3
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVUPS Z3, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y1
 	VCMPPD $30, constants<>+1632(SB), Y1, Y2
-	VMOVUPS constants<>+1696(SB), Y3
-	VFMADD231PD constants<>+1024(SB), Y1, Y3
-	VSUBPD constants<>+1696(SB), Y3, Y4
-	VFNMADD231PD constants<>+1056(SB), Y4, Y1
-	VFNMADD231PD constants<>+1088(SB), Y4, Y1
+	VMOVUPS constants<>+3072(SB), Y3
+	VFMADD231PD constants<>+1760(SB), Y1, Y3
+	VSUBPD constants<>+3072(SB), Y3, Y4
+	VFNMADD231PD constants<>+1792(SB), Y4, Y1
+	VFNMADD231PD constants<>+1824(SB), Y4, Y1
 	VPSLLQ $52, Y3, Y3
 	VMULPD Y1, Y1, Y4
-	VMOVUPS constants<>+1120(SB), Y5
-	VFMADD213PD constants<>+1152(SB), Y4, Y5
-	VFMADD213PD constants<>+1184(SB), Y4, Y5
-	VFMADD213PD constants<>+1216(SB), Y4, Y5
-	VFMADD213PD constants<>+1248(SB), Y4, Y5
-	VMOVUPS constants<>+1728(SB), Y6
-	VFMADD213PD constants<>+1760(SB), Y4, Y6
-	VFMADD213PD constants<>+1792(SB), Y4, Y6
-	VFMADD213PD constants<>+1824(SB), Y4, Y6
-	VFMADD213PD constants<>+1856(SB), Y4, Y6
-	VFMADD213PD constants<>+1888(SB), Y4, Y6
+	VMOVUPS constants<>+1856(SB), Y5
+	VFMADD213PD constants<>+1888(SB), Y4, Y5
+	VFMADD213PD constants<>+1920(SB), Y4, Y5
+	VFMADD213PD constants<>+1952(SB), Y4, Y5
+	VFMADD213PD constants<>+1984(SB), Y4, Y5
+	VMOVUPS constants<>+3104(SB), Y6
+	VFMADD213PD constants<>+3136(SB), Y4, Y6
+	VFMADD213PD constants<>+3168(SB), Y4, Y6
+	VFMADD213PD constants<>+3200(SB), Y4, Y6
+	VFMADD213PD constants<>+3232(SB), Y4, Y6
+	VFMADD213PD constants<>+3264(SB), Y4, Y6
 	VFMADD213PD Y6, Y1, Y5
 	VMULPD Y1, Y1, Y6
 	VFMADD213PD Y1, Y6, Y5
@@ -7468,13 +15248,13 @@ vector:
 	VADDPD constants<>+160(SB), Y5, Y3
 	VDIVPD Y3, Y5, Y3
 	VADDPD Y5, Y3, Y3
-	VMULPD constants<>+1888(SB), Y3, Y3
+	VMULPD constants<>+3264(SB), Y3, Y3
 	VPAND constants<>+32(SB), Y0, Y0
 	VPOR Y0, Y3, Y3
 	VTESTPD Y2, Y2
 	JNE tail
 	VMOVUPS Y3, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -7484,24 +15264,24 @@ tail:
 	VPBROADCASTQ (SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y1
 	VCMPPD $30, constants<>+1632(SB), Y1, Y2
-	VMOVUPS constants<>+1696(SB), Y3
-	VFMADD231PD constants<>+1024(SB), Y1, Y3
-	VSUBPD constants<>+1696(SB), Y3, Y4
-	VFNMADD231PD constants<>+1056(SB), Y4, Y1
-	VFNMADD231PD constants<>+1088(SB), Y4, Y1
+	VMOVUPS constants<>+3072(SB), Y3
+	VFMADD231PD constants<>+1760(SB), Y1, Y3
+	VSUBPD constants<>+3072(SB), Y3, Y4
+	VFNMADD231PD constants<>+1792(SB), Y4, Y1
+	VFNMADD231PD constants<>+1824(SB), Y4, Y1
 	VPSLLQ $52, Y3, Y3
 	VMULPD Y1, Y1, Y4
-	VMOVUPS constants<>+1120(SB), Y5
-	VFMADD213PD constants<>+1152(SB), Y4, Y5
-	VFMADD213PD constants<>+1184(SB), Y4, Y5
-	VFMADD213PD constants<>+1216(SB), Y4, Y5
-	VFMADD213PD constants<>+1248(SB), Y4, Y5
-	VMOVUPS constants<>+1728(SB), Y6
-	VFMADD213PD constants<>+1760(SB), Y4, Y6
-	VFMADD213PD constants<>+1792(SB), Y4, Y6
-	VFMADD213PD constants<>+1824(SB), Y4, Y6
-	VFMADD213PD constants<>+1856(SB), Y4, Y6
-	VFMADD213PD constants<>+1888(SB), Y4, Y6
+	VMOVUPS constants<>+1856(SB), Y5
+	VFMADD213PD constants<>+1888(SB), Y4, Y5
+	VFMADD213PD constants<>+1920(SB), Y4, Y5
+	VFMADD213PD constants<>+1952(SB), Y4, Y5
+	VFMADD213PD constants<>+1984(SB), Y4, Y5
+	VMOVUPS constants<>+3104(SB), Y6
+	VFMADD213PD constants<>+3136(SB), Y4, Y6
+	VFMADD213PD constants<>+3168(SB), Y4, Y6
+	VFMADD213PD constants<>+3200(SB), Y4, Y6
+	VFMADD213PD constants<>+3232(SB), Y4, Y6
+	VFMADD213PD constants<>+3264(SB), Y4, Y6
 	VFMADD213PD Y6, Y1, Y5
 	VMULPD Y1, Y1, Y6
 	VFMADD213PD Y1, Y6, Y5
@@ -7510,7 +15290,7 @@ tail:
 	VADDPD constants<>+160(SB), Y5, Y3
 	VDIVPD Y3, Y5, Y3
 	VADDPD Y5, Y3, Y3
-	VMULPD constants<>+1888(SB), Y3, Y3
+	VMULPD constants<>+3264(SB), Y3, Y3
 	VPAND constants<>+32(SB), Y0, Y0
 	VPOR Y0, Y3, Y3
 	VTESTPD Y2, Y2
@@ -7529,37 +15309,76 @@ TEXT ·coshFloat32(SB), NOSPLIT, $0-48
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VCMPPS.BCST $30, constants<>+736(SB), Z0, K1
+	VPBROADCASTQ constants<>+2912(SB), Z2
+	VFMADD231PS.BCST constants<>+864(SB), Z0, Z2
+	VSUBPS.BCST constants<>+2912(SB), Z2, Z3
+	VFNMADD231PS.BCST constants<>+896(SB), Z3, Z0
+	VFNMADD231PS.BCST constants<>+928(SB), Z3, Z0
+	VPSLLD $23, Z2, Z2
+	VPBROADCASTQ constants<>+2944(SB), Z3
+	VFMADD213PS.BCST constants<>+960(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+2976(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+1024(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+3008(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+1088(SB), Z0, Z3
+	VMULPS Z0, Z0, Z4
+	VFMADD213PS Z0, Z4, Z3
+	VSUBPS.BCST constants<>+192(SB), Z2, Z4
+	VFMADD213PS Z4, Z2, Z3
+	VPBROADCASTQ constants<>+1088(SB), Z2
+	VDIVPS Z3, Z2, Z2
+	VFMADD231PS.BCST constants<>+1088(SB), Z3, Z2
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVUPS Z2, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y0
-	VCMPPS $30, constants<>+1440(SB), Y0, Y1
-	VMOVUPS constants<>+1504(SB), Y2
-	VFMADD231PS constants<>+672(SB), Y0, Y2
-	VSUBPS constants<>+1504(SB), Y2, Y3
-	VFNMADD231PS constants<>+704(SB), Y3, Y0
-	VFNMADD231PS constants<>+736(SB), Y3, Y0
+	VCMPPS $30, constants<>+736(SB), Y0, Y1
+	VMOVUPS constants<>+2912(SB), Y2
+	VFMADD231PS constants<>+864(SB), Y0, Y2
+	VSUBPS constants<>+2912(SB), Y2, Y3
+	VFNMADD231PS constants<>+896(SB), Y3, Y0
+	VFNMADD231PS constants<>+928(SB), Y3, Y0
 	VPSLLD $23, Y2, Y2
-	VMOVUPS constants<>+1536(SB), Y3
-	VFMADD213PS constants<>+768(SB), Y0, Y3
-	VFMADD213PS constants<>+1568(SB), Y0, Y3
-	VFMADD213PS constants<>+832(SB), Y0, Y3
-	VFMADD213PS constants<>+1600(SB), Y0, Y3
-	VFMADD213PS constants<>+896(SB), Y0, Y3
+	VMOVUPS constants<>+2944(SB), Y3
+	VFMADD213PS constants<>+960(SB), Y0, Y3
+	VFMADD213PS constants<>+2976(SB), Y0, Y3
+	VFMADD213PS constants<>+1024(SB), Y0, Y3
+	VFMADD213PS constants<>+3008(SB), Y0, Y3
+	VFMADD213PS constants<>+1088(SB), Y0, Y3
 	VMULPS Y0, Y0, Y4
 	VFMADD213PS Y0, Y4, Y3
 	VSUBPS constants<>+192(SB), Y2, Y4
 	VFMADD213PS Y4, Y2, Y3
-	VMOVUPS constants<>+896(SB), Y2
+	VMOVUPS constants<>+1088(SB), Y2
 	VDIVPS Y3, Y2, Y2
-	VFMADD231PS constants<>+896(SB), Y3, Y2
+	VFMADD231PS constants<>+1088(SB), Y3, Y2
 	VTESTPS Y1, Y1
 	JNE tail
 	VMOVUPS Y2, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -7568,26 +15387,26 @@ tail:
 	JGE done
 	VPBROADCASTD (SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y0
-	VCMPPS $30, constants<>+1440(SB), Y0, Y1
-	VMOVUPS constants<>+1504(SB), Y2
-	VFMADD231PS constants<>+672(SB), Y0, Y2
-	VSUBPS constants<>+1504(SB), Y2, Y3
-	VFNMADD231PS constants<>+704(SB), Y3, Y0
-	VFNMADD231PS constants<>+736(SB), Y3, Y0
+	VCMPPS $30, constants<>+736(SB), Y0, Y1
+	VMOVUPS constants<>+2912(SB), Y2
+	VFMADD231PS constants<>+864(SB), Y0, Y2
+	VSUBPS constants<>+2912(SB), Y2, Y3
+	VFNMADD231PS constants<>+896(SB), Y3, Y0
+	VFNMADD231PS constants<>+928(SB), Y3, Y0
 	VPSLLD $23, Y2, Y2
-	VMOVUPS constants<>+1536(SB), Y3
-	VFMADD213PS constants<>+768(SB), Y0, Y3
-	VFMADD213PS constants<>+1568(SB), Y0, Y3
-	VFMADD213PS constants<>+832(SB), Y0, Y3
-	VFMADD213PS constants<>+1600(SB), Y0, Y3
-	VFMADD213PS constants<>+896(SB), Y0, Y3
+	VMOVUPS constants<>+2944(SB), Y3
+	VFMADD213PS constants<>+960(SB), Y0, Y3
+	VFMADD213PS constants<>+2976(SB), Y0, Y3
+	VFMADD213PS constants<>+1024(SB), Y0, Y3
+	VFMADD213PS constants<>+3008(SB), Y0, Y3
+	VFMADD213PS constants<>+1088(SB), Y0, Y3
 	VMULPS Y0, Y0, Y4
 	VFMADD213PS Y0, Y4, Y3
 	VSUBPS constants<>+192(SB), Y2, Y4
 	VFMADD213PS Y4, Y2, Y3
-	VMOVUPS constants<>+896(SB), Y2
+	VMOVUPS constants<>+1088(SB), Y2
 	VDIVPS Y3, Y2, Y2
-	VFMADD231PS constants<>+896(SB), Y3, Y2
+	VFMADD231PS constants<>+1088(SB), Y3, Y2
 	VTESTPS Y1, Y1
 	JNE done
 	VMOVUPS Y2, Y0
@@ -7604,44 +15423,90 @@ TEXT ·coshFloat64(SB), NOSPLIT, $0-48
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VCMPPD.BCST $30, constants<>+1632(SB), Z0, K1
+	VPBROADCASTQ constants<>+3072(SB), Z2
+	VFMADD231PD.BCST constants<>+1760(SB), Z0, Z2
+	VSUBPD.BCST constants<>+3072(SB), Z2, Z3
+	VFNMADD231PD.BCST constants<>+1792(SB), Z3, Z0
+	VFNMADD231PD.BCST constants<>+1824(SB), Z3, Z0
+	VPSLLQ $52, Z2, Z2
+	VMULPD Z0, Z0, Z3
+	VPBROADCASTQ constants<>+1856(SB), Z4
+	VFMADD213PD.BCST constants<>+1888(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+1920(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+1952(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+1984(SB), Z3, Z4
+	VPBROADCASTQ constants<>+3104(SB), Z5
+	VFMADD213PD.BCST constants<>+3136(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+3168(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+3200(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+3232(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+3264(SB), Z3, Z5
+	VFMADD213PD Z5, Z0, Z4
+	VMULPD Z0, Z0, Z5
+	VFMADD213PD Z0, Z5, Z4
+	VSUBPD.BCST constants<>+192(SB), Z2, Z5
+	VFMADD213PD Z5, Z2, Z4
+	VPBROADCASTQ constants<>+3264(SB), Z2
+	VDIVPD Z4, Z2, Z2
+	VFMADD231PD.BCST constants<>+3264(SB), Z4, Z2
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVUPS Z2, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y0
 	VCMPPD $30, constants<>+1632(SB), Y0, Y1
-	VMOVUPS constants<>+1696(SB), Y2
-	VFMADD231PD constants<>+1024(SB), Y0, Y2
-	VSUBPD constants<>+1696(SB), Y2, Y3
-	VFNMADD231PD constants<>+1056(SB), Y3, Y0
-	VFNMADD231PD constants<>+1088(SB), Y3, Y0
+	VMOVUPS constants<>+3072(SB), Y2
+	VFMADD231PD constants<>+1760(SB), Y0, Y2
+	VSUBPD constants<>+3072(SB), Y2, Y3
+	VFNMADD231PD constants<>+1792(SB), Y3, Y0
+	VFNMADD231PD constants<>+1824(SB), Y3, Y0
 	VPSLLQ $52, Y2, Y2
 	VMULPD Y0, Y0, Y3
-	VMOVUPS constants<>+1120(SB), Y4
-	VFMADD213PD constants<>+1152(SB), Y3, Y4
-	VFMADD213PD constants<>+1184(SB), Y3, Y4
-	VFMADD213PD constants<>+1216(SB), Y3, Y4
-	VFMADD213PD constants<>+1248(SB), Y3, Y4
-	VMOVUPS constants<>+1728(SB), Y5
-	VFMADD213PD constants<>+1760(SB), Y3, Y5
-	VFMADD213PD constants<>+1792(SB), Y3, Y5
-	VFMADD213PD constants<>+1824(SB), Y3, Y5
-	VFMADD213PD constants<>+1856(SB), Y3, Y5
-	VFMADD213PD constants<>+1888(SB), Y3, Y5
+	VMOVUPS constants<>+1856(SB), Y4
+	VFMADD213PD constants<>+1888(SB), Y3, Y4
+	VFMADD213PD constants<>+1920(SB), Y3, Y4
+	VFMADD213PD constants<>+1952(SB), Y3, Y4
+	VFMADD213PD constants<>+1984(SB), Y3, Y4
+	VMOVUPS constants<>+3104(SB), Y5
+	VFMADD213PD constants<>+3136(SB), Y3, Y5
+	VFMADD213PD constants<>+3168(SB), Y3, Y5
+	VFMADD213PD constants<>+3200(SB), Y3, Y5
+	VFMADD213PD constants<>+3232(SB), Y3, Y5
+	VFMADD213PD constants<>+3264(SB), Y3, Y5
 	VFMADD213PD Y5, Y0, Y4
 	VMULPD Y0, Y0, Y5
 	VFMADD213PD Y0, Y5, Y4
 	VSUBPD constants<>+192(SB), Y2, Y5
 	VFMADD213PD Y5, Y2, Y4
-	VMOVUPS constants<>+1888(SB), Y2
+	VMOVUPS constants<>+3264(SB), Y2
 	VDIVPD Y4, Y2, Y2
-	VFMADD231PD constants<>+1888(SB), Y4, Y2
+	VFMADD231PD constants<>+3264(SB), Y4, Y2
 	VTESTPD Y1, Y1
 	JNE tail
 	VMOVUPS Y2, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -7651,32 +15516,32 @@ tail:
 	VPBROADCASTQ (SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y0
 	VCMPPD $30, constants<>+1632(SB), Y0, Y1
-	VMOVUPS constants<>+1696(SB), Y2
-	VFMADD231PD constants<>+1024(SB), Y0, Y2
-	VSUBPD constants<>+1696(SB), Y2, Y3
-	VFNMADD231PD constants<>+1056(SB), Y3, Y0
-	VFNMADD231PD constants<>+1088(SB), Y3, Y0
+	VMOVUPS constants<>+3072(SB), Y2
+	VFMADD231PD constants<>+1760(SB), Y0, Y2
+	VSUBPD constants<>+3072(SB), Y2, Y3
+	VFNMADD231PD constants<>+1792(SB), Y3, Y0
+	VFNMADD231PD constants<>+1824(SB), Y3, Y0
 	VPSLLQ $52, Y2, Y2
 	VMULPD Y0, Y0, Y3
-	VMOVUPS constants<>+1120(SB), Y4
-	VFMADD213PD constants<>+1152(SB), Y3, Y4
-	VFMADD213PD constants<>+1184(SB), Y3, Y4
-	VFMADD213PD constants<>+1216(SB), Y3, Y4
-	VFMADD213PD constants<>+1248(SB), Y3, Y4
-	VMOVUPS constants<>+1728(SB), Y5
-	VFMADD213PD constants<>+1760(SB), Y3, Y5
-	VFMADD213PD constants<>+1792(SB), Y3, Y5
-	VFMADD213PD constants<>+1824(SB), Y3, Y5
-	VFMADD213PD constants<>+1856(SB), Y3, Y5
-	VFMADD213PD constants<>+1888(SB), Y3, Y5
+	VMOVUPS constants<>+1856(SB), Y4
+	VFMADD213PD constants<>+1888(SB), Y3, Y4
+	VFMADD213PD constants<>+1920(SB), Y3, Y4
+	VFMADD213PD constants<>+1952(SB), Y3, Y4
+	VFMADD213PD constants<>+1984(SB), Y3, Y4
+	VMOVUPS constants<>+3104(SB), Y5
+	VFMADD213PD constants<>+3136(SB), Y3, Y5
+	VFMADD213PD constants<>+3168(SB), Y3, Y5
+	VFMADD213PD constants<>+3200(SB), Y3, Y5
+	VFMADD213PD constants<>+3232(SB), Y3, Y5
+	VFMADD213PD constants<>+3264(SB), Y3, Y5
 	VFMADD213PD Y5, Y0, Y4
 	VMULPD Y0, Y0, Y5
 	VFMADD213PD Y0, Y5, Y4
 	VSUBPD constants<>+192(SB), Y2, Y5
 	VFMADD213PD Y5, Y2, Y4
-	VMOVUPS constants<>+1888(SB), Y2
+	VMOVUPS constants<>+3264(SB), Y2
 	VDIVPD Y4, Y2, Y2
-	VFMADD231PD constants<>+1888(SB), Y4, Y2
+	VFMADD231PD constants<>+3264(SB), Y4, Y2
 	VTESTPD Y1, Y1
 	JNE done
 	VMOVUPS Y2, Y0
@@ -7693,38 +15558,78 @@ TEXT ·tanhFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z1
+	VPBROADCASTQ constants<>+3296(SB), Z2
+	VMINPS Z1, Z2, Z2
+	VADDPS Z2, Z2, Z2
+	VPBROADCASTQ constants<>+2912(SB), Z1
+	VFMADD231PS.BCST constants<>+864(SB), Z2, Z1
+	VSUBPS.BCST constants<>+2912(SB), Z1, Z3
+	VFNMADD231PS.BCST constants<>+896(SB), Z3, Z2
+	VFNMADD231PS.BCST constants<>+928(SB), Z3, Z2
+	VPSLLD $23, Z1, Z1
+	VPBROADCASTQ constants<>+2944(SB), Z3
+	VFMADD213PS.BCST constants<>+960(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+2976(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+1024(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+3008(SB), Z2, Z3
+	VFMADD213PS.BCST constants<>+1088(SB), Z2, Z3
+	VMULPS Z2, Z2, Z4
+	VFMADD213PS Z2, Z4, Z3
+	VSUBPS.BCST constants<>+128(SB), Z1, Z4
+	VFMADD213PS Z4, Z1, Z3
+	VADDPS.BCST constants<>+3328(SB), Z3, Z1
+	VDIVPS Z1, Z3, Z3
+	VPANDQ.BCST constants<>+0(SB), Z0, Z0
+	VPORQ Z0, Z3, Z3
+	VMOVUPS Z3, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y1
-	VMOVUPS constants<>+1920(SB), Y2
+	VMOVUPS constants<>+3296(SB), Y2
 	VMINPS Y1, Y2, Y2
 	VADDPS Y2, Y2, Y2
-	VMOVUPS constants<>+1504(SB), Y1
-	VFMADD231PS constants<>+672(SB), Y2, Y1
-	VSUBPS constants<>+1504(SB), Y1, Y3
-	VFNMADD231PS constants<>+704(SB), Y3, Y2
-	VFNMADD231PS constants<>+736(SB), Y3, Y2
+	VMOVUPS constants<>+2912(SB), Y1
+	VFMADD231PS constants<>+864(SB), Y2, Y1
+	VSUBPS constants<>+2912(SB), Y1, Y3
+	VFNMADD231PS constants<>+896(SB), Y3, Y2
+	VFNMADD231PS constants<>+928(SB), Y3, Y2
 	VPSLLD $23, Y1, Y1
-	VMOVUPS constants<>+1536(SB), Y3
-	VFMADD213PS constants<>+768(SB), Y2, Y3
-	VFMADD213PS constants<>+1568(SB), Y2, Y3
-	VFMADD213PS constants<>+832(SB), Y2, Y3
-	VFMADD213PS constants<>+1600(SB), Y2, Y3
-	VFMADD213PS constants<>+896(SB), Y2, Y3
+	VMOVUPS constants<>+2944(SB), Y3
+	VFMADD213PS constants<>+960(SB), Y2, Y3
+	VFMADD213PS constants<>+2976(SB), Y2, Y3
+	VFMADD213PS constants<>+1024(SB), Y2, Y3
+	VFMADD213PS constants<>+3008(SB), Y2, Y3
+	VFMADD213PS constants<>+1088(SB), Y2, Y3
 	VMULPS Y2, Y2, Y4
 	VFMADD213PS Y2, Y4, Y3
 	VSUBPS constants<>+128(SB), Y1, Y4
 	VFMADD213PS Y4, Y1, Y3
-	VADDPS constants<>+1952(SB), Y3, Y1
+	VADDPS constants<>+3328(SB), Y3, Y1
 	VDIVPS Y1, Y3, Y3
 	VPAND constants<>+0(SB), Y0, Y0
 	VPOR Y0, Y3, Y3
 	VMOVUPS Y3, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -7733,26 +15638,26 @@ tail:
 	JGE done
 	VPBROADCASTD (SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y1
-	VMOVUPS constants<>+1920(SB), Y2
+	VMOVUPS constants<>+3296(SB), Y2
 	VMINPS Y1, Y2, Y2
 	VADDPS Y2, Y2, Y2
-	VMOVUPS constants<>+1504(SB), Y1
-	VFMADD231PS constants<>+672(SB), Y2, Y1
-	VSUBPS constants<>+1504(SB), Y1, Y3
-	VFNMADD231PS constants<>+704(SB), Y3, Y2
-	VFNMADD231PS constants<>+736(SB), Y3, Y2
+	VMOVUPS constants<>+2912(SB), Y1
+	VFMADD231PS constants<>+864(SB), Y2, Y1
+	VSUBPS constants<>+2912(SB), Y1, Y3
+	VFNMADD231PS constants<>+896(SB), Y3, Y2
+	VFNMADD231PS constants<>+928(SB), Y3, Y2
 	VPSLLD $23, Y1, Y1
-	VMOVUPS constants<>+1536(SB), Y3
-	VFMADD213PS constants<>+768(SB), Y2, Y3
-	VFMADD213PS constants<>+1568(SB), Y2, Y3
-	VFMADD213PS constants<>+832(SB), Y2, Y3
-	VFMADD213PS constants<>+1600(SB), Y2, Y3
-	VFMADD213PS constants<>+896(SB), Y2, Y3
+	VMOVUPS constants<>+2944(SB), Y3
+	VFMADD213PS constants<>+960(SB), Y2, Y3
+	VFMADD213PS constants<>+2976(SB), Y2, Y3
+	VFMADD213PS constants<>+1024(SB), Y2, Y3
+	VFMADD213PS constants<>+3008(SB), Y2, Y3
+	VFMADD213PS constants<>+1088(SB), Y2, Y3
 	VMULPS Y2, Y2, Y4
 	VFMADD213PS Y2, Y4, Y3
 	VSUBPS constants<>+128(SB), Y1, Y4
 	VFMADD213PS Y4, Y1, Y3
-	VADDPS constants<>+1952(SB), Y3, Y1
+	VADDPS constants<>+3328(SB), Y3, Y1
 	VDIVPS Y1, Y3, Y3
 	VPAND constants<>+0(SB), Y0, Y0
 	VPOR Y0, Y3, Y3
@@ -7769,45 +15674,92 @@ TEXT ·tanhFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z1
+	VPBROADCASTQ constants<>+3360(SB), Z2
+	VMINPD Z1, Z2, Z2
+	VADDPD Z2, Z2, Z2
+	VPBROADCASTQ constants<>+3072(SB), Z1
+	VFMADD231PD.BCST constants<>+1760(SB), Z2, Z1
+	VSUBPD.BCST constants<>+3072(SB), Z1, Z3
+	VFNMADD231PD.BCST constants<>+1792(SB), Z3, Z2
+	VFNMADD231PD.BCST constants<>+1824(SB), Z3, Z2
+	VPSLLQ $52, Z1, Z1
+	VMULPD Z2, Z2, Z3
+	VPBROADCASTQ constants<>+1856(SB), Z4
+	VFMADD213PD.BCST constants<>+1888(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+1920(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+1952(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+1984(SB), Z3, Z4
+	VPBROADCASTQ constants<>+3104(SB), Z5
+	VFMADD213PD.BCST constants<>+3136(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+3168(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+3200(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+3232(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+3264(SB), Z3, Z5
+	VFMADD213PD Z5, Z2, Z4
+	VMULPD Z2, Z2, Z5
+	VFMADD213PD Z2, Z5, Z4
+	VSUBPD.BCST constants<>+160(SB), Z1, Z5
+	VFMADD213PD Z5, Z1, Z4
+	VADDPD.BCST constants<>+3392(SB), Z4, Z1
+	VDIVPD Z1, Z4, Z4
+	VPANDQ.BCST constants<>+32(SB), Z0, Z0
+	VPORQ Z0, Z4, Z4
+	VMOVUPS Z4, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y1
-	VMOVUPS constants<>+1984(SB), Y2
+	VMOVUPS constants<>+3360(SB), Y2
 	VMINPD Y1, Y2, Y2
 	VADDPD Y2, Y2, Y2
-	VMOVUPS constants<>+1696(SB), Y1
-	VFMADD231PD constants<>+1024(SB), Y2, Y1
-	VSUBPD constants<>+1696(SB), Y1, Y3
-	VFNMADD231PD constants<>+1056(SB), Y3, Y2
-	VFNMADD231PD constants<>+1088(SB), Y3, Y2
+	VMOVUPS constants<>+3072(SB), Y1
+	VFMADD231PD constants<>+1760(SB), Y2, Y1
+	VSUBPD constants<>+3072(SB), Y1, Y3
+	VFNMADD231PD constants<>+1792(SB), Y3, Y2
+	VFNMADD231PD constants<>+1824(SB), Y3, Y2
 	VPSLLQ $52, Y1, Y1
 	VMULPD Y2, Y2, Y3
-	VMOVUPS constants<>+1120(SB), Y4
-	VFMADD213PD constants<>+1152(SB), Y3, Y4
-	VFMADD213PD constants<>+1184(SB), Y3, Y4
-	VFMADD213PD constants<>+1216(SB), Y3, Y4
-	VFMADD213PD constants<>+1248(SB), Y3, Y4
-	VMOVUPS constants<>+1728(SB), Y5
-	VFMADD213PD constants<>+1760(SB), Y3, Y5
-	VFMADD213PD constants<>+1792(SB), Y3, Y5
-	VFMADD213PD constants<>+1824(SB), Y3, Y5
-	VFMADD213PD constants<>+1856(SB), Y3, Y5
-	VFMADD213PD constants<>+1888(SB), Y3, Y5
+	VMOVUPS constants<>+1856(SB), Y4
+	VFMADD213PD constants<>+1888(SB), Y3, Y4
+	VFMADD213PD constants<>+1920(SB), Y3, Y4
+	VFMADD213PD constants<>+1952(SB), Y3, Y4
+	VFMADD213PD constants<>+1984(SB), Y3, Y4
+	VMOVUPS constants<>+3104(SB), Y5
+	VFMADD213PD constants<>+3136(SB), Y3, Y5
+	VFMADD213PD constants<>+3168(SB), Y3, Y5
+	VFMADD213PD constants<>+3200(SB), Y3, Y5
+	VFMADD213PD constants<>+3232(SB), Y3, Y5
+	VFMADD213PD constants<>+3264(SB), Y3, Y5
 	VFMADD213PD Y5, Y2, Y4
 	VMULPD Y2, Y2, Y5
 	VFMADD213PD Y2, Y5, Y4
 	VSUBPD constants<>+160(SB), Y1, Y5
 	VFMADD213PD Y5, Y1, Y4
-	VADDPD constants<>+2016(SB), Y4, Y1
+	VADDPD constants<>+3392(SB), Y4, Y1
 	VDIVPD Y1, Y4, Y4
 	VPAND constants<>+32(SB), Y0, Y0
 	VPOR Y0, Y4, Y4
 	VMOVUPS Y4, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -7816,33 +15768,33 @@ tail:
 	JGE done
 	VPBROADCASTQ (SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y1
-	VMOVUPS constants<>+1984(SB), Y2
+	VMOVUPS constants<>+3360(SB), Y2
 	VMINPD Y1, Y2, Y2
 	VADDPD Y2, Y2, Y2
-	VMOVUPS constants<>+1696(SB), Y1
-	VFMADD231PD constants<>+1024(SB), Y2, Y1
-	VSUBPD constants<>+1696(SB), Y1, Y3
-	VFNMADD231PD constants<>+1056(SB), Y3, Y2
-	VFNMADD231PD constants<>+1088(SB), Y3, Y2
+	VMOVUPS constants<>+3072(SB), Y1
+	VFMADD231PD constants<>+1760(SB), Y2, Y1
+	VSUBPD constants<>+3072(SB), Y1, Y3
+	VFNMADD231PD constants<>+1792(SB), Y3, Y2
+	VFNMADD231PD constants<>+1824(SB), Y3, Y2
 	VPSLLQ $52, Y1, Y1
 	VMULPD Y2, Y2, Y3
-	VMOVUPS constants<>+1120(SB), Y4
-	VFMADD213PD constants<>+1152(SB), Y3, Y4
-	VFMADD213PD constants<>+1184(SB), Y3, Y4
-	VFMADD213PD constants<>+1216(SB), Y3, Y4
-	VFMADD213PD constants<>+1248(SB), Y3, Y4
-	VMOVUPS constants<>+1728(SB), Y5
-	VFMADD213PD constants<>+1760(SB), Y3, Y5
-	VFMADD213PD constants<>+1792(SB), Y3, Y5
-	VFMADD213PD constants<>+1824(SB), Y3, Y5
-	VFMADD213PD constants<>+1856(SB), Y3, Y5
-	VFMADD213PD constants<>+1888(SB), Y3, Y5
+	VMOVUPS constants<>+1856(SB), Y4
+	VFMADD213PD constants<>+1888(SB), Y3, Y4
+	VFMADD213PD constants<>+1920(SB), Y3, Y4
+	VFMADD213PD constants<>+1952(SB), Y3, Y4
+	VFMADD213PD constants<>+1984(SB), Y3, Y4
+	VMOVUPS constants<>+3104(SB), Y5
+	VFMADD213PD constants<>+3136(SB), Y3, Y5
+	VFMADD213PD constants<>+3168(SB), Y3, Y5
+	VFMADD213PD constants<>+3200(SB), Y3, Y5
+	VFMADD213PD constants<>+3232(SB), Y3, Y5
+	VFMADD213PD constants<>+3264(SB), Y3, Y5
 	VFMADD213PD Y5, Y2, Y4
 	VMULPD Y2, Y2, Y5
 	VFMADD213PD Y2, Y5, Y4
 	VSUBPD constants<>+160(SB), Y1, Y5
 	VFMADD213PD Y5, Y1, Y4
-	VADDPD constants<>+2016(SB), Y4, Y1
+	VADDPD constants<>+3392(SB), Y4, Y1
 	VDIVPD Y1, Y4, Y4
 	VPAND constants<>+32(SB), Y0, Y0
 	VPOR Y0, Y4, Y4
@@ -7859,42 +15811,88 @@ TEXT ·logFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VCMPPS.BCST $17, constants<>+3424(SB), Z0, K1
+	VMULPS.BCST constants<>+3456(SB), Z0, Z2
+	VPBLENDMD Z2, Z0, K1, Z2
+	VPADDD.BCST constants<>+3488(SB), Z2, Z2
+	VPSRLD $23, Z2, Z3
+	VPORQ.BCST constants<>+3456(SB), Z3, Z3
+	VSUBPS.BCST constants<>+3520(SB), Z3, Z3
+	VPANDQ.BCST constants<>+3552(SB), Z2, Z2
+	VPADDD.BCST constants<>+3584(SB), Z2, Z2
+	VSUBPS.BCST constants<>+128(SB), Z2, Z4
+	VADDPS.BCST constants<>+128(SB), Z2, Z2
+	VDIVPS Z2, Z4, Z2
+	VMULPS Z2, Z2, Z5
+	VPBROADCASTQ constants<>+3616(SB), Z6
+	VFMADD213PS.BCST constants<>+3648(SB), Z5, Z6
+	VFMADD213PS.BCST constants<>+3680(SB), Z5, Z6
+	VFNMADD213PS Z4, Z5, Z6
+	VPMOVM2D K1, Z1
+	VPANDQ.BCST constants<>+3712(SB), Z1, Z1
+	VSUBPS Z1, Z3, Z3
+	VFNMADD213PS Z4, Z6, Z2
+	VFMADD231PS.BCST constants<>+928(SB), Z3, Z2
+	VFMADD231PS.BCST constants<>+896(SB), Z3, Z2
+	VCMPPS.BCST $21, constants<>+288(SB), Z0, K2
+	VPBLENDMD Z0, Z2, K2, Z2
+	VCMPPS.BCST $0, constants<>+192(SB), Z0, K3
+	VPBLENDMD.BCST constants<>+3744(SB), Z2, K3, Z2
+	VCMPPS.BCST $17, constants<>+192(SB), Z0, K4
+	VPMOVM2D K4, Z0
+	VPORQ Z0, Z2, Z2
+	VMOVUPS Z2, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VCMPPS $17, constants<>+2048(SB), Y0, Y1
-	VMULPS constants<>+2080(SB), Y0, Y2
+	VMOVDQU 0(SI)(AX*4), Y0
+	VCMPPS $17, constants<>+3424(SB), Y0, Y1
+	VMULPS constants<>+3456(SB), Y0, Y2
 	VBLENDVPS Y1, Y2, Y0, Y2
-	VPADDD constants<>+2112(SB), Y2, Y2
+	VPADDD constants<>+3488(SB), Y2, Y2
 	VPSRLD $23, Y2, Y3
-	VPOR constants<>+2080(SB), Y3, Y3
-	VSUBPS constants<>+2144(SB), Y3, Y3
-	VPAND constants<>+2176(SB), Y2, Y2
-	VPADDD constants<>+2208(SB), Y2, Y2
+	VPOR constants<>+3456(SB), Y3, Y3
+	VSUBPS constants<>+3520(SB), Y3, Y3
+	VPAND constants<>+3552(SB), Y2, Y2
+	VPADDD constants<>+3584(SB), Y2, Y2
 	VSUBPS constants<>+128(SB), Y2, Y4
 	VADDPS constants<>+128(SB), Y2, Y2
 	VDIVPS Y2, Y4, Y2
 	VMULPS Y2, Y2, Y5
-	VMOVUPS constants<>+2240(SB), Y6
-	VFMADD213PS constants<>+2272(SB), Y5, Y6
-	VFMADD213PS constants<>+2304(SB), Y5, Y6
+	VMOVUPS constants<>+3616(SB), Y6
+	VFMADD213PS constants<>+3648(SB), Y5, Y6
+	VFMADD213PS constants<>+3680(SB), Y5, Y6
 	VFNMADD213PS Y4, Y5, Y6
-	VPAND constants<>+2336(SB), Y1, Y1
+	VPAND constants<>+3712(SB), Y1, Y1
 	VSUBPS Y1, Y3, Y3
 	VFNMADD213PS Y4, Y6, Y2
-	VFMADD231PS constants<>+736(SB), Y3, Y2
-	VFMADD231PS constants<>+704(SB), Y3, Y2
+	VFMADD231PS constants<>+928(SB), Y3, Y2
+	VFMADD231PS constants<>+896(SB), Y3, Y2
 	VCMPPS $21, constants<>+288(SB), Y0, Y3
 	VBLENDVPS Y3, Y0, Y2, Y2
 	VCMPPS $0, constants<>+192(SB), Y0, Y3
-	VBLENDVPS Y3, constants<>+2368(SB), Y2, Y2
+	VBLENDVPS Y3, constants<>+3744(SB), Y2, Y2
 	VCMPPS $17, constants<>+192(SB), Y0, Y0
 	VPOR Y0, Y2, Y2
 	VMOVUPS Y2, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -7902,32 +15900,32 @@ tail:
 	CMPQ AX, CX
 	JGE done
 	VPBROADCASTD (SI)(AX*4), Y0
-	VCMPPS $17, constants<>+2048(SB), Y0, Y1
-	VMULPS constants<>+2080(SB), Y0, Y2
+	VCMPPS $17, constants<>+3424(SB), Y0, Y1
+	VMULPS constants<>+3456(SB), Y0, Y2
 	VBLENDVPS Y1, Y2, Y0, Y2
-	VPADDD constants<>+2112(SB), Y2, Y2
+	VPADDD constants<>+3488(SB), Y2, Y2
 	VPSRLD $23, Y2, Y3
-	VPOR constants<>+2080(SB), Y3, Y3
-	VSUBPS constants<>+2144(SB), Y3, Y3
-	VPAND constants<>+2176(SB), Y2, Y2
-	VPADDD constants<>+2208(SB), Y2, Y2
+	VPOR constants<>+3456(SB), Y3, Y3
+	VSUBPS constants<>+3520(SB), Y3, Y3
+	VPAND constants<>+3552(SB), Y2, Y2
+	VPADDD constants<>+3584(SB), Y2, Y2
 	VSUBPS constants<>+128(SB), Y2, Y4
 	VADDPS constants<>+128(SB), Y2, Y2
 	VDIVPS Y2, Y4, Y2
 	VMULPS Y2, Y2, Y5
-	VMOVUPS constants<>+2240(SB), Y6
-	VFMADD213PS constants<>+2272(SB), Y5, Y6
-	VFMADD213PS constants<>+2304(SB), Y5, Y6
+	VMOVUPS constants<>+3616(SB), Y6
+	VFMADD213PS constants<>+3648(SB), Y5, Y6
+	VFMADD213PS constants<>+3680(SB), Y5, Y6
 	VFNMADD213PS Y4, Y5, Y6
-	VPAND constants<>+2336(SB), Y1, Y1
+	VPAND constants<>+3712(SB), Y1, Y1
 	VSUBPS Y1, Y3, Y3
 	VFNMADD213PS Y4, Y6, Y2
-	VFMADD231PS constants<>+736(SB), Y3, Y2
-	VFMADD231PS constants<>+704(SB), Y3, Y2
+	VFMADD231PS constants<>+928(SB), Y3, Y2
+	VFMADD231PS constants<>+896(SB), Y3, Y2
 	VCMPPS $21, constants<>+288(SB), Y0, Y3
 	VBLENDVPS Y3, Y0, Y2, Y2
 	VCMPPS $0, constants<>+192(SB), Y0, Y3
-	VBLENDVPS Y3, constants<>+2368(SB), Y2, Y2
+	VBLENDVPS Y3, constants<>+3744(SB), Y2, Y2
 	VCMPPS $17, constants<>+192(SB), Y0, Y0
 	VPOR Y0, Y2, Y2
 	VMOVUPS Y2, Y0
@@ -7943,46 +15941,96 @@ TEXT ·logFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VCMPPD.BCST $17, constants<>+3776(SB), Z0, K1
+	VMULPD.BCST constants<>+416(SB), Z0, Z2
+	VPBLENDMQ Z2, Z0, K1, Z2
+	VPADDQ.BCST constants<>+3808(SB), Z2, Z2
+	VPSRLQ $52, Z2, Z3
+	VPORQ.BCST constants<>+416(SB), Z3, Z3
+	VSUBPD.BCST constants<>+3840(SB), Z3, Z3
+	VPANDQ.BCST constants<>+3872(SB), Z2, Z2
+	VPADDQ.BCST constants<>+3904(SB), Z2, Z2
+	VSUBPD.BCST constants<>+160(SB), Z2, Z4
+	VADDPD.BCST constants<>+160(SB), Z2, Z2
+	VDIVPD Z2, Z4, Z2
+	VMULPD Z2, Z2, Z5
+	VPBROADCASTQ constants<>+3936(SB), Z6
+	VFMADD213PD.BCST constants<>+3968(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4000(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4032(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4064(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4096(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4128(SB), Z5, Z6
+	VFNMADD213PD Z4, Z5, Z6
+	VPMOVM2Q K1, Z1
+	VPANDQ.BCST constants<>+4160(SB), Z1, Z1
+	VSUBPD Z1, Z3, Z3
+	VFNMADD213PD Z4, Z6, Z2
+	VFMADD231PD.BCST constants<>+1824(SB), Z3, Z2
+	VFMADD231PD.BCST constants<>+1792(SB), Z3, Z2
+	VCMPPD.BCST $21, constants<>+320(SB), Z0, K2
+	VPBLENDMQ Z0, Z2, K2, Z2
+	VCMPPD.BCST $0, constants<>+192(SB), Z0, K3
+	VPBLENDMQ.BCST constants<>+4192(SB), Z2, K3, Z2
+	VCMPPD.BCST $17, constants<>+192(SB), Z0, K4
+	VPMOVM2Q K4, Z0
+	VPORQ Z0, Z2, Z2
+	VMOVUPS Z2, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VCMPPD $17, constants<>+2400(SB), Y0, Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VCMPPD $17, constants<>+3776(SB), Y0, Y1
 	VMULPD constants<>+416(SB), Y0, Y2
 	VBLENDVPD Y1, Y2, Y0, Y2
-	VPADDQ constants<>+2432(SB), Y2, Y2
+	VPADDQ constants<>+3808(SB), Y2, Y2
 	VPSRLQ $52, Y2, Y3
 	VPOR constants<>+416(SB), Y3, Y3
-	VSUBPD constants<>+2464(SB), Y3, Y3
-	VPAND constants<>+2496(SB), Y2, Y2
-	VPADDQ constants<>+2528(SB), Y2, Y2
+	VSUBPD constants<>+3840(SB), Y3, Y3
+	VPAND constants<>+3872(SB), Y2, Y2
+	VPADDQ constants<>+3904(SB), Y2, Y2
 	VSUBPD constants<>+160(SB), Y2, Y4
 	VADDPD constants<>+160(SB), Y2, Y2
 	VDIVPD Y2, Y4, Y2
 	VMULPD Y2, Y2, Y5
-	VMOVUPS constants<>+2560(SB), Y6
-	VFMADD213PD constants<>+2592(SB), Y5, Y6
-	VFMADD213PD constants<>+2624(SB), Y5, Y6
-	VFMADD213PD constants<>+2656(SB), Y5, Y6
-	VFMADD213PD constants<>+2688(SB), Y5, Y6
-	VFMADD213PD constants<>+2720(SB), Y5, Y6
-	VFMADD213PD constants<>+2752(SB), Y5, Y6
+	VMOVUPS constants<>+3936(SB), Y6
+	VFMADD213PD constants<>+3968(SB), Y5, Y6
+	VFMADD213PD constants<>+4000(SB), Y5, Y6
+	VFMADD213PD constants<>+4032(SB), Y5, Y6
+	VFMADD213PD constants<>+4064(SB), Y5, Y6
+	VFMADD213PD constants<>+4096(SB), Y5, Y6
+	VFMADD213PD constants<>+4128(SB), Y5, Y6
 	VFNMADD213PD Y4, Y5, Y6
-	VPAND constants<>+2784(SB), Y1, Y1
+	VPAND constants<>+4160(SB), Y1, Y1
 	VSUBPD Y1, Y3, Y3
 	VFNMADD213PD Y4, Y6, Y2
-	VFMADD231PD constants<>+1088(SB), Y3, Y2
-	VFMADD231PD constants<>+1056(SB), Y3, Y2
+	VFMADD231PD constants<>+1824(SB), Y3, Y2
+	VFMADD231PD constants<>+1792(SB), Y3, Y2
 	VCMPPD $21, constants<>+320(SB), Y0, Y3
 	VBLENDVPD Y3, Y0, Y2, Y2
 	VCMPPD $0, constants<>+192(SB), Y0, Y3
-	VBLENDVPD Y3, constants<>+2816(SB), Y2, Y2
+	VBLENDVPD Y3, constants<>+4192(SB), Y2, Y2
 	VCMPPD $17, constants<>+192(SB), Y0, Y0
 	VPOR Y0, Y2, Y2
 	VMOVUPS Y2, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -7990,36 +16038,36 @@ tail:
 	CMPQ AX, CX
 	JGE done
 	VPBROADCASTQ (SI)(AX*8), Y0
-	VCMPPD $17, constants<>+2400(SB), Y0, Y1
+	VCMPPD $17, constants<>+3776(SB), Y0, Y1
 	VMULPD constants<>+416(SB), Y0, Y2
 	VBLENDVPD Y1, Y2, Y0, Y2
-	VPADDQ constants<>+2432(SB), Y2, Y2
+	VPADDQ constants<>+3808(SB), Y2, Y2
 	VPSRLQ $52, Y2, Y3
 	VPOR constants<>+416(SB), Y3, Y3
-	VSUBPD constants<>+2464(SB), Y3, Y3
-	VPAND constants<>+2496(SB), Y2, Y2
-	VPADDQ constants<>+2528(SB), Y2, Y2
+	VSUBPD constants<>+3840(SB), Y3, Y3
+	VPAND constants<>+3872(SB), Y2, Y2
+	VPADDQ constants<>+3904(SB), Y2, Y2
 	VSUBPD constants<>+160(SB), Y2, Y4
 	VADDPD constants<>+160(SB), Y2, Y2
 	VDIVPD Y2, Y4, Y2
 	VMULPD Y2, Y2, Y5
-	VMOVUPS constants<>+2560(SB), Y6
-	VFMADD213PD constants<>+2592(SB), Y5, Y6
-	VFMADD213PD constants<>+2624(SB), Y5, Y6
-	VFMADD213PD constants<>+2656(SB), Y5, Y6
-	VFMADD213PD constants<>+2688(SB), Y5, Y6
-	VFMADD213PD constants<>+2720(SB), Y5, Y6
-	VFMADD213PD constants<>+2752(SB), Y5, Y6
+	VMOVUPS constants<>+3936(SB), Y6
+	VFMADD213PD constants<>+3968(SB), Y5, Y6
+	VFMADD213PD constants<>+4000(SB), Y5, Y6
+	VFMADD213PD constants<>+4032(SB), Y5, Y6
+	VFMADD213PD constants<>+4064(SB), Y5, Y6
+	VFMADD213PD constants<>+4096(SB), Y5, Y6
+	VFMADD213PD constants<>+4128(SB), Y5, Y6
 	VFNMADD213PD Y4, Y5, Y6
-	VPAND constants<>+2784(SB), Y1, Y1
+	VPAND constants<>+4160(SB), Y1, Y1
 	VSUBPD Y1, Y3, Y3
 	VFNMADD213PD Y4, Y6, Y2
-	VFMADD231PD constants<>+1088(SB), Y3, Y2
-	VFMADD231PD constants<>+1056(SB), Y3, Y2
+	VFMADD231PD constants<>+1824(SB), Y3, Y2
+	VFMADD231PD constants<>+1792(SB), Y3, Y2
 	VCMPPD $21, constants<>+320(SB), Y0, Y3
 	VBLENDVPD Y3, Y0, Y2, Y2
 	VCMPPD $0, constants<>+192(SB), Y0, Y3
-	VBLENDVPD Y3, constants<>+2816(SB), Y2, Y2
+	VBLENDVPD Y3, constants<>+4192(SB), Y2, Y2
 	VCMPPD $17, constants<>+192(SB), Y0, Y0
 	VPOR Y0, Y2, Y2
 	VMOVUPS Y2, Y0
@@ -8035,44 +16083,92 @@ TEXT ·log2Float32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VCMPPS.BCST $17, constants<>+3424(SB), Z0, K1
+	VMULPS.BCST constants<>+3456(SB), Z0, Z2
+	VPBLENDMD Z2, Z0, K1, Z2
+	VPADDD.BCST constants<>+3488(SB), Z2, Z2
+	VPSRLD $23, Z2, Z3
+	VPORQ.BCST constants<>+3456(SB), Z3, Z3
+	VSUBPS.BCST constants<>+3520(SB), Z3, Z3
+	VPANDQ.BCST constants<>+3552(SB), Z2, Z2
+	VPADDD.BCST constants<>+3584(SB), Z2, Z2
+	VSUBPS.BCST constants<>+128(SB), Z2, Z4
+	VADDPS.BCST constants<>+128(SB), Z2, Z2
+	VDIVPS Z2, Z4, Z2
+	VMULPS Z2, Z2, Z5
+	VPBROADCASTQ constants<>+3616(SB), Z6
+	VFMADD213PS.BCST constants<>+3648(SB), Z5, Z6
+	VFMADD213PS.BCST constants<>+3680(SB), Z5, Z6
+	VFNMADD213PS Z4, Z5, Z6
+	VPMOVM2D K1, Z1
+	VPANDQ.BCST constants<>+3712(SB), Z1, Z1
+	VSUBPS Z1, Z3, Z3
+	VMULPS Z6, Z2, Z2
+	VMULPS.BCST constants<>+4224(SB), Z2, Z2
+	VFMADD231PS.BCST constants<>+4256(SB), Z4, Z2
+	VFMADD231PS.BCST constants<>+864(SB), Z4, Z2
+	VADDPS Z3, Z2, Z2
+	VCMPPS.BCST $21, constants<>+288(SB), Z0, K2
+	VPBLENDMD Z0, Z2, K2, Z2
+	VCMPPS.BCST $0, constants<>+192(SB), Z0, K3
+	VPBLENDMD.BCST constants<>+3744(SB), Z2, K3, Z2
+	VCMPPS.BCST $17, constants<>+192(SB), Z0, K4
+	VPMOVM2D K4, Z0
+	VPORQ Z0, Z2, Z2
+	VMOVUPS Z2, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VCMPPS $17, constants<>+2048(SB), Y0, Y1
-	VMULPS constants<>+2080(SB), Y0, Y2
+	VMOVDQU 0(SI)(AX*4), Y0
+	VCMPPS $17, constants<>+3424(SB), Y0, Y1
+	VMULPS constants<>+3456(SB), Y0, Y2
 	VBLENDVPS Y1, Y2, Y0, Y2
-	VPADDD constants<>+2112(SB), Y2, Y2
+	VPADDD constants<>+3488(SB), Y2, Y2
 	VPSRLD $23, Y2, Y3
-	VPOR constants<>+2080(SB), Y3, Y3
-	VSUBPS constants<>+2144(SB), Y3, Y3
-	VPAND constants<>+2176(SB), Y2, Y2
-	VPADDD constants<>+2208(SB), Y2, Y2
+	VPOR constants<>+3456(SB), Y3, Y3
+	VSUBPS constants<>+3520(SB), Y3, Y3
+	VPAND constants<>+3552(SB), Y2, Y2
+	VPADDD constants<>+3584(SB), Y2, Y2
 	VSUBPS constants<>+128(SB), Y2, Y4
 	VADDPS constants<>+128(SB), Y2, Y2
 	VDIVPS Y2, Y4, Y2
 	VMULPS Y2, Y2, Y5
-	VMOVUPS constants<>+2240(SB), Y6
-	VFMADD213PS constants<>+2272(SB), Y5, Y6
-	VFMADD213PS constants<>+2304(SB), Y5, Y6
+	VMOVUPS constants<>+3616(SB), Y6
+	VFMADD213PS constants<>+3648(SB), Y5, Y6
+	VFMADD213PS constants<>+3680(SB), Y5, Y6
 	VFNMADD213PS Y4, Y5, Y6
-	VPAND constants<>+2336(SB), Y1, Y1
+	VPAND constants<>+3712(SB), Y1, Y1
 	VSUBPS Y1, Y3, Y3
 	VMULPS Y6, Y2, Y2
-	VMULPS constants<>+2848(SB), Y2, Y2
-	VFMADD231PS constants<>+2880(SB), Y4, Y2
-	VFMADD231PS constants<>+672(SB), Y4, Y2
+	VMULPS constants<>+4224(SB), Y2, Y2
+	VFMADD231PS constants<>+4256(SB), Y4, Y2
+	VFMADD231PS constants<>+864(SB), Y4, Y2
 	VADDPS Y3, Y2, Y2
 	VCMPPS $21, constants<>+288(SB), Y0, Y3
 	VBLENDVPS Y3, Y0, Y2, Y2
 	VCMPPS $0, constants<>+192(SB), Y0, Y3
-	VBLENDVPS Y3, constants<>+2368(SB), Y2, Y2
+	VBLENDVPS Y3, constants<>+3744(SB), Y2, Y2
 	VCMPPS $17, constants<>+192(SB), Y0, Y0
 	VPOR Y0, Y2, Y2
 	VMOVUPS Y2, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -8080,34 +16176,34 @@ tail:
 	CMPQ AX, CX
 	JGE done
 	VPBROADCASTD (SI)(AX*4), Y0
-	VCMPPS $17, constants<>+2048(SB), Y0, Y1
-	VMULPS constants<>+2080(SB), Y0, Y2
+	VCMPPS $17, constants<>+3424(SB), Y0, Y1
+	VMULPS constants<>+3456(SB), Y0, Y2
 	VBLENDVPS Y1, Y2, Y0, Y2
-	VPADDD constants<>+2112(SB), Y2, Y2
+	VPADDD constants<>+3488(SB), Y2, Y2
 	VPSRLD $23, Y2, Y3
-	VPOR constants<>+2080(SB), Y3, Y3
-	VSUBPS constants<>+2144(SB), Y3, Y3
-	VPAND constants<>+2176(SB), Y2, Y2
-	VPADDD constants<>+2208(SB), Y2, Y2
+	VPOR constants<>+3456(SB), Y3, Y3
+	VSUBPS constants<>+3520(SB), Y3, Y3
+	VPAND constants<>+3552(SB), Y2, Y2
+	VPADDD constants<>+3584(SB), Y2, Y2
 	VSUBPS constants<>+128(SB), Y2, Y4
 	VADDPS constants<>+128(SB), Y2, Y2
 	VDIVPS Y2, Y4, Y2
 	VMULPS Y2, Y2, Y5
-	VMOVUPS constants<>+2240(SB), Y6
-	VFMADD213PS constants<>+2272(SB), Y5, Y6
-	VFMADD213PS constants<>+2304(SB), Y5, Y6
+	VMOVUPS constants<>+3616(SB), Y6
+	VFMADD213PS constants<>+3648(SB), Y5, Y6
+	VFMADD213PS constants<>+3680(SB), Y5, Y6
 	VFNMADD213PS Y4, Y5, Y6
-	VPAND constants<>+2336(SB), Y1, Y1
+	VPAND constants<>+3712(SB), Y1, Y1
 	VSUBPS Y1, Y3, Y3
 	VMULPS Y6, Y2, Y2
-	VMULPS constants<>+2848(SB), Y2, Y2
-	VFMADD231PS constants<>+2880(SB), Y4, Y2
-	VFMADD231PS constants<>+672(SB), Y4, Y2
+	VMULPS constants<>+4224(SB), Y2, Y2
+	VFMADD231PS constants<>+4256(SB), Y4, Y2
+	VFMADD231PS constants<>+864(SB), Y4, Y2
 	VADDPS Y3, Y2, Y2
 	VCMPPS $21, constants<>+288(SB), Y0, Y3
 	VBLENDVPS Y3, Y0, Y2, Y2
 	VCMPPS $0, constants<>+192(SB), Y0, Y3
-	VBLENDVPS Y3, constants<>+2368(SB), Y2, Y2
+	VBLENDVPS Y3, constants<>+3744(SB), Y2, Y2
 	VCMPPS $17, constants<>+192(SB), Y0, Y0
 	VPOR Y0, Y2, Y2
 	VMOVUPS Y2, Y0
@@ -8123,48 +16219,100 @@ TEXT ·log2Float64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VCMPPD.BCST $17, constants<>+3776(SB), Z0, K1
+	VMULPD.BCST constants<>+416(SB), Z0, Z2
+	VPBLENDMQ Z2, Z0, K1, Z2
+	VPADDQ.BCST constants<>+3808(SB), Z2, Z2
+	VPSRLQ $52, Z2, Z3
+	VPORQ.BCST constants<>+416(SB), Z3, Z3
+	VSUBPD.BCST constants<>+3840(SB), Z3, Z3
+	VPANDQ.BCST constants<>+3872(SB), Z2, Z2
+	VPADDQ.BCST constants<>+3904(SB), Z2, Z2
+	VSUBPD.BCST constants<>+160(SB), Z2, Z4
+	VADDPD.BCST constants<>+160(SB), Z2, Z2
+	VDIVPD Z2, Z4, Z2
+	VMULPD Z2, Z2, Z5
+	VPBROADCASTQ constants<>+3936(SB), Z6
+	VFMADD213PD.BCST constants<>+3968(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4000(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4032(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4064(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4096(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4128(SB), Z5, Z6
+	VFNMADD213PD Z4, Z5, Z6
+	VPMOVM2Q K1, Z1
+	VPANDQ.BCST constants<>+4160(SB), Z1, Z1
+	VSUBPD Z1, Z3, Z3
+	VMULPD Z6, Z2, Z2
+	VMULPD.BCST constants<>+4288(SB), Z2, Z2
+	VFMADD231PD.BCST constants<>+4320(SB), Z4, Z2
+	VFMADD231PD.BCST constants<>+1760(SB), Z4, Z2
+	VADDPD Z3, Z2, Z2
+	VCMPPD.BCST $21, constants<>+320(SB), Z0, K2
+	VPBLENDMQ Z0, Z2, K2, Z2
+	VCMPPD.BCST $0, constants<>+192(SB), Z0, K3
+	VPBLENDMQ.BCST constants<>+4192(SB), Z2, K3, Z2
+	VCMPPD.BCST $17, constants<>+192(SB), Z0, K4
+	VPMOVM2Q K4, Z0
+	VPORQ Z0, Z2, Z2
+	VMOVUPS Z2, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VCMPPD $17, constants<>+2400(SB), Y0, Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VCMPPD $17, constants<>+3776(SB), Y0, Y1
 	VMULPD constants<>+416(SB), Y0, Y2
 	VBLENDVPD Y1, Y2, Y0, Y2
-	VPADDQ constants<>+2432(SB), Y2, Y2
+	VPADDQ constants<>+3808(SB), Y2, Y2
 	VPSRLQ $52, Y2, Y3
 	VPOR constants<>+416(SB), Y3, Y3
-	VSUBPD constants<>+2464(SB), Y3, Y3
-	VPAND constants<>+2496(SB), Y2, Y2
-	VPADDQ constants<>+2528(SB), Y2, Y2
+	VSUBPD constants<>+3840(SB), Y3, Y3
+	VPAND constants<>+3872(SB), Y2, Y2
+	VPADDQ constants<>+3904(SB), Y2, Y2
 	VSUBPD constants<>+160(SB), Y2, Y4
 	VADDPD constants<>+160(SB), Y2, Y2
 	VDIVPD Y2, Y4, Y2
 	VMULPD Y2, Y2, Y5
-	VMOVUPS constants<>+2560(SB), Y6
-	VFMADD213PD constants<>+2592(SB), Y5, Y6
-	VFMADD213PD constants<>+2624(SB), Y5, Y6
-	VFMADD213PD constants<>+2656(SB), Y5, Y6
-	VFMADD213PD constants<>+2688(SB), Y5, Y6
-	VFMADD213PD constants<>+2720(SB), Y5, Y6
-	VFMADD213PD constants<>+2752(SB), Y5, Y6
+	VMOVUPS constants<>+3936(SB), Y6
+	VFMADD213PD constants<>+3968(SB), Y5, Y6
+	VFMADD213PD constants<>+4000(SB), Y5, Y6
+	VFMADD213PD constants<>+4032(SB), Y5, Y6
+	VFMADD213PD constants<>+4064(SB), Y5, Y6
+	VFMADD213PD constants<>+4096(SB), Y5, Y6
+	VFMADD213PD constants<>+4128(SB), Y5, Y6
 	VFNMADD213PD Y4, Y5, Y6
-	VPAND constants<>+2784(SB), Y1, Y1
+	VPAND constants<>+4160(SB), Y1, Y1
 	VSUBPD Y1, Y3, Y3
 	VMULPD Y6, Y2, Y2
-	VMULPD constants<>+2912(SB), Y2, Y2
-	VFMADD231PD constants<>+2944(SB), Y4, Y2
-	VFMADD231PD constants<>+1024(SB), Y4, Y2
+	VMULPD constants<>+4288(SB), Y2, Y2
+	VFMADD231PD constants<>+4320(SB), Y4, Y2
+	VFMADD231PD constants<>+1760(SB), Y4, Y2
 	VADDPD Y3, Y2, Y2
 	VCMPPD $21, constants<>+320(SB), Y0, Y3
 	VBLENDVPD Y3, Y0, Y2, Y2
 	VCMPPD $0, constants<>+192(SB), Y0, Y3
-	VBLENDVPD Y3, constants<>+2816(SB), Y2, Y2
+	VBLENDVPD Y3, constants<>+4192(SB), Y2, Y2
 	VCMPPD $17, constants<>+192(SB), Y0, Y0
 	VPOR Y0, Y2, Y2
 	VMOVUPS Y2, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -8172,38 +16320,38 @@ tail:
 	CMPQ AX, CX
 	JGE done
 	VPBROADCASTQ (SI)(AX*8), Y0
-	VCMPPD $17, constants<>+2400(SB), Y0, Y1
+	VCMPPD $17, constants<>+3776(SB), Y0, Y1
 	VMULPD constants<>+416(SB), Y0, Y2
 	VBLENDVPD Y1, Y2, Y0, Y2
-	VPADDQ constants<>+2432(SB), Y2, Y2
+	VPADDQ constants<>+3808(SB), Y2, Y2
 	VPSRLQ $52, Y2, Y3
 	VPOR constants<>+416(SB), Y3, Y3
-	VSUBPD constants<>+2464(SB), Y3, Y3
-	VPAND constants<>+2496(SB), Y2, Y2
-	VPADDQ constants<>+2528(SB), Y2, Y2
+	VSUBPD constants<>+3840(SB), Y3, Y3
+	VPAND constants<>+3872(SB), Y2, Y2
+	VPADDQ constants<>+3904(SB), Y2, Y2
 	VSUBPD constants<>+160(SB), Y2, Y4
 	VADDPD constants<>+160(SB), Y2, Y2
 	VDIVPD Y2, Y4, Y2
 	VMULPD Y2, Y2, Y5
-	VMOVUPS constants<>+2560(SB), Y6
-	VFMADD213PD constants<>+2592(SB), Y5, Y6
-	VFMADD213PD constants<>+2624(SB), Y5, Y6
-	VFMADD213PD constants<>+2656(SB), Y5, Y6
-	VFMADD213PD constants<>+2688(SB), Y5, Y6
-	VFMADD213PD constants<>+2720(SB), Y5, Y6
-	VFMADD213PD constants<>+2752(SB), Y5, Y6
+	VMOVUPS constants<>+3936(SB), Y6
+	VFMADD213PD constants<>+3968(SB), Y5, Y6
+	VFMADD213PD constants<>+4000(SB), Y5, Y6
+	VFMADD213PD constants<>+4032(SB), Y5, Y6
+	VFMADD213PD constants<>+4064(SB), Y5, Y6
+	VFMADD213PD constants<>+4096(SB), Y5, Y6
+	VFMADD213PD constants<>+4128(SB), Y5, Y6
 	VFNMADD213PD Y4, Y5, Y6
-	VPAND constants<>+2784(SB), Y1, Y1
+	VPAND constants<>+4160(SB), Y1, Y1
 	VSUBPD Y1, Y3, Y3
 	VMULPD Y6, Y2, Y2
-	VMULPD constants<>+2912(SB), Y2, Y2
-	VFMADD231PD constants<>+2944(SB), Y4, Y2
-	VFMADD231PD constants<>+1024(SB), Y4, Y2
+	VMULPD constants<>+4288(SB), Y2, Y2
+	VFMADD231PD constants<>+4320(SB), Y4, Y2
+	VFMADD231PD constants<>+1760(SB), Y4, Y2
 	VADDPD Y3, Y2, Y2
 	VCMPPD $21, constants<>+320(SB), Y0, Y3
 	VBLENDVPD Y3, Y0, Y2, Y2
 	VCMPPD $0, constants<>+192(SB), Y0, Y3
-	VBLENDVPD Y3, constants<>+2816(SB), Y2, Y2
+	VBLENDVPD Y3, constants<>+4192(SB), Y2, Y2
 	VCMPPD $17, constants<>+192(SB), Y0, Y0
 	VPOR Y0, Y2, Y2
 	VMOVUPS Y2, Y0
@@ -8219,45 +16367,94 @@ TEXT ·log10Float32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VCMPPS.BCST $17, constants<>+3424(SB), Z0, K1
+	VMULPS.BCST constants<>+3456(SB), Z0, Z2
+	VPBLENDMD Z2, Z0, K1, Z2
+	VPADDD.BCST constants<>+3488(SB), Z2, Z2
+	VPSRLD $23, Z2, Z3
+	VPORQ.BCST constants<>+3456(SB), Z3, Z3
+	VSUBPS.BCST constants<>+3520(SB), Z3, Z3
+	VPANDQ.BCST constants<>+3552(SB), Z2, Z2
+	VPADDD.BCST constants<>+3584(SB), Z2, Z2
+	VSUBPS.BCST constants<>+128(SB), Z2, Z4
+	VADDPS.BCST constants<>+128(SB), Z2, Z2
+	VDIVPS Z2, Z4, Z2
+	VMULPS Z2, Z2, Z5
+	VPBROADCASTQ constants<>+3616(SB), Z6
+	VFMADD213PS.BCST constants<>+3648(SB), Z5, Z6
+	VFMADD213PS.BCST constants<>+3680(SB), Z5, Z6
+	VFNMADD213PS Z4, Z5, Z6
+	VPMOVM2D K1, Z1
+	VPANDQ.BCST constants<>+3712(SB), Z1, Z1
+	VSUBPS Z1, Z3, Z3
+	VMULPS Z6, Z2, Z2
+	VMULPS.BCST constants<>+4352(SB), Z2, Z2
+	VFMADD231PS.BCST constants<>+4384(SB), Z4, Z2
+	VFMADD231PS.BCST constants<>+4416(SB), Z4, Z2
+	VFMADD231PS.BCST constants<>+4448(SB), Z3, Z2
+	VFMADD231PS.BCST constants<>+4480(SB), Z3, Z2
+	VCMPPS.BCST $21, constants<>+288(SB), Z0, K2
+	VPBLENDMD Z0, Z2, K2, Z2
+	VCMPPS.BCST $0, constants<>+192(SB), Z0, K3
+	VPBLENDMD.BCST constants<>+3744(SB), Z2, K3, Z2
+	VCMPPS.BCST $17, constants<>+192(SB), Z0, K4
+	VPMOVM2D K4, Z0
+	VPORQ Z0, Z2, Z2
+	VMOVUPS Z2, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VCMPPS $17, constants<>+2048(SB), Y0, Y1
-	VMULPS constants<>+2080(SB), Y0, Y2
+	VMOVDQU 0(SI)(AX*4), Y0
+	VCMPPS $17, constants<>+3424(SB), Y0, Y1
+	VMULPS constants<>+3456(SB), Y0, Y2
 	VBLENDVPS Y1, Y2, Y0, Y2
-	VPADDD constants<>+2112(SB), Y2, Y2
+	VPADDD constants<>+3488(SB), Y2, Y2
 	VPSRLD $23, Y2, Y3
-	VPOR constants<>+2080(SB), Y3, Y3
-	VSUBPS constants<>+2144(SB), Y3, Y3
-	VPAND constants<>+2176(SB), Y2, Y2
-	VPADDD constants<>+2208(SB), Y2, Y2
+	VPOR constants<>+3456(SB), Y3, Y3
+	VSUBPS constants<>+3520(SB), Y3, Y3
+	VPAND constants<>+3552(SB), Y2, Y2
+	VPADDD constants<>+3584(SB), Y2, Y2
 	VSUBPS constants<>+128(SB), Y2, Y4
 	VADDPS constants<>+128(SB), Y2, Y2
 	VDIVPS Y2, Y4, Y2
 	VMULPS Y2, Y2, Y5
-	VMOVUPS constants<>+2240(SB), Y6
-	VFMADD213PS constants<>+2272(SB), Y5, Y6
-	VFMADD213PS constants<>+2304(SB), Y5, Y6
+	VMOVUPS constants<>+3616(SB), Y6
+	VFMADD213PS constants<>+3648(SB), Y5, Y6
+	VFMADD213PS constants<>+3680(SB), Y5, Y6
 	VFNMADD213PS Y4, Y5, Y6
-	VPAND constants<>+2336(SB), Y1, Y1
+	VPAND constants<>+3712(SB), Y1, Y1
 	VSUBPS Y1, Y3, Y3
 	VMULPS Y6, Y2, Y2
-	VMULPS constants<>+2976(SB), Y2, Y2
-	VFMADD231PS constants<>+3008(SB), Y4, Y2
-	VFMADD231PS constants<>+3040(SB), Y4, Y2
-	VFMADD231PS constants<>+3072(SB), Y3, Y2
-	VFMADD231PS constants<>+3104(SB), Y3, Y2
+	VMULPS constants<>+4352(SB), Y2, Y2
+	VFMADD231PS constants<>+4384(SB), Y4, Y2
+	VFMADD231PS constants<>+4416(SB), Y4, Y2
+	VFMADD231PS constants<>+4448(SB), Y3, Y2
+	VFMADD231PS constants<>+4480(SB), Y3, Y2
 	VCMPPS $21, constants<>+288(SB), Y0, Y3
 	VBLENDVPS Y3, Y0, Y2, Y2
 	VCMPPS $0, constants<>+192(SB), Y0, Y3
-	VBLENDVPS Y3, constants<>+2368(SB), Y2, Y2
+	VBLENDVPS Y3, constants<>+3744(SB), Y2, Y2
 	VCMPPS $17, constants<>+192(SB), Y0, Y0
 	VPOR Y0, Y2, Y2
 	VMOVUPS Y2, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -8265,35 +16462,35 @@ tail:
 	CMPQ AX, CX
 	JGE done
 	VPBROADCASTD (SI)(AX*4), Y0
-	VCMPPS $17, constants<>+2048(SB), Y0, Y1
-	VMULPS constants<>+2080(SB), Y0, Y2
+	VCMPPS $17, constants<>+3424(SB), Y0, Y1
+	VMULPS constants<>+3456(SB), Y0, Y2
 	VBLENDVPS Y1, Y2, Y0, Y2
-	VPADDD constants<>+2112(SB), Y2, Y2
+	VPADDD constants<>+3488(SB), Y2, Y2
 	VPSRLD $23, Y2, Y3
-	VPOR constants<>+2080(SB), Y3, Y3
-	VSUBPS constants<>+2144(SB), Y3, Y3
-	VPAND constants<>+2176(SB), Y2, Y2
-	VPADDD constants<>+2208(SB), Y2, Y2
+	VPOR constants<>+3456(SB), Y3, Y3
+	VSUBPS constants<>+3520(SB), Y3, Y3
+	VPAND constants<>+3552(SB), Y2, Y2
+	VPADDD constants<>+3584(SB), Y2, Y2
 	VSUBPS constants<>+128(SB), Y2, Y4
 	VADDPS constants<>+128(SB), Y2, Y2
 	VDIVPS Y2, Y4, Y2
 	VMULPS Y2, Y2, Y5
-	VMOVUPS constants<>+2240(SB), Y6
-	VFMADD213PS constants<>+2272(SB), Y5, Y6
-	VFMADD213PS constants<>+2304(SB), Y5, Y6
+	VMOVUPS constants<>+3616(SB), Y6
+	VFMADD213PS constants<>+3648(SB), Y5, Y6
+	VFMADD213PS constants<>+3680(SB), Y5, Y6
 	VFNMADD213PS Y4, Y5, Y6
-	VPAND constants<>+2336(SB), Y1, Y1
+	VPAND constants<>+3712(SB), Y1, Y1
 	VSUBPS Y1, Y3, Y3
 	VMULPS Y6, Y2, Y2
-	VMULPS constants<>+2976(SB), Y2, Y2
-	VFMADD231PS constants<>+3008(SB), Y4, Y2
-	VFMADD231PS constants<>+3040(SB), Y4, Y2
-	VFMADD231PS constants<>+3072(SB), Y3, Y2
-	VFMADD231PS constants<>+3104(SB), Y3, Y2
+	VMULPS constants<>+4352(SB), Y2, Y2
+	VFMADD231PS constants<>+4384(SB), Y4, Y2
+	VFMADD231PS constants<>+4416(SB), Y4, Y2
+	VFMADD231PS constants<>+4448(SB), Y3, Y2
+	VFMADD231PS constants<>+4480(SB), Y3, Y2
 	VCMPPS $21, constants<>+288(SB), Y0, Y3
 	VBLENDVPS Y3, Y0, Y2, Y2
 	VCMPPS $0, constants<>+192(SB), Y0, Y3
-	VBLENDVPS Y3, constants<>+2368(SB), Y2, Y2
+	VBLENDVPS Y3, constants<>+3744(SB), Y2, Y2
 	VCMPPS $17, constants<>+192(SB), Y0, Y0
 	VPOR Y0, Y2, Y2
 	VMOVUPS Y2, Y0
@@ -8309,49 +16506,102 @@ TEXT ·log10Float64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VCMPPD.BCST $17, constants<>+3776(SB), Z0, K1
+	VMULPD.BCST constants<>+416(SB), Z0, Z2
+	VPBLENDMQ Z2, Z0, K1, Z2
+	VPADDQ.BCST constants<>+3808(SB), Z2, Z2
+	VPSRLQ $52, Z2, Z3
+	VPORQ.BCST constants<>+416(SB), Z3, Z3
+	VSUBPD.BCST constants<>+3840(SB), Z3, Z3
+	VPANDQ.BCST constants<>+3872(SB), Z2, Z2
+	VPADDQ.BCST constants<>+3904(SB), Z2, Z2
+	VSUBPD.BCST constants<>+160(SB), Z2, Z4
+	VADDPD.BCST constants<>+160(SB), Z2, Z2
+	VDIVPD Z2, Z4, Z2
+	VMULPD Z2, Z2, Z5
+	VPBROADCASTQ constants<>+3936(SB), Z6
+	VFMADD213PD.BCST constants<>+3968(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4000(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4032(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4064(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4096(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4128(SB), Z5, Z6
+	VFNMADD213PD Z4, Z5, Z6
+	VPMOVM2Q K1, Z1
+	VPANDQ.BCST constants<>+4160(SB), Z1, Z1
+	VSUBPD Z1, Z3, Z3
+	VMULPD Z6, Z2, Z2
+	VMULPD.BCST constants<>+4512(SB), Z2, Z2
+	VFMADD231PD.BCST constants<>+4544(SB), Z4, Z2
+	VFMADD231PD.BCST constants<>+4576(SB), Z4, Z2
+	VFMADD231PD.BCST constants<>+4608(SB), Z3, Z2
+	VFMADD231PD.BCST constants<>+4640(SB), Z3, Z2
+	VCMPPD.BCST $21, constants<>+320(SB), Z0, K2
+	VPBLENDMQ Z0, Z2, K2, Z2
+	VCMPPD.BCST $0, constants<>+192(SB), Z0, K3
+	VPBLENDMQ.BCST constants<>+4192(SB), Z2, K3, Z2
+	VCMPPD.BCST $17, constants<>+192(SB), Z0, K4
+	VPMOVM2Q K4, Z0
+	VPORQ Z0, Z2, Z2
+	VMOVUPS Z2, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VCMPPD $17, constants<>+2400(SB), Y0, Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VCMPPD $17, constants<>+3776(SB), Y0, Y1
 	VMULPD constants<>+416(SB), Y0, Y2
 	VBLENDVPD Y1, Y2, Y0, Y2
-	VPADDQ constants<>+2432(SB), Y2, Y2
+	VPADDQ constants<>+3808(SB), Y2, Y2
 	VPSRLQ $52, Y2, Y3
 	VPOR constants<>+416(SB), Y3, Y3
-	VSUBPD constants<>+2464(SB), Y3, Y3
-	VPAND constants<>+2496(SB), Y2, Y2
-	VPADDQ constants<>+2528(SB), Y2, Y2
+	VSUBPD constants<>+3840(SB), Y3, Y3
+	VPAND constants<>+3872(SB), Y2, Y2
+	VPADDQ constants<>+3904(SB), Y2, Y2
 	VSUBPD constants<>+160(SB), Y2, Y4
 	VADDPD constants<>+160(SB), Y2, Y2
 	VDIVPD Y2, Y4, Y2
 	VMULPD Y2, Y2, Y5
-	VMOVUPS constants<>+2560(SB), Y6
-	VFMADD213PD constants<>+2592(SB), Y5, Y6
-	VFMADD213PD constants<>+2624(SB), Y5, Y6
-	VFMADD213PD constants<>+2656(SB), Y5, Y6
-	VFMADD213PD constants<>+2688(SB), Y5, Y6
-	VFMADD213PD constants<>+2720(SB), Y5, Y6
-	VFMADD213PD constants<>+2752(SB), Y5, Y6
+	VMOVUPS constants<>+3936(SB), Y6
+	VFMADD213PD constants<>+3968(SB), Y5, Y6
+	VFMADD213PD constants<>+4000(SB), Y5, Y6
+	VFMADD213PD constants<>+4032(SB), Y5, Y6
+	VFMADD213PD constants<>+4064(SB), Y5, Y6
+	VFMADD213PD constants<>+4096(SB), Y5, Y6
+	VFMADD213PD constants<>+4128(SB), Y5, Y6
 	VFNMADD213PD Y4, Y5, Y6
-	VPAND constants<>+2784(SB), Y1, Y1
+	VPAND constants<>+4160(SB), Y1, Y1
 	VSUBPD Y1, Y3, Y3
 	VMULPD Y6, Y2, Y2
-	VMULPD constants<>+3136(SB), Y2, Y2
-	VFMADD231PD constants<>+3168(SB), Y4, Y2
-	VFMADD231PD constants<>+3200(SB), Y4, Y2
-	VFMADD231PD constants<>+3232(SB), Y3, Y2
-	VFMADD231PD constants<>+3264(SB), Y3, Y2
+	VMULPD constants<>+4512(SB), Y2, Y2
+	VFMADD231PD constants<>+4544(SB), Y4, Y2
+	VFMADD231PD constants<>+4576(SB), Y4, Y2
+	VFMADD231PD constants<>+4608(SB), Y3, Y2
+	VFMADD231PD constants<>+4640(SB), Y3, Y2
 	VCMPPD $21, constants<>+320(SB), Y0, Y3
 	VBLENDVPD Y3, Y0, Y2, Y2
 	VCMPPD $0, constants<>+192(SB), Y0, Y3
-	VBLENDVPD Y3, constants<>+2816(SB), Y2, Y2
+	VBLENDVPD Y3, constants<>+4192(SB), Y2, Y2
 	VCMPPD $17, constants<>+192(SB), Y0, Y0
 	VPOR Y0, Y2, Y2
 	VMOVUPS Y2, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -8359,39 +16609,39 @@ tail:
 	CMPQ AX, CX
 	JGE done
 	VPBROADCASTQ (SI)(AX*8), Y0
-	VCMPPD $17, constants<>+2400(SB), Y0, Y1
+	VCMPPD $17, constants<>+3776(SB), Y0, Y1
 	VMULPD constants<>+416(SB), Y0, Y2
 	VBLENDVPD Y1, Y2, Y0, Y2
-	VPADDQ constants<>+2432(SB), Y2, Y2
+	VPADDQ constants<>+3808(SB), Y2, Y2
 	VPSRLQ $52, Y2, Y3
 	VPOR constants<>+416(SB), Y3, Y3
-	VSUBPD constants<>+2464(SB), Y3, Y3
-	VPAND constants<>+2496(SB), Y2, Y2
-	VPADDQ constants<>+2528(SB), Y2, Y2
+	VSUBPD constants<>+3840(SB), Y3, Y3
+	VPAND constants<>+3872(SB), Y2, Y2
+	VPADDQ constants<>+3904(SB), Y2, Y2
 	VSUBPD constants<>+160(SB), Y2, Y4
 	VADDPD constants<>+160(SB), Y2, Y2
 	VDIVPD Y2, Y4, Y2
 	VMULPD Y2, Y2, Y5
-	VMOVUPS constants<>+2560(SB), Y6
-	VFMADD213PD constants<>+2592(SB), Y5, Y6
-	VFMADD213PD constants<>+2624(SB), Y5, Y6
-	VFMADD213PD constants<>+2656(SB), Y5, Y6
-	VFMADD213PD constants<>+2688(SB), Y5, Y6
-	VFMADD213PD constants<>+2720(SB), Y5, Y6
-	VFMADD213PD constants<>+2752(SB), Y5, Y6
+	VMOVUPS constants<>+3936(SB), Y6
+	VFMADD213PD constants<>+3968(SB), Y5, Y6
+	VFMADD213PD constants<>+4000(SB), Y5, Y6
+	VFMADD213PD constants<>+4032(SB), Y5, Y6
+	VFMADD213PD constants<>+4064(SB), Y5, Y6
+	VFMADD213PD constants<>+4096(SB), Y5, Y6
+	VFMADD213PD constants<>+4128(SB), Y5, Y6
 	VFNMADD213PD Y4, Y5, Y6
-	VPAND constants<>+2784(SB), Y1, Y1
+	VPAND constants<>+4160(SB), Y1, Y1
 	VSUBPD Y1, Y3, Y3
 	VMULPD Y6, Y2, Y2
-	VMULPD constants<>+3136(SB), Y2, Y2
-	VFMADD231PD constants<>+3168(SB), Y4, Y2
-	VFMADD231PD constants<>+3200(SB), Y4, Y2
-	VFMADD231PD constants<>+3232(SB), Y3, Y2
-	VFMADD231PD constants<>+3264(SB), Y3, Y2
+	VMULPD constants<>+4512(SB), Y2, Y2
+	VFMADD231PD constants<>+4544(SB), Y4, Y2
+	VFMADD231PD constants<>+4576(SB), Y4, Y2
+	VFMADD231PD constants<>+4608(SB), Y3, Y2
+	VFMADD231PD constants<>+4640(SB), Y3, Y2
 	VCMPPD $21, constants<>+320(SB), Y0, Y3
 	VBLENDVPD Y3, Y0, Y2, Y2
 	VCMPPD $0, constants<>+192(SB), Y0, Y3
-	VBLENDVPD Y3, constants<>+2816(SB), Y2, Y2
+	VBLENDVPD Y3, constants<>+4192(SB), Y2, Y2
 	VCMPPD $17, constants<>+192(SB), Y0, Y0
 	VPOR Y0, Y2, Y2
 	VMOVUPS Y2, Y0
@@ -8407,44 +16657,91 @@ TEXT ·log1pFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VADDPS.BCST constants<>+128(SB), Z0, Z1
+	VPADDD.BCST constants<>+3488(SB), Z1, Z2
+	VPSRLD $23, Z2, Z3
+	VPORQ.BCST constants<>+3456(SB), Z3, Z3
+	VSUBPS.BCST constants<>+3520(SB), Z3, Z3
+	VPANDQ.BCST constants<>+3552(SB), Z2, Z2
+	VPADDD.BCST constants<>+3584(SB), Z2, Z2
+	VSUBPS.BCST constants<>+128(SB), Z2, Z4
+	VADDPS.BCST constants<>+128(SB), Z2, Z2
+	VDIVPS Z2, Z4, Z2
+	VMULPS Z2, Z2, Z5
+	VPBROADCASTQ constants<>+3616(SB), Z6
+	VFMADD213PS.BCST constants<>+3648(SB), Z5, Z6
+	VFMADD213PS.BCST constants<>+3680(SB), Z5, Z6
+	VFNMADD213PS Z4, Z5, Z6
+	VSUBPS.BCST constants<>+128(SB), Z1, Z5
+	VSUBPS Z5, Z0, Z5
+	VDIVPS Z1, Z5, Z5
+	VFNMADD213PS Z5, Z6, Z2
+	VADDPS Z4, Z2, Z2
+	VFMADD231PS.BCST constants<>+928(SB), Z3, Z2
+	VFMADD231PS.BCST constants<>+896(SB), Z3, Z2
+	VCMPPS.BCST $21, constants<>+288(SB), Z1, K1
+	VPBLENDMD Z1, Z2, K1, Z2
+	VCMPPS.BCST $0, constants<>+192(SB), Z1, K2
+	VPBLENDMD.BCST constants<>+3744(SB), Z2, K2, Z2
+	VCMPPS.BCST $17, constants<>+192(SB), Z1, K3
+	VPMOVM2D K3, Z1
+	VPORQ Z1, Z2, Z2
+	VPANDQ.BCST constants<>+0(SB), Z0, Z0
+	VPORQ Z0, Z2, Z2
+	VMOVUPS Z2, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VADDPS constants<>+128(SB), Y0, Y1
-	VPADDD constants<>+2112(SB), Y1, Y2
+	VPADDD constants<>+3488(SB), Y1, Y2
 	VPSRLD $23, Y2, Y3
-	VPOR constants<>+2080(SB), Y3, Y3
-	VSUBPS constants<>+2144(SB), Y3, Y3
-	VPAND constants<>+2176(SB), Y2, Y2
-	VPADDD constants<>+2208(SB), Y2, Y2
+	VPOR constants<>+3456(SB), Y3, Y3
+	VSUBPS constants<>+3520(SB), Y3, Y3
+	VPAND constants<>+3552(SB), Y2, Y2
+	VPADDD constants<>+3584(SB), Y2, Y2
 	VSUBPS constants<>+128(SB), Y2, Y4
 	VADDPS constants<>+128(SB), Y2, Y2
 	VDIVPS Y2, Y4, Y2
 	VMULPS Y2, Y2, Y5
-	VMOVUPS constants<>+2240(SB), Y6
-	VFMADD213PS constants<>+2272(SB), Y5, Y6
-	VFMADD213PS constants<>+2304(SB), Y5, Y6
+	VMOVUPS constants<>+3616(SB), Y6
+	VFMADD213PS constants<>+3648(SB), Y5, Y6
+	VFMADD213PS constants<>+3680(SB), Y5, Y6
 	VFNMADD213PS Y4, Y5, Y6
 	VSUBPS constants<>+128(SB), Y1, Y5
 	VSUBPS Y5, Y0, Y5
 	VDIVPS Y1, Y5, Y5
 	VFNMADD213PS Y5, Y6, Y2
 	VADDPS Y4, Y2, Y2
-	VFMADD231PS constants<>+736(SB), Y3, Y2
-	VFMADD231PS constants<>+704(SB), Y3, Y2
+	VFMADD231PS constants<>+928(SB), Y3, Y2
+	VFMADD231PS constants<>+896(SB), Y3, Y2
 	VCMPPS $21, constants<>+288(SB), Y1, Y3
 	VBLENDVPS Y3, Y1, Y2, Y2
 	VCMPPS $0, constants<>+192(SB), Y1, Y3
-	VBLENDVPS Y3, constants<>+2368(SB), Y2, Y2
+	VBLENDVPS Y3, constants<>+3744(SB), Y2, Y2
 	VCMPPS $17, constants<>+192(SB), Y1, Y1
 	VPOR Y1, Y2, Y2
 	VPAND constants<>+0(SB), Y0, Y0
 	VPOR Y0, Y2, Y2
 	VMOVUPS Y2, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -8453,31 +16750,31 @@ tail:
 	JGE done
 	VPBROADCASTD (SI)(AX*4), Y0
 	VADDPS constants<>+128(SB), Y0, Y1
-	VPADDD constants<>+2112(SB), Y1, Y2
+	VPADDD constants<>+3488(SB), Y1, Y2
 	VPSRLD $23, Y2, Y3
-	VPOR constants<>+2080(SB), Y3, Y3
-	VSUBPS constants<>+2144(SB), Y3, Y3
-	VPAND constants<>+2176(SB), Y2, Y2
-	VPADDD constants<>+2208(SB), Y2, Y2
+	VPOR constants<>+3456(SB), Y3, Y3
+	VSUBPS constants<>+3520(SB), Y3, Y3
+	VPAND constants<>+3552(SB), Y2, Y2
+	VPADDD constants<>+3584(SB), Y2, Y2
 	VSUBPS constants<>+128(SB), Y2, Y4
 	VADDPS constants<>+128(SB), Y2, Y2
 	VDIVPS Y2, Y4, Y2
 	VMULPS Y2, Y2, Y5
-	VMOVUPS constants<>+2240(SB), Y6
-	VFMADD213PS constants<>+2272(SB), Y5, Y6
-	VFMADD213PS constants<>+2304(SB), Y5, Y6
+	VMOVUPS constants<>+3616(SB), Y6
+	VFMADD213PS constants<>+3648(SB), Y5, Y6
+	VFMADD213PS constants<>+3680(SB), Y5, Y6
 	VFNMADD213PS Y4, Y5, Y6
 	VSUBPS constants<>+128(SB), Y1, Y5
 	VSUBPS Y5, Y0, Y5
 	VDIVPS Y1, Y5, Y5
 	VFNMADD213PS Y5, Y6, Y2
 	VADDPS Y4, Y2, Y2
-	VFMADD231PS constants<>+736(SB), Y3, Y2
-	VFMADD231PS constants<>+704(SB), Y3, Y2
+	VFMADD231PS constants<>+928(SB), Y3, Y2
+	VFMADD231PS constants<>+896(SB), Y3, Y2
 	VCMPPS $21, constants<>+288(SB), Y1, Y3
 	VBLENDVPS Y3, Y1, Y2, Y2
 	VCMPPS $0, constants<>+192(SB), Y1, Y3
-	VBLENDVPS Y3, constants<>+2368(SB), Y2, Y2
+	VBLENDVPS Y3, constants<>+3744(SB), Y2, Y2
 	VCMPPS $17, constants<>+192(SB), Y1, Y1
 	VPOR Y1, Y2, Y2
 	VPAND constants<>+0(SB), Y0, Y0
@@ -8495,48 +16792,99 @@ TEXT ·log1pFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VADDPD.BCST constants<>+160(SB), Z0, Z1
+	VPADDQ.BCST constants<>+3808(SB), Z1, Z2
+	VPSRLQ $52, Z2, Z3
+	VPORQ.BCST constants<>+416(SB), Z3, Z3
+	VSUBPD.BCST constants<>+3840(SB), Z3, Z3
+	VPANDQ.BCST constants<>+3872(SB), Z2, Z2
+	VPADDQ.BCST constants<>+3904(SB), Z2, Z2
+	VSUBPD.BCST constants<>+160(SB), Z2, Z4
+	VADDPD.BCST constants<>+160(SB), Z2, Z2
+	VDIVPD Z2, Z4, Z2
+	VMULPD Z2, Z2, Z5
+	VPBROADCASTQ constants<>+3936(SB), Z6
+	VFMADD213PD.BCST constants<>+3968(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4000(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4032(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4064(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4096(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4128(SB), Z5, Z6
+	VFNMADD213PD Z4, Z5, Z6
+	VSUBPD.BCST constants<>+160(SB), Z1, Z5
+	VSUBPD Z5, Z0, Z5
+	VDIVPD Z1, Z5, Z5
+	VFNMADD213PD Z5, Z6, Z2
+	VADDPD Z4, Z2, Z2
+	VFMADD231PD.BCST constants<>+1824(SB), Z3, Z2
+	VFMADD231PD.BCST constants<>+1792(SB), Z3, Z2
+	VCMPPD.BCST $21, constants<>+320(SB), Z1, K1
+	VPBLENDMQ Z1, Z2, K1, Z2
+	VCMPPD.BCST $0, constants<>+192(SB), Z1, K2
+	VPBLENDMQ.BCST constants<>+4192(SB), Z2, K2, Z2
+	VCMPPD.BCST $17, constants<>+192(SB), Z1, K3
+	VPMOVM2Q K3, Z1
+	VPORQ Z1, Z2, Z2
+	VPANDQ.BCST constants<>+32(SB), Z0, Z0
+	VPORQ Z0, Z2, Z2
+	VMOVUPS Z2, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VADDPD constants<>+160(SB), Y0, Y1
-	VPADDQ constants<>+2432(SB), Y1, Y2
+	VPADDQ constants<>+3808(SB), Y1, Y2
 	VPSRLQ $52, Y2, Y3
 	VPOR constants<>+416(SB), Y3, Y3
-	VSUBPD constants<>+2464(SB), Y3, Y3
-	VPAND constants<>+2496(SB), Y2, Y2
-	VPADDQ constants<>+2528(SB), Y2, Y2
+	VSUBPD constants<>+3840(SB), Y3, Y3
+	VPAND constants<>+3872(SB), Y2, Y2
+	VPADDQ constants<>+3904(SB), Y2, Y2
 	VSUBPD constants<>+160(SB), Y2, Y4
 	VADDPD constants<>+160(SB), Y2, Y2
 	VDIVPD Y2, Y4, Y2
 	VMULPD Y2, Y2, Y5
-	VMOVUPS constants<>+2560(SB), Y6
-	VFMADD213PD constants<>+2592(SB), Y5, Y6
-	VFMADD213PD constants<>+2624(SB), Y5, Y6
-	VFMADD213PD constants<>+2656(SB), Y5, Y6
-	VFMADD213PD constants<>+2688(SB), Y5, Y6
-	VFMADD213PD constants<>+2720(SB), Y5, Y6
-	VFMADD213PD constants<>+2752(SB), Y5, Y6
+	VMOVUPS constants<>+3936(SB), Y6
+	VFMADD213PD constants<>+3968(SB), Y5, Y6
+	VFMADD213PD constants<>+4000(SB), Y5, Y6
+	VFMADD213PD constants<>+4032(SB), Y5, Y6
+	VFMADD213PD constants<>+4064(SB), Y5, Y6
+	VFMADD213PD constants<>+4096(SB), Y5, Y6
+	VFMADD213PD constants<>+4128(SB), Y5, Y6
 	VFNMADD213PD Y4, Y5, Y6
 	VSUBPD constants<>+160(SB), Y1, Y5
 	VSUBPD Y5, Y0, Y5
 	VDIVPD Y1, Y5, Y5
 	VFNMADD213PD Y5, Y6, Y2
 	VADDPD Y4, Y2, Y2
-	VFMADD231PD constants<>+1088(SB), Y3, Y2
-	VFMADD231PD constants<>+1056(SB), Y3, Y2
+	VFMADD231PD constants<>+1824(SB), Y3, Y2
+	VFMADD231PD constants<>+1792(SB), Y3, Y2
 	VCMPPD $21, constants<>+320(SB), Y1, Y3
 	VBLENDVPD Y3, Y1, Y2, Y2
 	VCMPPD $0, constants<>+192(SB), Y1, Y3
-	VBLENDVPD Y3, constants<>+2816(SB), Y2, Y2
+	VBLENDVPD Y3, constants<>+4192(SB), Y2, Y2
 	VCMPPD $17, constants<>+192(SB), Y1, Y1
 	VPOR Y1, Y2, Y2
 	VPAND constants<>+32(SB), Y0, Y0
 	VPOR Y0, Y2, Y2
 	VMOVUPS Y2, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -8545,35 +16893,35 @@ tail:
 	JGE done
 	VPBROADCASTQ (SI)(AX*8), Y0
 	VADDPD constants<>+160(SB), Y0, Y1
-	VPADDQ constants<>+2432(SB), Y1, Y2
+	VPADDQ constants<>+3808(SB), Y1, Y2
 	VPSRLQ $52, Y2, Y3
 	VPOR constants<>+416(SB), Y3, Y3
-	VSUBPD constants<>+2464(SB), Y3, Y3
-	VPAND constants<>+2496(SB), Y2, Y2
-	VPADDQ constants<>+2528(SB), Y2, Y2
+	VSUBPD constants<>+3840(SB), Y3, Y3
+	VPAND constants<>+3872(SB), Y2, Y2
+	VPADDQ constants<>+3904(SB), Y2, Y2
 	VSUBPD constants<>+160(SB), Y2, Y4
 	VADDPD constants<>+160(SB), Y2, Y2
 	VDIVPD Y2, Y4, Y2
 	VMULPD Y2, Y2, Y5
-	VMOVUPS constants<>+2560(SB), Y6
-	VFMADD213PD constants<>+2592(SB), Y5, Y6
-	VFMADD213PD constants<>+2624(SB), Y5, Y6
-	VFMADD213PD constants<>+2656(SB), Y5, Y6
-	VFMADD213PD constants<>+2688(SB), Y5, Y6
-	VFMADD213PD constants<>+2720(SB), Y5, Y6
-	VFMADD213PD constants<>+2752(SB), Y5, Y6
+	VMOVUPS constants<>+3936(SB), Y6
+	VFMADD213PD constants<>+3968(SB), Y5, Y6
+	VFMADD213PD constants<>+4000(SB), Y5, Y6
+	VFMADD213PD constants<>+4032(SB), Y5, Y6
+	VFMADD213PD constants<>+4064(SB), Y5, Y6
+	VFMADD213PD constants<>+4096(SB), Y5, Y6
+	VFMADD213PD constants<>+4128(SB), Y5, Y6
 	VFNMADD213PD Y4, Y5, Y6
 	VSUBPD constants<>+160(SB), Y1, Y5
 	VSUBPD Y5, Y0, Y5
 	VDIVPD Y1, Y5, Y5
 	VFNMADD213PD Y5, Y6, Y2
 	VADDPD Y4, Y2, Y2
-	VFMADD231PD constants<>+1088(SB), Y3, Y2
-	VFMADD231PD constants<>+1056(SB), Y3, Y2
+	VFMADD231PD constants<>+1824(SB), Y3, Y2
+	VFMADD231PD constants<>+1792(SB), Y3, Y2
 	VCMPPD $21, constants<>+320(SB), Y1, Y3
 	VBLENDVPD Y3, Y1, Y2, Y2
 	VCMPPD $0, constants<>+192(SB), Y1, Y3
-	VBLENDVPD Y3, constants<>+2816(SB), Y2, Y2
+	VBLENDVPD Y3, constants<>+4192(SB), Y2, Y2
 	VCMPPD $17, constants<>+192(SB), Y1, Y1
 	VPOR Y1, Y2, Y2
 	VPAND constants<>+32(SB), Y0, Y0
@@ -8591,14 +16939,73 @@ TEXT ·asinhFloat32(SB), NOSPLIT, $0-48
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z1
+	VCMPPS.BCST $30, constants<>+4672(SB), Z1, K1
+	VMOVUPS Z1, Z3
+	VFMADD213PS.BCST constants<>+128(SB), Z1, Z3
+	VSQRTPS Z3, Z3
+	VADDPS.BCST constants<>+128(SB), Z3, Z3
+	VDIVPS Z3, Z1, Z3
+	VFMADD213PS Z1, Z3, Z1
+	VADDPS.BCST constants<>+128(SB), Z1, Z3
+	VPADDD.BCST constants<>+3488(SB), Z3, Z4
+	VPSRLD $23, Z4, Z5
+	VPORQ.BCST constants<>+3456(SB), Z5, Z5
+	VSUBPS.BCST constants<>+3520(SB), Z5, Z5
+	VPANDQ.BCST constants<>+3552(SB), Z4, Z4
+	VPADDD.BCST constants<>+3584(SB), Z4, Z4
+	VSUBPS.BCST constants<>+128(SB), Z4, Z6
+	VADDPS.BCST constants<>+128(SB), Z4, Z4
+	VDIVPS Z4, Z6, Z4
+	VMULPS Z4, Z4, Z7
+	VPBROADCASTQ constants<>+3616(SB), Z8
+	VFMADD213PS.BCST constants<>+3648(SB), Z7, Z8
+	VFMADD213PS.BCST constants<>+3680(SB), Z7, Z8
+	VFNMADD213PS Z6, Z7, Z8
+	VSUBPS.BCST constants<>+128(SB), Z3, Z7
+	VSUBPS Z7, Z1, Z7
+	VDIVPS Z3, Z7, Z7
+	VFNMADD213PS Z7, Z8, Z4
+	VADDPS Z6, Z4, Z4
+	VFMADD231PS.BCST constants<>+928(SB), Z5, Z4
+	VFMADD231PS.BCST constants<>+896(SB), Z5, Z4
+	VCMPPS.BCST $21, constants<>+288(SB), Z3, K2
+	VPBLENDMD Z3, Z4, K2, Z4
+	VCMPPS.BCST $0, constants<>+192(SB), Z3, K3
+	VPBLENDMD.BCST constants<>+3744(SB), Z4, K3, Z4
+	VCMPPS.BCST $17, constants<>+192(SB), Z3, K4
+	VPMOVM2D K4, Z3
+	VPORQ Z3, Z4, Z4
+	VPANDQ.BCST constants<>+0(SB), Z1, Z1
+	VPORQ Z1, Z4, Z4
+	VPANDQ.BCST constants<>+0(SB), Z0, Z0
+	VPORQ Z0, Z4, Z4
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVUPS Z4, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y1
-	VCMPPS $30, constants<>+3296(SB), Y1, Y2
+	VCMPPS $30, constants<>+4672(SB), Y1, Y2
 	VMOVUPS Y1, Y3
 	VFMADD213PS constants<>+128(SB), Y1, Y3
 	VSQRTPS Y3, Y3
@@ -8606,31 +17013,31 @@ vector:
 	VDIVPS Y3, Y1, Y3
 	VFMADD213PS Y1, Y3, Y1
 	VADDPS constants<>+128(SB), Y1, Y3
-	VPADDD constants<>+2112(SB), Y3, Y4
+	VPADDD constants<>+3488(SB), Y3, Y4
 	VPSRLD $23, Y4, Y5
-	VPOR constants<>+2080(SB), Y5, Y5
-	VSUBPS constants<>+2144(SB), Y5, Y5
-	VPAND constants<>+2176(SB), Y4, Y4
-	VPADDD constants<>+2208(SB), Y4, Y4
+	VPOR constants<>+3456(SB), Y5, Y5
+	VSUBPS constants<>+3520(SB), Y5, Y5
+	VPAND constants<>+3552(SB), Y4, Y4
+	VPADDD constants<>+3584(SB), Y4, Y4
 	VSUBPS constants<>+128(SB), Y4, Y6
 	VADDPS constants<>+128(SB), Y4, Y4
 	VDIVPS Y4, Y6, Y4
 	VMULPS Y4, Y4, Y7
-	VMOVUPS constants<>+2240(SB), Y8
-	VFMADD213PS constants<>+2272(SB), Y7, Y8
-	VFMADD213PS constants<>+2304(SB), Y7, Y8
+	VMOVUPS constants<>+3616(SB), Y8
+	VFMADD213PS constants<>+3648(SB), Y7, Y8
+	VFMADD213PS constants<>+3680(SB), Y7, Y8
 	VFNMADD213PS Y6, Y7, Y8
 	VSUBPS constants<>+128(SB), Y3, Y7
 	VSUBPS Y7, Y1, Y7
 	VDIVPS Y3, Y7, Y7
 	VFNMADD213PS Y7, Y8, Y4
 	VADDPS Y6, Y4, Y4
-	VFMADD231PS constants<>+736(SB), Y5, Y4
-	VFMADD231PS constants<>+704(SB), Y5, Y4
+	VFMADD231PS constants<>+928(SB), Y5, Y4
+	VFMADD231PS constants<>+896(SB), Y5, Y4
 	VCMPPS $21, constants<>+288(SB), Y3, Y5
 	VBLENDVPS Y5, Y3, Y4, Y4
 	VCMPPS $0, constants<>+192(SB), Y3, Y5
-	VBLENDVPS Y5, constants<>+2368(SB), Y4, Y4
+	VBLENDVPS Y5, constants<>+3744(SB), Y4, Y4
 	VCMPPS $17, constants<>+192(SB), Y3, Y3
 	VPOR Y3, Y4, Y4
 	VPAND constants<>+0(SB), Y1, Y1
@@ -8640,7 +17047,7 @@ vector:
 	VTESTPS Y2, Y2
 	JNE tail
 	VMOVUPS Y4, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -8649,7 +17056,7 @@ tail:
 	JGE done
 	VPBROADCASTD (SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y1
-	VCMPPS $30, constants<>+3296(SB), Y1, Y2
+	VCMPPS $30, constants<>+4672(SB), Y1, Y2
 	VMOVUPS Y1, Y3
 	VFMADD213PS constants<>+128(SB), Y1, Y3
 	VSQRTPS Y3, Y3
@@ -8657,31 +17064,31 @@ tail:
 	VDIVPS Y3, Y1, Y3
 	VFMADD213PS Y1, Y3, Y1
 	VADDPS constants<>+128(SB), Y1, Y3
-	VPADDD constants<>+2112(SB), Y3, Y4
+	VPADDD constants<>+3488(SB), Y3, Y4
 	VPSRLD $23, Y4, Y5
-	VPOR constants<>+2080(SB), Y5, Y5
-	VSUBPS constants<>+2144(SB), Y5, Y5
-	VPAND constants<>+2176(SB), Y4, Y4
-	VPADDD constants<>+2208(SB), Y4, Y4
+	VPOR constants<>+3456(SB), Y5, Y5
+	VSUBPS constants<>+3520(SB), Y5, Y5
+	VPAND constants<>+3552(SB), Y4, Y4
+	VPADDD constants<>+3584(SB), Y4, Y4
 	VSUBPS constants<>+128(SB), Y4, Y6
 	VADDPS constants<>+128(SB), Y4, Y4
 	VDIVPS Y4, Y6, Y4
 	VMULPS Y4, Y4, Y7
-	VMOVUPS constants<>+2240(SB), Y8
-	VFMADD213PS constants<>+2272(SB), Y7, Y8
-	VFMADD213PS constants<>+2304(SB), Y7, Y8
+	VMOVUPS constants<>+3616(SB), Y8
+	VFMADD213PS constants<>+3648(SB), Y7, Y8
+	VFMADD213PS constants<>+3680(SB), Y7, Y8
 	VFNMADD213PS Y6, Y7, Y8
 	VSUBPS constants<>+128(SB), Y3, Y7
 	VSUBPS Y7, Y1, Y7
 	VDIVPS Y3, Y7, Y7
 	VFNMADD213PS Y7, Y8, Y4
 	VADDPS Y6, Y4, Y4
-	VFMADD231PS constants<>+736(SB), Y5, Y4
-	VFMADD231PS constants<>+704(SB), Y5, Y4
+	VFMADD231PS constants<>+928(SB), Y5, Y4
+	VFMADD231PS constants<>+896(SB), Y5, Y4
 	VCMPPS $21, constants<>+288(SB), Y3, Y5
 	VBLENDVPS Y5, Y3, Y4, Y4
 	VCMPPS $0, constants<>+192(SB), Y3, Y5
-	VBLENDVPS Y5, constants<>+2368(SB), Y4, Y4
+	VBLENDVPS Y5, constants<>+3744(SB), Y4, Y4
 	VCMPPS $17, constants<>+192(SB), Y3, Y3
 	VPOR Y3, Y4, Y4
 	VPAND constants<>+0(SB), Y1, Y1
@@ -8704,14 +17111,77 @@ TEXT ·asinhFloat64(SB), NOSPLIT, $0-48
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z1
+	VCMPPD.BCST $30, constants<>+4704(SB), Z1, K1
+	VMOVUPS Z1, Z3
+	VFMADD213PD.BCST constants<>+160(SB), Z1, Z3
+	VSQRTPD Z3, Z3
+	VADDPD.BCST constants<>+160(SB), Z3, Z3
+	VDIVPD Z3, Z1, Z3
+	VFMADD213PD Z1, Z3, Z1
+	VADDPD.BCST constants<>+160(SB), Z1, Z3
+	VPADDQ.BCST constants<>+3808(SB), Z3, Z4
+	VPSRLQ $52, Z4, Z5
+	VPORQ.BCST constants<>+416(SB), Z5, Z5
+	VSUBPD.BCST constants<>+3840(SB), Z5, Z5
+	VPANDQ.BCST constants<>+3872(SB), Z4, Z4
+	VPADDQ.BCST constants<>+3904(SB), Z4, Z4
+	VSUBPD.BCST constants<>+160(SB), Z4, Z6
+	VADDPD.BCST constants<>+160(SB), Z4, Z4
+	VDIVPD Z4, Z6, Z4
+	VMULPD Z4, Z4, Z7
+	VPBROADCASTQ constants<>+3936(SB), Z8
+	VFMADD213PD.BCST constants<>+3968(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4000(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4032(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4064(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4096(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4128(SB), Z7, Z8
+	VFNMADD213PD Z6, Z7, Z8
+	VSUBPD.BCST constants<>+160(SB), Z3, Z7
+	VSUBPD Z7, Z1, Z7
+	VDIVPD Z3, Z7, Z7
+	VFNMADD213PD Z7, Z8, Z4
+	VADDPD Z6, Z4, Z4
+	VFMADD231PD.BCST constants<>+1824(SB), Z5, Z4
+	VFMADD231PD.BCST constants<>+1792(SB), Z5, Z4
+	VCMPPD.BCST $21, constants<>+320(SB), Z3, K2
+	VPBLENDMQ Z3, Z4, K2, Z4
+	VCMPPD.BCST $0, constants<>+192(SB), Z3, K3
+	VPBLENDMQ.BCST constants<>+4192(SB), Z4, K3, Z4
+	VCMPPD.BCST $17, constants<>+192(SB), Z3, K4
+	VPMOVM2Q K4, Z3
+	VPORQ Z3, Z4, Z4
+	VPANDQ.BCST constants<>+32(SB), Z1, Z1
+	VPORQ Z1, Z4, Z4
+	VPANDQ.BCST constants<>+32(SB), Z0, Z0
+	VPORQ Z0, Z4, Z4
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVUPS Z4, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y1
-	VCMPPD $30, constants<>+3328(SB), Y1, Y2
+	VCMPPD $30, constants<>+4704(SB), Y1, Y2
 	VMOVUPS Y1, Y3
 	VFMADD213PD constants<>+160(SB), Y1, Y3
 	VSQRTPD Y3, Y3
@@ -8719,35 +17189,35 @@ vector:
 	VDIVPD Y3, Y1, Y3
 	VFMADD213PD Y1, Y3, Y1
 	VADDPD constants<>+160(SB), Y1, Y3
-	VPADDQ constants<>+2432(SB), Y3, Y4
+	VPADDQ constants<>+3808(SB), Y3, Y4
 	VPSRLQ $52, Y4, Y5
 	VPOR constants<>+416(SB), Y5, Y5
-	VSUBPD constants<>+2464(SB), Y5, Y5
-	VPAND constants<>+2496(SB), Y4, Y4
-	VPADDQ constants<>+2528(SB), Y4, Y4
+	VSUBPD constants<>+3840(SB), Y5, Y5
+	VPAND constants<>+3872(SB), Y4, Y4
+	VPADDQ constants<>+3904(SB), Y4, Y4
 	VSUBPD constants<>+160(SB), Y4, Y6
 	VADDPD constants<>+160(SB), Y4, Y4
 	VDIVPD Y4, Y6, Y4
 	VMULPD Y4, Y4, Y7
-	VMOVUPS constants<>+2560(SB), Y8
-	VFMADD213PD constants<>+2592(SB), Y7, Y8
-	VFMADD213PD constants<>+2624(SB), Y7, Y8
-	VFMADD213PD constants<>+2656(SB), Y7, Y8
-	VFMADD213PD constants<>+2688(SB), Y7, Y8
-	VFMADD213PD constants<>+2720(SB), Y7, Y8
-	VFMADD213PD constants<>+2752(SB), Y7, Y8
+	VMOVUPS constants<>+3936(SB), Y8
+	VFMADD213PD constants<>+3968(SB), Y7, Y8
+	VFMADD213PD constants<>+4000(SB), Y7, Y8
+	VFMADD213PD constants<>+4032(SB), Y7, Y8
+	VFMADD213PD constants<>+4064(SB), Y7, Y8
+	VFMADD213PD constants<>+4096(SB), Y7, Y8
+	VFMADD213PD constants<>+4128(SB), Y7, Y8
 	VFNMADD213PD Y6, Y7, Y8
 	VSUBPD constants<>+160(SB), Y3, Y7
 	VSUBPD Y7, Y1, Y7
 	VDIVPD Y3, Y7, Y7
 	VFNMADD213PD Y7, Y8, Y4
 	VADDPD Y6, Y4, Y4
-	VFMADD231PD constants<>+1088(SB), Y5, Y4
-	VFMADD231PD constants<>+1056(SB), Y5, Y4
+	VFMADD231PD constants<>+1824(SB), Y5, Y4
+	VFMADD231PD constants<>+1792(SB), Y5, Y4
 	VCMPPD $21, constants<>+320(SB), Y3, Y5
 	VBLENDVPD Y5, Y3, Y4, Y4
 	VCMPPD $0, constants<>+192(SB), Y3, Y5
-	VBLENDVPD Y5, constants<>+2816(SB), Y4, Y4
+	VBLENDVPD Y5, constants<>+4192(SB), Y4, Y4
 	VCMPPD $17, constants<>+192(SB), Y3, Y3
 	VPOR Y3, Y4, Y4
 	VPAND constants<>+32(SB), Y1, Y1
@@ -8757,7 +17227,7 @@ vector:
 	VTESTPD Y2, Y2
 	JNE tail
 	VMOVUPS Y4, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -8766,7 +17236,7 @@ tail:
 	JGE done
 	VPBROADCASTQ (SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y1
-	VCMPPD $30, constants<>+3328(SB), Y1, Y2
+	VCMPPD $30, constants<>+4704(SB), Y1, Y2
 	VMOVUPS Y1, Y3
 	VFMADD213PD constants<>+160(SB), Y1, Y3
 	VSQRTPD Y3, Y3
@@ -8774,35 +17244,35 @@ tail:
 	VDIVPD Y3, Y1, Y3
 	VFMADD213PD Y1, Y3, Y1
 	VADDPD constants<>+160(SB), Y1, Y3
-	VPADDQ constants<>+2432(SB), Y3, Y4
+	VPADDQ constants<>+3808(SB), Y3, Y4
 	VPSRLQ $52, Y4, Y5
 	VPOR constants<>+416(SB), Y5, Y5
-	VSUBPD constants<>+2464(SB), Y5, Y5
-	VPAND constants<>+2496(SB), Y4, Y4
-	VPADDQ constants<>+2528(SB), Y4, Y4
+	VSUBPD constants<>+3840(SB), Y5, Y5
+	VPAND constants<>+3872(SB), Y4, Y4
+	VPADDQ constants<>+3904(SB), Y4, Y4
 	VSUBPD constants<>+160(SB), Y4, Y6
 	VADDPD constants<>+160(SB), Y4, Y4
 	VDIVPD Y4, Y6, Y4
 	VMULPD Y4, Y4, Y7
-	VMOVUPS constants<>+2560(SB), Y8
-	VFMADD213PD constants<>+2592(SB), Y7, Y8
-	VFMADD213PD constants<>+2624(SB), Y7, Y8
-	VFMADD213PD constants<>+2656(SB), Y7, Y8
-	VFMADD213PD constants<>+2688(SB), Y7, Y8
-	VFMADD213PD constants<>+2720(SB), Y7, Y8
-	VFMADD213PD constants<>+2752(SB), Y7, Y8
+	VMOVUPS constants<>+3936(SB), Y8
+	VFMADD213PD constants<>+3968(SB), Y7, Y8
+	VFMADD213PD constants<>+4000(SB), Y7, Y8
+	VFMADD213PD constants<>+4032(SB), Y7, Y8
+	VFMADD213PD constants<>+4064(SB), Y7, Y8
+	VFMADD213PD constants<>+4096(SB), Y7, Y8
+	VFMADD213PD constants<>+4128(SB), Y7, Y8
 	VFNMADD213PD Y6, Y7, Y8
 	VSUBPD constants<>+160(SB), Y3, Y7
 	VSUBPD Y7, Y1, Y7
 	VDIVPD Y3, Y7, Y7
 	VFNMADD213PD Y7, Y8, Y4
 	VADDPD Y6, Y4, Y4
-	VFMADD231PD constants<>+1088(SB), Y5, Y4
-	VFMADD231PD constants<>+1056(SB), Y5, Y4
+	VFMADD231PD constants<>+1824(SB), Y5, Y4
+	VFMADD231PD constants<>+1792(SB), Y5, Y4
 	VCMPPD $21, constants<>+320(SB), Y3, Y5
 	VBLENDVPD Y5, Y3, Y4, Y4
 	VCMPPD $0, constants<>+192(SB), Y3, Y5
-	VBLENDVPD Y5, constants<>+2816(SB), Y4, Y4
+	VBLENDVPD Y5, constants<>+4192(SB), Y4, Y4
 	VCMPPD $17, constants<>+192(SB), Y3, Y3
 	VPOR Y3, Y4, Y4
 	VPAND constants<>+32(SB), Y1, Y1
@@ -8825,13 +17295,72 @@ TEXT ·acoshFloat32(SB), NOSPLIT, $0-48
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VCMPPS.BCST $30, constants<>+4672(SB), Z0, K1
+	VSUBPS.BCST constants<>+128(SB), Z0, Z2
+	VADDPS Z2, Z2, Z3
+	VMOVUPS Z2, Z4
+	VFMADD213PS Z3, Z2, Z4
+	VSQRTPS Z4, Z4
+	VADDPS Z2, Z4, Z4
+	VADDPS.BCST constants<>+128(SB), Z4, Z2
+	VPADDD.BCST constants<>+3488(SB), Z2, Z3
+	VPSRLD $23, Z3, Z5
+	VPORQ.BCST constants<>+3456(SB), Z5, Z5
+	VSUBPS.BCST constants<>+3520(SB), Z5, Z5
+	VPANDQ.BCST constants<>+3552(SB), Z3, Z3
+	VPADDD.BCST constants<>+3584(SB), Z3, Z3
+	VSUBPS.BCST constants<>+128(SB), Z3, Z6
+	VADDPS.BCST constants<>+128(SB), Z3, Z3
+	VDIVPS Z3, Z6, Z3
+	VMULPS Z3, Z3, Z7
+	VPBROADCASTQ constants<>+3616(SB), Z8
+	VFMADD213PS.BCST constants<>+3648(SB), Z7, Z8
+	VFMADD213PS.BCST constants<>+3680(SB), Z7, Z8
+	VFNMADD213PS Z6, Z7, Z8
+	VSUBPS.BCST constants<>+128(SB), Z2, Z7
+	VSUBPS Z7, Z4, Z7
+	VDIVPS Z2, Z7, Z7
+	VFNMADD213PS Z7, Z8, Z3
+	VADDPS Z6, Z3, Z3
+	VFMADD231PS.BCST constants<>+928(SB), Z5, Z3
+	VFMADD231PS.BCST constants<>+896(SB), Z5, Z3
+	VCMPPS.BCST $21, constants<>+288(SB), Z2, K2
+	VPBLENDMD Z2, Z3, K2, Z3
+	VCMPPS.BCST $0, constants<>+192(SB), Z2, K3
+	VPBLENDMD.BCST constants<>+3744(SB), Z3, K3, Z3
+	VCMPPS.BCST $17, constants<>+192(SB), Z2, K4
+	VPMOVM2D K4, Z2
+	VPORQ Z2, Z3, Z3
+	VPANDQ.BCST constants<>+0(SB), Z4, Z4
+	VPORQ Z4, Z3, Z3
+	VCMPPS.BCST $17, constants<>+128(SB), Z0, K5
+	VPMOVM2D K5, Z0
+	VPORQ Z0, Z3, Z3
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVUPS Z3, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VCMPPS $30, constants<>+3296(SB), Y0, Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VCMPPS $30, constants<>+4672(SB), Y0, Y1
 	VSUBPS constants<>+128(SB), Y0, Y2
 	VADDPS Y2, Y2, Y3
 	VMOVUPS Y2, Y4
@@ -8839,31 +17368,31 @@ vector:
 	VSQRTPS Y4, Y4
 	VADDPS Y2, Y4, Y4
 	VADDPS constants<>+128(SB), Y4, Y2
-	VPADDD constants<>+2112(SB), Y2, Y3
+	VPADDD constants<>+3488(SB), Y2, Y3
 	VPSRLD $23, Y3, Y5
-	VPOR constants<>+2080(SB), Y5, Y5
-	VSUBPS constants<>+2144(SB), Y5, Y5
-	VPAND constants<>+2176(SB), Y3, Y3
-	VPADDD constants<>+2208(SB), Y3, Y3
+	VPOR constants<>+3456(SB), Y5, Y5
+	VSUBPS constants<>+3520(SB), Y5, Y5
+	VPAND constants<>+3552(SB), Y3, Y3
+	VPADDD constants<>+3584(SB), Y3, Y3
 	VSUBPS constants<>+128(SB), Y3, Y6
 	VADDPS constants<>+128(SB), Y3, Y3
 	VDIVPS Y3, Y6, Y3
 	VMULPS Y3, Y3, Y7
-	VMOVUPS constants<>+2240(SB), Y8
-	VFMADD213PS constants<>+2272(SB), Y7, Y8
-	VFMADD213PS constants<>+2304(SB), Y7, Y8
+	VMOVUPS constants<>+3616(SB), Y8
+	VFMADD213PS constants<>+3648(SB), Y7, Y8
+	VFMADD213PS constants<>+3680(SB), Y7, Y8
 	VFNMADD213PS Y6, Y7, Y8
 	VSUBPS constants<>+128(SB), Y2, Y7
 	VSUBPS Y7, Y4, Y7
 	VDIVPS Y2, Y7, Y7
 	VFNMADD213PS Y7, Y8, Y3
 	VADDPS Y6, Y3, Y3
-	VFMADD231PS constants<>+736(SB), Y5, Y3
-	VFMADD231PS constants<>+704(SB), Y5, Y3
+	VFMADD231PS constants<>+928(SB), Y5, Y3
+	VFMADD231PS constants<>+896(SB), Y5, Y3
 	VCMPPS $21, constants<>+288(SB), Y2, Y5
 	VBLENDVPS Y5, Y2, Y3, Y3
 	VCMPPS $0, constants<>+192(SB), Y2, Y5
-	VBLENDVPS Y5, constants<>+2368(SB), Y3, Y3
+	VBLENDVPS Y5, constants<>+3744(SB), Y3, Y3
 	VCMPPS $17, constants<>+192(SB), Y2, Y2
 	VPOR Y2, Y3, Y3
 	VPAND constants<>+0(SB), Y4, Y4
@@ -8873,7 +17402,7 @@ vector:
 	VTESTPS Y1, Y1
 	JNE tail
 	VMOVUPS Y3, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -8881,7 +17410,7 @@ tail:
 	CMPQ AX, CX
 	JGE done
 	VPBROADCASTD (SI)(AX*4), Y0
-	VCMPPS $30, constants<>+3296(SB), Y0, Y1
+	VCMPPS $30, constants<>+4672(SB), Y0, Y1
 	VSUBPS constants<>+128(SB), Y0, Y2
 	VADDPS Y2, Y2, Y3
 	VMOVUPS Y2, Y4
@@ -8889,31 +17418,31 @@ tail:
 	VSQRTPS Y4, Y4
 	VADDPS Y2, Y4, Y4
 	VADDPS constants<>+128(SB), Y4, Y2
-	VPADDD constants<>+2112(SB), Y2, Y3
+	VPADDD constants<>+3488(SB), Y2, Y3
 	VPSRLD $23, Y3, Y5
-	VPOR constants<>+2080(SB), Y5, Y5
-	VSUBPS constants<>+2144(SB), Y5, Y5
-	VPAND constants<>+2176(SB), Y3, Y3
-	VPADDD constants<>+2208(SB), Y3, Y3
+	VPOR constants<>+3456(SB), Y5, Y5
+	VSUBPS constants<>+3520(SB), Y5, Y5
+	VPAND constants<>+3552(SB), Y3, Y3
+	VPADDD constants<>+3584(SB), Y3, Y3
 	VSUBPS constants<>+128(SB), Y3, Y6
 	VADDPS constants<>+128(SB), Y3, Y3
 	VDIVPS Y3, Y6, Y3
 	VMULPS Y3, Y3, Y7
-	VMOVUPS constants<>+2240(SB), Y8
-	VFMADD213PS constants<>+2272(SB), Y7, Y8
-	VFMADD213PS constants<>+2304(SB), Y7, Y8
+	VMOVUPS constants<>+3616(SB), Y8
+	VFMADD213PS constants<>+3648(SB), Y7, Y8
+	VFMADD213PS constants<>+3680(SB), Y7, Y8
 	VFNMADD213PS Y6, Y7, Y8
 	VSUBPS constants<>+128(SB), Y2, Y7
 	VSUBPS Y7, Y4, Y7
 	VDIVPS Y2, Y7, Y7
 	VFNMADD213PS Y7, Y8, Y3
 	VADDPS Y6, Y3, Y3
-	VFMADD231PS constants<>+736(SB), Y5, Y3
-	VFMADD231PS constants<>+704(SB), Y5, Y3
+	VFMADD231PS constants<>+928(SB), Y5, Y3
+	VFMADD231PS constants<>+896(SB), Y5, Y3
 	VCMPPS $21, constants<>+288(SB), Y2, Y5
 	VBLENDVPS Y5, Y2, Y3, Y3
 	VCMPPS $0, constants<>+192(SB), Y2, Y5
-	VBLENDVPS Y5, constants<>+2368(SB), Y3, Y3
+	VBLENDVPS Y5, constants<>+3744(SB), Y3, Y3
 	VCMPPS $17, constants<>+192(SB), Y2, Y2
 	VPOR Y2, Y3, Y3
 	VPAND constants<>+0(SB), Y4, Y4
@@ -8936,13 +17465,76 @@ TEXT ·acoshFloat64(SB), NOSPLIT, $0-48
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VCMPPD.BCST $30, constants<>+4704(SB), Z0, K1
+	VSUBPD.BCST constants<>+160(SB), Z0, Z2
+	VADDPD Z2, Z2, Z3
+	VMOVUPS Z2, Z4
+	VFMADD213PD Z3, Z2, Z4
+	VSQRTPD Z4, Z4
+	VADDPD Z2, Z4, Z4
+	VADDPD.BCST constants<>+160(SB), Z4, Z2
+	VPADDQ.BCST constants<>+3808(SB), Z2, Z3
+	VPSRLQ $52, Z3, Z5
+	VPORQ.BCST constants<>+416(SB), Z5, Z5
+	VSUBPD.BCST constants<>+3840(SB), Z5, Z5
+	VPANDQ.BCST constants<>+3872(SB), Z3, Z3
+	VPADDQ.BCST constants<>+3904(SB), Z3, Z3
+	VSUBPD.BCST constants<>+160(SB), Z3, Z6
+	VADDPD.BCST constants<>+160(SB), Z3, Z3
+	VDIVPD Z3, Z6, Z3
+	VMULPD Z3, Z3, Z7
+	VPBROADCASTQ constants<>+3936(SB), Z8
+	VFMADD213PD.BCST constants<>+3968(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4000(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4032(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4064(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4096(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4128(SB), Z7, Z8
+	VFNMADD213PD Z6, Z7, Z8
+	VSUBPD.BCST constants<>+160(SB), Z2, Z7
+	VSUBPD Z7, Z4, Z7
+	VDIVPD Z2, Z7, Z7
+	VFNMADD213PD Z7, Z8, Z3
+	VADDPD Z6, Z3, Z3
+	VFMADD231PD.BCST constants<>+1824(SB), Z5, Z3
+	VFMADD231PD.BCST constants<>+1792(SB), Z5, Z3
+	VCMPPD.BCST $21, constants<>+320(SB), Z2, K2
+	VPBLENDMQ Z2, Z3, K2, Z3
+	VCMPPD.BCST $0, constants<>+192(SB), Z2, K3
+	VPBLENDMQ.BCST constants<>+4192(SB), Z3, K3, Z3
+	VCMPPD.BCST $17, constants<>+192(SB), Z2, K4
+	VPMOVM2Q K4, Z2
+	VPORQ Z2, Z3, Z3
+	VPANDQ.BCST constants<>+32(SB), Z4, Z4
+	VPORQ Z4, Z3, Z3
+	VCMPPD.BCST $17, constants<>+160(SB), Z0, K5
+	VPMOVM2Q K5, Z0
+	VPORQ Z0, Z3, Z3
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVUPS Z3, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VCMPPD $30, constants<>+3328(SB), Y0, Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VCMPPD $30, constants<>+4704(SB), Y0, Y1
 	VSUBPD constants<>+160(SB), Y0, Y2
 	VADDPD Y2, Y2, Y3
 	VMOVUPS Y2, Y4
@@ -8950,35 +17542,35 @@ vector:
 	VSQRTPD Y4, Y4
 	VADDPD Y2, Y4, Y4
 	VADDPD constants<>+160(SB), Y4, Y2
-	VPADDQ constants<>+2432(SB), Y2, Y3
+	VPADDQ constants<>+3808(SB), Y2, Y3
 	VPSRLQ $52, Y3, Y5
 	VPOR constants<>+416(SB), Y5, Y5
-	VSUBPD constants<>+2464(SB), Y5, Y5
-	VPAND constants<>+2496(SB), Y3, Y3
-	VPADDQ constants<>+2528(SB), Y3, Y3
+	VSUBPD constants<>+3840(SB), Y5, Y5
+	VPAND constants<>+3872(SB), Y3, Y3
+	VPADDQ constants<>+3904(SB), Y3, Y3
 	VSUBPD constants<>+160(SB), Y3, Y6
 	VADDPD constants<>+160(SB), Y3, Y3
 	VDIVPD Y3, Y6, Y3
 	VMULPD Y3, Y3, Y7
-	VMOVUPS constants<>+2560(SB), Y8
-	VFMADD213PD constants<>+2592(SB), Y7, Y8
-	VFMADD213PD constants<>+2624(SB), Y7, Y8
-	VFMADD213PD constants<>+2656(SB), Y7, Y8
-	VFMADD213PD constants<>+2688(SB), Y7, Y8
-	VFMADD213PD constants<>+2720(SB), Y7, Y8
-	VFMADD213PD constants<>+2752(SB), Y7, Y8
+	VMOVUPS constants<>+3936(SB), Y8
+	VFMADD213PD constants<>+3968(SB), Y7, Y8
+	VFMADD213PD constants<>+4000(SB), Y7, Y8
+	VFMADD213PD constants<>+4032(SB), Y7, Y8
+	VFMADD213PD constants<>+4064(SB), Y7, Y8
+	VFMADD213PD constants<>+4096(SB), Y7, Y8
+	VFMADD213PD constants<>+4128(SB), Y7, Y8
 	VFNMADD213PD Y6, Y7, Y8
 	VSUBPD constants<>+160(SB), Y2, Y7
 	VSUBPD Y7, Y4, Y7
 	VDIVPD Y2, Y7, Y7
 	VFNMADD213PD Y7, Y8, Y3
 	VADDPD Y6, Y3, Y3
-	VFMADD231PD constants<>+1088(SB), Y5, Y3
-	VFMADD231PD constants<>+1056(SB), Y5, Y3
+	VFMADD231PD constants<>+1824(SB), Y5, Y3
+	VFMADD231PD constants<>+1792(SB), Y5, Y3
 	VCMPPD $21, constants<>+320(SB), Y2, Y5
 	VBLENDVPD Y5, Y2, Y3, Y3
 	VCMPPD $0, constants<>+192(SB), Y2, Y5
-	VBLENDVPD Y5, constants<>+2816(SB), Y3, Y3
+	VBLENDVPD Y5, constants<>+4192(SB), Y3, Y3
 	VCMPPD $17, constants<>+192(SB), Y2, Y2
 	VPOR Y2, Y3, Y3
 	VPAND constants<>+32(SB), Y4, Y4
@@ -8988,7 +17580,7 @@ vector:
 	VTESTPD Y1, Y1
 	JNE tail
 	VMOVUPS Y3, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -8996,7 +17588,7 @@ tail:
 	CMPQ AX, CX
 	JGE done
 	VPBROADCASTQ (SI)(AX*8), Y0
-	VCMPPD $30, constants<>+3328(SB), Y0, Y1
+	VCMPPD $30, constants<>+4704(SB), Y0, Y1
 	VSUBPD constants<>+160(SB), Y0, Y2
 	VADDPD Y2, Y2, Y3
 	VMOVUPS Y2, Y4
@@ -9004,35 +17596,35 @@ tail:
 	VSQRTPD Y4, Y4
 	VADDPD Y2, Y4, Y4
 	VADDPD constants<>+160(SB), Y4, Y2
-	VPADDQ constants<>+2432(SB), Y2, Y3
+	VPADDQ constants<>+3808(SB), Y2, Y3
 	VPSRLQ $52, Y3, Y5
 	VPOR constants<>+416(SB), Y5, Y5
-	VSUBPD constants<>+2464(SB), Y5, Y5
-	VPAND constants<>+2496(SB), Y3, Y3
-	VPADDQ constants<>+2528(SB), Y3, Y3
+	VSUBPD constants<>+3840(SB), Y5, Y5
+	VPAND constants<>+3872(SB), Y3, Y3
+	VPADDQ constants<>+3904(SB), Y3, Y3
 	VSUBPD constants<>+160(SB), Y3, Y6
 	VADDPD constants<>+160(SB), Y3, Y3
 	VDIVPD Y3, Y6, Y3
 	VMULPD Y3, Y3, Y7
-	VMOVUPS constants<>+2560(SB), Y8
-	VFMADD213PD constants<>+2592(SB), Y7, Y8
-	VFMADD213PD constants<>+2624(SB), Y7, Y8
-	VFMADD213PD constants<>+2656(SB), Y7, Y8
-	VFMADD213PD constants<>+2688(SB), Y7, Y8
-	VFMADD213PD constants<>+2720(SB), Y7, Y8
-	VFMADD213PD constants<>+2752(SB), Y7, Y8
+	VMOVUPS constants<>+3936(SB), Y8
+	VFMADD213PD constants<>+3968(SB), Y7, Y8
+	VFMADD213PD constants<>+4000(SB), Y7, Y8
+	VFMADD213PD constants<>+4032(SB), Y7, Y8
+	VFMADD213PD constants<>+4064(SB), Y7, Y8
+	VFMADD213PD constants<>+4096(SB), Y7, Y8
+	VFMADD213PD constants<>+4128(SB), Y7, Y8
 	VFNMADD213PD Y6, Y7, Y8
 	VSUBPD constants<>+160(SB), Y2, Y7
 	VSUBPD Y7, Y4, Y7
 	VDIVPD Y2, Y7, Y7
 	VFNMADD213PD Y7, Y8, Y3
 	VADDPD Y6, Y3, Y3
-	VFMADD231PD constants<>+1088(SB), Y5, Y3
-	VFMADD231PD constants<>+1056(SB), Y5, Y3
+	VFMADD231PD constants<>+1824(SB), Y5, Y3
+	VFMADD231PD constants<>+1792(SB), Y5, Y3
 	VCMPPD $21, constants<>+320(SB), Y2, Y5
 	VBLENDVPD Y5, Y2, Y3, Y3
 	VCMPPD $0, constants<>+192(SB), Y2, Y5
-	VBLENDVPD Y5, constants<>+2816(SB), Y3, Y3
+	VBLENDVPD Y5, constants<>+4192(SB), Y3, Y3
 	VCMPPD $17, constants<>+192(SB), Y2, Y2
 	VPOR Y2, Y3, Y3
 	VPAND constants<>+32(SB), Y4, Y4
@@ -9055,12 +17647,71 @@ TEXT ·atanhFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z1
+	VADDPS Z1, Z1, Z2
+	VPBROADCASTQ constants<>+128(SB), Z3
+	VSUBPS Z1, Z3, Z3
+	VDIVPS Z3, Z1, Z3
+	VFMADD213PS Z2, Z3, Z2
+	VADDPS.BCST constants<>+128(SB), Z2, Z3
+	VPADDD.BCST constants<>+3488(SB), Z3, Z4
+	VPSRLD $23, Z4, Z5
+	VPORQ.BCST constants<>+3456(SB), Z5, Z5
+	VSUBPS.BCST constants<>+3520(SB), Z5, Z5
+	VPANDQ.BCST constants<>+3552(SB), Z4, Z4
+	VPADDD.BCST constants<>+3584(SB), Z4, Z4
+	VSUBPS.BCST constants<>+128(SB), Z4, Z6
+	VADDPS.BCST constants<>+128(SB), Z4, Z4
+	VDIVPS Z4, Z6, Z4
+	VMULPS Z4, Z4, Z7
+	VPBROADCASTQ constants<>+3616(SB), Z8
+	VFMADD213PS.BCST constants<>+3648(SB), Z7, Z8
+	VFMADD213PS.BCST constants<>+3680(SB), Z7, Z8
+	VFNMADD213PS Z6, Z7, Z8
+	VSUBPS.BCST constants<>+128(SB), Z3, Z7
+	VSUBPS Z7, Z2, Z7
+	VDIVPS Z3, Z7, Z7
+	VFNMADD213PS Z7, Z8, Z4
+	VADDPS Z6, Z4, Z4
+	VFMADD231PS.BCST constants<>+928(SB), Z5, Z4
+	VFMADD231PS.BCST constants<>+896(SB), Z5, Z4
+	VCMPPS.BCST $21, constants<>+288(SB), Z3, K1
+	VPBLENDMD Z3, Z4, K1, Z4
+	VCMPPS.BCST $0, constants<>+192(SB), Z3, K2
+	VPBLENDMD.BCST constants<>+3744(SB), Z4, K2, Z4
+	VCMPPS.BCST $17, constants<>+192(SB), Z3, K3
+	VPMOVM2D K3, Z3
+	VPORQ Z3, Z4, Z4
+	VPANDQ.BCST constants<>+0(SB), Z2, Z2
+	VPORQ Z2, Z4, Z4
+	VMULPS.BCST constants<>+1088(SB), Z4, Z4
+	VPANDQ.BCST constants<>+0(SB), Z0, Z0
+	VPORQ Z0, Z4, Z4
+	VCMPPS.BCST $30, constants<>+128(SB), Z1, K4
+	VPMOVM2D K4, Z1
+	VPORQ Z1, Z4, Z4
+	VMOVUPS Z4, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y1
 	VADDPS Y1, Y1, Y2
 	VMOVUPS constants<>+128(SB), Y3
@@ -9068,42 +17719,42 @@ vector:
 	VDIVPS Y3, Y1, Y3
 	VFMADD213PS Y2, Y3, Y2
 	VADDPS constants<>+128(SB), Y2, Y3
-	VPADDD constants<>+2112(SB), Y3, Y4
+	VPADDD constants<>+3488(SB), Y3, Y4
 	VPSRLD $23, Y4, Y5
-	VPOR constants<>+2080(SB), Y5, Y5
-	VSUBPS constants<>+2144(SB), Y5, Y5
-	VPAND constants<>+2176(SB), Y4, Y4
-	VPADDD constants<>+2208(SB), Y4, Y4
+	VPOR constants<>+3456(SB), Y5, Y5
+	VSUBPS constants<>+3520(SB), Y5, Y5
+	VPAND constants<>+3552(SB), Y4, Y4
+	VPADDD constants<>+3584(SB), Y4, Y4
 	VSUBPS constants<>+128(SB), Y4, Y6
 	VADDPS constants<>+128(SB), Y4, Y4
 	VDIVPS Y4, Y6, Y4
 	VMULPS Y4, Y4, Y7
-	VMOVUPS constants<>+2240(SB), Y8
-	VFMADD213PS constants<>+2272(SB), Y7, Y8
-	VFMADD213PS constants<>+2304(SB), Y7, Y8
+	VMOVUPS constants<>+3616(SB), Y8
+	VFMADD213PS constants<>+3648(SB), Y7, Y8
+	VFMADD213PS constants<>+3680(SB), Y7, Y8
 	VFNMADD213PS Y6, Y7, Y8
 	VSUBPS constants<>+128(SB), Y3, Y7
 	VSUBPS Y7, Y2, Y7
 	VDIVPS Y3, Y7, Y7
 	VFNMADD213PS Y7, Y8, Y4
 	VADDPS Y6, Y4, Y4
-	VFMADD231PS constants<>+736(SB), Y5, Y4
-	VFMADD231PS constants<>+704(SB), Y5, Y4
+	VFMADD231PS constants<>+928(SB), Y5, Y4
+	VFMADD231PS constants<>+896(SB), Y5, Y4
 	VCMPPS $21, constants<>+288(SB), Y3, Y5
 	VBLENDVPS Y5, Y3, Y4, Y4
 	VCMPPS $0, constants<>+192(SB), Y3, Y5
-	VBLENDVPS Y5, constants<>+2368(SB), Y4, Y4
+	VBLENDVPS Y5, constants<>+3744(SB), Y4, Y4
 	VCMPPS $17, constants<>+192(SB), Y3, Y3
 	VPOR Y3, Y4, Y4
 	VPAND constants<>+0(SB), Y2, Y2
 	VPOR Y2, Y4, Y4
-	VMULPS constants<>+896(SB), Y4, Y4
+	VMULPS constants<>+1088(SB), Y4, Y4
 	VPAND constants<>+0(SB), Y0, Y0
 	VPOR Y0, Y4, Y4
 	VCMPPS $30, constants<>+128(SB), Y1, Y1
 	VPOR Y1, Y4, Y4
 	VMOVUPS Y4, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -9118,36 +17769,36 @@ tail:
 	VDIVPS Y3, Y1, Y3
 	VFMADD213PS Y2, Y3, Y2
 	VADDPS constants<>+128(SB), Y2, Y3
-	VPADDD constants<>+2112(SB), Y3, Y4
+	VPADDD constants<>+3488(SB), Y3, Y4
 	VPSRLD $23, Y4, Y5
-	VPOR constants<>+2080(SB), Y5, Y5
-	VSUBPS constants<>+2144(SB), Y5, Y5
-	VPAND constants<>+2176(SB), Y4, Y4
-	VPADDD constants<>+2208(SB), Y4, Y4
+	VPOR constants<>+3456(SB), Y5, Y5
+	VSUBPS constants<>+3520(SB), Y5, Y5
+	VPAND constants<>+3552(SB), Y4, Y4
+	VPADDD constants<>+3584(SB), Y4, Y4
 	VSUBPS constants<>+128(SB), Y4, Y6
 	VADDPS constants<>+128(SB), Y4, Y4
 	VDIVPS Y4, Y6, Y4
 	VMULPS Y4, Y4, Y7
-	VMOVUPS constants<>+2240(SB), Y8
-	VFMADD213PS constants<>+2272(SB), Y7, Y8
-	VFMADD213PS constants<>+2304(SB), Y7, Y8
+	VMOVUPS constants<>+3616(SB), Y8
+	VFMADD213PS constants<>+3648(SB), Y7, Y8
+	VFMADD213PS constants<>+3680(SB), Y7, Y8
 	VFNMADD213PS Y6, Y7, Y8
 	VSUBPS constants<>+128(SB), Y3, Y7
 	VSUBPS Y7, Y2, Y7
 	VDIVPS Y3, Y7, Y7
 	VFNMADD213PS Y7, Y8, Y4
 	VADDPS Y6, Y4, Y4
-	VFMADD231PS constants<>+736(SB), Y5, Y4
-	VFMADD231PS constants<>+704(SB), Y5, Y4
+	VFMADD231PS constants<>+928(SB), Y5, Y4
+	VFMADD231PS constants<>+896(SB), Y5, Y4
 	VCMPPS $21, constants<>+288(SB), Y3, Y5
 	VBLENDVPS Y5, Y3, Y4, Y4
 	VCMPPS $0, constants<>+192(SB), Y3, Y5
-	VBLENDVPS Y5, constants<>+2368(SB), Y4, Y4
+	VBLENDVPS Y5, constants<>+3744(SB), Y4, Y4
 	VCMPPS $17, constants<>+192(SB), Y3, Y3
 	VPOR Y3, Y4, Y4
 	VPAND constants<>+0(SB), Y2, Y2
 	VPOR Y2, Y4, Y4
-	VMULPS constants<>+896(SB), Y4, Y4
+	VMULPS constants<>+1088(SB), Y4, Y4
 	VPAND constants<>+0(SB), Y0, Y0
 	VPOR Y0, Y4, Y4
 	VCMPPS $30, constants<>+128(SB), Y1, Y1
@@ -9165,12 +17816,75 @@ TEXT ·atanhFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z1
+	VADDPD Z1, Z1, Z2
+	VPBROADCASTQ constants<>+160(SB), Z3
+	VSUBPD Z1, Z3, Z3
+	VDIVPD Z3, Z1, Z3
+	VFMADD213PD Z2, Z3, Z2
+	VADDPD.BCST constants<>+160(SB), Z2, Z3
+	VPADDQ.BCST constants<>+3808(SB), Z3, Z4
+	VPSRLQ $52, Z4, Z5
+	VPORQ.BCST constants<>+416(SB), Z5, Z5
+	VSUBPD.BCST constants<>+3840(SB), Z5, Z5
+	VPANDQ.BCST constants<>+3872(SB), Z4, Z4
+	VPADDQ.BCST constants<>+3904(SB), Z4, Z4
+	VSUBPD.BCST constants<>+160(SB), Z4, Z6
+	VADDPD.BCST constants<>+160(SB), Z4, Z4
+	VDIVPD Z4, Z6, Z4
+	VMULPD Z4, Z4, Z7
+	VPBROADCASTQ constants<>+3936(SB), Z8
+	VFMADD213PD.BCST constants<>+3968(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4000(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4032(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4064(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4096(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4128(SB), Z7, Z8
+	VFNMADD213PD Z6, Z7, Z8
+	VSUBPD.BCST constants<>+160(SB), Z3, Z7
+	VSUBPD Z7, Z2, Z7
+	VDIVPD Z3, Z7, Z7
+	VFNMADD213PD Z7, Z8, Z4
+	VADDPD Z6, Z4, Z4
+	VFMADD231PD.BCST constants<>+1824(SB), Z5, Z4
+	VFMADD231PD.BCST constants<>+1792(SB), Z5, Z4
+	VCMPPD.BCST $21, constants<>+320(SB), Z3, K1
+	VPBLENDMQ Z3, Z4, K1, Z4
+	VCMPPD.BCST $0, constants<>+192(SB), Z3, K2
+	VPBLENDMQ.BCST constants<>+4192(SB), Z4, K2, Z4
+	VCMPPD.BCST $17, constants<>+192(SB), Z3, K3
+	VPMOVM2Q K3, Z3
+	VPORQ Z3, Z4, Z4
+	VPANDQ.BCST constants<>+32(SB), Z2, Z2
+	VPORQ Z2, Z4, Z4
+	VMULPD.BCST constants<>+3264(SB), Z4, Z4
+	VPANDQ.BCST constants<>+32(SB), Z0, Z0
+	VPORQ Z0, Z4, Z4
+	VCMPPD.BCST $30, constants<>+160(SB), Z1, K4
+	VPMOVM2Q K4, Z1
+	VPORQ Z1, Z4, Z4
+	VMOVUPS Z4, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y1
 	VADDPD Y1, Y1, Y2
 	VMOVUPS constants<>+160(SB), Y3
@@ -9178,46 +17892,46 @@ vector:
 	VDIVPD Y3, Y1, Y3
 	VFMADD213PD Y2, Y3, Y2
 	VADDPD constants<>+160(SB), Y2, Y3
-	VPADDQ constants<>+2432(SB), Y3, Y4
+	VPADDQ constants<>+3808(SB), Y3, Y4
 	VPSRLQ $52, Y4, Y5
 	VPOR constants<>+416(SB), Y5, Y5
-	VSUBPD constants<>+2464(SB), Y5, Y5
-	VPAND constants<>+2496(SB), Y4, Y4
-	VPADDQ constants<>+2528(SB), Y4, Y4
+	VSUBPD constants<>+3840(SB), Y5, Y5
+	VPAND constants<>+3872(SB), Y4, Y4
+	VPADDQ constants<>+3904(SB), Y4, Y4
 	VSUBPD constants<>+160(SB), Y4, Y6
 	VADDPD constants<>+160(SB), Y4, Y4
 	VDIVPD Y4, Y6, Y4
 	VMULPD Y4, Y4, Y7
-	VMOVUPS constants<>+2560(SB), Y8
-	VFMADD213PD constants<>+2592(SB), Y7, Y8
-	VFMADD213PD constants<>+2624(SB), Y7, Y8
-	VFMADD213PD constants<>+2656(SB), Y7, Y8
-	VFMADD213PD constants<>+2688(SB), Y7, Y8
-	VFMADD213PD constants<>+2720(SB), Y7, Y8
-	VFMADD213PD constants<>+2752(SB), Y7, Y8
+	VMOVUPS constants<>+3936(SB), Y8
+	VFMADD213PD constants<>+3968(SB), Y7, Y8
+	VFMADD213PD constants<>+4000(SB), Y7, Y8
+	VFMADD213PD constants<>+4032(SB), Y7, Y8
+	VFMADD213PD constants<>+4064(SB), Y7, Y8
+	VFMADD213PD constants<>+4096(SB), Y7, Y8
+	VFMADD213PD constants<>+4128(SB), Y7, Y8
 	VFNMADD213PD Y6, Y7, Y8
 	VSUBPD constants<>+160(SB), Y3, Y7
 	VSUBPD Y7, Y2, Y7
 	VDIVPD Y3, Y7, Y7
 	VFNMADD213PD Y7, Y8, Y4
 	VADDPD Y6, Y4, Y4
-	VFMADD231PD constants<>+1088(SB), Y5, Y4
-	VFMADD231PD constants<>+1056(SB), Y5, Y4
+	VFMADD231PD constants<>+1824(SB), Y5, Y4
+	VFMADD231PD constants<>+1792(SB), Y5, Y4
 	VCMPPD $21, constants<>+320(SB), Y3, Y5
 	VBLENDVPD Y5, Y3, Y4, Y4
 	VCMPPD $0, constants<>+192(SB), Y3, Y5
-	VBLENDVPD Y5, constants<>+2816(SB), Y4, Y4
+	VBLENDVPD Y5, constants<>+4192(SB), Y4, Y4
 	VCMPPD $17, constants<>+192(SB), Y3, Y3
 	VPOR Y3, Y4, Y4
 	VPAND constants<>+32(SB), Y2, Y2
 	VPOR Y2, Y4, Y4
-	VMULPD constants<>+1888(SB), Y4, Y4
+	VMULPD constants<>+3264(SB), Y4, Y4
 	VPAND constants<>+32(SB), Y0, Y0
 	VPOR Y0, Y4, Y4
 	VCMPPD $30, constants<>+160(SB), Y1, Y1
 	VPOR Y1, Y4, Y4
 	VMOVUPS Y4, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -9232,40 +17946,40 @@ tail:
 	VDIVPD Y3, Y1, Y3
 	VFMADD213PD Y2, Y3, Y2
 	VADDPD constants<>+160(SB), Y2, Y3
-	VPADDQ constants<>+2432(SB), Y3, Y4
+	VPADDQ constants<>+3808(SB), Y3, Y4
 	VPSRLQ $52, Y4, Y5
 	VPOR constants<>+416(SB), Y5, Y5
-	VSUBPD constants<>+2464(SB), Y5, Y5
-	VPAND constants<>+2496(SB), Y4, Y4
-	VPADDQ constants<>+2528(SB), Y4, Y4
+	VSUBPD constants<>+3840(SB), Y5, Y5
+	VPAND constants<>+3872(SB), Y4, Y4
+	VPADDQ constants<>+3904(SB), Y4, Y4
 	VSUBPD constants<>+160(SB), Y4, Y6
 	VADDPD constants<>+160(SB), Y4, Y4
 	VDIVPD Y4, Y6, Y4
 	VMULPD Y4, Y4, Y7
-	VMOVUPS constants<>+2560(SB), Y8
-	VFMADD213PD constants<>+2592(SB), Y7, Y8
-	VFMADD213PD constants<>+2624(SB), Y7, Y8
-	VFMADD213PD constants<>+2656(SB), Y7, Y8
-	VFMADD213PD constants<>+2688(SB), Y7, Y8
-	VFMADD213PD constants<>+2720(SB), Y7, Y8
-	VFMADD213PD constants<>+2752(SB), Y7, Y8
+	VMOVUPS constants<>+3936(SB), Y8
+	VFMADD213PD constants<>+3968(SB), Y7, Y8
+	VFMADD213PD constants<>+4000(SB), Y7, Y8
+	VFMADD213PD constants<>+4032(SB), Y7, Y8
+	VFMADD213PD constants<>+4064(SB), Y7, Y8
+	VFMADD213PD constants<>+4096(SB), Y7, Y8
+	VFMADD213PD constants<>+4128(SB), Y7, Y8
 	VFNMADD213PD Y6, Y7, Y8
 	VSUBPD constants<>+160(SB), Y3, Y7
 	VSUBPD Y7, Y2, Y7
 	VDIVPD Y3, Y7, Y7
 	VFNMADD213PD Y7, Y8, Y4
 	VADDPD Y6, Y4, Y4
-	VFMADD231PD constants<>+1088(SB), Y5, Y4
-	VFMADD231PD constants<>+1056(SB), Y5, Y4
+	VFMADD231PD constants<>+1824(SB), Y5, Y4
+	VFMADD231PD constants<>+1792(SB), Y5, Y4
 	VCMPPD $21, constants<>+320(SB), Y3, Y5
 	VBLENDVPD Y5, Y3, Y4, Y4
 	VCMPPD $0, constants<>+192(SB), Y3, Y5
-	VBLENDVPD Y5, constants<>+2816(SB), Y4, Y4
+	VBLENDVPD Y5, constants<>+4192(SB), Y4, Y4
 	VCMPPD $17, constants<>+192(SB), Y3, Y3
 	VPOR Y3, Y4, Y4
 	VPAND constants<>+32(SB), Y2, Y2
 	VPOR Y2, Y4, Y4
-	VMULPD constants<>+1888(SB), Y4, Y4
+	VMULPD constants<>+3264(SB), Y4, Y4
 	VPAND constants<>+32(SB), Y0, Y0
 	VPOR Y0, Y4, Y4
 	VCMPPD $30, constants<>+160(SB), Y1, Y1
@@ -9283,38 +17997,92 @@ TEXT ·sinFloat32(SB), NOSPLIT, $0-48
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z1
+	VCMPPS.BCST $30, constants<>+1120(SB), Z1, K1
+	VPBROADCASTQ constants<>+1152(SB), Z3
+	VFMADD231PS.BCST constants<>+1184(SB), Z1, Z3
+	VSUBPS.BCST constants<>+1152(SB), Z3, Z4
+	VMULPS.BCST constants<>+1216(SB), Z4, Z5
+	VMOVUPS Z5, Z6
+	VFMSUB231PS.BCST constants<>+1216(SB), Z4, Z6
+	VFNMADD231PS.BCST constants<>+1248(SB), Z4, Z1
+	VADDPS Z5, Z1, Z7
+	VSUBPS Z1, Z7, Z1
+	VSUBPS Z1, Z5, Z5
+	VFNMADD231PS.BCST constants<>+1280(SB), Z4, Z6
+	VADDPS Z5, Z6, Z6
+	VMULPS Z7, Z7, Z5
+	VPBROADCASTQ constants<>+1312(SB), Z4
+	VFMADD213PS.BCST constants<>+1344(SB), Z5, Z4
+	VFMADD213PS.BCST constants<>+1376(SB), Z5, Z4
+	VFMADD213PS.BCST constants<>+1408(SB), Z5, Z4
+	VMULPS Z7, Z5, Z1
+	VFMADD213PS Z6, Z1, Z4
+	VADDPS Z7, Z4, Z4
+	VPBROADCASTQ constants<>+1440(SB), Z1
+	VFMADD213PS.BCST constants<>+1472(SB), Z5, Z1
+	VFMADD213PS.BCST constants<>+1504(SB), Z5, Z1
+	VFMADD213PS.BCST constants<>+1536(SB), Z5, Z1
+	VMULPS Z6, Z7, Z7
+	VFMSUB213PS Z7, Z5, Z1
+	VADDPS.BCST constants<>+128(SB), Z1, Z1
+	VPSLLD $31, Z3, Z5
+	VPMOVD2M Z5, K2
+	VPBLENDMD Z1, Z4, K2, Z4
+	VPSLLD $30, Z3, Z3
+	VPXORQ Z0, Z3, Z3
+	VPANDQ.BCST constants<>+0(SB), Z3, Z3
+	VPXORQ Z3, Z4, Z4
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVUPS Z4, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y1
-	VCMPPS $30, constants<>+3360(SB), Y1, Y2
-	VMOVUPS constants<>+3392(SB), Y3
-	VFMADD231PS constants<>+3424(SB), Y1, Y3
-	VSUBPS constants<>+3392(SB), Y3, Y4
-	VMULPS constants<>+3456(SB), Y4, Y5
+	VCMPPS $30, constants<>+1120(SB), Y1, Y2
+	VMOVUPS constants<>+1152(SB), Y3
+	VFMADD231PS constants<>+1184(SB), Y1, Y3
+	VSUBPS constants<>+1152(SB), Y3, Y4
+	VMULPS constants<>+1216(SB), Y4, Y5
 	VMOVUPS Y5, Y6
-	VFMSUB231PS constants<>+3456(SB), Y4, Y6
-	VFNMADD231PS constants<>+3488(SB), Y4, Y1
+	VFMSUB231PS constants<>+1216(SB), Y4, Y6
+	VFNMADD231PS constants<>+1248(SB), Y4, Y1
 	VADDPS Y5, Y1, Y7
 	VSUBPS Y1, Y7, Y1
 	VSUBPS Y1, Y5, Y5
-	VFNMADD231PS constants<>+3520(SB), Y4, Y6
+	VFNMADD231PS constants<>+1280(SB), Y4, Y6
 	VADDPS Y5, Y6, Y6
 	VMULPS Y7, Y7, Y5
-	VMOVUPS constants<>+3552(SB), Y4
-	VFMADD213PS constants<>+3584(SB), Y5, Y4
-	VFMADD213PS constants<>+3616(SB), Y5, Y4
-	VFMADD213PS constants<>+3648(SB), Y5, Y4
+	VMOVUPS constants<>+1312(SB), Y4
+	VFMADD213PS constants<>+1344(SB), Y5, Y4
+	VFMADD213PS constants<>+1376(SB), Y5, Y4
+	VFMADD213PS constants<>+1408(SB), Y5, Y4
 	VMULPS Y7, Y5, Y1
 	VFMADD213PS Y6, Y1, Y4
 	VADDPS Y7, Y4, Y4
-	VMOVUPS constants<>+3680(SB), Y1
-	VFMADD213PS constants<>+3712(SB), Y5, Y1
-	VFMADD213PS constants<>+3744(SB), Y5, Y1
-	VFMADD213PS constants<>+3776(SB), Y5, Y1
+	VMOVUPS constants<>+1440(SB), Y1
+	VFMADD213PS constants<>+1472(SB), Y5, Y1
+	VFMADD213PS constants<>+1504(SB), Y5, Y1
+	VFMADD213PS constants<>+1536(SB), Y5, Y1
 	VMULPS Y6, Y7, Y7
 	VFMSUB213PS Y7, Y5, Y1
 	VADDPS constants<>+128(SB), Y1, Y1
@@ -9327,7 +18095,7 @@ vector:
 	VTESTPS Y2, Y2
 	JNE tail
 	VMOVUPS Y4, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -9336,31 +18104,31 @@ tail:
 	JGE done
 	VPBROADCASTD (SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y1
-	VCMPPS $30, constants<>+3360(SB), Y1, Y2
-	VMOVUPS constants<>+3392(SB), Y3
-	VFMADD231PS constants<>+3424(SB), Y1, Y3
-	VSUBPS constants<>+3392(SB), Y3, Y4
-	VMULPS constants<>+3456(SB), Y4, Y5
+	VCMPPS $30, constants<>+1120(SB), Y1, Y2
+	VMOVUPS constants<>+1152(SB), Y3
+	VFMADD231PS constants<>+1184(SB), Y1, Y3
+	VSUBPS constants<>+1152(SB), Y3, Y4
+	VMULPS constants<>+1216(SB), Y4, Y5
 	VMOVUPS Y5, Y6
-	VFMSUB231PS constants<>+3456(SB), Y4, Y6
-	VFNMADD231PS constants<>+3488(SB), Y4, Y1
+	VFMSUB231PS constants<>+1216(SB), Y4, Y6
+	VFNMADD231PS constants<>+1248(SB), Y4, Y1
 	VADDPS Y5, Y1, Y7
 	VSUBPS Y1, Y7, Y1
 	VSUBPS Y1, Y5, Y5
-	VFNMADD231PS constants<>+3520(SB), Y4, Y6
+	VFNMADD231PS constants<>+1280(SB), Y4, Y6
 	VADDPS Y5, Y6, Y6
 	VMULPS Y7, Y7, Y5
-	VMOVUPS constants<>+3552(SB), Y4
-	VFMADD213PS constants<>+3584(SB), Y5, Y4
-	VFMADD213PS constants<>+3616(SB), Y5, Y4
-	VFMADD213PS constants<>+3648(SB), Y5, Y4
+	VMOVUPS constants<>+1312(SB), Y4
+	VFMADD213PS constants<>+1344(SB), Y5, Y4
+	VFMADD213PS constants<>+1376(SB), Y5, Y4
+	VFMADD213PS constants<>+1408(SB), Y5, Y4
 	VMULPS Y7, Y5, Y1
 	VFMADD213PS Y6, Y1, Y4
 	VADDPS Y7, Y4, Y4
-	VMOVUPS constants<>+3680(SB), Y1
-	VFMADD213PS constants<>+3712(SB), Y5, Y1
-	VFMADD213PS constants<>+3744(SB), Y5, Y1
-	VFMADD213PS constants<>+3776(SB), Y5, Y1
+	VMOVUPS constants<>+1440(SB), Y1
+	VFMADD213PS constants<>+1472(SB), Y5, Y1
+	VFMADD213PS constants<>+1504(SB), Y5, Y1
+	VFMADD213PS constants<>+1536(SB), Y5, Y1
 	VMULPS Y6, Y7, Y7
 	VFMSUB213PS Y7, Y5, Y1
 	VADDPS constants<>+128(SB), Y1, Y1
@@ -9386,44 +18154,104 @@ TEXT ·sinFloat64(SB), NOSPLIT, $0-48
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z1
+	VCMPPD.BCST $30, constants<>+2176(SB), Z1, K1
+	VPBROADCASTQ constants<>+2208(SB), Z3
+	VFMADD231PD.BCST constants<>+2240(SB), Z1, Z3
+	VSUBPD.BCST constants<>+2208(SB), Z3, Z4
+	VMULPD.BCST constants<>+2272(SB), Z4, Z5
+	VMOVUPS Z5, Z6
+	VFMSUB231PD.BCST constants<>+2272(SB), Z4, Z6
+	VFNMADD231PD.BCST constants<>+2304(SB), Z4, Z1
+	VADDPD Z5, Z1, Z7
+	VSUBPD Z1, Z7, Z1
+	VSUBPD Z1, Z5, Z5
+	VFNMADD231PD.BCST constants<>+2336(SB), Z4, Z6
+	VADDPD Z5, Z6, Z6
+	VMULPD Z7, Z7, Z5
+	VPBROADCASTQ constants<>+2368(SB), Z4
+	VFMADD213PD.BCST constants<>+2400(SB), Z5, Z4
+	VFMADD213PD.BCST constants<>+2432(SB), Z5, Z4
+	VFMADD213PD.BCST constants<>+2464(SB), Z5, Z4
+	VFMADD213PD.BCST constants<>+2496(SB), Z5, Z4
+	VFMADD213PD.BCST constants<>+2528(SB), Z5, Z4
+	VFMADD213PD.BCST constants<>+2560(SB), Z5, Z4
+	VMULPD Z7, Z5, Z1
+	VFMADD213PD Z6, Z1, Z4
+	VADDPD Z7, Z4, Z4
+	VPBROADCASTQ constants<>+2592(SB), Z1
+	VFMADD213PD.BCST constants<>+2624(SB), Z5, Z1
+	VFMADD213PD.BCST constants<>+2656(SB), Z5, Z1
+	VFMADD213PD.BCST constants<>+2688(SB), Z5, Z1
+	VFMADD213PD.BCST constants<>+2720(SB), Z5, Z1
+	VFMADD213PD.BCST constants<>+2752(SB), Z5, Z1
+	VFMADD213PD.BCST constants<>+2784(SB), Z5, Z1
+	VMULPD Z6, Z7, Z7
+	VFMSUB213PD Z7, Z5, Z1
+	VADDPD.BCST constants<>+160(SB), Z1, Z1
+	VPSLLQ $63, Z3, Z5
+	VPMOVQ2M Z5, K2
+	VPBLENDMQ Z1, Z4, K2, Z4
+	VPSLLQ $62, Z3, Z3
+	VPXORQ Z0, Z3, Z3
+	VPANDQ.BCST constants<>+32(SB), Z3, Z3
+	VPXORQ Z3, Z4, Z4
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVUPS Z4, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y1
-	VCMPPD $30, constants<>+3808(SB), Y1, Y2
-	VMOVUPS constants<>+3840(SB), Y3
-	VFMADD231PD constants<>+3872(SB), Y1, Y3
-	VSUBPD constants<>+3840(SB), Y3, Y4
-	VMULPD constants<>+3904(SB), Y4, Y5
+	VCMPPD $30, constants<>+2176(SB), Y1, Y2
+	VMOVUPS constants<>+2208(SB), Y3
+	VFMADD231PD constants<>+2240(SB), Y1, Y3
+	VSUBPD constants<>+2208(SB), Y3, Y4
+	VMULPD constants<>+2272(SB), Y4, Y5
 	VMOVUPS Y5, Y6
-	VFMSUB231PD constants<>+3904(SB), Y4, Y6
-	VFNMADD231PD constants<>+3936(SB), Y4, Y1
+	VFMSUB231PD constants<>+2272(SB), Y4, Y6
+	VFNMADD231PD constants<>+2304(SB), Y4, Y1
 	VADDPD Y5, Y1, Y7
 	VSUBPD Y1, Y7, Y1
 	VSUBPD Y1, Y5, Y5
-	VFNMADD231PD constants<>+3968(SB), Y4, Y6
+	VFNMADD231PD constants<>+2336(SB), Y4, Y6
 	VADDPD Y5, Y6, Y6
 	VMULPD Y7, Y7, Y5
-	VMOVUPS constants<>+4000(SB), Y4
-	VFMADD213PD constants<>+4032(SB), Y5, Y4
-	VFMADD213PD constants<>+4064(SB), Y5, Y4
-	VFMADD213PD constants<>+4096(SB), Y5, Y4
-	VFMADD213PD constants<>+4128(SB), Y5, Y4
-	VFMADD213PD constants<>+4160(SB), Y5, Y4
-	VFMADD213PD constants<>+4192(SB), Y5, Y4
+	VMOVUPS constants<>+2368(SB), Y4
+	VFMADD213PD constants<>+2400(SB), Y5, Y4
+	VFMADD213PD constants<>+2432(SB), Y5, Y4
+	VFMADD213PD constants<>+2464(SB), Y5, Y4
+	VFMADD213PD constants<>+2496(SB), Y5, Y4
+	VFMADD213PD constants<>+2528(SB), Y5, Y4
+	VFMADD213PD constants<>+2560(SB), Y5, Y4
 	VMULPD Y7, Y5, Y1
 	VFMADD213PD Y6, Y1, Y4
 	VADDPD Y7, Y4, Y4
-	VMOVUPS constants<>+4224(SB), Y1
-	VFMADD213PD constants<>+4256(SB), Y5, Y1
-	VFMADD213PD constants<>+4288(SB), Y5, Y1
-	VFMADD213PD constants<>+4320(SB), Y5, Y1
-	VFMADD213PD constants<>+4352(SB), Y5, Y1
-	VFMADD213PD constants<>+4384(SB), Y5, Y1
-	VFMADD213PD constants<>+4416(SB), Y5, Y1
+	VMOVUPS constants<>+2592(SB), Y1
+	VFMADD213PD constants<>+2624(SB), Y5, Y1
+	VFMADD213PD constants<>+2656(SB), Y5, Y1
+	VFMADD213PD constants<>+2688(SB), Y5, Y1
+	VFMADD213PD constants<>+2720(SB), Y5, Y1
+	VFMADD213PD constants<>+2752(SB), Y5, Y1
+	VFMADD213PD constants<>+2784(SB), Y5, Y1
 	VMULPD Y6, Y7, Y7
 	VFMSUB213PD Y7, Y5, Y1
 	VADDPD constants<>+160(SB), Y1, Y1
@@ -9436,7 +18264,7 @@ vector:
 	VTESTPD Y2, Y2
 	JNE tail
 	VMOVUPS Y4, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -9445,37 +18273,37 @@ tail:
 	JGE done
 	VPBROADCASTQ (SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y1
-	VCMPPD $30, constants<>+3808(SB), Y1, Y2
-	VMOVUPS constants<>+3840(SB), Y3
-	VFMADD231PD constants<>+3872(SB), Y1, Y3
-	VSUBPD constants<>+3840(SB), Y3, Y4
-	VMULPD constants<>+3904(SB), Y4, Y5
+	VCMPPD $30, constants<>+2176(SB), Y1, Y2
+	VMOVUPS constants<>+2208(SB), Y3
+	VFMADD231PD constants<>+2240(SB), Y1, Y3
+	VSUBPD constants<>+2208(SB), Y3, Y4
+	VMULPD constants<>+2272(SB), Y4, Y5
 	VMOVUPS Y5, Y6
-	VFMSUB231PD constants<>+3904(SB), Y4, Y6
-	VFNMADD231PD constants<>+3936(SB), Y4, Y1
+	VFMSUB231PD constants<>+2272(SB), Y4, Y6
+	VFNMADD231PD constants<>+2304(SB), Y4, Y1
 	VADDPD Y5, Y1, Y7
 	VSUBPD Y1, Y7, Y1
 	VSUBPD Y1, Y5, Y5
-	VFNMADD231PD constants<>+3968(SB), Y4, Y6
+	VFNMADD231PD constants<>+2336(SB), Y4, Y6
 	VADDPD Y5, Y6, Y6
 	VMULPD Y7, Y7, Y5
-	VMOVUPS constants<>+4000(SB), Y4
-	VFMADD213PD constants<>+4032(SB), Y5, Y4
-	VFMADD213PD constants<>+4064(SB), Y5, Y4
-	VFMADD213PD constants<>+4096(SB), Y5, Y4
-	VFMADD213PD constants<>+4128(SB), Y5, Y4
-	VFMADD213PD constants<>+4160(SB), Y5, Y4
-	VFMADD213PD constants<>+4192(SB), Y5, Y4
+	VMOVUPS constants<>+2368(SB), Y4
+	VFMADD213PD constants<>+2400(SB), Y5, Y4
+	VFMADD213PD constants<>+2432(SB), Y5, Y4
+	VFMADD213PD constants<>+2464(SB), Y5, Y4
+	VFMADD213PD constants<>+2496(SB), Y5, Y4
+	VFMADD213PD constants<>+2528(SB), Y5, Y4
+	VFMADD213PD constants<>+2560(SB), Y5, Y4
 	VMULPD Y7, Y5, Y1
 	VFMADD213PD Y6, Y1, Y4
 	VADDPD Y7, Y4, Y4
-	VMOVUPS constants<>+4224(SB), Y1
-	VFMADD213PD constants<>+4256(SB), Y5, Y1
-	VFMADD213PD constants<>+4288(SB), Y5, Y1
-	VFMADD213PD constants<>+4320(SB), Y5, Y1
-	VFMADD213PD constants<>+4352(SB), Y5, Y1
-	VFMADD213PD constants<>+4384(SB), Y5, Y1
-	VFMADD213PD constants<>+4416(SB), Y5, Y1
+	VMOVUPS constants<>+2592(SB), Y1
+	VFMADD213PD constants<>+2624(SB), Y5, Y1
+	VFMADD213PD constants<>+2656(SB), Y5, Y1
+	VFMADD213PD constants<>+2688(SB), Y5, Y1
+	VFMADD213PD constants<>+2720(SB), Y5, Y1
+	VFMADD213PD constants<>+2752(SB), Y5, Y1
+	VFMADD213PD constants<>+2784(SB), Y5, Y1
 	VMULPD Y6, Y7, Y7
 	VFMSUB213PD Y7, Y5, Y1
 	VADDPD constants<>+160(SB), Y1, Y1
@@ -9501,38 +18329,91 @@ TEXT ·cosFloat32(SB), NOSPLIT, $0-48
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VCMPPS.BCST $30, constants<>+1120(SB), Z0, K1
+	VPBROADCASTQ constants<>+4736(SB), Z2
+	VFMADD231PS.BCST constants<>+1184(SB), Z0, Z2
+	VSUBPS.BCST constants<>+4736(SB), Z2, Z3
+	VMULPS.BCST constants<>+1216(SB), Z3, Z4
+	VMOVUPS Z4, Z5
+	VFMSUB231PS.BCST constants<>+1216(SB), Z3, Z5
+	VFNMADD231PS.BCST constants<>+1248(SB), Z3, Z0
+	VADDPS Z4, Z0, Z6
+	VSUBPS Z0, Z6, Z0
+	VSUBPS Z0, Z4, Z4
+	VFNMADD231PS.BCST constants<>+1280(SB), Z3, Z5
+	VADDPS Z4, Z5, Z5
+	VMULPS Z6, Z6, Z4
+	VPBROADCASTQ constants<>+1312(SB), Z3
+	VFMADD213PS.BCST constants<>+1344(SB), Z4, Z3
+	VFMADD213PS.BCST constants<>+1376(SB), Z4, Z3
+	VFMADD213PS.BCST constants<>+1408(SB), Z4, Z3
+	VMULPS Z6, Z4, Z0
+	VFMADD213PS Z5, Z0, Z3
+	VADDPS Z6, Z3, Z3
+	VPBROADCASTQ constants<>+1440(SB), Z0
+	VFMADD213PS.BCST constants<>+1472(SB), Z4, Z0
+	VFMADD213PS.BCST constants<>+1504(SB), Z4, Z0
+	VFMADD213PS.BCST constants<>+1536(SB), Z4, Z0
+	VMULPS Z5, Z6, Z6
+	VFMSUB213PS Z6, Z4, Z0
+	VADDPS.BCST constants<>+128(SB), Z0, Z0
+	VPSLLD $31, Z2, Z4
+	VPMOVD2M Z4, K2
+	VPBLENDMD Z0, Z3, K2, Z3
+	VPSLLD $30, Z2, Z2
+	VPANDQ.BCST constants<>+0(SB), Z2, Z2
+	VPXORQ Z2, Z3, Z3
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVUPS Z3, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y0
-	VCMPPS $30, constants<>+3360(SB), Y0, Y1
-	VMOVUPS constants<>+4448(SB), Y2
-	VFMADD231PS constants<>+3424(SB), Y0, Y2
-	VSUBPS constants<>+4448(SB), Y2, Y3
-	VMULPS constants<>+3456(SB), Y3, Y4
+	VCMPPS $30, constants<>+1120(SB), Y0, Y1
+	VMOVUPS constants<>+4736(SB), Y2
+	VFMADD231PS constants<>+1184(SB), Y0, Y2
+	VSUBPS constants<>+4736(SB), Y2, Y3
+	VMULPS constants<>+1216(SB), Y3, Y4
 	VMOVUPS Y4, Y5
-	VFMSUB231PS constants<>+3456(SB), Y3, Y5
-	VFNMADD231PS constants<>+3488(SB), Y3, Y0
+	VFMSUB231PS constants<>+1216(SB), Y3, Y5
+	VFNMADD231PS constants<>+1248(SB), Y3, Y0
 	VADDPS Y4, Y0, Y6
 	VSUBPS Y0, Y6, Y0
 	VSUBPS Y0, Y4, Y4
-	VFNMADD231PS constants<>+3520(SB), Y3, Y5
+	VFNMADD231PS constants<>+1280(SB), Y3, Y5
 	VADDPS Y4, Y5, Y5
 	VMULPS Y6, Y6, Y4
-	VMOVUPS constants<>+3552(SB), Y3
-	VFMADD213PS constants<>+3584(SB), Y4, Y3
-	VFMADD213PS constants<>+3616(SB), Y4, Y3
-	VFMADD213PS constants<>+3648(SB), Y4, Y3
+	VMOVUPS constants<>+1312(SB), Y3
+	VFMADD213PS constants<>+1344(SB), Y4, Y3
+	VFMADD213PS constants<>+1376(SB), Y4, Y3
+	VFMADD213PS constants<>+1408(SB), Y4, Y3
 	VMULPS Y6, Y4, Y0
 	VFMADD213PS Y5, Y0, Y3
 	VADDPS Y6, Y3, Y3
-	VMOVUPS constants<>+3680(SB), Y0
-	VFMADD213PS constants<>+3712(SB), Y4, Y0
-	VFMADD213PS constants<>+3744(SB), Y4, Y0
-	VFMADD213PS constants<>+3776(SB), Y4, Y0
+	VMOVUPS constants<>+1440(SB), Y0
+	VFMADD213PS constants<>+1472(SB), Y4, Y0
+	VFMADD213PS constants<>+1504(SB), Y4, Y0
+	VFMADD213PS constants<>+1536(SB), Y4, Y0
 	VMULPS Y5, Y6, Y6
 	VFMSUB213PS Y6, Y4, Y0
 	VADDPS constants<>+128(SB), Y0, Y0
@@ -9544,7 +18425,7 @@ vector:
 	VTESTPS Y1, Y1
 	JNE tail
 	VMOVUPS Y3, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -9553,31 +18434,31 @@ tail:
 	JGE done
 	VPBROADCASTD (SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y0
-	VCMPPS $30, constants<>+3360(SB), Y0, Y1
-	VMOVUPS constants<>+4448(SB), Y2
-	VFMADD231PS constants<>+3424(SB), Y0, Y2
-	VSUBPS constants<>+4448(SB), Y2, Y3
-	VMULPS constants<>+3456(SB), Y3, Y4
+	VCMPPS $30, constants<>+1120(SB), Y0, Y1
+	VMOVUPS constants<>+4736(SB), Y2
+	VFMADD231PS constants<>+1184(SB), Y0, Y2
+	VSUBPS constants<>+4736(SB), Y2, Y3
+	VMULPS constants<>+1216(SB), Y3, Y4
 	VMOVUPS Y4, Y5
-	VFMSUB231PS constants<>+3456(SB), Y3, Y5
-	VFNMADD231PS constants<>+3488(SB), Y3, Y0
+	VFMSUB231PS constants<>+1216(SB), Y3, Y5
+	VFNMADD231PS constants<>+1248(SB), Y3, Y0
 	VADDPS Y4, Y0, Y6
 	VSUBPS Y0, Y6, Y0
 	VSUBPS Y0, Y4, Y4
-	VFNMADD231PS constants<>+3520(SB), Y3, Y5
+	VFNMADD231PS constants<>+1280(SB), Y3, Y5
 	VADDPS Y4, Y5, Y5
 	VMULPS Y6, Y6, Y4
-	VMOVUPS constants<>+3552(SB), Y3
-	VFMADD213PS constants<>+3584(SB), Y4, Y3
-	VFMADD213PS constants<>+3616(SB), Y4, Y3
-	VFMADD213PS constants<>+3648(SB), Y4, Y3
+	VMOVUPS constants<>+1312(SB), Y3
+	VFMADD213PS constants<>+1344(SB), Y4, Y3
+	VFMADD213PS constants<>+1376(SB), Y4, Y3
+	VFMADD213PS constants<>+1408(SB), Y4, Y3
 	VMULPS Y6, Y4, Y0
 	VFMADD213PS Y5, Y0, Y3
 	VADDPS Y6, Y3, Y3
-	VMOVUPS constants<>+3680(SB), Y0
-	VFMADD213PS constants<>+3712(SB), Y4, Y0
-	VFMADD213PS constants<>+3744(SB), Y4, Y0
-	VFMADD213PS constants<>+3776(SB), Y4, Y0
+	VMOVUPS constants<>+1440(SB), Y0
+	VFMADD213PS constants<>+1472(SB), Y4, Y0
+	VFMADD213PS constants<>+1504(SB), Y4, Y0
+	VFMADD213PS constants<>+1536(SB), Y4, Y0
 	VMULPS Y5, Y6, Y6
 	VFMSUB213PS Y6, Y4, Y0
 	VADDPS constants<>+128(SB), Y0, Y0
@@ -9602,44 +18483,103 @@ TEXT ·cosFloat64(SB), NOSPLIT, $0-48
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VCMPPD.BCST $30, constants<>+2176(SB), Z0, K1
+	VPBROADCASTQ constants<>+4768(SB), Z2
+	VFMADD231PD.BCST constants<>+2240(SB), Z0, Z2
+	VSUBPD.BCST constants<>+4768(SB), Z2, Z3
+	VMULPD.BCST constants<>+2272(SB), Z3, Z4
+	VMOVUPS Z4, Z5
+	VFMSUB231PD.BCST constants<>+2272(SB), Z3, Z5
+	VFNMADD231PD.BCST constants<>+2304(SB), Z3, Z0
+	VADDPD Z4, Z0, Z6
+	VSUBPD Z0, Z6, Z0
+	VSUBPD Z0, Z4, Z4
+	VFNMADD231PD.BCST constants<>+2336(SB), Z3, Z5
+	VADDPD Z4, Z5, Z5
+	VMULPD Z6, Z6, Z4
+	VPBROADCASTQ constants<>+2368(SB), Z3
+	VFMADD213PD.BCST constants<>+2400(SB), Z4, Z3
+	VFMADD213PD.BCST constants<>+2432(SB), Z4, Z3
+	VFMADD213PD.BCST constants<>+2464(SB), Z4, Z3
+	VFMADD213PD.BCST constants<>+2496(SB), Z4, Z3
+	VFMADD213PD.BCST constants<>+2528(SB), Z4, Z3
+	VFMADD213PD.BCST constants<>+2560(SB), Z4, Z3
+	VMULPD Z6, Z4, Z0
+	VFMADD213PD Z5, Z0, Z3
+	VADDPD Z6, Z3, Z3
+	VPBROADCASTQ constants<>+2592(SB), Z0
+	VFMADD213PD.BCST constants<>+2624(SB), Z4, Z0
+	VFMADD213PD.BCST constants<>+2656(SB), Z4, Z0
+	VFMADD213PD.BCST constants<>+2688(SB), Z4, Z0
+	VFMADD213PD.BCST constants<>+2720(SB), Z4, Z0
+	VFMADD213PD.BCST constants<>+2752(SB), Z4, Z0
+	VFMADD213PD.BCST constants<>+2784(SB), Z4, Z0
+	VMULPD Z5, Z6, Z6
+	VFMSUB213PD Z6, Z4, Z0
+	VADDPD.BCST constants<>+160(SB), Z0, Z0
+	VPSLLQ $63, Z2, Z4
+	VPMOVQ2M Z4, K2
+	VPBLENDMQ Z0, Z3, K2, Z3
+	VPSLLQ $62, Z2, Z2
+	VPANDQ.BCST constants<>+32(SB), Z2, Z2
+	VPXORQ Z2, Z3, Z3
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVUPS Z3, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y0
-	VCMPPD $30, constants<>+3808(SB), Y0, Y1
-	VMOVUPS constants<>+4480(SB), Y2
-	VFMADD231PD constants<>+3872(SB), Y0, Y2
-	VSUBPD constants<>+4480(SB), Y2, Y3
-	VMULPD constants<>+3904(SB), Y3, Y4
+	VCMPPD $30, constants<>+2176(SB), Y0, Y1
+	VMOVUPS constants<>+4768(SB), Y2
+	VFMADD231PD constants<>+2240(SB), Y0, Y2
+	VSUBPD constants<>+4768(SB), Y2, Y3
+	VMULPD constants<>+2272(SB), Y3, Y4
 	VMOVUPS Y4, Y5
-	VFMSUB231PD constants<>+3904(SB), Y3, Y5
-	VFNMADD231PD constants<>+3936(SB), Y3, Y0
+	VFMSUB231PD constants<>+2272(SB), Y3, Y5
+	VFNMADD231PD constants<>+2304(SB), Y3, Y0
 	VADDPD Y4, Y0, Y6
 	VSUBPD Y0, Y6, Y0
 	VSUBPD Y0, Y4, Y4
-	VFNMADD231PD constants<>+3968(SB), Y3, Y5
+	VFNMADD231PD constants<>+2336(SB), Y3, Y5
 	VADDPD Y4, Y5, Y5
 	VMULPD Y6, Y6, Y4
-	VMOVUPS constants<>+4000(SB), Y3
-	VFMADD213PD constants<>+4032(SB), Y4, Y3
-	VFMADD213PD constants<>+4064(SB), Y4, Y3
-	VFMADD213PD constants<>+4096(SB), Y4, Y3
-	VFMADD213PD constants<>+4128(SB), Y4, Y3
-	VFMADD213PD constants<>+4160(SB), Y4, Y3
-	VFMADD213PD constants<>+4192(SB), Y4, Y3
+	VMOVUPS constants<>+2368(SB), Y3
+	VFMADD213PD constants<>+2400(SB), Y4, Y3
+	VFMADD213PD constants<>+2432(SB), Y4, Y3
+	VFMADD213PD constants<>+2464(SB), Y4, Y3
+	VFMADD213PD constants<>+2496(SB), Y4, Y3
+	VFMADD213PD constants<>+2528(SB), Y4, Y3
+	VFMADD213PD constants<>+2560(SB), Y4, Y3
 	VMULPD Y6, Y4, Y0
 	VFMADD213PD Y5, Y0, Y3
 	VADDPD Y6, Y3, Y3
-	VMOVUPS constants<>+4224(SB), Y0
-	VFMADD213PD constants<>+4256(SB), Y4, Y0
-	VFMADD213PD constants<>+4288(SB), Y4, Y0
-	VFMADD213PD constants<>+4320(SB), Y4, Y0
-	VFMADD213PD constants<>+4352(SB), Y4, Y0
-	VFMADD213PD constants<>+4384(SB), Y4, Y0
-	VFMADD213PD constants<>+4416(SB), Y4, Y0
+	VMOVUPS constants<>+2592(SB), Y0
+	VFMADD213PD constants<>+2624(SB), Y4, Y0
+	VFMADD213PD constants<>+2656(SB), Y4, Y0
+	VFMADD213PD constants<>+2688(SB), Y4, Y0
+	VFMADD213PD constants<>+2720(SB), Y4, Y0
+	VFMADD213PD constants<>+2752(SB), Y4, Y0
+	VFMADD213PD constants<>+2784(SB), Y4, Y0
 	VMULPD Y5, Y6, Y6
 	VFMSUB213PD Y6, Y4, Y0
 	VADDPD constants<>+160(SB), Y0, Y0
@@ -9651,7 +18591,7 @@ vector:
 	VTESTPD Y1, Y1
 	JNE tail
 	VMOVUPS Y3, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -9660,37 +18600,37 @@ tail:
 	JGE done
 	VPBROADCASTQ (SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y0
-	VCMPPD $30, constants<>+3808(SB), Y0, Y1
-	VMOVUPS constants<>+4480(SB), Y2
-	VFMADD231PD constants<>+3872(SB), Y0, Y2
-	VSUBPD constants<>+4480(SB), Y2, Y3
-	VMULPD constants<>+3904(SB), Y3, Y4
+	VCMPPD $30, constants<>+2176(SB), Y0, Y1
+	VMOVUPS constants<>+4768(SB), Y2
+	VFMADD231PD constants<>+2240(SB), Y0, Y2
+	VSUBPD constants<>+4768(SB), Y2, Y3
+	VMULPD constants<>+2272(SB), Y3, Y4
 	VMOVUPS Y4, Y5
-	VFMSUB231PD constants<>+3904(SB), Y3, Y5
-	VFNMADD231PD constants<>+3936(SB), Y3, Y0
+	VFMSUB231PD constants<>+2272(SB), Y3, Y5
+	VFNMADD231PD constants<>+2304(SB), Y3, Y0
 	VADDPD Y4, Y0, Y6
 	VSUBPD Y0, Y6, Y0
 	VSUBPD Y0, Y4, Y4
-	VFNMADD231PD constants<>+3968(SB), Y3, Y5
+	VFNMADD231PD constants<>+2336(SB), Y3, Y5
 	VADDPD Y4, Y5, Y5
 	VMULPD Y6, Y6, Y4
-	VMOVUPS constants<>+4000(SB), Y3
-	VFMADD213PD constants<>+4032(SB), Y4, Y3
-	VFMADD213PD constants<>+4064(SB), Y4, Y3
-	VFMADD213PD constants<>+4096(SB), Y4, Y3
-	VFMADD213PD constants<>+4128(SB), Y4, Y3
-	VFMADD213PD constants<>+4160(SB), Y4, Y3
-	VFMADD213PD constants<>+4192(SB), Y4, Y3
+	VMOVUPS constants<>+2368(SB), Y3
+	VFMADD213PD constants<>+2400(SB), Y4, Y3
+	VFMADD213PD constants<>+2432(SB), Y4, Y3
+	VFMADD213PD constants<>+2464(SB), Y4, Y3
+	VFMADD213PD constants<>+2496(SB), Y4, Y3
+	VFMADD213PD constants<>+2528(SB), Y4, Y3
+	VFMADD213PD constants<>+2560(SB), Y4, Y3
 	VMULPD Y6, Y4, Y0
 	VFMADD213PD Y5, Y0, Y3
 	VADDPD Y6, Y3, Y3
-	VMOVUPS constants<>+4224(SB), Y0
-	VFMADD213PD constants<>+4256(SB), Y4, Y0
-	VFMADD213PD constants<>+4288(SB), Y4, Y0
-	VFMADD213PD constants<>+4320(SB), Y4, Y0
-	VFMADD213PD constants<>+4352(SB), Y4, Y0
-	VFMADD213PD constants<>+4384(SB), Y4, Y0
-	VFMADD213PD constants<>+4416(SB), Y4, Y0
+	VMOVUPS constants<>+2592(SB), Y0
+	VFMADD213PD constants<>+2624(SB), Y4, Y0
+	VFMADD213PD constants<>+2656(SB), Y4, Y0
+	VFMADD213PD constants<>+2688(SB), Y4, Y0
+	VFMADD213PD constants<>+2720(SB), Y4, Y0
+	VFMADD213PD constants<>+2752(SB), Y4, Y0
+	VFMADD213PD constants<>+2784(SB), Y4, Y0
 	VMULPD Y5, Y6, Y6
 	VFMSUB213PD Y6, Y4, Y0
 	VADDPD constants<>+160(SB), Y0, Y0
@@ -9715,38 +18655,93 @@ TEXT ·tanFloat32(SB), NOSPLIT, $0-48
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z1
+	VCMPPS.BCST $30, constants<>+1120(SB), Z1, K1
+	VPBROADCASTQ constants<>+1152(SB), Z3
+	VFMADD231PS.BCST constants<>+1184(SB), Z1, Z3
+	VSUBPS.BCST constants<>+1152(SB), Z3, Z4
+	VMULPS.BCST constants<>+1216(SB), Z4, Z5
+	VMOVUPS Z5, Z6
+	VFMSUB231PS.BCST constants<>+1216(SB), Z4, Z6
+	VFNMADD231PS.BCST constants<>+1248(SB), Z4, Z1
+	VADDPS Z5, Z1, Z7
+	VSUBPS Z1, Z7, Z1
+	VSUBPS Z1, Z5, Z5
+	VFNMADD231PS.BCST constants<>+1280(SB), Z4, Z6
+	VADDPS Z5, Z6, Z6
+	VMULPS Z7, Z7, Z5
+	VPBROADCASTQ constants<>+1312(SB), Z4
+	VFMADD213PS.BCST constants<>+1344(SB), Z5, Z4
+	VFMADD213PS.BCST constants<>+1376(SB), Z5, Z4
+	VFMADD213PS.BCST constants<>+1408(SB), Z5, Z4
+	VMULPS Z7, Z5, Z1
+	VFMADD213PS Z6, Z1, Z4
+	VADDPS Z7, Z4, Z4
+	VPBROADCASTQ constants<>+1440(SB), Z1
+	VFMADD213PS.BCST constants<>+1472(SB), Z5, Z1
+	VFMADD213PS.BCST constants<>+1504(SB), Z5, Z1
+	VFMADD213PS.BCST constants<>+1536(SB), Z5, Z1
+	VMULPS Z6, Z7, Z7
+	VFMSUB213PS Z7, Z5, Z1
+	VADDPS.BCST constants<>+128(SB), Z1, Z1
+	VPSLLD $31, Z3, Z3
+	VPMOVD2M Z3, K2
+	VPBLENDMD Z1, Z4, K2, Z5
+	VPBLENDMD Z4, Z1, K2, Z1
+	VDIVPS Z1, Z5, Z5
+	VPANDQ.BCST constants<>+0(SB), Z0, Z0
+	VPXORQ Z0, Z3, Z3
+	VPXORQ Z3, Z5, Z5
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVUPS Z5, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y1
-	VCMPPS $30, constants<>+3360(SB), Y1, Y2
-	VMOVUPS constants<>+3392(SB), Y3
-	VFMADD231PS constants<>+3424(SB), Y1, Y3
-	VSUBPS constants<>+3392(SB), Y3, Y4
-	VMULPS constants<>+3456(SB), Y4, Y5
+	VCMPPS $30, constants<>+1120(SB), Y1, Y2
+	VMOVUPS constants<>+1152(SB), Y3
+	VFMADD231PS constants<>+1184(SB), Y1, Y3
+	VSUBPS constants<>+1152(SB), Y3, Y4
+	VMULPS constants<>+1216(SB), Y4, Y5
 	VMOVUPS Y5, Y6
-	VFMSUB231PS constants<>+3456(SB), Y4, Y6
-	VFNMADD231PS constants<>+3488(SB), Y4, Y1
+	VFMSUB231PS constants<>+1216(SB), Y4, Y6
+	VFNMADD231PS constants<>+1248(SB), Y4, Y1
 	VADDPS Y5, Y1, Y7
 	VSUBPS Y1, Y7, Y1
 	VSUBPS Y1, Y5, Y5
-	VFNMADD231PS constants<>+3520(SB), Y4, Y6
+	VFNMADD231PS constants<>+1280(SB), Y4, Y6
 	VADDPS Y5, Y6, Y6
 	VMULPS Y7, Y7, Y5
-	VMOVUPS constants<>+3552(SB), Y4
-	VFMADD213PS constants<>+3584(SB), Y5, Y4
-	VFMADD213PS constants<>+3616(SB), Y5, Y4
-	VFMADD213PS constants<>+3648(SB), Y5, Y4
+	VMOVUPS constants<>+1312(SB), Y4
+	VFMADD213PS constants<>+1344(SB), Y5, Y4
+	VFMADD213PS constants<>+1376(SB), Y5, Y4
+	VFMADD213PS constants<>+1408(SB), Y5, Y4
 	VMULPS Y7, Y5, Y1
 	VFMADD213PS Y6, Y1, Y4
 	VADDPS Y7, Y4, Y4
-	VMOVUPS constants<>+3680(SB), Y1
-	VFMADD213PS constants<>+3712(SB), Y5, Y1
-	VFMADD213PS constants<>+3744(SB), Y5, Y1
-	VFMADD213PS constants<>+3776(SB), Y5, Y1
+	VMOVUPS constants<>+1440(SB), Y1
+	VFMADD213PS constants<>+1472(SB), Y5, Y1
+	VFMADD213PS constants<>+1504(SB), Y5, Y1
+	VFMADD213PS constants<>+1536(SB), Y5, Y1
 	VMULPS Y6, Y7, Y7
 	VFMSUB213PS Y7, Y5, Y1
 	VADDPS constants<>+128(SB), Y1, Y1
@@ -9760,7 +18755,7 @@ vector:
 	VTESTPS Y2, Y2
 	JNE tail
 	VMOVUPS Y5, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -9769,31 +18764,31 @@ tail:
 	JGE done
 	VPBROADCASTD (SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y1
-	VCMPPS $30, constants<>+3360(SB), Y1, Y2
-	VMOVUPS constants<>+3392(SB), Y3
-	VFMADD231PS constants<>+3424(SB), Y1, Y3
-	VSUBPS constants<>+3392(SB), Y3, Y4
-	VMULPS constants<>+3456(SB), Y4, Y5
+	VCMPPS $30, constants<>+1120(SB), Y1, Y2
+	VMOVUPS constants<>+1152(SB), Y3
+	VFMADD231PS constants<>+1184(SB), Y1, Y3
+	VSUBPS constants<>+1152(SB), Y3, Y4
+	VMULPS constants<>+1216(SB), Y4, Y5
 	VMOVUPS Y5, Y6
-	VFMSUB231PS constants<>+3456(SB), Y4, Y6
-	VFNMADD231PS constants<>+3488(SB), Y4, Y1
+	VFMSUB231PS constants<>+1216(SB), Y4, Y6
+	VFNMADD231PS constants<>+1248(SB), Y4, Y1
 	VADDPS Y5, Y1, Y7
 	VSUBPS Y1, Y7, Y1
 	VSUBPS Y1, Y5, Y5
-	VFNMADD231PS constants<>+3520(SB), Y4, Y6
+	VFNMADD231PS constants<>+1280(SB), Y4, Y6
 	VADDPS Y5, Y6, Y6
 	VMULPS Y7, Y7, Y5
-	VMOVUPS constants<>+3552(SB), Y4
-	VFMADD213PS constants<>+3584(SB), Y5, Y4
-	VFMADD213PS constants<>+3616(SB), Y5, Y4
-	VFMADD213PS constants<>+3648(SB), Y5, Y4
+	VMOVUPS constants<>+1312(SB), Y4
+	VFMADD213PS constants<>+1344(SB), Y5, Y4
+	VFMADD213PS constants<>+1376(SB), Y5, Y4
+	VFMADD213PS constants<>+1408(SB), Y5, Y4
 	VMULPS Y7, Y5, Y1
 	VFMADD213PS Y6, Y1, Y4
 	VADDPS Y7, Y4, Y4
-	VMOVUPS constants<>+3680(SB), Y1
-	VFMADD213PS constants<>+3712(SB), Y5, Y1
-	VFMADD213PS constants<>+3744(SB), Y5, Y1
-	VFMADD213PS constants<>+3776(SB), Y5, Y1
+	VMOVUPS constants<>+1440(SB), Y1
+	VFMADD213PS constants<>+1472(SB), Y5, Y1
+	VFMADD213PS constants<>+1504(SB), Y5, Y1
+	VFMADD213PS constants<>+1536(SB), Y5, Y1
 	VMULPS Y6, Y7, Y7
 	VFMSUB213PS Y7, Y5, Y1
 	VADDPS constants<>+128(SB), Y1, Y1
@@ -9820,44 +18815,105 @@ TEXT ·tanFloat64(SB), NOSPLIT, $0-48
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z1
+	VCMPPD.BCST $30, constants<>+2176(SB), Z1, K1
+	VPBROADCASTQ constants<>+2208(SB), Z3
+	VFMADD231PD.BCST constants<>+2240(SB), Z1, Z3
+	VSUBPD.BCST constants<>+2208(SB), Z3, Z4
+	VMULPD.BCST constants<>+2272(SB), Z4, Z5
+	VMOVUPS Z5, Z6
+	VFMSUB231PD.BCST constants<>+2272(SB), Z4, Z6
+	VFNMADD231PD.BCST constants<>+2304(SB), Z4, Z1
+	VADDPD Z5, Z1, Z7
+	VSUBPD Z1, Z7, Z1
+	VSUBPD Z1, Z5, Z5
+	VFNMADD231PD.BCST constants<>+2336(SB), Z4, Z6
+	VADDPD Z5, Z6, Z6
+	VMULPD Z7, Z7, Z5
+	VPBROADCASTQ constants<>+2368(SB), Z4
+	VFMADD213PD.BCST constants<>+2400(SB), Z5, Z4
+	VFMADD213PD.BCST constants<>+2432(SB), Z5, Z4
+	VFMADD213PD.BCST constants<>+2464(SB), Z5, Z4
+	VFMADD213PD.BCST constants<>+2496(SB), Z5, Z4
+	VFMADD213PD.BCST constants<>+2528(SB), Z5, Z4
+	VFMADD213PD.BCST constants<>+2560(SB), Z5, Z4
+	VMULPD Z7, Z5, Z1
+	VFMADD213PD Z6, Z1, Z4
+	VADDPD Z7, Z4, Z4
+	VPBROADCASTQ constants<>+2592(SB), Z1
+	VFMADD213PD.BCST constants<>+2624(SB), Z5, Z1
+	VFMADD213PD.BCST constants<>+2656(SB), Z5, Z1
+	VFMADD213PD.BCST constants<>+2688(SB), Z5, Z1
+	VFMADD213PD.BCST constants<>+2720(SB), Z5, Z1
+	VFMADD213PD.BCST constants<>+2752(SB), Z5, Z1
+	VFMADD213PD.BCST constants<>+2784(SB), Z5, Z1
+	VMULPD Z6, Z7, Z7
+	VFMSUB213PD Z7, Z5, Z1
+	VADDPD.BCST constants<>+160(SB), Z1, Z1
+	VPSLLQ $63, Z3, Z3
+	VPMOVQ2M Z3, K2
+	VPBLENDMQ Z1, Z4, K2, Z5
+	VPBLENDMQ Z4, Z1, K2, Z1
+	VDIVPD Z1, Z5, Z5
+	VPANDQ.BCST constants<>+32(SB), Z0, Z0
+	VPXORQ Z0, Z3, Z3
+	VPXORQ Z3, Z5, Z5
+	KORTESTW K1, K1
+	JNE narrow
+	VMOVUPS Z5, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y1
-	VCMPPD $30, constants<>+3808(SB), Y1, Y2
-	VMOVUPS constants<>+3840(SB), Y3
-	VFMADD231PD constants<>+3872(SB), Y1, Y3
-	VSUBPD constants<>+3840(SB), Y3, Y4
-	VMULPD constants<>+3904(SB), Y4, Y5
+	VCMPPD $30, constants<>+2176(SB), Y1, Y2
+	VMOVUPS constants<>+2208(SB), Y3
+	VFMADD231PD constants<>+2240(SB), Y1, Y3
+	VSUBPD constants<>+2208(SB), Y3, Y4
+	VMULPD constants<>+2272(SB), Y4, Y5
 	VMOVUPS Y5, Y6
-	VFMSUB231PD constants<>+3904(SB), Y4, Y6
-	VFNMADD231PD constants<>+3936(SB), Y4, Y1
+	VFMSUB231PD constants<>+2272(SB), Y4, Y6
+	VFNMADD231PD constants<>+2304(SB), Y4, Y1
 	VADDPD Y5, Y1, Y7
 	VSUBPD Y1, Y7, Y1
 	VSUBPD Y1, Y5, Y5
-	VFNMADD231PD constants<>+3968(SB), Y4, Y6
+	VFNMADD231PD constants<>+2336(SB), Y4, Y6
 	VADDPD Y5, Y6, Y6
 	VMULPD Y7, Y7, Y5
-	VMOVUPS constants<>+4000(SB), Y4
-	VFMADD213PD constants<>+4032(SB), Y5, Y4
-	VFMADD213PD constants<>+4064(SB), Y5, Y4
-	VFMADD213PD constants<>+4096(SB), Y5, Y4
-	VFMADD213PD constants<>+4128(SB), Y5, Y4
-	VFMADD213PD constants<>+4160(SB), Y5, Y4
-	VFMADD213PD constants<>+4192(SB), Y5, Y4
+	VMOVUPS constants<>+2368(SB), Y4
+	VFMADD213PD constants<>+2400(SB), Y5, Y4
+	VFMADD213PD constants<>+2432(SB), Y5, Y4
+	VFMADD213PD constants<>+2464(SB), Y5, Y4
+	VFMADD213PD constants<>+2496(SB), Y5, Y4
+	VFMADD213PD constants<>+2528(SB), Y5, Y4
+	VFMADD213PD constants<>+2560(SB), Y5, Y4
 	VMULPD Y7, Y5, Y1
 	VFMADD213PD Y6, Y1, Y4
 	VADDPD Y7, Y4, Y4
-	VMOVUPS constants<>+4224(SB), Y1
-	VFMADD213PD constants<>+4256(SB), Y5, Y1
-	VFMADD213PD constants<>+4288(SB), Y5, Y1
-	VFMADD213PD constants<>+4320(SB), Y5, Y1
-	VFMADD213PD constants<>+4352(SB), Y5, Y1
-	VFMADD213PD constants<>+4384(SB), Y5, Y1
-	VFMADD213PD constants<>+4416(SB), Y5, Y1
+	VMOVUPS constants<>+2592(SB), Y1
+	VFMADD213PD constants<>+2624(SB), Y5, Y1
+	VFMADD213PD constants<>+2656(SB), Y5, Y1
+	VFMADD213PD constants<>+2688(SB), Y5, Y1
+	VFMADD213PD constants<>+2720(SB), Y5, Y1
+	VFMADD213PD constants<>+2752(SB), Y5, Y1
+	VFMADD213PD constants<>+2784(SB), Y5, Y1
 	VMULPD Y6, Y7, Y7
 	VFMSUB213PD Y7, Y5, Y1
 	VADDPD constants<>+160(SB), Y1, Y1
@@ -9871,7 +18927,7 @@ vector:
 	VTESTPD Y2, Y2
 	JNE tail
 	VMOVUPS Y5, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -9880,37 +18936,37 @@ tail:
 	JGE done
 	VPBROADCASTQ (SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y1
-	VCMPPD $30, constants<>+3808(SB), Y1, Y2
-	VMOVUPS constants<>+3840(SB), Y3
-	VFMADD231PD constants<>+3872(SB), Y1, Y3
-	VSUBPD constants<>+3840(SB), Y3, Y4
-	VMULPD constants<>+3904(SB), Y4, Y5
+	VCMPPD $30, constants<>+2176(SB), Y1, Y2
+	VMOVUPS constants<>+2208(SB), Y3
+	VFMADD231PD constants<>+2240(SB), Y1, Y3
+	VSUBPD constants<>+2208(SB), Y3, Y4
+	VMULPD constants<>+2272(SB), Y4, Y5
 	VMOVUPS Y5, Y6
-	VFMSUB231PD constants<>+3904(SB), Y4, Y6
-	VFNMADD231PD constants<>+3936(SB), Y4, Y1
+	VFMSUB231PD constants<>+2272(SB), Y4, Y6
+	VFNMADD231PD constants<>+2304(SB), Y4, Y1
 	VADDPD Y5, Y1, Y7
 	VSUBPD Y1, Y7, Y1
 	VSUBPD Y1, Y5, Y5
-	VFNMADD231PD constants<>+3968(SB), Y4, Y6
+	VFNMADD231PD constants<>+2336(SB), Y4, Y6
 	VADDPD Y5, Y6, Y6
 	VMULPD Y7, Y7, Y5
-	VMOVUPS constants<>+4000(SB), Y4
-	VFMADD213PD constants<>+4032(SB), Y5, Y4
-	VFMADD213PD constants<>+4064(SB), Y5, Y4
-	VFMADD213PD constants<>+4096(SB), Y5, Y4
-	VFMADD213PD constants<>+4128(SB), Y5, Y4
-	VFMADD213PD constants<>+4160(SB), Y5, Y4
-	VFMADD213PD constants<>+4192(SB), Y5, Y4
+	VMOVUPS constants<>+2368(SB), Y4
+	VFMADD213PD constants<>+2400(SB), Y5, Y4
+	VFMADD213PD constants<>+2432(SB), Y5, Y4
+	VFMADD213PD constants<>+2464(SB), Y5, Y4
+	VFMADD213PD constants<>+2496(SB), Y5, Y4
+	VFMADD213PD constants<>+2528(SB), Y5, Y4
+	VFMADD213PD constants<>+2560(SB), Y5, Y4
 	VMULPD Y7, Y5, Y1
 	VFMADD213PD Y6, Y1, Y4
 	VADDPD Y7, Y4, Y4
-	VMOVUPS constants<>+4224(SB), Y1
-	VFMADD213PD constants<>+4256(SB), Y5, Y1
-	VFMADD213PD constants<>+4288(SB), Y5, Y1
-	VFMADD213PD constants<>+4320(SB), Y5, Y1
-	VFMADD213PD constants<>+4352(SB), Y5, Y1
-	VFMADD213PD constants<>+4384(SB), Y5, Y1
-	VFMADD213PD constants<>+4416(SB), Y5, Y1
+	VMOVUPS constants<>+2592(SB), Y1
+	VFMADD213PD constants<>+2624(SB), Y5, Y1
+	VFMADD213PD constants<>+2656(SB), Y5, Y1
+	VFMADD213PD constants<>+2688(SB), Y5, Y1
+	VFMADD213PD constants<>+2720(SB), Y5, Y1
+	VFMADD213PD constants<>+2752(SB), Y5, Y1
+	VFMADD213PD constants<>+2784(SB), Y5, Y1
 	VMULPD Y6, Y7, Y7
 	VFMSUB213PD Y7, Y5, Y1
 	VADDPD constants<>+160(SB), Y1, Y1
@@ -9937,41 +18993,85 @@ TEXT ·asinFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z1
+	VCMPPS.BCST $30, constants<>+1088(SB), Z1, K1
+	VPBROADCASTQ constants<>+1088(SB), Z3
+	VFNMADD231PS.BCST constants<>+1088(SB), Z1, Z3
+	VMULPS Z1, Z1, Z4
+	VPBLENDMD Z3, Z4, K1, Z4
+	VSQRTPS Z4, Z3
+	VPBLENDMD Z3, Z1, K1, Z1
+	VPBROADCASTQ constants<>+4800(SB), Z3
+	VFMADD213PS.BCST constants<>+4832(SB), Z4, Z3
+	VFMADD213PS.BCST constants<>+4864(SB), Z4, Z3
+	VFMADD213PS.BCST constants<>+4896(SB), Z4, Z3
+	VFMADD213PS.BCST constants<>+4928(SB), Z4, Z3
+	VFMADD213PS.BCST constants<>+4960(SB), Z4, Z3
+	VMULPS Z1, Z4, Z4
+	VMULPS Z4, Z3, Z3
+	VPMOVM2D K1, Z2
+	VPANDQ.BCST constants<>+128(SB), Z2, Z4
+	VPBROADCASTQ constants<>+128(SB), Z5
+	VPBLENDMD.BCST constants<>+4992(SB), Z5, K1, Z5
+	VMULPS.BCST constants<>+1248(SB), Z4, Z2
+	VMOVUPS Z5, Z6
+	VFMADD213PS Z2, Z1, Z6
+	VMULPS.BCST constants<>+5024(SB), Z4, Z4
+	VFMADD213PS Z4, Z3, Z5
+	VADDPS Z5, Z6, Z6
+	VPANDQ.BCST constants<>+0(SB), Z0, Z0
+	VPORQ Z0, Z6, Z6
+	VMOVUPS Z6, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y1
-	VCMPPS $30, constants<>+896(SB), Y1, Y2
-	VMOVUPS constants<>+896(SB), Y3
-	VFNMADD231PS constants<>+896(SB), Y1, Y3
+	VCMPPS $30, constants<>+1088(SB), Y1, Y2
+	VMOVUPS constants<>+1088(SB), Y3
+	VFNMADD231PS constants<>+1088(SB), Y1, Y3
 	VMULPS Y1, Y1, Y4
 	VBLENDVPS Y2, Y3, Y4, Y4
 	VSQRTPS Y4, Y3
 	VBLENDVPS Y2, Y3, Y1, Y1
-	VMOVUPS constants<>+4512(SB), Y3
-	VFMADD213PS constants<>+4544(SB), Y4, Y3
-	VFMADD213PS constants<>+4576(SB), Y4, Y3
-	VFMADD213PS constants<>+4608(SB), Y4, Y3
-	VFMADD213PS constants<>+4640(SB), Y4, Y3
-	VFMADD213PS constants<>+4672(SB), Y4, Y3
+	VMOVUPS constants<>+4800(SB), Y3
+	VFMADD213PS constants<>+4832(SB), Y4, Y3
+	VFMADD213PS constants<>+4864(SB), Y4, Y3
+	VFMADD213PS constants<>+4896(SB), Y4, Y3
+	VFMADD213PS constants<>+4928(SB), Y4, Y3
+	VFMADD213PS constants<>+4960(SB), Y4, Y3
 	VMULPS Y1, Y4, Y4
 	VMULPS Y4, Y3, Y3
 	VPAND constants<>+128(SB), Y2, Y4
 	VMOVUPS constants<>+128(SB), Y5
-	VBLENDVPS Y2, constants<>+4704(SB), Y5, Y5
-	VMULPS constants<>+3488(SB), Y4, Y2
+	VBLENDVPS Y2, constants<>+4992(SB), Y5, Y5
+	VMULPS constants<>+1248(SB), Y4, Y2
 	VMOVUPS Y5, Y6
 	VFMADD213PS Y2, Y1, Y6
-	VMULPS constants<>+4736(SB), Y4, Y4
+	VMULPS constants<>+5024(SB), Y4, Y4
 	VFMADD213PS Y4, Y3, Y5
 	VADDPS Y5, Y6, Y6
 	VPAND constants<>+0(SB), Y0, Y0
 	VPOR Y0, Y6, Y6
 	VMOVUPS Y6, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -9980,28 +19080,28 @@ tail:
 	JGE done
 	VPBROADCASTD (SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y1
-	VCMPPS $30, constants<>+896(SB), Y1, Y2
-	VMOVUPS constants<>+896(SB), Y3
-	VFNMADD231PS constants<>+896(SB), Y1, Y3
+	VCMPPS $30, constants<>+1088(SB), Y1, Y2
+	VMOVUPS constants<>+1088(SB), Y3
+	VFNMADD231PS constants<>+1088(SB), Y1, Y3
 	VMULPS Y1, Y1, Y4
 	VBLENDVPS Y2, Y3, Y4, Y4
 	VSQRTPS Y4, Y3
 	VBLENDVPS Y2, Y3, Y1, Y1
-	VMOVUPS constants<>+4512(SB), Y3
-	VFMADD213PS constants<>+4544(SB), Y4, Y3
-	VFMADD213PS constants<>+4576(SB), Y4, Y3
-	VFMADD213PS constants<>+4608(SB), Y4, Y3
-	VFMADD213PS constants<>+4640(SB), Y4, Y3
-	VFMADD213PS constants<>+4672(SB), Y4, Y3
+	VMOVUPS constants<>+4800(SB), Y3
+	VFMADD213PS constants<>+4832(SB), Y4, Y3
+	VFMADD213PS constants<>+4864(SB), Y4, Y3
+	VFMADD213PS constants<>+4896(SB), Y4, Y3
+	VFMADD213PS constants<>+4928(SB), Y4, Y3
+	VFMADD213PS constants<>+4960(SB), Y4, Y3
 	VMULPS Y1, Y4, Y4
 	VMULPS Y4, Y3, Y3
 	VPAND constants<>+128(SB), Y2, Y4
 	VMOVUPS constants<>+128(SB), Y5
-	VBLENDVPS Y2, constants<>+4704(SB), Y5, Y5
-	VMULPS constants<>+3488(SB), Y4, Y2
+	VBLENDVPS Y2, constants<>+4992(SB), Y5, Y5
+	VMULPS constants<>+1248(SB), Y4, Y2
 	VMOVUPS Y5, Y6
 	VFMADD213PS Y2, Y1, Y6
-	VMULPS constants<>+4736(SB), Y4, Y4
+	VMULPS constants<>+5024(SB), Y4, Y4
 	VFMADD213PS Y4, Y3, Y5
 	VADDPS Y5, Y6, Y6
 	VPAND constants<>+0(SB), Y0, Y0
@@ -10019,50 +19119,103 @@ TEXT ·asinFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z1
+	VCMPPD.BCST $30, constants<>+3264(SB), Z1, K1
+	VPBROADCASTQ constants<>+3264(SB), Z3
+	VFNMADD231PD.BCST constants<>+3264(SB), Z1, Z3
+	VMULPD Z1, Z1, Z4
+	VPBLENDMQ Z3, Z4, K1, Z4
+	VSQRTPD Z4, Z3
+	VPBLENDMQ Z3, Z1, K1, Z1
+	VMULPD Z4, Z4, Z3
+	VPBROADCASTQ constants<>+5056(SB), Z5
+	VFMADD213PD.BCST constants<>+5088(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+5120(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+5152(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+5184(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+5216(SB), Z3, Z5
+	VPBROADCASTQ constants<>+5248(SB), Z6
+	VFMADD213PD.BCST constants<>+5280(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+5312(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+5344(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+5376(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+5408(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+5440(SB), Z3, Z6
+	VFMADD213PD Z6, Z4, Z5
+	VMULPD Z1, Z4, Z4
+	VMULPD Z4, Z5, Z5
+	VPMOVM2Q K1, Z2
+	VPANDQ.BCST constants<>+160(SB), Z2, Z4
+	VPBROADCASTQ constants<>+160(SB), Z6
+	VPBLENDMQ.BCST constants<>+5472(SB), Z6, K1, Z6
+	VMULPD.BCST constants<>+2304(SB), Z4, Z2
+	VMOVUPS Z6, Z3
+	VFMADD213PD Z2, Z1, Z3
+	VMULPD.BCST constants<>+5504(SB), Z4, Z4
+	VFMADD213PD Z4, Z5, Z6
+	VADDPD Z6, Z3, Z3
+	VPANDQ.BCST constants<>+32(SB), Z0, Z0
+	VPORQ Z0, Z3, Z3
+	VMOVUPS Z3, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y1
-	VCMPPD $30, constants<>+1888(SB), Y1, Y2
-	VMOVUPS constants<>+1888(SB), Y3
-	VFNMADD231PD constants<>+1888(SB), Y1, Y3
+	VCMPPD $30, constants<>+3264(SB), Y1, Y2
+	VMOVUPS constants<>+3264(SB), Y3
+	VFNMADD231PD constants<>+3264(SB), Y1, Y3
 	VMULPD Y1, Y1, Y4
 	VBLENDVPD Y2, Y3, Y4, Y4
 	VSQRTPD Y4, Y3
 	VBLENDVPD Y2, Y3, Y1, Y1
 	VMULPD Y4, Y4, Y3
-	VMOVUPS constants<>+4768(SB), Y5
-	VFMADD213PD constants<>+4800(SB), Y3, Y5
-	VFMADD213PD constants<>+4832(SB), Y3, Y5
-	VFMADD213PD constants<>+4864(SB), Y3, Y5
-	VFMADD213PD constants<>+4896(SB), Y3, Y5
-	VFMADD213PD constants<>+4928(SB), Y3, Y5
-	VMOVUPS constants<>+4960(SB), Y6
-	VFMADD213PD constants<>+4992(SB), Y3, Y6
-	VFMADD213PD constants<>+5024(SB), Y3, Y6
-	VFMADD213PD constants<>+5056(SB), Y3, Y6
-	VFMADD213PD constants<>+5088(SB), Y3, Y6
-	VFMADD213PD constants<>+5120(SB), Y3, Y6
-	VFMADD213PD constants<>+5152(SB), Y3, Y6
+	VMOVUPS constants<>+5056(SB), Y5
+	VFMADD213PD constants<>+5088(SB), Y3, Y5
+	VFMADD213PD constants<>+5120(SB), Y3, Y5
+	VFMADD213PD constants<>+5152(SB), Y3, Y5
+	VFMADD213PD constants<>+5184(SB), Y3, Y5
+	VFMADD213PD constants<>+5216(SB), Y3, Y5
+	VMOVUPS constants<>+5248(SB), Y6
+	VFMADD213PD constants<>+5280(SB), Y3, Y6
+	VFMADD213PD constants<>+5312(SB), Y3, Y6
+	VFMADD213PD constants<>+5344(SB), Y3, Y6
+	VFMADD213PD constants<>+5376(SB), Y3, Y6
+	VFMADD213PD constants<>+5408(SB), Y3, Y6
+	VFMADD213PD constants<>+5440(SB), Y3, Y6
 	VFMADD213PD Y6, Y4, Y5
 	VMULPD Y1, Y4, Y4
 	VMULPD Y4, Y5, Y5
 	VPAND constants<>+160(SB), Y2, Y4
 	VMOVUPS constants<>+160(SB), Y6
-	VBLENDVPD Y2, constants<>+5184(SB), Y6, Y6
-	VMULPD constants<>+3936(SB), Y4, Y2
+	VBLENDVPD Y2, constants<>+5472(SB), Y6, Y6
+	VMULPD constants<>+2304(SB), Y4, Y2
 	VMOVUPS Y6, Y3
 	VFMADD213PD Y2, Y1, Y3
-	VMULPD constants<>+5216(SB), Y4, Y4
+	VMULPD constants<>+5504(SB), Y4, Y4
 	VFMADD213PD Y4, Y5, Y6
 	VADDPD Y6, Y3, Y3
 	VPAND constants<>+32(SB), Y0, Y0
 	VPOR Y0, Y3, Y3
 	VMOVUPS Y3, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -10071,37 +19224,37 @@ tail:
 	JGE done
 	VPBROADCASTQ (SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y1
-	VCMPPD $30, constants<>+1888(SB), Y1, Y2
-	VMOVUPS constants<>+1888(SB), Y3
-	VFNMADD231PD constants<>+1888(SB), Y1, Y3
+	VCMPPD $30, constants<>+3264(SB), Y1, Y2
+	VMOVUPS constants<>+3264(SB), Y3
+	VFNMADD231PD constants<>+3264(SB), Y1, Y3
 	VMULPD Y1, Y1, Y4
 	VBLENDVPD Y2, Y3, Y4, Y4
 	VSQRTPD Y4, Y3
 	VBLENDVPD Y2, Y3, Y1, Y1
 	VMULPD Y4, Y4, Y3
-	VMOVUPS constants<>+4768(SB), Y5
-	VFMADD213PD constants<>+4800(SB), Y3, Y5
-	VFMADD213PD constants<>+4832(SB), Y3, Y5
-	VFMADD213PD constants<>+4864(SB), Y3, Y5
-	VFMADD213PD constants<>+4896(SB), Y3, Y5
-	VFMADD213PD constants<>+4928(SB), Y3, Y5
-	VMOVUPS constants<>+4960(SB), Y6
-	VFMADD213PD constants<>+4992(SB), Y3, Y6
-	VFMADD213PD constants<>+5024(SB), Y3, Y6
-	VFMADD213PD constants<>+5056(SB), Y3, Y6
-	VFMADD213PD constants<>+5088(SB), Y3, Y6
-	VFMADD213PD constants<>+5120(SB), Y3, Y6
-	VFMADD213PD constants<>+5152(SB), Y3, Y6
+	VMOVUPS constants<>+5056(SB), Y5
+	VFMADD213PD constants<>+5088(SB), Y3, Y5
+	VFMADD213PD constants<>+5120(SB), Y3, Y5
+	VFMADD213PD constants<>+5152(SB), Y3, Y5
+	VFMADD213PD constants<>+5184(SB), Y3, Y5
+	VFMADD213PD constants<>+5216(SB), Y3, Y5
+	VMOVUPS constants<>+5248(SB), Y6
+	VFMADD213PD constants<>+5280(SB), Y3, Y6
+	VFMADD213PD constants<>+5312(SB), Y3, Y6
+	VFMADD213PD constants<>+5344(SB), Y3, Y6
+	VFMADD213PD constants<>+5376(SB), Y3, Y6
+	VFMADD213PD constants<>+5408(SB), Y3, Y6
+	VFMADD213PD constants<>+5440(SB), Y3, Y6
 	VFMADD213PD Y6, Y4, Y5
 	VMULPD Y1, Y4, Y4
 	VMULPD Y4, Y5, Y5
 	VPAND constants<>+160(SB), Y2, Y4
 	VMOVUPS constants<>+160(SB), Y6
-	VBLENDVPD Y2, constants<>+5184(SB), Y6, Y6
-	VMULPD constants<>+3936(SB), Y4, Y2
+	VBLENDVPD Y2, constants<>+5472(SB), Y6, Y6
+	VMULPD constants<>+2304(SB), Y4, Y2
 	VMOVUPS Y6, Y3
 	VFMADD213PD Y2, Y1, Y3
-	VMULPD constants<>+5216(SB), Y4, Y4
+	VMULPD constants<>+5504(SB), Y4, Y4
 	VFMADD213PD Y4, Y5, Y6
 	VADDPD Y6, Y3, Y3
 	VPAND constants<>+32(SB), Y0, Y0
@@ -10119,44 +19272,91 @@ TEXT ·acosFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z1
+	VCMPPS.BCST $30, constants<>+1088(SB), Z1, K1
+	VPBROADCASTQ constants<>+1088(SB), Z3
+	VFNMADD231PS.BCST constants<>+1088(SB), Z1, Z3
+	VMULPS Z1, Z1, Z4
+	VPBLENDMD Z3, Z4, K1, Z4
+	VSQRTPS Z4, Z3
+	VPBLENDMD Z3, Z1, K1, Z1
+	VPBROADCASTQ constants<>+4800(SB), Z3
+	VFMADD213PS.BCST constants<>+4832(SB), Z4, Z3
+	VFMADD213PS.BCST constants<>+4864(SB), Z4, Z3
+	VFMADD213PS.BCST constants<>+4896(SB), Z4, Z3
+	VFMADD213PS.BCST constants<>+4928(SB), Z4, Z3
+	VFMADD213PS.BCST constants<>+4960(SB), Z4, Z3
+	VMULPS Z1, Z4, Z4
+	VMULPS Z4, Z3, Z3
+	VPBROADCASTQ constants<>+192(SB), Z4
+	VPMOVD2M Z0, K2
+	VPBLENDMD.BCST constants<>+3328(SB), Z4, K2, Z4
+	VPBROADCASTQ constants<>+128(SB), Z5
+	VPBLENDMD Z4, Z5, K1, Z5
+	VPBROADCASTQ constants<>+5536(SB), Z4
+	VPBLENDMD.BCST constants<>+3328(SB), Z4, K1, Z4
+	VPANDQ.BCST constants<>+0(SB), Z0, Z0
+	VPXORQ Z0, Z4, Z4
+	VMULPS.BCST constants<>+1248(SB), Z5, Z0
+	VMOVUPS Z4, Z2
+	VFMADD213PS Z0, Z1, Z2
+	VMULPS.BCST constants<>+5024(SB), Z5, Z5
+	VFMADD213PS Z5, Z3, Z4
+	VADDPS Z4, Z2, Z2
+	VMOVUPS Z2, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y1
-	VCMPPS $30, constants<>+896(SB), Y1, Y2
-	VMOVUPS constants<>+896(SB), Y3
-	VFNMADD231PS constants<>+896(SB), Y1, Y3
+	VCMPPS $30, constants<>+1088(SB), Y1, Y2
+	VMOVUPS constants<>+1088(SB), Y3
+	VFNMADD231PS constants<>+1088(SB), Y1, Y3
 	VMULPS Y1, Y1, Y4
 	VBLENDVPS Y2, Y3, Y4, Y4
 	VSQRTPS Y4, Y3
 	VBLENDVPS Y2, Y3, Y1, Y1
-	VMOVUPS constants<>+4512(SB), Y3
-	VFMADD213PS constants<>+4544(SB), Y4, Y3
-	VFMADD213PS constants<>+4576(SB), Y4, Y3
-	VFMADD213PS constants<>+4608(SB), Y4, Y3
-	VFMADD213PS constants<>+4640(SB), Y4, Y3
-	VFMADD213PS constants<>+4672(SB), Y4, Y3
+	VMOVUPS constants<>+4800(SB), Y3
+	VFMADD213PS constants<>+4832(SB), Y4, Y3
+	VFMADD213PS constants<>+4864(SB), Y4, Y3
+	VFMADD213PS constants<>+4896(SB), Y4, Y3
+	VFMADD213PS constants<>+4928(SB), Y4, Y3
+	VFMADD213PS constants<>+4960(SB), Y4, Y3
 	VMULPS Y1, Y4, Y4
 	VMULPS Y4, Y3, Y3
 	VMOVUPS constants<>+192(SB), Y4
-	VBLENDVPS Y0, constants<>+1952(SB), Y4, Y4
+	VBLENDVPS Y0, constants<>+3328(SB), Y4, Y4
 	VMOVUPS constants<>+128(SB), Y5
 	VBLENDVPS Y2, Y4, Y5, Y5
-	VMOVUPS constants<>+5248(SB), Y4
-	VBLENDVPS Y2, constants<>+1952(SB), Y4, Y4
+	VMOVUPS constants<>+5536(SB), Y4
+	VBLENDVPS Y2, constants<>+3328(SB), Y4, Y4
 	VPAND constants<>+0(SB), Y0, Y0
 	VPXOR Y0, Y4, Y4
-	VMULPS constants<>+3488(SB), Y5, Y0
+	VMULPS constants<>+1248(SB), Y5, Y0
 	VMOVUPS Y4, Y2
 	VFMADD213PS Y0, Y1, Y2
-	VMULPS constants<>+4736(SB), Y5, Y5
+	VMULPS constants<>+5024(SB), Y5, Y5
 	VFMADD213PS Y5, Y3, Y4
 	VADDPS Y4, Y2, Y2
 	VMOVUPS Y2, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -10165,33 +19365,33 @@ tail:
 	JGE done
 	VPBROADCASTD (SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y1
-	VCMPPS $30, constants<>+896(SB), Y1, Y2
-	VMOVUPS constants<>+896(SB), Y3
-	VFNMADD231PS constants<>+896(SB), Y1, Y3
+	VCMPPS $30, constants<>+1088(SB), Y1, Y2
+	VMOVUPS constants<>+1088(SB), Y3
+	VFNMADD231PS constants<>+1088(SB), Y1, Y3
 	VMULPS Y1, Y1, Y4
 	VBLENDVPS Y2, Y3, Y4, Y4
 	VSQRTPS Y4, Y3
 	VBLENDVPS Y2, Y3, Y1, Y1
-	VMOVUPS constants<>+4512(SB), Y3
-	VFMADD213PS constants<>+4544(SB), Y4, Y3
-	VFMADD213PS constants<>+4576(SB), Y4, Y3
-	VFMADD213PS constants<>+4608(SB), Y4, Y3
-	VFMADD213PS constants<>+4640(SB), Y4, Y3
-	VFMADD213PS constants<>+4672(SB), Y4, Y3
+	VMOVUPS constants<>+4800(SB), Y3
+	VFMADD213PS constants<>+4832(SB), Y4, Y3
+	VFMADD213PS constants<>+4864(SB), Y4, Y3
+	VFMADD213PS constants<>+4896(SB), Y4, Y3
+	VFMADD213PS constants<>+4928(SB), Y4, Y3
+	VFMADD213PS constants<>+4960(SB), Y4, Y3
 	VMULPS Y1, Y4, Y4
 	VMULPS Y4, Y3, Y3
 	VMOVUPS constants<>+192(SB), Y4
-	VBLENDVPS Y0, constants<>+1952(SB), Y4, Y4
+	VBLENDVPS Y0, constants<>+3328(SB), Y4, Y4
 	VMOVUPS constants<>+128(SB), Y5
 	VBLENDVPS Y2, Y4, Y5, Y5
-	VMOVUPS constants<>+5248(SB), Y4
-	VBLENDVPS Y2, constants<>+1952(SB), Y4, Y4
+	VMOVUPS constants<>+5536(SB), Y4
+	VBLENDVPS Y2, constants<>+3328(SB), Y4, Y4
 	VPAND constants<>+0(SB), Y0, Y0
 	VPXOR Y0, Y4, Y4
-	VMULPS constants<>+3488(SB), Y5, Y0
+	VMULPS constants<>+1248(SB), Y5, Y0
 	VMOVUPS Y4, Y2
 	VFMADD213PS Y0, Y1, Y2
-	VMULPS constants<>+4736(SB), Y5, Y5
+	VMULPS constants<>+5024(SB), Y5, Y5
 	VFMADD213PS Y5, Y3, Y4
 	VADDPS Y4, Y2, Y2
 	VMOVUPS Y2, Y0
@@ -10207,53 +19407,109 @@ TEXT ·acosFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z1
+	VCMPPD.BCST $30, constants<>+3264(SB), Z1, K1
+	VPBROADCASTQ constants<>+3264(SB), Z3
+	VFNMADD231PD.BCST constants<>+3264(SB), Z1, Z3
+	VMULPD Z1, Z1, Z4
+	VPBLENDMQ Z3, Z4, K1, Z4
+	VSQRTPD Z4, Z3
+	VPBLENDMQ Z3, Z1, K1, Z1
+	VMULPD Z4, Z4, Z3
+	VPBROADCASTQ constants<>+5056(SB), Z5
+	VFMADD213PD.BCST constants<>+5088(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+5120(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+5152(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+5184(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+5216(SB), Z3, Z5
+	VPBROADCASTQ constants<>+5248(SB), Z6
+	VFMADD213PD.BCST constants<>+5280(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+5312(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+5344(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+5376(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+5408(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+5440(SB), Z3, Z6
+	VFMADD213PD Z6, Z4, Z5
+	VMULPD Z1, Z4, Z4
+	VMULPD Z4, Z5, Z5
+	VPBROADCASTQ constants<>+192(SB), Z4
+	VPMOVQ2M Z0, K2
+	VPBLENDMQ.BCST constants<>+3392(SB), Z4, K2, Z4
+	VPBROADCASTQ constants<>+160(SB), Z6
+	VPBLENDMQ Z4, Z6, K1, Z6
+	VPBROADCASTQ constants<>+5568(SB), Z4
+	VPBLENDMQ.BCST constants<>+3392(SB), Z4, K1, Z4
+	VPANDQ.BCST constants<>+32(SB), Z0, Z0
+	VPXORQ Z0, Z4, Z4
+	VMULPD.BCST constants<>+2304(SB), Z6, Z0
+	VMOVUPS Z4, Z2
+	VFMADD213PD Z0, Z1, Z2
+	VMULPD.BCST constants<>+5504(SB), Z6, Z6
+	VFMADD213PD Z6, Z5, Z4
+	VADDPD Z4, Z2, Z2
+	VMOVUPS Z2, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y1
-	VCMPPD $30, constants<>+1888(SB), Y1, Y2
-	VMOVUPS constants<>+1888(SB), Y3
-	VFNMADD231PD constants<>+1888(SB), Y1, Y3
+	VCMPPD $30, constants<>+3264(SB), Y1, Y2
+	VMOVUPS constants<>+3264(SB), Y3
+	VFNMADD231PD constants<>+3264(SB), Y1, Y3
 	VMULPD Y1, Y1, Y4
 	VBLENDVPD Y2, Y3, Y4, Y4
 	VSQRTPD Y4, Y3
 	VBLENDVPD Y2, Y3, Y1, Y1
 	VMULPD Y4, Y4, Y3
-	VMOVUPS constants<>+4768(SB), Y5
-	VFMADD213PD constants<>+4800(SB), Y3, Y5
-	VFMADD213PD constants<>+4832(SB), Y3, Y5
-	VFMADD213PD constants<>+4864(SB), Y3, Y5
-	VFMADD213PD constants<>+4896(SB), Y3, Y5
-	VFMADD213PD constants<>+4928(SB), Y3, Y5
-	VMOVUPS constants<>+4960(SB), Y6
-	VFMADD213PD constants<>+4992(SB), Y3, Y6
-	VFMADD213PD constants<>+5024(SB), Y3, Y6
-	VFMADD213PD constants<>+5056(SB), Y3, Y6
-	VFMADD213PD constants<>+5088(SB), Y3, Y6
-	VFMADD213PD constants<>+5120(SB), Y3, Y6
-	VFMADD213PD constants<>+5152(SB), Y3, Y6
+	VMOVUPS constants<>+5056(SB), Y5
+	VFMADD213PD constants<>+5088(SB), Y3, Y5
+	VFMADD213PD constants<>+5120(SB), Y3, Y5
+	VFMADD213PD constants<>+5152(SB), Y3, Y5
+	VFMADD213PD constants<>+5184(SB), Y3, Y5
+	VFMADD213PD constants<>+5216(SB), Y3, Y5
+	VMOVUPS constants<>+5248(SB), Y6
+	VFMADD213PD constants<>+5280(SB), Y3, Y6
+	VFMADD213PD constants<>+5312(SB), Y3, Y6
+	VFMADD213PD constants<>+5344(SB), Y3, Y6
+	VFMADD213PD constants<>+5376(SB), Y3, Y6
+	VFMADD213PD constants<>+5408(SB), Y3, Y6
+	VFMADD213PD constants<>+5440(SB), Y3, Y6
 	VFMADD213PD Y6, Y4, Y5
 	VMULPD Y1, Y4, Y4
 	VMULPD Y4, Y5, Y5
 	VMOVUPS constants<>+192(SB), Y4
-	VBLENDVPD Y0, constants<>+2016(SB), Y4, Y4
+	VBLENDVPD Y0, constants<>+3392(SB), Y4, Y4
 	VMOVUPS constants<>+160(SB), Y6
 	VBLENDVPD Y2, Y4, Y6, Y6
-	VMOVUPS constants<>+5280(SB), Y4
-	VBLENDVPD Y2, constants<>+2016(SB), Y4, Y4
+	VMOVUPS constants<>+5568(SB), Y4
+	VBLENDVPD Y2, constants<>+3392(SB), Y4, Y4
 	VPAND constants<>+32(SB), Y0, Y0
 	VPXOR Y0, Y4, Y4
-	VMULPD constants<>+3936(SB), Y6, Y0
+	VMULPD constants<>+2304(SB), Y6, Y0
 	VMOVUPS Y4, Y2
 	VFMADD213PD Y0, Y1, Y2
-	VMULPD constants<>+5216(SB), Y6, Y6
+	VMULPD constants<>+5504(SB), Y6, Y6
 	VFMADD213PD Y6, Y5, Y4
 	VADDPD Y4, Y2, Y2
 	VMOVUPS Y2, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -10262,42 +19518,42 @@ tail:
 	JGE done
 	VPBROADCASTQ (SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y1
-	VCMPPD $30, constants<>+1888(SB), Y1, Y2
-	VMOVUPS constants<>+1888(SB), Y3
-	VFNMADD231PD constants<>+1888(SB), Y1, Y3
+	VCMPPD $30, constants<>+3264(SB), Y1, Y2
+	VMOVUPS constants<>+3264(SB), Y3
+	VFNMADD231PD constants<>+3264(SB), Y1, Y3
 	VMULPD Y1, Y1, Y4
 	VBLENDVPD Y2, Y3, Y4, Y4
 	VSQRTPD Y4, Y3
 	VBLENDVPD Y2, Y3, Y1, Y1
 	VMULPD Y4, Y4, Y3
-	VMOVUPS constants<>+4768(SB), Y5
-	VFMADD213PD constants<>+4800(SB), Y3, Y5
-	VFMADD213PD constants<>+4832(SB), Y3, Y5
-	VFMADD213PD constants<>+4864(SB), Y3, Y5
-	VFMADD213PD constants<>+4896(SB), Y3, Y5
-	VFMADD213PD constants<>+4928(SB), Y3, Y5
-	VMOVUPS constants<>+4960(SB), Y6
-	VFMADD213PD constants<>+4992(SB), Y3, Y6
-	VFMADD213PD constants<>+5024(SB), Y3, Y6
-	VFMADD213PD constants<>+5056(SB), Y3, Y6
-	VFMADD213PD constants<>+5088(SB), Y3, Y6
-	VFMADD213PD constants<>+5120(SB), Y3, Y6
-	VFMADD213PD constants<>+5152(SB), Y3, Y6
+	VMOVUPS constants<>+5056(SB), Y5
+	VFMADD213PD constants<>+5088(SB), Y3, Y5
+	VFMADD213PD constants<>+5120(SB), Y3, Y5
+	VFMADD213PD constants<>+5152(SB), Y3, Y5
+	VFMADD213PD constants<>+5184(SB), Y3, Y5
+	VFMADD213PD constants<>+5216(SB), Y3, Y5
+	VMOVUPS constants<>+5248(SB), Y6
+	VFMADD213PD constants<>+5280(SB), Y3, Y6
+	VFMADD213PD constants<>+5312(SB), Y3, Y6
+	VFMADD213PD constants<>+5344(SB), Y3, Y6
+	VFMADD213PD constants<>+5376(SB), Y3, Y6
+	VFMADD213PD constants<>+5408(SB), Y3, Y6
+	VFMADD213PD constants<>+5440(SB), Y3, Y6
 	VFMADD213PD Y6, Y4, Y5
 	VMULPD Y1, Y4, Y4
 	VMULPD Y4, Y5, Y5
 	VMOVUPS constants<>+192(SB), Y4
-	VBLENDVPD Y0, constants<>+2016(SB), Y4, Y4
+	VBLENDVPD Y0, constants<>+3392(SB), Y4, Y4
 	VMOVUPS constants<>+160(SB), Y6
 	VBLENDVPD Y2, Y4, Y6, Y6
-	VMOVUPS constants<>+5280(SB), Y4
-	VBLENDVPD Y2, constants<>+2016(SB), Y4, Y4
+	VMOVUPS constants<>+5568(SB), Y4
+	VBLENDVPD Y2, constants<>+3392(SB), Y4, Y4
 	VPAND constants<>+32(SB), Y0, Y0
 	VPXOR Y0, Y4, Y4
-	VMULPD constants<>+3936(SB), Y6, Y0
+	VMULPD constants<>+2304(SB), Y6, Y0
 	VMOVUPS Y4, Y2
 	VFMADD213PD Y0, Y1, Y2
-	VMULPD constants<>+5216(SB), Y6, Y6
+	VMULPD constants<>+5504(SB), Y6, Y6
 	VFMADD213PD Y6, Y5, Y4
 	VADDPD Y4, Y2, Y2
 	VMOVUPS Y2, Y0
@@ -10313,12 +19569,59 @@ TEXT ·atanFloat32(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z1
+	VCMPPS.BCST $30, constants<>+128(SB), Z1, K1
+	VPBROADCASTQ constants<>+128(SB), Z3
+	VMINPS Z1, Z3, Z3
+	VPBROADCASTQ constants<>+128(SB), Z4
+	VMAXPS Z1, Z4, Z4
+	VADDPS Z3, Z3, Z1
+	VCMPPS $30, Z4, Z1, K2
+	VPMOVM2D K2, Z1
+	VPANDQ Z4, Z1, Z5
+	VSUBPS Z5, Z3, Z5
+	VPANDQ Z3, Z1, Z3
+	VADDPS Z3, Z4, Z4
+	VDIVPS Z4, Z5, Z5
+	VMULPS Z5, Z5, Z4
+	VPBROADCASTQ constants<>+5600(SB), Z3
+	VFMADD213PS.BCST constants<>+5632(SB), Z4, Z3
+	VFMADD213PS.BCST constants<>+5664(SB), Z4, Z3
+	VFMADD213PS.BCST constants<>+5696(SB), Z4, Z3
+	VFMADD213PS.BCST constants<>+5728(SB), Z4, Z3
+	VMULPS Z5, Z4, Z4
+	VFMADD213PS Z5, Z4, Z3
+	VPMOVM2D K1, Z2
+	VPANDQ.BCST constants<>+128(SB), Z2, Z4
+	VPBLENDMD.BCST constants<>+1088(SB), Z4, K2, Z4
+	VPANDQ.BCST constants<>+0(SB), Z2, Z2
+	VPXORQ Z2, Z3, Z3
+	VFMADD231PS.BCST constants<>+5024(SB), Z4, Z3
+	VFMADD231PS.BCST constants<>+1248(SB), Z4, Z3
+	VPANDQ.BCST constants<>+0(SB), Z0, Z0
+	VPORQ Z0, Z3, Z3
+	VMOVUPS Z3, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
+	VMOVDQU 0(SI)(AX*4), Y0
 	VPAND constants<>+64(SB), Y0, Y1
 	VCMPPS $30, constants<>+128(SB), Y1, Y2
 	VMOVUPS constants<>+128(SB), Y3
@@ -10333,23 +19636,23 @@ vector:
 	VADDPS Y3, Y4, Y4
 	VDIVPS Y4, Y5, Y5
 	VMULPS Y5, Y5, Y4
-	VMOVUPS constants<>+5312(SB), Y3
-	VFMADD213PS constants<>+5344(SB), Y4, Y3
-	VFMADD213PS constants<>+5376(SB), Y4, Y3
-	VFMADD213PS constants<>+5408(SB), Y4, Y3
-	VFMADD213PS constants<>+5440(SB), Y4, Y3
+	VMOVUPS constants<>+5600(SB), Y3
+	VFMADD213PS constants<>+5632(SB), Y4, Y3
+	VFMADD213PS constants<>+5664(SB), Y4, Y3
+	VFMADD213PS constants<>+5696(SB), Y4, Y3
+	VFMADD213PS constants<>+5728(SB), Y4, Y3
 	VMULPS Y5, Y4, Y4
 	VFMADD213PS Y5, Y4, Y3
 	VPAND constants<>+128(SB), Y2, Y4
-	VBLENDVPS Y1, constants<>+896(SB), Y4, Y4
+	VBLENDVPS Y1, constants<>+1088(SB), Y4, Y4
 	VPAND constants<>+0(SB), Y2, Y2
 	VPXOR Y2, Y3, Y3
-	VFMADD231PS constants<>+4736(SB), Y4, Y3
-	VFMADD231PS constants<>+3488(SB), Y4, Y3
+	VFMADD231PS constants<>+5024(SB), Y4, Y3
+	VFMADD231PS constants<>+1248(SB), Y4, Y3
 	VPAND constants<>+0(SB), Y0, Y0
 	VPOR Y0, Y3, Y3
 	VMOVUPS Y3, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -10371,19 +19674,19 @@ tail:
 	VADDPS Y3, Y4, Y4
 	VDIVPS Y4, Y5, Y5
 	VMULPS Y5, Y5, Y4
-	VMOVUPS constants<>+5312(SB), Y3
-	VFMADD213PS constants<>+5344(SB), Y4, Y3
-	VFMADD213PS constants<>+5376(SB), Y4, Y3
-	VFMADD213PS constants<>+5408(SB), Y4, Y3
-	VFMADD213PS constants<>+5440(SB), Y4, Y3
+	VMOVUPS constants<>+5600(SB), Y3
+	VFMADD213PS constants<>+5632(SB), Y4, Y3
+	VFMADD213PS constants<>+5664(SB), Y4, Y3
+	VFMADD213PS constants<>+5696(SB), Y4, Y3
+	VFMADD213PS constants<>+5728(SB), Y4, Y3
 	VMULPS Y5, Y4, Y4
 	VFMADD213PS Y5, Y4, Y3
 	VPAND constants<>+128(SB), Y2, Y4
-	VBLENDVPS Y1, constants<>+896(SB), Y4, Y4
+	VBLENDVPS Y1, constants<>+1088(SB), Y4, Y4
 	VPAND constants<>+0(SB), Y2, Y2
 	VPXOR Y2, Y3, Y3
-	VFMADD231PS constants<>+4736(SB), Y4, Y3
-	VFMADD231PS constants<>+3488(SB), Y4, Y3
+	VFMADD231PS constants<>+5024(SB), Y4, Y3
+	VFMADD231PS constants<>+1248(SB), Y4, Y3
 	VPAND constants<>+0(SB), Y0, Y0
 	VPOR Y0, Y3, Y3
 	VMOVUPS Y3, Y0
@@ -10399,12 +19702,68 @@ TEXT ·atanFloat64(SB), NOSPLIT, $0-40
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z1
+	VCMPPD.BCST $30, constants<>+160(SB), Z1, K1
+	VPBROADCASTQ constants<>+160(SB), Z3
+	VMINPD Z1, Z3, Z3
+	VPBROADCASTQ constants<>+160(SB), Z4
+	VMAXPD Z1, Z4, Z4
+	VADDPD Z3, Z3, Z1
+	VCMPPD $30, Z4, Z1, K2
+	VPMOVM2Q K2, Z1
+	VPANDQ Z4, Z1, Z5
+	VSUBPD Z5, Z3, Z5
+	VPANDQ Z3, Z1, Z3
+	VADDPD Z3, Z4, Z4
+	VDIVPD Z4, Z5, Z5
+	VMULPD Z5, Z5, Z4
+	VMULPD Z4, Z4, Z3
+	VPBROADCASTQ constants<>+5760(SB), Z6
+	VFMADD213PD.BCST constants<>+5792(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+5824(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+5856(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+5888(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+5920(SB), Z3, Z6
+	VPBROADCASTQ constants<>+5952(SB), Z7
+	VFMADD213PD.BCST constants<>+5984(SB), Z3, Z7
+	VFMADD213PD.BCST constants<>+6016(SB), Z3, Z7
+	VFMADD213PD.BCST constants<>+6048(SB), Z3, Z7
+	VFMADD213PD.BCST constants<>+6080(SB), Z3, Z7
+	VFMADD213PD.BCST constants<>+6112(SB), Z3, Z7
+	VFMADD213PD Z7, Z4, Z6
+	VMULPD Z5, Z4, Z4
+	VFMADD213PD Z5, Z4, Z6
+	VPMOVM2Q K1, Z2
+	VPANDQ.BCST constants<>+160(SB), Z2, Z4
+	VPBLENDMQ.BCST constants<>+3264(SB), Z4, K2, Z4
+	VPANDQ.BCST constants<>+32(SB), Z2, Z2
+	VPXORQ Z2, Z6, Z6
+	VFMADD231PD.BCST constants<>+5504(SB), Z4, Z6
+	VFMADD231PD.BCST constants<>+2304(SB), Z4, Z6
+	VPANDQ.BCST constants<>+32(SB), Z0, Z0
+	VPORQ Z0, Z6, Z6
+	VMOVUPS Z6, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
+	VMOVDQU 0(SI)(AX*8), Y0
 	VPAND constants<>+96(SB), Y0, Y1
 	VCMPPD $30, constants<>+160(SB), Y1, Y2
 	VMOVUPS constants<>+160(SB), Y3
@@ -10420,31 +19779,31 @@ vector:
 	VDIVPD Y4, Y5, Y5
 	VMULPD Y5, Y5, Y4
 	VMULPD Y4, Y4, Y3
-	VMOVUPS constants<>+5472(SB), Y6
-	VFMADD213PD constants<>+5504(SB), Y3, Y6
-	VFMADD213PD constants<>+5536(SB), Y3, Y6
-	VFMADD213PD constants<>+5568(SB), Y3, Y6
-	VFMADD213PD constants<>+5600(SB), Y3, Y6
-	VFMADD213PD constants<>+5632(SB), Y3, Y6
-	VMOVUPS constants<>+5664(SB), Y7
-	VFMADD213PD constants<>+5696(SB), Y3, Y7
-	VFMADD213PD constants<>+5728(SB), Y3, Y7
-	VFMADD213PD constants<>+5760(SB), Y3, Y7
-	VFMADD213PD constants<>+5792(SB), Y3, Y7
-	VFMADD213PD constants<>+5824(SB), Y3, Y7
+	VMOVUPS constants<>+5760(SB), Y6
+	VFMADD213PD constants<>+5792(SB), Y3, Y6
+	VFMADD213PD constants<>+5824(SB), Y3, Y6
+	VFMADD213PD constants<>+5856(SB), Y3, Y6
+	VFMADD213PD constants<>+5888(SB), Y3, Y6
+	VFMADD213PD constants<>+5920(SB), Y3, Y6
+	VMOVUPS constants<>+5952(SB), Y7
+	VFMADD213PD constants<>+5984(SB), Y3, Y7
+	VFMADD213PD constants<>+6016(SB), Y3, Y7
+	VFMADD213PD constants<>+6048(SB), Y3, Y7
+	VFMADD213PD constants<>+6080(SB), Y3, Y7
+	VFMADD213PD constants<>+6112(SB), Y3, Y7
 	VFMADD213PD Y7, Y4, Y6
 	VMULPD Y5, Y4, Y4
 	VFMADD213PD Y5, Y4, Y6
 	VPAND constants<>+160(SB), Y2, Y4
-	VBLENDVPD Y1, constants<>+1888(SB), Y4, Y4
+	VBLENDVPD Y1, constants<>+3264(SB), Y4, Y4
 	VPAND constants<>+32(SB), Y2, Y2
 	VPXOR Y2, Y6, Y6
-	VFMADD231PD constants<>+5216(SB), Y4, Y6
-	VFMADD231PD constants<>+3936(SB), Y4, Y6
+	VFMADD231PD constants<>+5504(SB), Y4, Y6
+	VFMADD231PD constants<>+2304(SB), Y4, Y6
 	VPAND constants<>+32(SB), Y0, Y0
 	VPOR Y0, Y6, Y6
 	VMOVUPS Y6, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -10467,27 +19826,27 @@ tail:
 	VDIVPD Y4, Y5, Y5
 	VMULPD Y5, Y5, Y4
 	VMULPD Y4, Y4, Y3
-	VMOVUPS constants<>+5472(SB), Y6
-	VFMADD213PD constants<>+5504(SB), Y3, Y6
-	VFMADD213PD constants<>+5536(SB), Y3, Y6
-	VFMADD213PD constants<>+5568(SB), Y3, Y6
-	VFMADD213PD constants<>+5600(SB), Y3, Y6
-	VFMADD213PD constants<>+5632(SB), Y3, Y6
-	VMOVUPS constants<>+5664(SB), Y7
-	VFMADD213PD constants<>+5696(SB), Y3, Y7
-	VFMADD213PD constants<>+5728(SB), Y3, Y7
-	VFMADD213PD constants<>+5760(SB), Y3, Y7
-	VFMADD213PD constants<>+5792(SB), Y3, Y7
-	VFMADD213PD constants<>+5824(SB), Y3, Y7
+	VMOVUPS constants<>+5760(SB), Y6
+	VFMADD213PD constants<>+5792(SB), Y3, Y6
+	VFMADD213PD constants<>+5824(SB), Y3, Y6
+	VFMADD213PD constants<>+5856(SB), Y3, Y6
+	VFMADD213PD constants<>+5888(SB), Y3, Y6
+	VFMADD213PD constants<>+5920(SB), Y3, Y6
+	VMOVUPS constants<>+5952(SB), Y7
+	VFMADD213PD constants<>+5984(SB), Y3, Y7
+	VFMADD213PD constants<>+6016(SB), Y3, Y7
+	VFMADD213PD constants<>+6048(SB), Y3, Y7
+	VFMADD213PD constants<>+6080(SB), Y3, Y7
+	VFMADD213PD constants<>+6112(SB), Y3, Y7
 	VFMADD213PD Y7, Y4, Y6
 	VMULPD Y5, Y4, Y4
 	VFMADD213PD Y5, Y4, Y6
 	VPAND constants<>+160(SB), Y2, Y4
-	VBLENDVPD Y1, constants<>+1888(SB), Y4, Y4
+	VBLENDVPD Y1, constants<>+3264(SB), Y4, Y4
 	VPAND constants<>+32(SB), Y2, Y2
 	VPXOR Y2, Y6, Y6
-	VFMADD231PD constants<>+5216(SB), Y4, Y6
-	VFMADD231PD constants<>+3936(SB), Y4, Y6
+	VFMADD231PD constants<>+5504(SB), Y4, Y6
+	VFMADD231PD constants<>+2304(SB), Y4, Y6
 	VPAND constants<>+32(SB), Y0, Y0
 	VPOR Y0, Y6, Y6
 	VMOVUPS Y6, Y0
@@ -10498,19 +19857,1980 @@ done:
 	VZEROUPPER
 	RET
 
+TEXT ·erfFloat32(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z1
+	VCMPPS.BCST $17, constants<>+128(SB), Z1, K1
+	VMULPS Z1, Z1, Z3
+	VPBROADCASTQ constants<>+6144(SB), Z4
+	VFMADD213PS.BCST constants<>+6176(SB), Z3, Z4
+	VFMADD213PS.BCST constants<>+6208(SB), Z3, Z4
+	VFMADD213PS.BCST constants<>+6240(SB), Z3, Z4
+	VFMADD213PS.BCST constants<>+6272(SB), Z3, Z4
+	VFMADD213PS.BCST constants<>+6304(SB), Z3, Z4
+	VFMADD213PS.BCST constants<>+6336(SB), Z3, Z4
+	VFMADD213PS Z1, Z1, Z4
+	VPBROADCASTQ constants<>+6368(SB), Z3
+	VMINPS Z1, Z3, Z3
+	VADDPS.BCST constants<>+6400(SB), Z3, Z1
+	VPBROADCASTQ constants<>+128(SB), Z5
+	VDIVPS Z1, Z5, Z5
+	VSUBPS.BCST constants<>+6400(SB), Z3, Z1
+	VMULPS Z5, Z1, Z1
+	VADDPS.BCST constants<>+128(SB), Z1, Z6
+	VMOVUPS Z3, Z7
+	VFNMADD231PS.BCST constants<>+6400(SB), Z6, Z7
+	VMOVUPS Z1, Z6
+	VFNMADD213PS Z7, Z3, Z6
+	VFMADD213PS Z1, Z5, Z6
+	VMULPS Z6, Z6, Z5
+	VPBROADCASTQ constants<>+6432(SB), Z1
+	VFMADD213PS.BCST constants<>+6464(SB), Z5, Z1
+	VFMADD213PS.BCST constants<>+6496(SB), Z5, Z1
+	VFMADD213PS.BCST constants<>+6528(SB), Z5, Z1
+	VFMADD213PS.BCST constants<>+6560(SB), Z5, Z1
+	VPBROADCASTQ constants<>+6592(SB), Z7
+	VFMADD213PS.BCST constants<>+6624(SB), Z5, Z7
+	VFMADD213PS.BCST constants<>+6656(SB), Z5, Z7
+	VFMADD213PS.BCST constants<>+6688(SB), Z5, Z7
+	VFMADD213PS.BCST constants<>+6720(SB), Z5, Z7
+	VFMADD213PS Z7, Z6, Z1
+	VMULPS Z3, Z3, Z6
+	VMOVUPS Z3, Z7
+	VFMSUB213PS Z6, Z3, Z7
+	VADDPS.BCST constants<>+128(SB), Z1, Z5
+	VFNMADD213PS Z1, Z7, Z5
+	VADDPS.BCST constants<>+128(SB), Z5, Z5
+	VPBROADCASTQ constants<>+128(SB), Z7
+	VFMADD231PS.BCST constants<>+3328(SB), Z3, Z7
+	VDIVPS Z7, Z5, Z5
+	VPXORQ.BCST constants<>+0(SB), Z6, Z6
+	VPBROADCASTQ constants<>+768(SB), Z7
+	VMINPS Z6, Z7, Z7
+	VPBROADCASTQ constants<>+800(SB), Z6
+	VMAXPS Z7, Z6, Z6
+	VPBROADCASTQ constants<>+832(SB), Z7
+	VFMADD231PS.BCST constants<>+864(SB), Z6, Z7
+	VSUBPS.BCST constants<>+832(SB), Z7, Z3
+	VFNMADD231PS.BCST constants<>+896(SB), Z3, Z6
+	VFNMADD231PS.BCST constants<>+928(SB), Z3, Z6
+	VPSRLD $1, Z7, Z3
+	VPBROADCASTQ constants<>+960(SB), Z1
+	VFMADD213PS.BCST constants<>+992(SB), Z6, Z1
+	VFMADD213PS.BCST constants<>+1024(SB), Z6, Z1
+	VFMADD213PS.BCST constants<>+1056(SB), Z6, Z1
+	VFMADD213PS.BCST constants<>+1088(SB), Z6, Z1
+	VFMADD213PS.BCST constants<>+128(SB), Z6, Z1
+	VFMADD213PS.BCST constants<>+128(SB), Z6, Z1
+	VPSUBD Z3, Z7, Z7
+	VPSLLD $23, Z7, Z7
+	VMULPS Z7, Z1, Z1
+	VPSLLD $23, Z3, Z3
+	VMULPS Z3, Z1, Z1
+	VMULPS Z1, Z5, Z5
+	VPBROADCASTQ constants<>+128(SB), Z1
+	VSUBPS Z5, Z1, Z1
+	VPBLENDMD Z4, Z1, K1, Z1
+	VPANDQ.BCST constants<>+0(SB), Z0, Z0
+	VPORQ Z0, Z1, Z1
+	VMOVUPS Z1, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*4), Y0
+	VPAND constants<>+64(SB), Y0, Y1
+	VCMPPS $17, constants<>+128(SB), Y1, Y2
+	VMULPS Y1, Y1, Y3
+	VMOVUPS constants<>+6144(SB), Y4
+	VFMADD213PS constants<>+6176(SB), Y3, Y4
+	VFMADD213PS constants<>+6208(SB), Y3, Y4
+	VFMADD213PS constants<>+6240(SB), Y3, Y4
+	VFMADD213PS constants<>+6272(SB), Y3, Y4
+	VFMADD213PS constants<>+6304(SB), Y3, Y4
+	VFMADD213PS constants<>+6336(SB), Y3, Y4
+	VFMADD213PS Y1, Y1, Y4
+	VMOVUPS constants<>+6368(SB), Y3
+	VMINPS Y1, Y3, Y3
+	VADDPS constants<>+6400(SB), Y3, Y1
+	VMOVUPS constants<>+128(SB), Y5
+	VDIVPS Y1, Y5, Y5
+	VSUBPS constants<>+6400(SB), Y3, Y1
+	VMULPS Y5, Y1, Y1
+	VADDPS constants<>+128(SB), Y1, Y6
+	VMOVUPS Y3, Y7
+	VFNMADD231PS constants<>+6400(SB), Y6, Y7
+	VMOVUPS Y1, Y6
+	VFNMADD213PS Y7, Y3, Y6
+	VFMADD213PS Y1, Y5, Y6
+	VMULPS Y6, Y6, Y5
+	VMOVUPS constants<>+6432(SB), Y1
+	VFMADD213PS constants<>+6464(SB), Y5, Y1
+	VFMADD213PS constants<>+6496(SB), Y5, Y1
+	VFMADD213PS constants<>+6528(SB), Y5, Y1
+	VFMADD213PS constants<>+6560(SB), Y5, Y1
+	VMOVUPS constants<>+6592(SB), Y7
+	VFMADD213PS constants<>+6624(SB), Y5, Y7
+	VFMADD213PS constants<>+6656(SB), Y5, Y7
+	VFMADD213PS constants<>+6688(SB), Y5, Y7
+	VFMADD213PS constants<>+6720(SB), Y5, Y7
+	VFMADD213PS Y7, Y6, Y1
+	VMULPS Y3, Y3, Y6
+	VMOVUPS Y3, Y7
+	VFMSUB213PS Y6, Y3, Y7
+	VADDPS constants<>+128(SB), Y1, Y5
+	VFNMADD213PS Y1, Y7, Y5
+	VADDPS constants<>+128(SB), Y5, Y5
+	VMOVUPS constants<>+128(SB), Y7
+	VFMADD231PS constants<>+3328(SB), Y3, Y7
+	VDIVPS Y7, Y5, Y5
+	VPXOR constants<>+0(SB), Y6, Y6
+	VMOVUPS constants<>+768(SB), Y7
+	VMINPS Y6, Y7, Y7
+	VMOVUPS constants<>+800(SB), Y6
+	VMAXPS Y7, Y6, Y6
+	VMOVUPS constants<>+832(SB), Y7
+	VFMADD231PS constants<>+864(SB), Y6, Y7
+	VSUBPS constants<>+832(SB), Y7, Y3
+	VFNMADD231PS constants<>+896(SB), Y3, Y6
+	VFNMADD231PS constants<>+928(SB), Y3, Y6
+	VPSRLD $1, Y7, Y3
+	VMOVUPS constants<>+960(SB), Y1
+	VFMADD213PS constants<>+992(SB), Y6, Y1
+	VFMADD213PS constants<>+1024(SB), Y6, Y1
+	VFMADD213PS constants<>+1056(SB), Y6, Y1
+	VFMADD213PS constants<>+1088(SB), Y6, Y1
+	VFMADD213PS constants<>+128(SB), Y6, Y1
+	VFMADD213PS constants<>+128(SB), Y6, Y1
+	VPSUBD Y3, Y7, Y7
+	VPSLLD $23, Y7, Y7
+	VMULPS Y7, Y1, Y1
+	VPSLLD $23, Y3, Y3
+	VMULPS Y3, Y1, Y1
+	VMULPS Y1, Y5, Y5
+	VMOVUPS constants<>+128(SB), Y1
+	VSUBPS Y5, Y1, Y1
+	VBLENDVPS Y2, Y4, Y1, Y1
+	VPAND constants<>+0(SB), Y0, Y0
+	VPOR Y0, Y1, Y1
+	VMOVUPS Y1, Y0
+	VMOVDQU Y0, 0(DI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTD (SI)(AX*4), Y0
+	VPAND constants<>+64(SB), Y0, Y1
+	VCMPPS $17, constants<>+128(SB), Y1, Y2
+	VMULPS Y1, Y1, Y3
+	VMOVUPS constants<>+6144(SB), Y4
+	VFMADD213PS constants<>+6176(SB), Y3, Y4
+	VFMADD213PS constants<>+6208(SB), Y3, Y4
+	VFMADD213PS constants<>+6240(SB), Y3, Y4
+	VFMADD213PS constants<>+6272(SB), Y3, Y4
+	VFMADD213PS constants<>+6304(SB), Y3, Y4
+	VFMADD213PS constants<>+6336(SB), Y3, Y4
+	VFMADD213PS Y1, Y1, Y4
+	VMOVUPS constants<>+6368(SB), Y3
+	VMINPS Y1, Y3, Y3
+	VADDPS constants<>+6400(SB), Y3, Y1
+	VMOVUPS constants<>+128(SB), Y5
+	VDIVPS Y1, Y5, Y5
+	VSUBPS constants<>+6400(SB), Y3, Y1
+	VMULPS Y5, Y1, Y1
+	VADDPS constants<>+128(SB), Y1, Y6
+	VMOVUPS Y3, Y7
+	VFNMADD231PS constants<>+6400(SB), Y6, Y7
+	VMOVUPS Y1, Y6
+	VFNMADD213PS Y7, Y3, Y6
+	VFMADD213PS Y1, Y5, Y6
+	VMULPS Y6, Y6, Y5
+	VMOVUPS constants<>+6432(SB), Y1
+	VFMADD213PS constants<>+6464(SB), Y5, Y1
+	VFMADD213PS constants<>+6496(SB), Y5, Y1
+	VFMADD213PS constants<>+6528(SB), Y5, Y1
+	VFMADD213PS constants<>+6560(SB), Y5, Y1
+	VMOVUPS constants<>+6592(SB), Y7
+	VFMADD213PS constants<>+6624(SB), Y5, Y7
+	VFMADD213PS constants<>+6656(SB), Y5, Y7
+	VFMADD213PS constants<>+6688(SB), Y5, Y7
+	VFMADD213PS constants<>+6720(SB), Y5, Y7
+	VFMADD213PS Y7, Y6, Y1
+	VMULPS Y3, Y3, Y6
+	VMOVUPS Y3, Y7
+	VFMSUB213PS Y6, Y3, Y7
+	VADDPS constants<>+128(SB), Y1, Y5
+	VFNMADD213PS Y1, Y7, Y5
+	VADDPS constants<>+128(SB), Y5, Y5
+	VMOVUPS constants<>+128(SB), Y7
+	VFMADD231PS constants<>+3328(SB), Y3, Y7
+	VDIVPS Y7, Y5, Y5
+	VPXOR constants<>+0(SB), Y6, Y6
+	VMOVUPS constants<>+768(SB), Y7
+	VMINPS Y6, Y7, Y7
+	VMOVUPS constants<>+800(SB), Y6
+	VMAXPS Y7, Y6, Y6
+	VMOVUPS constants<>+832(SB), Y7
+	VFMADD231PS constants<>+864(SB), Y6, Y7
+	VSUBPS constants<>+832(SB), Y7, Y3
+	VFNMADD231PS constants<>+896(SB), Y3, Y6
+	VFNMADD231PS constants<>+928(SB), Y3, Y6
+	VPSRLD $1, Y7, Y3
+	VMOVUPS constants<>+960(SB), Y1
+	VFMADD213PS constants<>+992(SB), Y6, Y1
+	VFMADD213PS constants<>+1024(SB), Y6, Y1
+	VFMADD213PS constants<>+1056(SB), Y6, Y1
+	VFMADD213PS constants<>+1088(SB), Y6, Y1
+	VFMADD213PS constants<>+128(SB), Y6, Y1
+	VFMADD213PS constants<>+128(SB), Y6, Y1
+	VPSUBD Y3, Y7, Y7
+	VPSLLD $23, Y7, Y7
+	VMULPS Y7, Y1, Y1
+	VPSLLD $23, Y3, Y3
+	VMULPS Y3, Y1, Y1
+	VMULPS Y1, Y5, Y5
+	VMOVUPS constants<>+128(SB), Y1
+	VSUBPS Y5, Y1, Y1
+	VBLENDVPS Y2, Y4, Y1, Y1
+	VPAND constants<>+0(SB), Y0, Y0
+	VPOR Y0, Y1, Y1
+	VMOVUPS Y1, Y0
+	VPEXTRD $0, X0, (DI)(AX*4)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·erfFloat64(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z1
+	VCMPPD.BCST $17, constants<>+160(SB), Z1, K1
+	VMULPD Z1, Z1, Z3
+	VMULPD Z3, Z3, Z4
+	VPBROADCASTQ constants<>+6752(SB), Z5
+	VFMADD213PD.BCST constants<>+6784(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+6816(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+6848(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+6880(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+6912(SB), Z4, Z5
+	VPBROADCASTQ constants<>+6944(SB), Z6
+	VFMADD213PD.BCST constants<>+6976(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+7008(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+7040(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+7072(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+7104(SB), Z4, Z6
+	VFMADD213PD Z6, Z3, Z5
+	VFMADD213PD Z1, Z1, Z5
+	VPBROADCASTQ constants<>+7136(SB), Z3
+	VMINPD Z1, Z3, Z3
+	VADDPD.BCST constants<>+7168(SB), Z3, Z1
+	VPBROADCASTQ constants<>+160(SB), Z6
+	VDIVPD Z1, Z6, Z6
+	VSUBPD.BCST constants<>+7168(SB), Z3, Z1
+	VMULPD Z6, Z1, Z1
+	VADDPD.BCST constants<>+160(SB), Z1, Z4
+	VMOVUPS Z3, Z7
+	VFNMADD231PD.BCST constants<>+7168(SB), Z4, Z7
+	VMOVUPS Z1, Z4
+	VFNMADD213PD Z7, Z3, Z4
+	VFMADD213PD Z1, Z6, Z4
+	VMULPD Z4, Z4, Z6
+	VMULPD Z6, Z6, Z1
+	VPBROADCASTQ constants<>+7200(SB), Z7
+	VFMADD213PD.BCST constants<>+7232(SB), Z1, Z7
+	VFMADD213PD.BCST constants<>+7264(SB), Z1, Z7
+	VFMADD213PD.BCST constants<>+7296(SB), Z1, Z7
+	VFMADD213PD.BCST constants<>+7328(SB), Z1, Z7
+	VPBROADCASTQ constants<>+7360(SB), Z8
+	VFMADD213PD.BCST constants<>+7392(SB), Z1, Z8
+	VFMADD213PD.BCST constants<>+7424(SB), Z1, Z8
+	VFMADD213PD.BCST constants<>+7456(SB), Z1, Z8
+	VFMADD213PD.BCST constants<>+7488(SB), Z1, Z8
+	VFMADD213PD.BCST constants<>+7520(SB), Z1, Z8
+	VFMADD213PD Z8, Z6, Z7
+	VMULPD Z6, Z6, Z8
+	VPBROADCASTQ constants<>+7552(SB), Z1
+	VFMADD213PD.BCST constants<>+7584(SB), Z8, Z1
+	VFMADD213PD.BCST constants<>+7616(SB), Z8, Z1
+	VFMADD213PD.BCST constants<>+7648(SB), Z8, Z1
+	VFMADD213PD.BCST constants<>+7680(SB), Z8, Z1
+	VPBROADCASTQ constants<>+7712(SB), Z9
+	VFMADD213PD.BCST constants<>+7744(SB), Z8, Z9
+	VFMADD213PD.BCST constants<>+7776(SB), Z8, Z9
+	VFMADD213PD.BCST constants<>+7808(SB), Z8, Z9
+	VFMADD213PD.BCST constants<>+7840(SB), Z8, Z9
+	VFMADD213PD.BCST constants<>+7872(SB), Z8, Z9
+	VFMADD213PD Z9, Z6, Z1
+	VFMADD213PD Z1, Z4, Z7
+	VMULPD Z3, Z3, Z4
+	VMOVUPS Z3, Z1
+	VFMSUB213PD Z4, Z3, Z1
+	VADDPD.BCST constants<>+160(SB), Z7, Z6
+	VFNMADD213PD Z7, Z1, Z6
+	VADDPD.BCST constants<>+160(SB), Z6, Z6
+	VPBROADCASTQ constants<>+160(SB), Z1
+	VFMADD231PD.BCST constants<>+3392(SB), Z3, Z1
+	VDIVPD Z1, Z6, Z6
+	VPXORQ.BCST constants<>+32(SB), Z4, Z4
+	VPBROADCASTQ constants<>+1664(SB), Z1
+	VMINPD Z4, Z1, Z1
+	VPBROADCASTQ constants<>+1696(SB), Z4
+	VMAXPD Z1, Z4, Z4
+	VPBROADCASTQ constants<>+1728(SB), Z1
+	VFMADD231PD.BCST constants<>+1760(SB), Z4, Z1
+	VSUBPD.BCST constants<>+1728(SB), Z1, Z3
+	VFNMADD231PD.BCST constants<>+1792(SB), Z3, Z4
+	VFNMADD231PD.BCST constants<>+1824(SB), Z3, Z4
+	VPSRLQ $1, Z1, Z3
+	VMULPD Z4, Z4, Z7
+	VPBROADCASTQ constants<>+1856(SB), Z9
+	VFMADD213PD.BCST constants<>+1888(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1920(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1952(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1984(SB), Z7, Z9
+	VPBROADCASTQ constants<>+2016(SB), Z8
+	VFMADD213PD.BCST constants<>+2048(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+2080(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+2112(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+2144(SB), Z7, Z8
+	VFMADD213PD Z8, Z4, Z9
+	VFMADD213PD.BCST constants<>+160(SB), Z4, Z9
+	VFMADD213PD.BCST constants<>+160(SB), Z4, Z9
+	VPSUBQ Z3, Z1, Z1
+	VPSLLQ $52, Z1, Z1
+	VMULPD Z1, Z9, Z9
+	VPSLLQ $52, Z3, Z3
+	VMULPD Z3, Z9, Z9
+	VMULPD Z9, Z6, Z6
+	VPBROADCASTQ constants<>+160(SB), Z9
+	VSUBPD Z6, Z9, Z9
+	VPBLENDMQ Z5, Z9, K1, Z9
+	VPANDQ.BCST constants<>+32(SB), Z0, Z0
+	VPORQ Z0, Z9, Z9
+	VMOVUPS Z9, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*8), Y0
+	VPAND constants<>+96(SB), Y0, Y1
+	VCMPPD $17, constants<>+160(SB), Y1, Y2
+	VMULPD Y1, Y1, Y3
+	VMULPD Y3, Y3, Y4
+	VMOVUPS constants<>+6752(SB), Y5
+	VFMADD213PD constants<>+6784(SB), Y4, Y5
+	VFMADD213PD constants<>+6816(SB), Y4, Y5
+	VFMADD213PD constants<>+6848(SB), Y4, Y5
+	VFMADD213PD constants<>+6880(SB), Y4, Y5
+	VFMADD213PD constants<>+6912(SB), Y4, Y5
+	VMOVUPS constants<>+6944(SB), Y6
+	VFMADD213PD constants<>+6976(SB), Y4, Y6
+	VFMADD213PD constants<>+7008(SB), Y4, Y6
+	VFMADD213PD constants<>+7040(SB), Y4, Y6
+	VFMADD213PD constants<>+7072(SB), Y4, Y6
+	VFMADD213PD constants<>+7104(SB), Y4, Y6
+	VFMADD213PD Y6, Y3, Y5
+	VFMADD213PD Y1, Y1, Y5
+	VMOVUPS constants<>+7136(SB), Y3
+	VMINPD Y1, Y3, Y3
+	VADDPD constants<>+7168(SB), Y3, Y1
+	VMOVUPS constants<>+160(SB), Y6
+	VDIVPD Y1, Y6, Y6
+	VSUBPD constants<>+7168(SB), Y3, Y1
+	VMULPD Y6, Y1, Y1
+	VADDPD constants<>+160(SB), Y1, Y4
+	VMOVUPS Y3, Y7
+	VFNMADD231PD constants<>+7168(SB), Y4, Y7
+	VMOVUPS Y1, Y4
+	VFNMADD213PD Y7, Y3, Y4
+	VFMADD213PD Y1, Y6, Y4
+	VMULPD Y4, Y4, Y6
+	VMULPD Y6, Y6, Y1
+	VMOVUPS constants<>+7200(SB), Y7
+	VFMADD213PD constants<>+7232(SB), Y1, Y7
+	VFMADD213PD constants<>+7264(SB), Y1, Y7
+	VFMADD213PD constants<>+7296(SB), Y1, Y7
+	VFMADD213PD constants<>+7328(SB), Y1, Y7
+	VMOVUPS constants<>+7360(SB), Y8
+	VFMADD213PD constants<>+7392(SB), Y1, Y8
+	VFMADD213PD constants<>+7424(SB), Y1, Y8
+	VFMADD213PD constants<>+7456(SB), Y1, Y8
+	VFMADD213PD constants<>+7488(SB), Y1, Y8
+	VFMADD213PD constants<>+7520(SB), Y1, Y8
+	VFMADD213PD Y8, Y6, Y7
+	VMULPD Y6, Y6, Y8
+	VMOVUPS constants<>+7552(SB), Y1
+	VFMADD213PD constants<>+7584(SB), Y8, Y1
+	VFMADD213PD constants<>+7616(SB), Y8, Y1
+	VFMADD213PD constants<>+7648(SB), Y8, Y1
+	VFMADD213PD constants<>+7680(SB), Y8, Y1
+	VMOVUPS constants<>+7712(SB), Y9
+	VFMADD213PD constants<>+7744(SB), Y8, Y9
+	VFMADD213PD constants<>+7776(SB), Y8, Y9
+	VFMADD213PD constants<>+7808(SB), Y8, Y9
+	VFMADD213PD constants<>+7840(SB), Y8, Y9
+	VFMADD213PD constants<>+7872(SB), Y8, Y9
+	VFMADD213PD Y9, Y6, Y1
+	VFMADD213PD Y1, Y4, Y7
+	VMULPD Y3, Y3, Y4
+	VMOVUPS Y3, Y1
+	VFMSUB213PD Y4, Y3, Y1
+	VADDPD constants<>+160(SB), Y7, Y6
+	VFNMADD213PD Y7, Y1, Y6
+	VADDPD constants<>+160(SB), Y6, Y6
+	VMOVUPS constants<>+160(SB), Y1
+	VFMADD231PD constants<>+3392(SB), Y3, Y1
+	VDIVPD Y1, Y6, Y6
+	VPXOR constants<>+32(SB), Y4, Y4
+	VMOVUPS constants<>+1664(SB), Y1
+	VMINPD Y4, Y1, Y1
+	VMOVUPS constants<>+1696(SB), Y4
+	VMAXPD Y1, Y4, Y4
+	VMOVUPS constants<>+1728(SB), Y1
+	VFMADD231PD constants<>+1760(SB), Y4, Y1
+	VSUBPD constants<>+1728(SB), Y1, Y3
+	VFNMADD231PD constants<>+1792(SB), Y3, Y4
+	VFNMADD231PD constants<>+1824(SB), Y3, Y4
+	VPSRLQ $1, Y1, Y3
+	VMULPD Y4, Y4, Y7
+	VMOVUPS constants<>+1856(SB), Y9
+	VFMADD213PD constants<>+1888(SB), Y7, Y9
+	VFMADD213PD constants<>+1920(SB), Y7, Y9
+	VFMADD213PD constants<>+1952(SB), Y7, Y9
+	VFMADD213PD constants<>+1984(SB), Y7, Y9
+	VMOVUPS constants<>+2016(SB), Y8
+	VFMADD213PD constants<>+2048(SB), Y7, Y8
+	VFMADD213PD constants<>+2080(SB), Y7, Y8
+	VFMADD213PD constants<>+2112(SB), Y7, Y8
+	VFMADD213PD constants<>+2144(SB), Y7, Y8
+	VFMADD213PD Y8, Y4, Y9
+	VFMADD213PD constants<>+160(SB), Y4, Y9
+	VFMADD213PD constants<>+160(SB), Y4, Y9
+	VPSUBQ Y3, Y1, Y1
+	VPSLLQ $52, Y1, Y1
+	VMULPD Y1, Y9, Y9
+	VPSLLQ $52, Y3, Y3
+	VMULPD Y3, Y9, Y9
+	VMULPD Y9, Y6, Y6
+	VMOVUPS constants<>+160(SB), Y9
+	VSUBPD Y6, Y9, Y9
+	VBLENDVPD Y2, Y5, Y9, Y9
+	VPAND constants<>+32(SB), Y0, Y0
+	VPOR Y0, Y9, Y9
+	VMOVUPS Y9, Y0
+	VMOVDQU Y0, 0(DI)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTQ (SI)(AX*8), Y0
+	VPAND constants<>+96(SB), Y0, Y1
+	VCMPPD $17, constants<>+160(SB), Y1, Y2
+	VMULPD Y1, Y1, Y3
+	VMULPD Y3, Y3, Y4
+	VMOVUPS constants<>+6752(SB), Y5
+	VFMADD213PD constants<>+6784(SB), Y4, Y5
+	VFMADD213PD constants<>+6816(SB), Y4, Y5
+	VFMADD213PD constants<>+6848(SB), Y4, Y5
+	VFMADD213PD constants<>+6880(SB), Y4, Y5
+	VFMADD213PD constants<>+6912(SB), Y4, Y5
+	VMOVUPS constants<>+6944(SB), Y6
+	VFMADD213PD constants<>+6976(SB), Y4, Y6
+	VFMADD213PD constants<>+7008(SB), Y4, Y6
+	VFMADD213PD constants<>+7040(SB), Y4, Y6
+	VFMADD213PD constants<>+7072(SB), Y4, Y6
+	VFMADD213PD constants<>+7104(SB), Y4, Y6
+	VFMADD213PD Y6, Y3, Y5
+	VFMADD213PD Y1, Y1, Y5
+	VMOVUPS constants<>+7136(SB), Y3
+	VMINPD Y1, Y3, Y3
+	VADDPD constants<>+7168(SB), Y3, Y1
+	VMOVUPS constants<>+160(SB), Y6
+	VDIVPD Y1, Y6, Y6
+	VSUBPD constants<>+7168(SB), Y3, Y1
+	VMULPD Y6, Y1, Y1
+	VADDPD constants<>+160(SB), Y1, Y4
+	VMOVUPS Y3, Y7
+	VFNMADD231PD constants<>+7168(SB), Y4, Y7
+	VMOVUPS Y1, Y4
+	VFNMADD213PD Y7, Y3, Y4
+	VFMADD213PD Y1, Y6, Y4
+	VMULPD Y4, Y4, Y6
+	VMULPD Y6, Y6, Y1
+	VMOVUPS constants<>+7200(SB), Y7
+	VFMADD213PD constants<>+7232(SB), Y1, Y7
+	VFMADD213PD constants<>+7264(SB), Y1, Y7
+	VFMADD213PD constants<>+7296(SB), Y1, Y7
+	VFMADD213PD constants<>+7328(SB), Y1, Y7
+	VMOVUPS constants<>+7360(SB), Y8
+	VFMADD213PD constants<>+7392(SB), Y1, Y8
+	VFMADD213PD constants<>+7424(SB), Y1, Y8
+	VFMADD213PD constants<>+7456(SB), Y1, Y8
+	VFMADD213PD constants<>+7488(SB), Y1, Y8
+	VFMADD213PD constants<>+7520(SB), Y1, Y8
+	VFMADD213PD Y8, Y6, Y7
+	VMULPD Y6, Y6, Y8
+	VMOVUPS constants<>+7552(SB), Y1
+	VFMADD213PD constants<>+7584(SB), Y8, Y1
+	VFMADD213PD constants<>+7616(SB), Y8, Y1
+	VFMADD213PD constants<>+7648(SB), Y8, Y1
+	VFMADD213PD constants<>+7680(SB), Y8, Y1
+	VMOVUPS constants<>+7712(SB), Y9
+	VFMADD213PD constants<>+7744(SB), Y8, Y9
+	VFMADD213PD constants<>+7776(SB), Y8, Y9
+	VFMADD213PD constants<>+7808(SB), Y8, Y9
+	VFMADD213PD constants<>+7840(SB), Y8, Y9
+	VFMADD213PD constants<>+7872(SB), Y8, Y9
+	VFMADD213PD Y9, Y6, Y1
+	VFMADD213PD Y1, Y4, Y7
+	VMULPD Y3, Y3, Y4
+	VMOVUPS Y3, Y1
+	VFMSUB213PD Y4, Y3, Y1
+	VADDPD constants<>+160(SB), Y7, Y6
+	VFNMADD213PD Y7, Y1, Y6
+	VADDPD constants<>+160(SB), Y6, Y6
+	VMOVUPS constants<>+160(SB), Y1
+	VFMADD231PD constants<>+3392(SB), Y3, Y1
+	VDIVPD Y1, Y6, Y6
+	VPXOR constants<>+32(SB), Y4, Y4
+	VMOVUPS constants<>+1664(SB), Y1
+	VMINPD Y4, Y1, Y1
+	VMOVUPS constants<>+1696(SB), Y4
+	VMAXPD Y1, Y4, Y4
+	VMOVUPS constants<>+1728(SB), Y1
+	VFMADD231PD constants<>+1760(SB), Y4, Y1
+	VSUBPD constants<>+1728(SB), Y1, Y3
+	VFNMADD231PD constants<>+1792(SB), Y3, Y4
+	VFNMADD231PD constants<>+1824(SB), Y3, Y4
+	VPSRLQ $1, Y1, Y3
+	VMULPD Y4, Y4, Y7
+	VMOVUPS constants<>+1856(SB), Y9
+	VFMADD213PD constants<>+1888(SB), Y7, Y9
+	VFMADD213PD constants<>+1920(SB), Y7, Y9
+	VFMADD213PD constants<>+1952(SB), Y7, Y9
+	VFMADD213PD constants<>+1984(SB), Y7, Y9
+	VMOVUPS constants<>+2016(SB), Y8
+	VFMADD213PD constants<>+2048(SB), Y7, Y8
+	VFMADD213PD constants<>+2080(SB), Y7, Y8
+	VFMADD213PD constants<>+2112(SB), Y7, Y8
+	VFMADD213PD constants<>+2144(SB), Y7, Y8
+	VFMADD213PD Y8, Y4, Y9
+	VFMADD213PD constants<>+160(SB), Y4, Y9
+	VFMADD213PD constants<>+160(SB), Y4, Y9
+	VPSUBQ Y3, Y1, Y1
+	VPSLLQ $52, Y1, Y1
+	VMULPD Y1, Y9, Y9
+	VPSLLQ $52, Y3, Y3
+	VMULPD Y3, Y9, Y9
+	VMULPD Y9, Y6, Y6
+	VMOVUPS constants<>+160(SB), Y9
+	VSUBPD Y6, Y9, Y9
+	VBLENDVPD Y2, Y5, Y9, Y9
+	VPAND constants<>+32(SB), Y0, Y0
+	VPOR Y0, Y9, Y9
+	VMOVUPS Y9, Y0
+	VPEXTRQ $0, X0, (DI)(AX*8)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·erfcFloat32(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z1
+	VPBROADCASTQ constants<>+7904(SB), Z2
+	VMINPS Z1, Z2, Z2
+	VCMPPS.BCST $17, constants<>+1088(SB), Z2, K1
+	VMULPS Z2, Z2, Z3
+	VPBROADCASTQ constants<>+6144(SB), Z4
+	VFMADD213PS.BCST constants<>+6176(SB), Z3, Z4
+	VFMADD213PS.BCST constants<>+6208(SB), Z3, Z4
+	VFMADD213PS.BCST constants<>+6240(SB), Z3, Z4
+	VFMADD213PS.BCST constants<>+6272(SB), Z3, Z4
+	VFMADD213PS.BCST constants<>+6304(SB), Z3, Z4
+	VFMADD213PS.BCST constants<>+6336(SB), Z3, Z4
+	VFMADD213PS Z2, Z2, Z4
+	VPBROADCASTQ constants<>+128(SB), Z3
+	VSUBPS Z4, Z3, Z3
+	VADDPS.BCST constants<>+6400(SB), Z2, Z4
+	VPBROADCASTQ constants<>+128(SB), Z5
+	VDIVPS Z4, Z5, Z5
+	VSUBPS.BCST constants<>+6400(SB), Z2, Z4
+	VMULPS Z5, Z4, Z4
+	VADDPS.BCST constants<>+128(SB), Z4, Z6
+	VMOVUPS Z2, Z7
+	VFNMADD231PS.BCST constants<>+6400(SB), Z6, Z7
+	VMOVUPS Z4, Z6
+	VFNMADD213PS Z7, Z2, Z6
+	VFMADD213PS Z4, Z5, Z6
+	VMULPS Z6, Z6, Z5
+	VPBROADCASTQ constants<>+6432(SB), Z4
+	VFMADD213PS.BCST constants<>+6464(SB), Z5, Z4
+	VFMADD213PS.BCST constants<>+6496(SB), Z5, Z4
+	VFMADD213PS.BCST constants<>+6528(SB), Z5, Z4
+	VFMADD213PS.BCST constants<>+6560(SB), Z5, Z4
+	VPBROADCASTQ constants<>+6592(SB), Z7
+	VFMADD213PS.BCST constants<>+6624(SB), Z5, Z7
+	VFMADD213PS.BCST constants<>+6656(SB), Z5, Z7
+	VFMADD213PS.BCST constants<>+6688(SB), Z5, Z7
+	VFMADD213PS.BCST constants<>+6720(SB), Z5, Z7
+	VFMADD213PS Z7, Z6, Z4
+	VMULPS Z2, Z2, Z6
+	VMOVUPS Z2, Z7
+	VFMSUB213PS Z6, Z2, Z7
+	VADDPS.BCST constants<>+128(SB), Z4, Z5
+	VFNMADD213PS Z4, Z7, Z5
+	VADDPS.BCST constants<>+128(SB), Z5, Z5
+	VPBROADCASTQ constants<>+128(SB), Z7
+	VFMADD231PS.BCST constants<>+3328(SB), Z2, Z7
+	VDIVPS Z7, Z5, Z5
+	VPXORQ.BCST constants<>+0(SB), Z6, Z6
+	VPBROADCASTQ constants<>+768(SB), Z7
+	VMINPS Z6, Z7, Z7
+	VPBROADCASTQ constants<>+800(SB), Z6
+	VMAXPS Z7, Z6, Z6
+	VPBROADCASTQ constants<>+832(SB), Z7
+	VFMADD231PS.BCST constants<>+864(SB), Z6, Z7
+	VSUBPS.BCST constants<>+832(SB), Z7, Z2
+	VFNMADD231PS.BCST constants<>+896(SB), Z2, Z6
+	VFNMADD231PS.BCST constants<>+928(SB), Z2, Z6
+	VPSRLD $1, Z7, Z2
+	VPBROADCASTQ constants<>+960(SB), Z4
+	VFMADD213PS.BCST constants<>+992(SB), Z6, Z4
+	VFMADD213PS.BCST constants<>+1024(SB), Z6, Z4
+	VFMADD213PS.BCST constants<>+1056(SB), Z6, Z4
+	VFMADD213PS.BCST constants<>+1088(SB), Z6, Z4
+	VFMADD213PS.BCST constants<>+128(SB), Z6, Z4
+	VFMADD213PS.BCST constants<>+128(SB), Z6, Z4
+	VPSUBD Z2, Z7, Z7
+	VPSLLD $23, Z7, Z7
+	VMULPS Z7, Z4, Z4
+	VPSLLD $23, Z2, Z2
+	VMULPS Z2, Z4, Z4
+	VMULPS Z4, Z5, Z5
+	VPBLENDMD Z3, Z5, K1, Z5
+	VPBROADCASTQ constants<>+3328(SB), Z3
+	VSUBPS Z5, Z3, Z3
+	VPMOVD2M Z0, K2
+	VPBLENDMD Z3, Z5, K2, Z5
+	VMOVUPS Z5, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*4), Y0
+	VPAND constants<>+64(SB), Y0, Y1
+	VMOVUPS constants<>+7904(SB), Y2
+	VMINPS Y1, Y2, Y2
+	VCMPPS $17, constants<>+1088(SB), Y2, Y1
+	VMULPS Y2, Y2, Y3
+	VMOVUPS constants<>+6144(SB), Y4
+	VFMADD213PS constants<>+6176(SB), Y3, Y4
+	VFMADD213PS constants<>+6208(SB), Y3, Y4
+	VFMADD213PS constants<>+6240(SB), Y3, Y4
+	VFMADD213PS constants<>+6272(SB), Y3, Y4
+	VFMADD213PS constants<>+6304(SB), Y3, Y4
+	VFMADD213PS constants<>+6336(SB), Y3, Y4
+	VFMADD213PS Y2, Y2, Y4
+	VMOVUPS constants<>+128(SB), Y3
+	VSUBPS Y4, Y3, Y3
+	VADDPS constants<>+6400(SB), Y2, Y4
+	VMOVUPS constants<>+128(SB), Y5
+	VDIVPS Y4, Y5, Y5
+	VSUBPS constants<>+6400(SB), Y2, Y4
+	VMULPS Y5, Y4, Y4
+	VADDPS constants<>+128(SB), Y4, Y6
+	VMOVUPS Y2, Y7
+	VFNMADD231PS constants<>+6400(SB), Y6, Y7
+	VMOVUPS Y4, Y6
+	VFNMADD213PS Y7, Y2, Y6
+	VFMADD213PS Y4, Y5, Y6
+	VMULPS Y6, Y6, Y5
+	VMOVUPS constants<>+6432(SB), Y4
+	VFMADD213PS constants<>+6464(SB), Y5, Y4
+	VFMADD213PS constants<>+6496(SB), Y5, Y4
+	VFMADD213PS constants<>+6528(SB), Y5, Y4
+	VFMADD213PS constants<>+6560(SB), Y5, Y4
+	VMOVUPS constants<>+6592(SB), Y7
+	VFMADD213PS constants<>+6624(SB), Y5, Y7
+	VFMADD213PS constants<>+6656(SB), Y5, Y7
+	VFMADD213PS constants<>+6688(SB), Y5, Y7
+	VFMADD213PS constants<>+6720(SB), Y5, Y7
+	VFMADD213PS Y7, Y6, Y4
+	VMULPS Y2, Y2, Y6
+	VMOVUPS Y2, Y7
+	VFMSUB213PS Y6, Y2, Y7
+	VADDPS constants<>+128(SB), Y4, Y5
+	VFNMADD213PS Y4, Y7, Y5
+	VADDPS constants<>+128(SB), Y5, Y5
+	VMOVUPS constants<>+128(SB), Y7
+	VFMADD231PS constants<>+3328(SB), Y2, Y7
+	VDIVPS Y7, Y5, Y5
+	VPXOR constants<>+0(SB), Y6, Y6
+	VMOVUPS constants<>+768(SB), Y7
+	VMINPS Y6, Y7, Y7
+	VMOVUPS constants<>+800(SB), Y6
+	VMAXPS Y7, Y6, Y6
+	VMOVUPS constants<>+832(SB), Y7
+	VFMADD231PS constants<>+864(SB), Y6, Y7
+	VSUBPS constants<>+832(SB), Y7, Y2
+	VFNMADD231PS constants<>+896(SB), Y2, Y6
+	VFNMADD231PS constants<>+928(SB), Y2, Y6
+	VPSRLD $1, Y7, Y2
+	VMOVUPS constants<>+960(SB), Y4
+	VFMADD213PS constants<>+992(SB), Y6, Y4
+	VFMADD213PS constants<>+1024(SB), Y6, Y4
+	VFMADD213PS constants<>+1056(SB), Y6, Y4
+	VFMADD213PS constants<>+1088(SB), Y6, Y4
+	VFMADD213PS constants<>+128(SB), Y6, Y4
+	VFMADD213PS constants<>+128(SB), Y6, Y4
+	VPSUBD Y2, Y7, Y7
+	VPSLLD $23, Y7, Y7
+	VMULPS Y7, Y4, Y4
+	VPSLLD $23, Y2, Y2
+	VMULPS Y2, Y4, Y4
+	VMULPS Y4, Y5, Y5
+	VBLENDVPS Y1, Y3, Y5, Y5
+	VMOVUPS constants<>+3328(SB), Y3
+	VSUBPS Y5, Y3, Y3
+	VBLENDVPS Y0, Y3, Y5, Y5
+	VMOVUPS Y5, Y0
+	VMOVDQU Y0, 0(DI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTD (SI)(AX*4), Y0
+	VPAND constants<>+64(SB), Y0, Y1
+	VMOVUPS constants<>+7904(SB), Y2
+	VMINPS Y1, Y2, Y2
+	VCMPPS $17, constants<>+1088(SB), Y2, Y1
+	VMULPS Y2, Y2, Y3
+	VMOVUPS constants<>+6144(SB), Y4
+	VFMADD213PS constants<>+6176(SB), Y3, Y4
+	VFMADD213PS constants<>+6208(SB), Y3, Y4
+	VFMADD213PS constants<>+6240(SB), Y3, Y4
+	VFMADD213PS constants<>+6272(SB), Y3, Y4
+	VFMADD213PS constants<>+6304(SB), Y3, Y4
+	VFMADD213PS constants<>+6336(SB), Y3, Y4
+	VFMADD213PS Y2, Y2, Y4
+	VMOVUPS constants<>+128(SB), Y3
+	VSUBPS Y4, Y3, Y3
+	VADDPS constants<>+6400(SB), Y2, Y4
+	VMOVUPS constants<>+128(SB), Y5
+	VDIVPS Y4, Y5, Y5
+	VSUBPS constants<>+6400(SB), Y2, Y4
+	VMULPS Y5, Y4, Y4
+	VADDPS constants<>+128(SB), Y4, Y6
+	VMOVUPS Y2, Y7
+	VFNMADD231PS constants<>+6400(SB), Y6, Y7
+	VMOVUPS Y4, Y6
+	VFNMADD213PS Y7, Y2, Y6
+	VFMADD213PS Y4, Y5, Y6
+	VMULPS Y6, Y6, Y5
+	VMOVUPS constants<>+6432(SB), Y4
+	VFMADD213PS constants<>+6464(SB), Y5, Y4
+	VFMADD213PS constants<>+6496(SB), Y5, Y4
+	VFMADD213PS constants<>+6528(SB), Y5, Y4
+	VFMADD213PS constants<>+6560(SB), Y5, Y4
+	VMOVUPS constants<>+6592(SB), Y7
+	VFMADD213PS constants<>+6624(SB), Y5, Y7
+	VFMADD213PS constants<>+6656(SB), Y5, Y7
+	VFMADD213PS constants<>+6688(SB), Y5, Y7
+	VFMADD213PS constants<>+6720(SB), Y5, Y7
+	VFMADD213PS Y7, Y6, Y4
+	VMULPS Y2, Y2, Y6
+	VMOVUPS Y2, Y7
+	VFMSUB213PS Y6, Y2, Y7
+	VADDPS constants<>+128(SB), Y4, Y5
+	VFNMADD213PS Y4, Y7, Y5
+	VADDPS constants<>+128(SB), Y5, Y5
+	VMOVUPS constants<>+128(SB), Y7
+	VFMADD231PS constants<>+3328(SB), Y2, Y7
+	VDIVPS Y7, Y5, Y5
+	VPXOR constants<>+0(SB), Y6, Y6
+	VMOVUPS constants<>+768(SB), Y7
+	VMINPS Y6, Y7, Y7
+	VMOVUPS constants<>+800(SB), Y6
+	VMAXPS Y7, Y6, Y6
+	VMOVUPS constants<>+832(SB), Y7
+	VFMADD231PS constants<>+864(SB), Y6, Y7
+	VSUBPS constants<>+832(SB), Y7, Y2
+	VFNMADD231PS constants<>+896(SB), Y2, Y6
+	VFNMADD231PS constants<>+928(SB), Y2, Y6
+	VPSRLD $1, Y7, Y2
+	VMOVUPS constants<>+960(SB), Y4
+	VFMADD213PS constants<>+992(SB), Y6, Y4
+	VFMADD213PS constants<>+1024(SB), Y6, Y4
+	VFMADD213PS constants<>+1056(SB), Y6, Y4
+	VFMADD213PS constants<>+1088(SB), Y6, Y4
+	VFMADD213PS constants<>+128(SB), Y6, Y4
+	VFMADD213PS constants<>+128(SB), Y6, Y4
+	VPSUBD Y2, Y7, Y7
+	VPSLLD $23, Y7, Y7
+	VMULPS Y7, Y4, Y4
+	VPSLLD $23, Y2, Y2
+	VMULPS Y2, Y4, Y4
+	VMULPS Y4, Y5, Y5
+	VBLENDVPS Y1, Y3, Y5, Y5
+	VMOVUPS constants<>+3328(SB), Y3
+	VSUBPS Y5, Y3, Y3
+	VBLENDVPS Y0, Y3, Y5, Y5
+	VMOVUPS Y5, Y0
+	VPEXTRD $0, X0, (DI)(AX*4)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·erfcFloat64(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z1
+	VPBROADCASTQ constants<>+7936(SB), Z2
+	VMINPD Z1, Z2, Z2
+	VCMPPD.BCST $17, constants<>+3264(SB), Z2, K1
+	VMULPD Z2, Z2, Z3
+	VMULPD Z3, Z3, Z4
+	VPBROADCASTQ constants<>+6752(SB), Z5
+	VFMADD213PD.BCST constants<>+6784(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+6816(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+6848(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+6880(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+6912(SB), Z4, Z5
+	VPBROADCASTQ constants<>+6944(SB), Z6
+	VFMADD213PD.BCST constants<>+6976(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+7008(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+7040(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+7072(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+7104(SB), Z4, Z6
+	VFMADD213PD Z6, Z3, Z5
+	VFMADD213PD Z2, Z2, Z5
+	VPBROADCASTQ constants<>+160(SB), Z3
+	VSUBPD Z5, Z3, Z3
+	VADDPD.BCST constants<>+7168(SB), Z2, Z5
+	VPBROADCASTQ constants<>+160(SB), Z6
+	VDIVPD Z5, Z6, Z6
+	VSUBPD.BCST constants<>+7168(SB), Z2, Z5
+	VMULPD Z6, Z5, Z5
+	VADDPD.BCST constants<>+160(SB), Z5, Z4
+	VMOVUPS Z2, Z7
+	VFNMADD231PD.BCST constants<>+7168(SB), Z4, Z7
+	VMOVUPS Z5, Z4
+	VFNMADD213PD Z7, Z2, Z4
+	VFMADD213PD Z5, Z6, Z4
+	VMULPD Z4, Z4, Z6
+	VMULPD Z6, Z6, Z5
+	VPBROADCASTQ constants<>+7200(SB), Z7
+	VFMADD213PD.BCST constants<>+7232(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+7264(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+7296(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+7328(SB), Z5, Z7
+	VPBROADCASTQ constants<>+7360(SB), Z8
+	VFMADD213PD.BCST constants<>+7392(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+7424(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+7456(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+7488(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+7520(SB), Z5, Z8
+	VFMADD213PD Z8, Z6, Z7
+	VMULPD Z6, Z6, Z8
+	VPBROADCASTQ constants<>+7552(SB), Z5
+	VFMADD213PD.BCST constants<>+7584(SB), Z8, Z5
+	VFMADD213PD.BCST constants<>+7616(SB), Z8, Z5
+	VFMADD213PD.BCST constants<>+7648(SB), Z8, Z5
+	VFMADD213PD.BCST constants<>+7680(SB), Z8, Z5
+	VPBROADCASTQ constants<>+7712(SB), Z9
+	VFMADD213PD.BCST constants<>+7744(SB), Z8, Z9
+	VFMADD213PD.BCST constants<>+7776(SB), Z8, Z9
+	VFMADD213PD.BCST constants<>+7808(SB), Z8, Z9
+	VFMADD213PD.BCST constants<>+7840(SB), Z8, Z9
+	VFMADD213PD.BCST constants<>+7872(SB), Z8, Z9
+	VFMADD213PD Z9, Z6, Z5
+	VFMADD213PD Z5, Z4, Z7
+	VMULPD Z2, Z2, Z4
+	VMOVUPS Z2, Z5
+	VFMSUB213PD Z4, Z2, Z5
+	VADDPD.BCST constants<>+160(SB), Z7, Z6
+	VFNMADD213PD Z7, Z5, Z6
+	VADDPD.BCST constants<>+160(SB), Z6, Z6
+	VPBROADCASTQ constants<>+160(SB), Z5
+	VFMADD231PD.BCST constants<>+3392(SB), Z2, Z5
+	VDIVPD Z5, Z6, Z6
+	VPXORQ.BCST constants<>+32(SB), Z4, Z4
+	VPBROADCASTQ constants<>+1664(SB), Z5
+	VMINPD Z4, Z5, Z5
+	VPBROADCASTQ constants<>+1696(SB), Z4
+	VMAXPD Z5, Z4, Z4
+	VPBROADCASTQ constants<>+1728(SB), Z5
+	VFMADD231PD.BCST constants<>+1760(SB), Z4, Z5
+	VSUBPD.BCST constants<>+1728(SB), Z5, Z2
+	VFNMADD231PD.BCST constants<>+1792(SB), Z2, Z4
+	VFNMADD231PD.BCST constants<>+1824(SB), Z2, Z4
+	VPSRLQ $1, Z5, Z2
+	VMULPD Z4, Z4, Z7
+	VPBROADCASTQ constants<>+1856(SB), Z9
+	VFMADD213PD.BCST constants<>+1888(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1920(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1952(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1984(SB), Z7, Z9
+	VPBROADCASTQ constants<>+2016(SB), Z8
+	VFMADD213PD.BCST constants<>+2048(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+2080(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+2112(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+2144(SB), Z7, Z8
+	VFMADD213PD Z8, Z4, Z9
+	VFMADD213PD.BCST constants<>+160(SB), Z4, Z9
+	VFMADD213PD.BCST constants<>+160(SB), Z4, Z9
+	VPSUBQ Z2, Z5, Z5
+	VPSLLQ $52, Z5, Z5
+	VMULPD Z5, Z9, Z9
+	VPSLLQ $52, Z2, Z2
+	VMULPD Z2, Z9, Z9
+	VMULPD Z9, Z6, Z6
+	VPBLENDMQ Z3, Z6, K1, Z6
+	VPBROADCASTQ constants<>+3392(SB), Z3
+	VSUBPD Z6, Z3, Z3
+	VPMOVQ2M Z0, K2
+	VPBLENDMQ Z3, Z6, K2, Z6
+	VMOVUPS Z6, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*8), Y0
+	VPAND constants<>+96(SB), Y0, Y1
+	VMOVUPS constants<>+7936(SB), Y2
+	VMINPD Y1, Y2, Y2
+	VCMPPD $17, constants<>+3264(SB), Y2, Y1
+	VMULPD Y2, Y2, Y3
+	VMULPD Y3, Y3, Y4
+	VMOVUPS constants<>+6752(SB), Y5
+	VFMADD213PD constants<>+6784(SB), Y4, Y5
+	VFMADD213PD constants<>+6816(SB), Y4, Y5
+	VFMADD213PD constants<>+6848(SB), Y4, Y5
+	VFMADD213PD constants<>+6880(SB), Y4, Y5
+	VFMADD213PD constants<>+6912(SB), Y4, Y5
+	VMOVUPS constants<>+6944(SB), Y6
+	VFMADD213PD constants<>+6976(SB), Y4, Y6
+	VFMADD213PD constants<>+7008(SB), Y4, Y6
+	VFMADD213PD constants<>+7040(SB), Y4, Y6
+	VFMADD213PD constants<>+7072(SB), Y4, Y6
+	VFMADD213PD constants<>+7104(SB), Y4, Y6
+	VFMADD213PD Y6, Y3, Y5
+	VFMADD213PD Y2, Y2, Y5
+	VMOVUPS constants<>+160(SB), Y3
+	VSUBPD Y5, Y3, Y3
+	VADDPD constants<>+7168(SB), Y2, Y5
+	VMOVUPS constants<>+160(SB), Y6
+	VDIVPD Y5, Y6, Y6
+	VSUBPD constants<>+7168(SB), Y2, Y5
+	VMULPD Y6, Y5, Y5
+	VADDPD constants<>+160(SB), Y5, Y4
+	VMOVUPS Y2, Y7
+	VFNMADD231PD constants<>+7168(SB), Y4, Y7
+	VMOVUPS Y5, Y4
+	VFNMADD213PD Y7, Y2, Y4
+	VFMADD213PD Y5, Y6, Y4
+	VMULPD Y4, Y4, Y6
+	VMULPD Y6, Y6, Y5
+	VMOVUPS constants<>+7200(SB), Y7
+	VFMADD213PD constants<>+7232(SB), Y5, Y7
+	VFMADD213PD constants<>+7264(SB), Y5, Y7
+	VFMADD213PD constants<>+7296(SB), Y5, Y7
+	VFMADD213PD constants<>+7328(SB), Y5, Y7
+	VMOVUPS constants<>+7360(SB), Y8
+	VFMADD213PD constants<>+7392(SB), Y5, Y8
+	VFMADD213PD constants<>+7424(SB), Y5, Y8
+	VFMADD213PD constants<>+7456(SB), Y5, Y8
+	VFMADD213PD constants<>+7488(SB), Y5, Y8
+	VFMADD213PD constants<>+7520(SB), Y5, Y8
+	VFMADD213PD Y8, Y6, Y7
+	VMULPD Y6, Y6, Y8
+	VMOVUPS constants<>+7552(SB), Y5
+	VFMADD213PD constants<>+7584(SB), Y8, Y5
+	VFMADD213PD constants<>+7616(SB), Y8, Y5
+	VFMADD213PD constants<>+7648(SB), Y8, Y5
+	VFMADD213PD constants<>+7680(SB), Y8, Y5
+	VMOVUPS constants<>+7712(SB), Y9
+	VFMADD213PD constants<>+7744(SB), Y8, Y9
+	VFMADD213PD constants<>+7776(SB), Y8, Y9
+	VFMADD213PD constants<>+7808(SB), Y8, Y9
+	VFMADD213PD constants<>+7840(SB), Y8, Y9
+	VFMADD213PD constants<>+7872(SB), Y8, Y9
+	VFMADD213PD Y9, Y6, Y5
+	VFMADD213PD Y5, Y4, Y7
+	VMULPD Y2, Y2, Y4
+	VMOVUPS Y2, Y5
+	VFMSUB213PD Y4, Y2, Y5
+	VADDPD constants<>+160(SB), Y7, Y6
+	VFNMADD213PD Y7, Y5, Y6
+	VADDPD constants<>+160(SB), Y6, Y6
+	VMOVUPS constants<>+160(SB), Y5
+	VFMADD231PD constants<>+3392(SB), Y2, Y5
+	VDIVPD Y5, Y6, Y6
+	VPXOR constants<>+32(SB), Y4, Y4
+	VMOVUPS constants<>+1664(SB), Y5
+	VMINPD Y4, Y5, Y5
+	VMOVUPS constants<>+1696(SB), Y4
+	VMAXPD Y5, Y4, Y4
+	VMOVUPS constants<>+1728(SB), Y5
+	VFMADD231PD constants<>+1760(SB), Y4, Y5
+	VSUBPD constants<>+1728(SB), Y5, Y2
+	VFNMADD231PD constants<>+1792(SB), Y2, Y4
+	VFNMADD231PD constants<>+1824(SB), Y2, Y4
+	VPSRLQ $1, Y5, Y2
+	VMULPD Y4, Y4, Y7
+	VMOVUPS constants<>+1856(SB), Y9
+	VFMADD213PD constants<>+1888(SB), Y7, Y9
+	VFMADD213PD constants<>+1920(SB), Y7, Y9
+	VFMADD213PD constants<>+1952(SB), Y7, Y9
+	VFMADD213PD constants<>+1984(SB), Y7, Y9
+	VMOVUPS constants<>+2016(SB), Y8
+	VFMADD213PD constants<>+2048(SB), Y7, Y8
+	VFMADD213PD constants<>+2080(SB), Y7, Y8
+	VFMADD213PD constants<>+2112(SB), Y7, Y8
+	VFMADD213PD constants<>+2144(SB), Y7, Y8
+	VFMADD213PD Y8, Y4, Y9
+	VFMADD213PD constants<>+160(SB), Y4, Y9
+	VFMADD213PD constants<>+160(SB), Y4, Y9
+	VPSUBQ Y2, Y5, Y5
+	VPSLLQ $52, Y5, Y5
+	VMULPD Y5, Y9, Y9
+	VPSLLQ $52, Y2, Y2
+	VMULPD Y2, Y9, Y9
+	VMULPD Y9, Y6, Y6
+	VBLENDVPD Y1, Y3, Y6, Y6
+	VMOVUPS constants<>+3392(SB), Y3
+	VSUBPD Y6, Y3, Y3
+	VBLENDVPD Y0, Y3, Y6, Y6
+	VMOVUPS Y6, Y0
+	VMOVDQU Y0, 0(DI)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTQ (SI)(AX*8), Y0
+	VPAND constants<>+96(SB), Y0, Y1
+	VMOVUPS constants<>+7936(SB), Y2
+	VMINPD Y1, Y2, Y2
+	VCMPPD $17, constants<>+3264(SB), Y2, Y1
+	VMULPD Y2, Y2, Y3
+	VMULPD Y3, Y3, Y4
+	VMOVUPS constants<>+6752(SB), Y5
+	VFMADD213PD constants<>+6784(SB), Y4, Y5
+	VFMADD213PD constants<>+6816(SB), Y4, Y5
+	VFMADD213PD constants<>+6848(SB), Y4, Y5
+	VFMADD213PD constants<>+6880(SB), Y4, Y5
+	VFMADD213PD constants<>+6912(SB), Y4, Y5
+	VMOVUPS constants<>+6944(SB), Y6
+	VFMADD213PD constants<>+6976(SB), Y4, Y6
+	VFMADD213PD constants<>+7008(SB), Y4, Y6
+	VFMADD213PD constants<>+7040(SB), Y4, Y6
+	VFMADD213PD constants<>+7072(SB), Y4, Y6
+	VFMADD213PD constants<>+7104(SB), Y4, Y6
+	VFMADD213PD Y6, Y3, Y5
+	VFMADD213PD Y2, Y2, Y5
+	VMOVUPS constants<>+160(SB), Y3
+	VSUBPD Y5, Y3, Y3
+	VADDPD constants<>+7168(SB), Y2, Y5
+	VMOVUPS constants<>+160(SB), Y6
+	VDIVPD Y5, Y6, Y6
+	VSUBPD constants<>+7168(SB), Y2, Y5
+	VMULPD Y6, Y5, Y5
+	VADDPD constants<>+160(SB), Y5, Y4
+	VMOVUPS Y2, Y7
+	VFNMADD231PD constants<>+7168(SB), Y4, Y7
+	VMOVUPS Y5, Y4
+	VFNMADD213PD Y7, Y2, Y4
+	VFMADD213PD Y5, Y6, Y4
+	VMULPD Y4, Y4, Y6
+	VMULPD Y6, Y6, Y5
+	VMOVUPS constants<>+7200(SB), Y7
+	VFMADD213PD constants<>+7232(SB), Y5, Y7
+	VFMADD213PD constants<>+7264(SB), Y5, Y7
+	VFMADD213PD constants<>+7296(SB), Y5, Y7
+	VFMADD213PD constants<>+7328(SB), Y5, Y7
+	VMOVUPS constants<>+7360(SB), Y8
+	VFMADD213PD constants<>+7392(SB), Y5, Y8
+	VFMADD213PD constants<>+7424(SB), Y5, Y8
+	VFMADD213PD constants<>+7456(SB), Y5, Y8
+	VFMADD213PD constants<>+7488(SB), Y5, Y8
+	VFMADD213PD constants<>+7520(SB), Y5, Y8
+	VFMADD213PD Y8, Y6, Y7
+	VMULPD Y6, Y6, Y8
+	VMOVUPS constants<>+7552(SB), Y5
+	VFMADD213PD constants<>+7584(SB), Y8, Y5
+	VFMADD213PD constants<>+7616(SB), Y8, Y5
+	VFMADD213PD constants<>+7648(SB), Y8, Y5
+	VFMADD213PD constants<>+7680(SB), Y8, Y5
+	VMOVUPS constants<>+7712(SB), Y9
+	VFMADD213PD constants<>+7744(SB), Y8, Y9
+	VFMADD213PD constants<>+7776(SB), Y8, Y9
+	VFMADD213PD constants<>+7808(SB), Y8, Y9
+	VFMADD213PD constants<>+7840(SB), Y8, Y9
+	VFMADD213PD constants<>+7872(SB), Y8, Y9
+	VFMADD213PD Y9, Y6, Y5
+	VFMADD213PD Y5, Y4, Y7
+	VMULPD Y2, Y2, Y4
+	VMOVUPS Y2, Y5
+	VFMSUB213PD Y4, Y2, Y5
+	VADDPD constants<>+160(SB), Y7, Y6
+	VFNMADD213PD Y7, Y5, Y6
+	VADDPD constants<>+160(SB), Y6, Y6
+	VMOVUPS constants<>+160(SB), Y5
+	VFMADD231PD constants<>+3392(SB), Y2, Y5
+	VDIVPD Y5, Y6, Y6
+	VPXOR constants<>+32(SB), Y4, Y4
+	VMOVUPS constants<>+1664(SB), Y5
+	VMINPD Y4, Y5, Y5
+	VMOVUPS constants<>+1696(SB), Y4
+	VMAXPD Y5, Y4, Y4
+	VMOVUPS constants<>+1728(SB), Y5
+	VFMADD231PD constants<>+1760(SB), Y4, Y5
+	VSUBPD constants<>+1728(SB), Y5, Y2
+	VFNMADD231PD constants<>+1792(SB), Y2, Y4
+	VFNMADD231PD constants<>+1824(SB), Y2, Y4
+	VPSRLQ $1, Y5, Y2
+	VMULPD Y4, Y4, Y7
+	VMOVUPS constants<>+1856(SB), Y9
+	VFMADD213PD constants<>+1888(SB), Y7, Y9
+	VFMADD213PD constants<>+1920(SB), Y7, Y9
+	VFMADD213PD constants<>+1952(SB), Y7, Y9
+	VFMADD213PD constants<>+1984(SB), Y7, Y9
+	VMOVUPS constants<>+2016(SB), Y8
+	VFMADD213PD constants<>+2048(SB), Y7, Y8
+	VFMADD213PD constants<>+2080(SB), Y7, Y8
+	VFMADD213PD constants<>+2112(SB), Y7, Y8
+	VFMADD213PD constants<>+2144(SB), Y7, Y8
+	VFMADD213PD Y8, Y4, Y9
+	VFMADD213PD constants<>+160(SB), Y4, Y9
+	VFMADD213PD constants<>+160(SB), Y4, Y9
+	VPSUBQ Y2, Y5, Y5
+	VPSLLQ $52, Y5, Y5
+	VMULPD Y5, Y9, Y9
+	VPSLLQ $52, Y2, Y2
+	VMULPD Y2, Y9, Y9
+	VMULPD Y9, Y6, Y6
+	VBLENDVPD Y1, Y3, Y6, Y6
+	VMOVUPS constants<>+3392(SB), Y3
+	VSUBPD Y6, Y3, Y3
+	VBLENDVPD Y0, Y3, Y6, Y6
+	VMOVUPS Y6, Y0
+	VPEXTRQ $0, X0, (DI)(AX*8)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·expitFloat32(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPORQ.BCST constants<>+0(SB), Z0, Z1
+	VPBROADCASTQ constants<>+768(SB), Z2
+	VMINPS Z1, Z2, Z2
+	VPBROADCASTQ constants<>+800(SB), Z1
+	VMAXPS Z2, Z1, Z1
+	VPBROADCASTQ constants<>+832(SB), Z2
+	VFMADD231PS.BCST constants<>+864(SB), Z1, Z2
+	VSUBPS.BCST constants<>+832(SB), Z2, Z3
+	VFNMADD231PS.BCST constants<>+896(SB), Z3, Z1
+	VFNMADD231PS.BCST constants<>+928(SB), Z3, Z1
+	VPSRLD $1, Z2, Z3
+	VPBROADCASTQ constants<>+960(SB), Z4
+	VFMADD213PS.BCST constants<>+992(SB), Z1, Z4
+	VFMADD213PS.BCST constants<>+1024(SB), Z1, Z4
+	VFMADD213PS.BCST constants<>+1056(SB), Z1, Z4
+	VFMADD213PS.BCST constants<>+1088(SB), Z1, Z4
+	VFMADD213PS.BCST constants<>+128(SB), Z1, Z4
+	VFMADD213PS.BCST constants<>+128(SB), Z1, Z4
+	VPSUBD Z3, Z2, Z2
+	VPSLLD $23, Z2, Z2
+	VMULPS Z2, Z4, Z4
+	VPSLLD $23, Z3, Z3
+	VMULPS Z3, Z4, Z4
+	VPBROADCASTQ constants<>+128(SB), Z3
+	VPMOVD2M Z0, K1
+	VPBLENDMD Z4, Z3, K1, Z3
+	VADDPS.BCST constants<>+128(SB), Z4, Z4
+	VDIVPS Z4, Z3, Z3
+	VMOVUPS Z3, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*4), Y0
+	VPOR constants<>+0(SB), Y0, Y1
+	VMOVUPS constants<>+768(SB), Y2
+	VMINPS Y1, Y2, Y2
+	VMOVUPS constants<>+800(SB), Y1
+	VMAXPS Y2, Y1, Y1
+	VMOVUPS constants<>+832(SB), Y2
+	VFMADD231PS constants<>+864(SB), Y1, Y2
+	VSUBPS constants<>+832(SB), Y2, Y3
+	VFNMADD231PS constants<>+896(SB), Y3, Y1
+	VFNMADD231PS constants<>+928(SB), Y3, Y1
+	VPSRLD $1, Y2, Y3
+	VMOVUPS constants<>+960(SB), Y4
+	VFMADD213PS constants<>+992(SB), Y1, Y4
+	VFMADD213PS constants<>+1024(SB), Y1, Y4
+	VFMADD213PS constants<>+1056(SB), Y1, Y4
+	VFMADD213PS constants<>+1088(SB), Y1, Y4
+	VFMADD213PS constants<>+128(SB), Y1, Y4
+	VFMADD213PS constants<>+128(SB), Y1, Y4
+	VPSUBD Y3, Y2, Y2
+	VPSLLD $23, Y2, Y2
+	VMULPS Y2, Y4, Y4
+	VPSLLD $23, Y3, Y3
+	VMULPS Y3, Y4, Y4
+	VMOVUPS constants<>+128(SB), Y3
+	VBLENDVPS Y0, Y4, Y3, Y3
+	VADDPS constants<>+128(SB), Y4, Y4
+	VDIVPS Y4, Y3, Y3
+	VMOVUPS Y3, Y0
+	VMOVDQU Y0, 0(DI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTD (SI)(AX*4), Y0
+	VPOR constants<>+0(SB), Y0, Y1
+	VMOVUPS constants<>+768(SB), Y2
+	VMINPS Y1, Y2, Y2
+	VMOVUPS constants<>+800(SB), Y1
+	VMAXPS Y2, Y1, Y1
+	VMOVUPS constants<>+832(SB), Y2
+	VFMADD231PS constants<>+864(SB), Y1, Y2
+	VSUBPS constants<>+832(SB), Y2, Y3
+	VFNMADD231PS constants<>+896(SB), Y3, Y1
+	VFNMADD231PS constants<>+928(SB), Y3, Y1
+	VPSRLD $1, Y2, Y3
+	VMOVUPS constants<>+960(SB), Y4
+	VFMADD213PS constants<>+992(SB), Y1, Y4
+	VFMADD213PS constants<>+1024(SB), Y1, Y4
+	VFMADD213PS constants<>+1056(SB), Y1, Y4
+	VFMADD213PS constants<>+1088(SB), Y1, Y4
+	VFMADD213PS constants<>+128(SB), Y1, Y4
+	VFMADD213PS constants<>+128(SB), Y1, Y4
+	VPSUBD Y3, Y2, Y2
+	VPSLLD $23, Y2, Y2
+	VMULPS Y2, Y4, Y4
+	VPSLLD $23, Y3, Y3
+	VMULPS Y3, Y4, Y4
+	VMOVUPS constants<>+128(SB), Y3
+	VBLENDVPS Y0, Y4, Y3, Y3
+	VADDPS constants<>+128(SB), Y4, Y4
+	VDIVPS Y4, Y3, Y3
+	VMOVUPS Y3, Y0
+	VPEXTRD $0, X0, (DI)(AX*4)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·expitFloat64(SB), NOSPLIT, $0-40
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPORQ.BCST constants<>+32(SB), Z0, Z1
+	VPBROADCASTQ constants<>+1664(SB), Z2
+	VMINPD Z1, Z2, Z2
+	VPBROADCASTQ constants<>+1696(SB), Z1
+	VMAXPD Z2, Z1, Z1
+	VPBROADCASTQ constants<>+1728(SB), Z2
+	VFMADD231PD.BCST constants<>+1760(SB), Z1, Z2
+	VSUBPD.BCST constants<>+1728(SB), Z2, Z3
+	VFNMADD231PD.BCST constants<>+1792(SB), Z3, Z1
+	VFNMADD231PD.BCST constants<>+1824(SB), Z3, Z1
+	VPSRLQ $1, Z2, Z3
+	VMULPD Z1, Z1, Z4
+	VPBROADCASTQ constants<>+1856(SB), Z5
+	VFMADD213PD.BCST constants<>+1888(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1920(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1952(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1984(SB), Z4, Z5
+	VPBROADCASTQ constants<>+2016(SB), Z6
+	VFMADD213PD.BCST constants<>+2048(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+2080(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+2112(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+2144(SB), Z4, Z6
+	VFMADD213PD Z6, Z1, Z5
+	VFMADD213PD.BCST constants<>+160(SB), Z1, Z5
+	VFMADD213PD.BCST constants<>+160(SB), Z1, Z5
+	VPSUBQ Z3, Z2, Z2
+	VPSLLQ $52, Z2, Z2
+	VMULPD Z2, Z5, Z5
+	VPSLLQ $52, Z3, Z3
+	VMULPD Z3, Z5, Z5
+	VPBROADCASTQ constants<>+160(SB), Z3
+	VPMOVQ2M Z0, K1
+	VPBLENDMQ Z5, Z3, K1, Z3
+	VADDPD.BCST constants<>+160(SB), Z5, Z5
+	VDIVPD Z5, Z3, Z3
+	VMOVUPS Z3, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*8), Y0
+	VPOR constants<>+32(SB), Y0, Y1
+	VMOVUPS constants<>+1664(SB), Y2
+	VMINPD Y1, Y2, Y2
+	VMOVUPS constants<>+1696(SB), Y1
+	VMAXPD Y2, Y1, Y1
+	VMOVUPS constants<>+1728(SB), Y2
+	VFMADD231PD constants<>+1760(SB), Y1, Y2
+	VSUBPD constants<>+1728(SB), Y2, Y3
+	VFNMADD231PD constants<>+1792(SB), Y3, Y1
+	VFNMADD231PD constants<>+1824(SB), Y3, Y1
+	VPSRLQ $1, Y2, Y3
+	VMULPD Y1, Y1, Y4
+	VMOVUPS constants<>+1856(SB), Y5
+	VFMADD213PD constants<>+1888(SB), Y4, Y5
+	VFMADD213PD constants<>+1920(SB), Y4, Y5
+	VFMADD213PD constants<>+1952(SB), Y4, Y5
+	VFMADD213PD constants<>+1984(SB), Y4, Y5
+	VMOVUPS constants<>+2016(SB), Y6
+	VFMADD213PD constants<>+2048(SB), Y4, Y6
+	VFMADD213PD constants<>+2080(SB), Y4, Y6
+	VFMADD213PD constants<>+2112(SB), Y4, Y6
+	VFMADD213PD constants<>+2144(SB), Y4, Y6
+	VFMADD213PD Y6, Y1, Y5
+	VFMADD213PD constants<>+160(SB), Y1, Y5
+	VFMADD213PD constants<>+160(SB), Y1, Y5
+	VPSUBQ Y3, Y2, Y2
+	VPSLLQ $52, Y2, Y2
+	VMULPD Y2, Y5, Y5
+	VPSLLQ $52, Y3, Y3
+	VMULPD Y3, Y5, Y5
+	VMOVUPS constants<>+160(SB), Y3
+	VBLENDVPD Y0, Y5, Y3, Y3
+	VADDPD constants<>+160(SB), Y5, Y5
+	VDIVPD Y5, Y3, Y3
+	VMOVUPS Y3, Y0
+	VMOVDQU Y0, 0(DI)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTQ (SI)(AX*8), Y0
+	VPOR constants<>+32(SB), Y0, Y1
+	VMOVUPS constants<>+1664(SB), Y2
+	VMINPD Y1, Y2, Y2
+	VMOVUPS constants<>+1696(SB), Y1
+	VMAXPD Y2, Y1, Y1
+	VMOVUPS constants<>+1728(SB), Y2
+	VFMADD231PD constants<>+1760(SB), Y1, Y2
+	VSUBPD constants<>+1728(SB), Y2, Y3
+	VFNMADD231PD constants<>+1792(SB), Y3, Y1
+	VFNMADD231PD constants<>+1824(SB), Y3, Y1
+	VPSRLQ $1, Y2, Y3
+	VMULPD Y1, Y1, Y4
+	VMOVUPS constants<>+1856(SB), Y5
+	VFMADD213PD constants<>+1888(SB), Y4, Y5
+	VFMADD213PD constants<>+1920(SB), Y4, Y5
+	VFMADD213PD constants<>+1952(SB), Y4, Y5
+	VFMADD213PD constants<>+1984(SB), Y4, Y5
+	VMOVUPS constants<>+2016(SB), Y6
+	VFMADD213PD constants<>+2048(SB), Y4, Y6
+	VFMADD213PD constants<>+2080(SB), Y4, Y6
+	VFMADD213PD constants<>+2112(SB), Y4, Y6
+	VFMADD213PD constants<>+2144(SB), Y4, Y6
+	VFMADD213PD Y6, Y1, Y5
+	VFMADD213PD constants<>+160(SB), Y1, Y5
+	VFMADD213PD constants<>+160(SB), Y1, Y5
+	VPSUBQ Y3, Y2, Y2
+	VPSLLQ $52, Y2, Y2
+	VMULPD Y2, Y5, Y5
+	VPSLLQ $52, Y3, Y3
+	VMULPD Y3, Y5, Y5
+	VMOVUPS constants<>+160(SB), Y3
+	VBLENDVPD Y0, Y5, Y3, Y3
+	VADDPD constants<>+160(SB), Y5, Y5
+	VDIVPD Y5, Y3, Y3
+	VMOVUPS Y3, Y0
+	VPEXTRQ $0, X0, (DI)(AX*8)
+	INCQ AX
+	JMP tail
+done:
+	VZEROUPPER
+	RET
+
+TEXT ·logitFloat32(SB), NOSPLIT, $0-48
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VPBROADCASTQ constants<>+128(SB), Z1
+	VFMSUB231PS.BCST constants<>+3328(SB), Z0, Z1
+	VPANDQ.BCST constants<>+64(SB), Z1, Z2
+	VPBROADCASTQ constants<>+128(SB), Z3
+	VSUBPS Z0, Z3, Z3
+	VMINPS Z0, Z3, Z3
+	VDIVPS Z3, Z2, Z2
+	VCMPPS.BCST $21, constants<>+288(SB), Z2, K1
+	VCMPPS.BCST $17, constants<>+192(SB), Z2, K2
+	VPMOVM2D K2, Z0
+	VPMOVM2D K1, Z3
+	VPORQ Z0, Z3, Z3
+	VADDPS.BCST constants<>+128(SB), Z2, Z0
+	VPADDD.BCST constants<>+3488(SB), Z0, Z4
+	VPSRLD $23, Z4, Z5
+	VPORQ.BCST constants<>+3456(SB), Z5, Z5
+	VSUBPS.BCST constants<>+3520(SB), Z5, Z5
+	VPANDQ.BCST constants<>+3552(SB), Z4, Z4
+	VPADDD.BCST constants<>+3584(SB), Z4, Z4
+	VSUBPS.BCST constants<>+128(SB), Z4, Z6
+	VADDPS.BCST constants<>+128(SB), Z4, Z4
+	VDIVPS Z4, Z6, Z4
+	VMULPS Z4, Z4, Z7
+	VPBROADCASTQ constants<>+3616(SB), Z8
+	VFMADD213PS.BCST constants<>+3648(SB), Z7, Z8
+	VFMADD213PS.BCST constants<>+3680(SB), Z7, Z8
+	VFNMADD213PS Z6, Z7, Z8
+	VSUBPS.BCST constants<>+128(SB), Z0, Z7
+	VSUBPS Z7, Z2, Z7
+	VDIVPS Z0, Z7, Z7
+	VFNMADD213PS Z7, Z8, Z4
+	VADDPS Z6, Z4, Z4
+	VFMADD231PS.BCST constants<>+928(SB), Z5, Z4
+	VFMADD231PS.BCST constants<>+896(SB), Z5, Z4
+	VCMPPS.BCST $21, constants<>+288(SB), Z0, K3
+	VPBLENDMD Z0, Z4, K3, Z4
+	VCMPPS.BCST $0, constants<>+192(SB), Z0, K4
+	VPBLENDMD.BCST constants<>+3744(SB), Z4, K4, Z4
+	VCMPPS.BCST $17, constants<>+192(SB), Z0, K5
+	VPMOVM2D K5, Z0
+	VPORQ Z0, Z4, Z4
+	VPANDQ.BCST constants<>+0(SB), Z2, Z2
+	VPORQ Z2, Z4, Z4
+	VPANDQ.BCST constants<>+0(SB), Z1, Z1
+	VPORQ Z1, Z4, Z4
+	VPMOVD2M Z3, K6
+	KORTESTW K6, K6
+	JNE narrow
+	VMOVUPS Z4, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVUPS constants<>+128(SB), Y1
+	VFMSUB231PS constants<>+3328(SB), Y0, Y1
+	VPAND constants<>+64(SB), Y1, Y2
+	VMOVUPS constants<>+128(SB), Y3
+	VSUBPS Y0, Y3, Y3
+	VMINPS Y0, Y3, Y3
+	VDIVPS Y3, Y2, Y2
+	VCMPPS $21, constants<>+288(SB), Y2, Y3
+	VCMPPS $17, constants<>+192(SB), Y2, Y0
+	VPOR Y0, Y3, Y3
+	VADDPS constants<>+128(SB), Y2, Y0
+	VPADDD constants<>+3488(SB), Y0, Y4
+	VPSRLD $23, Y4, Y5
+	VPOR constants<>+3456(SB), Y5, Y5
+	VSUBPS constants<>+3520(SB), Y5, Y5
+	VPAND constants<>+3552(SB), Y4, Y4
+	VPADDD constants<>+3584(SB), Y4, Y4
+	VSUBPS constants<>+128(SB), Y4, Y6
+	VADDPS constants<>+128(SB), Y4, Y4
+	VDIVPS Y4, Y6, Y4
+	VMULPS Y4, Y4, Y7
+	VMOVUPS constants<>+3616(SB), Y8
+	VFMADD213PS constants<>+3648(SB), Y7, Y8
+	VFMADD213PS constants<>+3680(SB), Y7, Y8
+	VFNMADD213PS Y6, Y7, Y8
+	VSUBPS constants<>+128(SB), Y0, Y7
+	VSUBPS Y7, Y2, Y7
+	VDIVPS Y0, Y7, Y7
+	VFNMADD213PS Y7, Y8, Y4
+	VADDPS Y6, Y4, Y4
+	VFMADD231PS constants<>+928(SB), Y5, Y4
+	VFMADD231PS constants<>+896(SB), Y5, Y4
+	VCMPPS $21, constants<>+288(SB), Y0, Y5
+	VBLENDVPS Y5, Y0, Y4, Y4
+	VCMPPS $0, constants<>+192(SB), Y0, Y5
+	VBLENDVPS Y5, constants<>+3744(SB), Y4, Y4
+	VCMPPS $17, constants<>+192(SB), Y0, Y0
+	VPOR Y0, Y4, Y4
+	VPAND constants<>+0(SB), Y2, Y2
+	VPOR Y2, Y4, Y4
+	VPAND constants<>+0(SB), Y1, Y1
+	VPOR Y1, Y4, Y4
+	VTESTPS Y3, Y3
+	JNE tail
+	VMOVUPS Y4, Y0
+	VMOVDQU Y0, 0(DI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTD (SI)(AX*4), Y0
+	VMOVUPS constants<>+128(SB), Y1
+	VFMSUB231PS constants<>+3328(SB), Y0, Y1
+	VPAND constants<>+64(SB), Y1, Y2
+	VMOVUPS constants<>+128(SB), Y3
+	VSUBPS Y0, Y3, Y3
+	VMINPS Y0, Y3, Y3
+	VDIVPS Y3, Y2, Y2
+	VCMPPS $21, constants<>+288(SB), Y2, Y3
+	VCMPPS $17, constants<>+192(SB), Y2, Y0
+	VPOR Y0, Y3, Y3
+	VADDPS constants<>+128(SB), Y2, Y0
+	VPADDD constants<>+3488(SB), Y0, Y4
+	VPSRLD $23, Y4, Y5
+	VPOR constants<>+3456(SB), Y5, Y5
+	VSUBPS constants<>+3520(SB), Y5, Y5
+	VPAND constants<>+3552(SB), Y4, Y4
+	VPADDD constants<>+3584(SB), Y4, Y4
+	VSUBPS constants<>+128(SB), Y4, Y6
+	VADDPS constants<>+128(SB), Y4, Y4
+	VDIVPS Y4, Y6, Y4
+	VMULPS Y4, Y4, Y7
+	VMOVUPS constants<>+3616(SB), Y8
+	VFMADD213PS constants<>+3648(SB), Y7, Y8
+	VFMADD213PS constants<>+3680(SB), Y7, Y8
+	VFNMADD213PS Y6, Y7, Y8
+	VSUBPS constants<>+128(SB), Y0, Y7
+	VSUBPS Y7, Y2, Y7
+	VDIVPS Y0, Y7, Y7
+	VFNMADD213PS Y7, Y8, Y4
+	VADDPS Y6, Y4, Y4
+	VFMADD231PS constants<>+928(SB), Y5, Y4
+	VFMADD231PS constants<>+896(SB), Y5, Y4
+	VCMPPS $21, constants<>+288(SB), Y0, Y5
+	VBLENDVPS Y5, Y0, Y4, Y4
+	VCMPPS $0, constants<>+192(SB), Y0, Y5
+	VBLENDVPS Y5, constants<>+3744(SB), Y4, Y4
+	VCMPPS $17, constants<>+192(SB), Y0, Y0
+	VPOR Y0, Y4, Y4
+	VPAND constants<>+0(SB), Y2, Y2
+	VPOR Y2, Y4, Y4
+	VPAND constants<>+0(SB), Y1, Y1
+	VPOR Y1, Y4, Y4
+	VTESTPS Y3, Y3
+	JNE done
+	VMOVUPS Y4, Y0
+	VPEXTRD $0, X0, (DI)(AX*4)
+	INCQ AX
+	JMP tail
+done:
+	MOVQ AX, done+40(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·logitFloat64(SB), NOSPLIT, $0-48
+	MOVQ n+0(FP), CX
+	MOVQ out+8(FP), DI
+	MOVQ a+16(FP), SI
+	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VPBROADCASTQ constants<>+160(SB), Z1
+	VFMSUB231PD.BCST constants<>+3392(SB), Z0, Z1
+	VPANDQ.BCST constants<>+96(SB), Z1, Z2
+	VPBROADCASTQ constants<>+160(SB), Z3
+	VSUBPD Z0, Z3, Z3
+	VMINPD Z0, Z3, Z3
+	VDIVPD Z3, Z2, Z2
+	VCMPPD.BCST $21, constants<>+320(SB), Z2, K1
+	VCMPPD.BCST $17, constants<>+192(SB), Z2, K2
+	VPMOVM2Q K2, Z0
+	VPMOVM2Q K1, Z3
+	VPORQ Z0, Z3, Z3
+	VADDPD.BCST constants<>+160(SB), Z2, Z0
+	VPADDQ.BCST constants<>+3808(SB), Z0, Z4
+	VPSRLQ $52, Z4, Z5
+	VPORQ.BCST constants<>+416(SB), Z5, Z5
+	VSUBPD.BCST constants<>+3840(SB), Z5, Z5
+	VPANDQ.BCST constants<>+3872(SB), Z4, Z4
+	VPADDQ.BCST constants<>+3904(SB), Z4, Z4
+	VSUBPD.BCST constants<>+160(SB), Z4, Z6
+	VADDPD.BCST constants<>+160(SB), Z4, Z4
+	VDIVPD Z4, Z6, Z4
+	VMULPD Z4, Z4, Z7
+	VPBROADCASTQ constants<>+3936(SB), Z8
+	VFMADD213PD.BCST constants<>+3968(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4000(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4032(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4064(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4096(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+4128(SB), Z7, Z8
+	VFNMADD213PD Z6, Z7, Z8
+	VSUBPD.BCST constants<>+160(SB), Z0, Z7
+	VSUBPD Z7, Z2, Z7
+	VDIVPD Z0, Z7, Z7
+	VFNMADD213PD Z7, Z8, Z4
+	VADDPD Z6, Z4, Z4
+	VFMADD231PD.BCST constants<>+1824(SB), Z5, Z4
+	VFMADD231PD.BCST constants<>+1792(SB), Z5, Z4
+	VCMPPD.BCST $21, constants<>+320(SB), Z0, K3
+	VPBLENDMQ Z0, Z4, K3, Z4
+	VCMPPD.BCST $0, constants<>+192(SB), Z0, K4
+	VPBLENDMQ.BCST constants<>+4192(SB), Z4, K4, Z4
+	VCMPPD.BCST $17, constants<>+192(SB), Z0, K5
+	VPMOVM2Q K5, Z0
+	VPORQ Z0, Z4, Z4
+	VPANDQ.BCST constants<>+32(SB), Z2, Z2
+	VPORQ Z2, Z4, Z4
+	VPANDQ.BCST constants<>+32(SB), Z1, Z1
+	VPORQ Z1, Z4, Z4
+	VPMOVQ2M Z3, K6
+	KORTESTW K6, K6
+	JNE narrow
+	VMOVUPS Z4, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
+	MOVQ CX, R8
+	ANDQ $-4, R8
+	CMPQ AX, R8
+	JGE tail
+	PCALIGN $32
+vector:
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVUPS constants<>+160(SB), Y1
+	VFMSUB231PD constants<>+3392(SB), Y0, Y1
+	VPAND constants<>+96(SB), Y1, Y2
+	VMOVUPS constants<>+160(SB), Y3
+	VSUBPD Y0, Y3, Y3
+	VMINPD Y0, Y3, Y3
+	VDIVPD Y3, Y2, Y2
+	VCMPPD $21, constants<>+320(SB), Y2, Y3
+	VCMPPD $17, constants<>+192(SB), Y2, Y0
+	VPOR Y0, Y3, Y3
+	VADDPD constants<>+160(SB), Y2, Y0
+	VPADDQ constants<>+3808(SB), Y0, Y4
+	VPSRLQ $52, Y4, Y5
+	VPOR constants<>+416(SB), Y5, Y5
+	VSUBPD constants<>+3840(SB), Y5, Y5
+	VPAND constants<>+3872(SB), Y4, Y4
+	VPADDQ constants<>+3904(SB), Y4, Y4
+	VSUBPD constants<>+160(SB), Y4, Y6
+	VADDPD constants<>+160(SB), Y4, Y4
+	VDIVPD Y4, Y6, Y4
+	VMULPD Y4, Y4, Y7
+	VMOVUPS constants<>+3936(SB), Y8
+	VFMADD213PD constants<>+3968(SB), Y7, Y8
+	VFMADD213PD constants<>+4000(SB), Y7, Y8
+	VFMADD213PD constants<>+4032(SB), Y7, Y8
+	VFMADD213PD constants<>+4064(SB), Y7, Y8
+	VFMADD213PD constants<>+4096(SB), Y7, Y8
+	VFMADD213PD constants<>+4128(SB), Y7, Y8
+	VFNMADD213PD Y6, Y7, Y8
+	VSUBPD constants<>+160(SB), Y0, Y7
+	VSUBPD Y7, Y2, Y7
+	VDIVPD Y0, Y7, Y7
+	VFNMADD213PD Y7, Y8, Y4
+	VADDPD Y6, Y4, Y4
+	VFMADD231PD constants<>+1824(SB), Y5, Y4
+	VFMADD231PD constants<>+1792(SB), Y5, Y4
+	VCMPPD $21, constants<>+320(SB), Y0, Y5
+	VBLENDVPD Y5, Y0, Y4, Y4
+	VCMPPD $0, constants<>+192(SB), Y0, Y5
+	VBLENDVPD Y5, constants<>+4192(SB), Y4, Y4
+	VCMPPD $17, constants<>+192(SB), Y0, Y0
+	VPOR Y0, Y4, Y4
+	VPAND constants<>+32(SB), Y2, Y2
+	VPOR Y2, Y4, Y4
+	VPAND constants<>+32(SB), Y1, Y1
+	VPOR Y1, Y4, Y4
+	VTESTPD Y3, Y3
+	JNE tail
+	VMOVUPS Y4, Y0
+	VMOVDQU Y0, 0(DI)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, R8
+	JLT vector
+tail:
+	CMPQ AX, CX
+	JGE done
+	VPBROADCASTQ (SI)(AX*8), Y0
+	VMOVUPS constants<>+160(SB), Y1
+	VFMSUB231PD constants<>+3392(SB), Y0, Y1
+	VPAND constants<>+96(SB), Y1, Y2
+	VMOVUPS constants<>+160(SB), Y3
+	VSUBPD Y0, Y3, Y3
+	VMINPD Y0, Y3, Y3
+	VDIVPD Y3, Y2, Y2
+	VCMPPD $21, constants<>+320(SB), Y2, Y3
+	VCMPPD $17, constants<>+192(SB), Y2, Y0
+	VPOR Y0, Y3, Y3
+	VADDPD constants<>+160(SB), Y2, Y0
+	VPADDQ constants<>+3808(SB), Y0, Y4
+	VPSRLQ $52, Y4, Y5
+	VPOR constants<>+416(SB), Y5, Y5
+	VSUBPD constants<>+3840(SB), Y5, Y5
+	VPAND constants<>+3872(SB), Y4, Y4
+	VPADDQ constants<>+3904(SB), Y4, Y4
+	VSUBPD constants<>+160(SB), Y4, Y6
+	VADDPD constants<>+160(SB), Y4, Y4
+	VDIVPD Y4, Y6, Y4
+	VMULPD Y4, Y4, Y7
+	VMOVUPS constants<>+3936(SB), Y8
+	VFMADD213PD constants<>+3968(SB), Y7, Y8
+	VFMADD213PD constants<>+4000(SB), Y7, Y8
+	VFMADD213PD constants<>+4032(SB), Y7, Y8
+	VFMADD213PD constants<>+4064(SB), Y7, Y8
+	VFMADD213PD constants<>+4096(SB), Y7, Y8
+	VFMADD213PD constants<>+4128(SB), Y7, Y8
+	VFNMADD213PD Y6, Y7, Y8
+	VSUBPD constants<>+160(SB), Y0, Y7
+	VSUBPD Y7, Y2, Y7
+	VDIVPD Y0, Y7, Y7
+	VFNMADD213PD Y7, Y8, Y4
+	VADDPD Y6, Y4, Y4
+	VFMADD231PD constants<>+1824(SB), Y5, Y4
+	VFMADD231PD constants<>+1792(SB), Y5, Y4
+	VCMPPD $21, constants<>+320(SB), Y0, Y5
+	VBLENDVPD Y5, Y0, Y4, Y4
+	VCMPPD $0, constants<>+192(SB), Y0, Y5
+	VBLENDVPD Y5, constants<>+4192(SB), Y4, Y4
+	VCMPPD $17, constants<>+192(SB), Y0, Y0
+	VPOR Y0, Y4, Y4
+	VPAND constants<>+32(SB), Y2, Y2
+	VPOR Y2, Y4, Y4
+	VPAND constants<>+32(SB), Y1, Y1
+	VPOR Y1, Y4, Y4
+	VTESTPD Y3, Y3
+	JNE done
+	VMOVUPS Y4, Y0
+	VPEXTRQ $0, X0, (DI)(AX*8)
+	INCQ AX
+	JMP tail
+done:
+	MOVQ AX, done+40(FP)
+	VZEROUPPER
+	RET
+
 TEXT ·atan2Float32(SB), NOSPLIT, $0-48
 	MOVQ n+0(FP), CX
 	MOVQ out+8(FP), DI
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-16, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*4), Z0
+	VMOVDQU64 0(DX)(AX*4), Z1
+	VPANDQ.BCST constants<>+64(SB), Z0, Z2
+	VPANDQ.BCST constants<>+64(SB), Z1, Z3
+	VADDPS Z3, Z2, Z4
+	VCMPPS.BCST $21, constants<>+288(SB), Z4, K1
+	VCMPPS.BCST $0, constants<>+192(SB), Z4, K2
+	VPMOVM2D K2, Z4
+	VPMOVM2D K1, Z5
+	VPORQ Z4, Z5, Z5
+	VCMPPS $30, Z3, Z2, K3
+	VMINPS Z2, Z3, Z6
+	VMAXPS Z2, Z3, Z3
+	VADDPS Z6, Z6, Z2
+	VCMPPS $30, Z3, Z2, K4
+	VPMOVM2D K4, Z2
+	VPANDQ Z3, Z2, Z7
+	VSUBPS Z7, Z6, Z7
+	VPANDQ Z6, Z2, Z6
+	VADDPS Z6, Z3, Z3
+	VDIVPS Z3, Z7, Z7
+	VMULPS Z7, Z7, Z3
+	VPBROADCASTQ constants<>+5600(SB), Z6
+	VFMADD213PS.BCST constants<>+5632(SB), Z3, Z6
+	VFMADD213PS.BCST constants<>+5664(SB), Z3, Z6
+	VFMADD213PS.BCST constants<>+5696(SB), Z3, Z6
+	VFMADD213PS.BCST constants<>+5728(SB), Z3, Z6
+	VMULPS Z7, Z3, Z3
+	VFMADD213PS Z7, Z3, Z6
+	VPMOVM2D K3, Z4
+	VPANDQ.BCST constants<>+128(SB), Z4, Z3
+	VPBLENDMD.BCST constants<>+1088(SB), Z3, K4, Z3
+	VPANDQ.BCST constants<>+0(SB), Z4, Z4
+	VPXORQ Z4, Z6, Z6
+	VPBROADCASTQ constants<>+3328(SB), Z4
+	VSUBPS Z3, Z4, Z4
+	VPMOVD2M Z1, K5
+	VPBLENDMD Z4, Z3, K5, Z3
+	VPANDQ.BCST constants<>+0(SB), Z1, Z1
+	VPXORQ Z1, Z6, Z6
+	VFMADD231PS.BCST constants<>+5024(SB), Z3, Z6
+	VFMADD231PS.BCST constants<>+1248(SB), Z3, Z6
+	VPANDQ.BCST constants<>+0(SB), Z0, Z0
+	VPORQ Z0, Z6, Z6
+	VPMOVD2M Z5, K6
+	KORTESTW K6, K6
+	JNE narrow
+	VMOVUPS Z6, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-8, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), Y0
-	VMOVDQU (DX)(AX*4), Y1
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
 	VPAND constants<>+64(SB), Y0, Y2
 	VPAND constants<>+64(SB), Y1, Y3
 	VADDPS Y3, Y2, Y4
@@ -10528,30 +21848,30 @@ vector:
 	VADDPS Y6, Y3, Y3
 	VDIVPS Y3, Y7, Y7
 	VMULPS Y7, Y7, Y3
-	VMOVUPS constants<>+5312(SB), Y6
-	VFMADD213PS constants<>+5344(SB), Y3, Y6
-	VFMADD213PS constants<>+5376(SB), Y3, Y6
-	VFMADD213PS constants<>+5408(SB), Y3, Y6
-	VFMADD213PS constants<>+5440(SB), Y3, Y6
+	VMOVUPS constants<>+5600(SB), Y6
+	VFMADD213PS constants<>+5632(SB), Y3, Y6
+	VFMADD213PS constants<>+5664(SB), Y3, Y6
+	VFMADD213PS constants<>+5696(SB), Y3, Y6
+	VFMADD213PS constants<>+5728(SB), Y3, Y6
 	VMULPS Y7, Y3, Y3
 	VFMADD213PS Y7, Y3, Y6
 	VPAND constants<>+128(SB), Y4, Y3
-	VBLENDVPS Y2, constants<>+896(SB), Y3, Y3
+	VBLENDVPS Y2, constants<>+1088(SB), Y3, Y3
 	VPAND constants<>+0(SB), Y4, Y4
 	VPXOR Y4, Y6, Y6
-	VMOVUPS constants<>+1952(SB), Y4
+	VMOVUPS constants<>+3328(SB), Y4
 	VSUBPS Y3, Y4, Y4
 	VBLENDVPS Y1, Y4, Y3, Y3
 	VPAND constants<>+0(SB), Y1, Y1
 	VPXOR Y1, Y6, Y6
-	VFMADD231PS constants<>+4736(SB), Y3, Y6
-	VFMADD231PS constants<>+3488(SB), Y3, Y6
+	VFMADD231PS constants<>+5024(SB), Y3, Y6
+	VFMADD231PS constants<>+1248(SB), Y3, Y6
 	VPAND constants<>+0(SB), Y0, Y0
 	VPOR Y0, Y6, Y6
 	VTESTPS Y5, Y5
 	JNE tail
 	VMOVUPS Y6, Y0
-	VMOVDQU Y0, (DI)(AX*4)
+	VMOVDQU Y0, 0(DI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, R8
 	JLT vector
@@ -10577,24 +21897,24 @@ tail:
 	VADDPS Y6, Y3, Y3
 	VDIVPS Y3, Y7, Y7
 	VMULPS Y7, Y7, Y3
-	VMOVUPS constants<>+5312(SB), Y6
-	VFMADD213PS constants<>+5344(SB), Y3, Y6
-	VFMADD213PS constants<>+5376(SB), Y3, Y6
-	VFMADD213PS constants<>+5408(SB), Y3, Y6
-	VFMADD213PS constants<>+5440(SB), Y3, Y6
+	VMOVUPS constants<>+5600(SB), Y6
+	VFMADD213PS constants<>+5632(SB), Y3, Y6
+	VFMADD213PS constants<>+5664(SB), Y3, Y6
+	VFMADD213PS constants<>+5696(SB), Y3, Y6
+	VFMADD213PS constants<>+5728(SB), Y3, Y6
 	VMULPS Y7, Y3, Y3
 	VFMADD213PS Y7, Y3, Y6
 	VPAND constants<>+128(SB), Y4, Y3
-	VBLENDVPS Y2, constants<>+896(SB), Y3, Y3
+	VBLENDVPS Y2, constants<>+1088(SB), Y3, Y3
 	VPAND constants<>+0(SB), Y4, Y4
 	VPXOR Y4, Y6, Y6
-	VMOVUPS constants<>+1952(SB), Y4
+	VMOVUPS constants<>+3328(SB), Y4
 	VSUBPS Y3, Y4, Y4
 	VBLENDVPS Y1, Y4, Y3, Y3
 	VPAND constants<>+0(SB), Y1, Y1
 	VPXOR Y1, Y6, Y6
-	VFMADD231PS constants<>+4736(SB), Y3, Y6
-	VFMADD231PS constants<>+3488(SB), Y3, Y6
+	VFMADD231PS constants<>+5024(SB), Y3, Y6
+	VFMADD231PS constants<>+1248(SB), Y3, Y6
 	VPAND constants<>+0(SB), Y0, Y0
 	VPOR Y0, Y6, Y6
 	VTESTPS Y5, Y5
@@ -10614,13 +21934,84 @@ TEXT ·atan2Float64(SB), NOSPLIT, $0-48
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPANDQ.BCST constants<>+96(SB), Z0, Z2
+	VPANDQ.BCST constants<>+96(SB), Z1, Z3
+	VADDPD Z3, Z2, Z4
+	VCMPPD.BCST $21, constants<>+320(SB), Z4, K1
+	VCMPPD.BCST $0, constants<>+192(SB), Z4, K2
+	VPMOVM2Q K2, Z4
+	VPMOVM2Q K1, Z5
+	VPORQ Z4, Z5, Z5
+	VCMPPD $30, Z3, Z2, K3
+	VMINPD Z2, Z3, Z6
+	VMAXPD Z2, Z3, Z3
+	VADDPD Z6, Z6, Z2
+	VCMPPD $30, Z3, Z2, K4
+	VPMOVM2Q K4, Z2
+	VPANDQ Z3, Z2, Z7
+	VSUBPD Z7, Z6, Z7
+	VPANDQ Z6, Z2, Z6
+	VADDPD Z6, Z3, Z3
+	VDIVPD Z3, Z7, Z7
+	VMULPD Z7, Z7, Z3
+	VMULPD Z3, Z3, Z6
+	VPBROADCASTQ constants<>+5760(SB), Z8
+	VFMADD213PD.BCST constants<>+5792(SB), Z6, Z8
+	VFMADD213PD.BCST constants<>+5824(SB), Z6, Z8
+	VFMADD213PD.BCST constants<>+5856(SB), Z6, Z8
+	VFMADD213PD.BCST constants<>+5888(SB), Z6, Z8
+	VFMADD213PD.BCST constants<>+5920(SB), Z6, Z8
+	VPBROADCASTQ constants<>+5952(SB), Z9
+	VFMADD213PD.BCST constants<>+5984(SB), Z6, Z9
+	VFMADD213PD.BCST constants<>+6016(SB), Z6, Z9
+	VFMADD213PD.BCST constants<>+6048(SB), Z6, Z9
+	VFMADD213PD.BCST constants<>+6080(SB), Z6, Z9
+	VFMADD213PD.BCST constants<>+6112(SB), Z6, Z9
+	VFMADD213PD Z9, Z3, Z8
+	VMULPD Z7, Z3, Z3
+	VFMADD213PD Z7, Z3, Z8
+	VPMOVM2Q K3, Z4
+	VPANDQ.BCST constants<>+160(SB), Z4, Z3
+	VPBLENDMQ.BCST constants<>+3264(SB), Z3, K4, Z3
+	VPANDQ.BCST constants<>+32(SB), Z4, Z4
+	VPXORQ Z4, Z8, Z8
+	VPBROADCASTQ constants<>+3392(SB), Z4
+	VSUBPD Z3, Z4, Z4
+	VPMOVQ2M Z1, K5
+	VPBLENDMQ Z4, Z3, K5, Z3
+	VPANDQ.BCST constants<>+32(SB), Z1, Z1
+	VPXORQ Z1, Z8, Z8
+	VFMADD231PD.BCST constants<>+5504(SB), Z3, Z8
+	VFMADD231PD.BCST constants<>+2304(SB), Z3, Z8
+	VPANDQ.BCST constants<>+32(SB), Z0, Z0
+	VPORQ Z0, Z8, Z8
+	VPMOVQ2M Z5, K6
+	KORTESTW K6, K6
+	JNE narrow
+	VMOVUPS Z8, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPAND constants<>+96(SB), Y0, Y2
 	VPAND constants<>+96(SB), Y1, Y3
 	VADDPD Y3, Y2, Y4
@@ -10639,38 +22030,38 @@ vector:
 	VDIVPD Y3, Y7, Y7
 	VMULPD Y7, Y7, Y3
 	VMULPD Y3, Y3, Y6
-	VMOVUPS constants<>+5472(SB), Y8
-	VFMADD213PD constants<>+5504(SB), Y6, Y8
-	VFMADD213PD constants<>+5536(SB), Y6, Y8
-	VFMADD213PD constants<>+5568(SB), Y6, Y8
-	VFMADD213PD constants<>+5600(SB), Y6, Y8
-	VFMADD213PD constants<>+5632(SB), Y6, Y8
-	VMOVUPS constants<>+5664(SB), Y9
-	VFMADD213PD constants<>+5696(SB), Y6, Y9
-	VFMADD213PD constants<>+5728(SB), Y6, Y9
-	VFMADD213PD constants<>+5760(SB), Y6, Y9
-	VFMADD213PD constants<>+5792(SB), Y6, Y9
-	VFMADD213PD constants<>+5824(SB), Y6, Y9
+	VMOVUPS constants<>+5760(SB), Y8
+	VFMADD213PD constants<>+5792(SB), Y6, Y8
+	VFMADD213PD constants<>+5824(SB), Y6, Y8
+	VFMADD213PD constants<>+5856(SB), Y6, Y8
+	VFMADD213PD constants<>+5888(SB), Y6, Y8
+	VFMADD213PD constants<>+5920(SB), Y6, Y8
+	VMOVUPS constants<>+5952(SB), Y9
+	VFMADD213PD constants<>+5984(SB), Y6, Y9
+	VFMADD213PD constants<>+6016(SB), Y6, Y9
+	VFMADD213PD constants<>+6048(SB), Y6, Y9
+	VFMADD213PD constants<>+6080(SB), Y6, Y9
+	VFMADD213PD constants<>+6112(SB), Y6, Y9
 	VFMADD213PD Y9, Y3, Y8
 	VMULPD Y7, Y3, Y3
 	VFMADD213PD Y7, Y3, Y8
 	VPAND constants<>+160(SB), Y4, Y3
-	VBLENDVPD Y2, constants<>+1888(SB), Y3, Y3
+	VBLENDVPD Y2, constants<>+3264(SB), Y3, Y3
 	VPAND constants<>+32(SB), Y4, Y4
 	VPXOR Y4, Y8, Y8
-	VMOVUPS constants<>+2016(SB), Y4
+	VMOVUPS constants<>+3392(SB), Y4
 	VSUBPD Y3, Y4, Y4
 	VBLENDVPD Y1, Y4, Y3, Y3
 	VPAND constants<>+32(SB), Y1, Y1
 	VPXOR Y1, Y8, Y8
-	VFMADD231PD constants<>+5216(SB), Y3, Y8
-	VFMADD231PD constants<>+3936(SB), Y3, Y8
+	VFMADD231PD constants<>+5504(SB), Y3, Y8
+	VFMADD231PD constants<>+2304(SB), Y3, Y8
 	VPAND constants<>+32(SB), Y0, Y0
 	VPOR Y0, Y8, Y8
 	VTESTPD Y5, Y5
 	JNE tail
 	VMOVUPS Y8, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -10697,32 +22088,32 @@ tail:
 	VDIVPD Y3, Y7, Y7
 	VMULPD Y7, Y7, Y3
 	VMULPD Y3, Y3, Y6
-	VMOVUPS constants<>+5472(SB), Y8
-	VFMADD213PD constants<>+5504(SB), Y6, Y8
-	VFMADD213PD constants<>+5536(SB), Y6, Y8
-	VFMADD213PD constants<>+5568(SB), Y6, Y8
-	VFMADD213PD constants<>+5600(SB), Y6, Y8
-	VFMADD213PD constants<>+5632(SB), Y6, Y8
-	VMOVUPS constants<>+5664(SB), Y9
-	VFMADD213PD constants<>+5696(SB), Y6, Y9
-	VFMADD213PD constants<>+5728(SB), Y6, Y9
-	VFMADD213PD constants<>+5760(SB), Y6, Y9
-	VFMADD213PD constants<>+5792(SB), Y6, Y9
-	VFMADD213PD constants<>+5824(SB), Y6, Y9
+	VMOVUPS constants<>+5760(SB), Y8
+	VFMADD213PD constants<>+5792(SB), Y6, Y8
+	VFMADD213PD constants<>+5824(SB), Y6, Y8
+	VFMADD213PD constants<>+5856(SB), Y6, Y8
+	VFMADD213PD constants<>+5888(SB), Y6, Y8
+	VFMADD213PD constants<>+5920(SB), Y6, Y8
+	VMOVUPS constants<>+5952(SB), Y9
+	VFMADD213PD constants<>+5984(SB), Y6, Y9
+	VFMADD213PD constants<>+6016(SB), Y6, Y9
+	VFMADD213PD constants<>+6048(SB), Y6, Y9
+	VFMADD213PD constants<>+6080(SB), Y6, Y9
+	VFMADD213PD constants<>+6112(SB), Y6, Y9
 	VFMADD213PD Y9, Y3, Y8
 	VMULPD Y7, Y3, Y3
 	VFMADD213PD Y7, Y3, Y8
 	VPAND constants<>+160(SB), Y4, Y3
-	VBLENDVPD Y2, constants<>+1888(SB), Y3, Y3
+	VBLENDVPD Y2, constants<>+3264(SB), Y3, Y3
 	VPAND constants<>+32(SB), Y4, Y4
 	VPXOR Y4, Y8, Y8
-	VMOVUPS constants<>+2016(SB), Y4
+	VMOVUPS constants<>+3392(SB), Y4
 	VSUBPD Y3, Y4, Y4
 	VBLENDVPD Y1, Y4, Y3, Y3
 	VPAND constants<>+32(SB), Y1, Y1
 	VPXOR Y1, Y8, Y8
-	VFMADD231PD constants<>+5216(SB), Y3, Y8
-	VFMADD231PD constants<>+3936(SB), Y3, Y8
+	VFMADD231PD constants<>+5504(SB), Y3, Y8
+	VFMADD231PD constants<>+2304(SB), Y3, Y8
 	VPAND constants<>+32(SB), Y0, Y0
 	VPOR Y0, Y8, Y8
 	VTESTPD Y5, Y5
@@ -10742,20 +22133,172 @@ TEXT ·powFloat64(SB), NOSPLIT, $0-48
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU64 0(SI)(AX*8), Z0
+	VMOVDQU64 0(DX)(AX*8), Z1
+	VPANDQ.BCST constants<>+96(SB), Z0, Z2
+	VRNDSCALEPD $8, Z1, Z3
+	VCMPPD $0, Z1, Z3, K1
+	VCMPPD.BCST $0, constants<>+192(SB), Z2, K2
+	VCMPPD.BCST $30, constants<>+192(SB), Z1, K3
+	VPMOVM2Q K3, Z5
+	VPMOVM2Q K2, Z4
+	VPANDQ Z5, Z4, Z4
+	VMULPD.BCST constants<>+3264(SB), Z1, Z5
+	VRNDSCALEPD $8, Z5, Z6
+	VCMPPD $0, Z5, Z6, K4
+	VPMOVM2Q K1, Z3
+	VPMOVM2Q K4, Z6
+	VPANDNQ Z3, Z6, Z6
+	VPANDQ.BCST constants<>+32(SB), Z0, Z5
+	VPANDQ Z5, Z6, Z6
+	VCMPPD.BCST $17, constants<>+192(SB), Z0, K5
+	VPMOVM2Q K5, Z5
+	VPANDNQ Z5, Z3, Z3
+	VCMPPD.BCST $17, constants<>+3776(SB), Z2, K6
+	VPMOVM2Q K6, Z5
+	VPANDNQ Z5, Z4, Z5
+	VPORQ Z5, Z3, Z3
+	VPANDQ.BCST constants<>+96(SB), Z1, Z5
+	VADDPD Z5, Z2, Z5
+	VCMPPD.BCST $21, constants<>+320(SB), Z5, K7
+	VPMOVM2Q K7, Z5
+	VPORQ Z3, Z5, Z5
+	VCMPPD.BCST $0, constants<>+3392(SB), Z1, K1
+	VMULPD Z0, Z0, Z0
+	VPMOVQ2M Z4, K2
+	VPBLENDMQ.BCST constants<>+160(SB), Z2, K2, Z2
+	VPADDQ.BCST constants<>+3808(SB), Z2, Z2
+	VPSRLQ $52, Z2, Z7
+	VPORQ.BCST constants<>+416(SB), Z7, Z7
+	VSUBPD.BCST constants<>+3840(SB), Z7, Z7
+	VPANDQ.BCST constants<>+3872(SB), Z2, Z2
+	VPADDQ.BCST constants<>+3904(SB), Z2, Z2
+	VSUBPD.BCST constants<>+160(SB), Z2, Z8
+	VADDPD.BCST constants<>+160(SB), Z2, Z9
+	VPBROADCASTQ constants<>+160(SB), Z10
+	VDIVPD Z9, Z10, Z10
+	VMULPD Z10, Z8, Z11
+	VSUBPD.BCST constants<>+160(SB), Z9, Z12
+	VSUBPD Z12, Z2, Z2
+	VMOVUPS Z11, Z12
+	VFNMADD213PD Z8, Z9, Z12
+	VMOVUPS Z11, Z9
+	VFNMADD213PD Z12, Z2, Z9
+	VMULPD Z10, Z9, Z9
+	VMULPD Z11, Z11, Z10
+	VMOVUPS Z11, Z2
+	VFMSUB213PD Z10, Z11, Z2
+	VMULPD Z11, Z10, Z12
+	VMOVUPS Z10, Z8
+	VFMSUB213PD Z12, Z11, Z8
+	VMULPD.BCST constants<>+7968(SB), Z12, Z13
+	VMOVUPS Z13, Z14
+	VFMSUB231PD.BCST constants<>+7968(SB), Z12, Z14
+	VFMADD213PD Z8, Z11, Z2
+	VFMADD231PD.BCST constants<>+8000(SB), Z12, Z14
+	VFMADD231PD.BCST constants<>+8000(SB), Z2, Z14
+	VFMADD231PD.BCST constants<>+7968(SB), Z2, Z14
+	VPBROADCASTQ constants<>+3392(SB), Z2
+	VFMADD213PD.BCST constants<>+3392(SB), Z10, Z2
+	VFMADD213PD.BCST constants<>+3392(SB), Z10, Z2
+	VFMADD213PD Z14, Z9, Z2
+	VMULPD Z10, Z10, Z9
+	VPBROADCASTQ constants<>+8032(SB), Z14
+	VFMADD213PD.BCST constants<>+8064(SB), Z9, Z14
+	VFMADD213PD.BCST constants<>+8096(SB), Z9, Z14
+	VFMADD213PD.BCST constants<>+8128(SB), Z9, Z14
+	VPBROADCASTQ constants<>+8160(SB), Z8
+	VFMADD213PD.BCST constants<>+8192(SB), Z9, Z8
+	VFMADD213PD.BCST constants<>+8224(SB), Z9, Z8
+	VFMADD213PD.BCST constants<>+8256(SB), Z9, Z8
+	VFMADD213PD Z8, Z10, Z14
+	VMULPD Z10, Z12, Z12
+	VFMADD231PD.BCST constants<>+8288(SB), Z7, Z2
+	VFMADD213PD Z2, Z12, Z14
+	VADDPD Z11, Z11, Z11
+	VADDPD Z13, Z11, Z12
+	VSUBPD Z11, Z12, Z11
+	VSUBPD Z11, Z13, Z13
+	VMULPD.BCST constants<>+8320(SB), Z7, Z7
+	VADDPD Z12, Z7, Z11
+	VSUBPD Z7, Z11, Z7
+	VSUBPD Z7, Z12, Z12
+	VADDPD Z12, Z13, Z13
+	VADDPD Z13, Z14, Z14
+	VADDPD Z14, Z11, Z13
+	VSUBPD Z11, Z13, Z11
+	VSUBPD Z11, Z14, Z14
+	VMULPD Z1, Z13, Z11
+	VFMSUB213PD Z11, Z1, Z13
+	VPANDQ.BCST constants<>+96(SB), Z11, Z12
+	VCMPPD.BCST $30, constants<>+8352(SB), Z12, K3
+	VPMOVM2Q K3, Z12
+	VPORQ Z5, Z12, Z12
+	VPBROADCASTQ constants<>+3072(SB), Z5
+	VFMADD231PD.BCST constants<>+1760(SB), Z11, Z5
+	VSUBPD.BCST constants<>+3072(SB), Z5, Z7
+	VFNMADD231PD.BCST constants<>+1792(SB), Z7, Z11
+	VFMADD213PD Z13, Z1, Z14
+	VFNMADD231PD.BCST constants<>+1824(SB), Z7, Z14
+	VPBROADCASTQ constants<>+160(SB), Z7
+	VADDPD Z11, Z7, Z7
+	VSUBPD.BCST constants<>+160(SB), Z7, Z1
+	VSUBPD Z1, Z11, Z1
+	VMULPD Z11, Z11, Z13
+	VPBROADCASTQ constants<>+1856(SB), Z2
+	VFMADD213PD.BCST constants<>+1888(SB), Z13, Z2
+	VFMADD213PD.BCST constants<>+1920(SB), Z13, Z2
+	VFMADD213PD.BCST constants<>+1952(SB), Z13, Z2
+	VFMADD213PD.BCST constants<>+1984(SB), Z13, Z2
+	VPBROADCASTQ constants<>+3104(SB), Z10
+	VFMADD213PD.BCST constants<>+3136(SB), Z13, Z10
+	VFMADD213PD.BCST constants<>+3168(SB), Z13, Z10
+	VFMADD213PD.BCST constants<>+3200(SB), Z13, Z10
+	VFMADD213PD.BCST constants<>+3232(SB), Z13, Z10
+	VFMADD213PD.BCST constants<>+3264(SB), Z13, Z10
+	VFMADD213PD Z10, Z11, Z2
+	VMULPD Z11, Z11, Z11
+	VFMADD213PD Z1, Z11, Z2
+	VADDPD Z2, Z7, Z11
+	VFMADD213PD Z2, Z14, Z11
+	VADDPD Z7, Z11, Z11
+	VPSLLQ $52, Z5, Z5
+	VMULPD Z5, Z11, Z11
+	VPANDNQ Z11, Z4, Z4
+	VPORQ Z6, Z4, Z4
+	VPBLENDMQ Z0, Z4, K1, Z4
+	VPMOVQ2M Z12, K4
+	KORTESTW K4, K4
+	JNE narrow
+	VMOVUPS Z4, Z0
+	VMOVDQU64 Z0, 0(DI)(AX*8)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (DX)(AX*8), Y1
+	VMOVDQU 0(SI)(AX*8), Y0
+	VMOVDQU 0(DX)(AX*8), Y1
 	VPAND constants<>+96(SB), Y0, Y2
 	VROUNDPD $8, Y1, Y3
 	VCMPPD $0, Y1, Y3, Y3
 	VCMPPD $0, constants<>+192(SB), Y2, Y4
 	VCMPPD $30, constants<>+192(SB), Y1, Y5
 	VPAND Y5, Y4, Y4
-	VMULPD constants<>+1888(SB), Y1, Y5
+	VMULPD constants<>+3264(SB), Y1, Y5
 	VROUNDPD $8, Y5, Y6
 	VCMPPD $0, Y5, Y6, Y6
 	VPANDN Y3, Y6, Y6
@@ -10763,22 +22306,22 @@ vector:
 	VPAND Y5, Y6, Y6
 	VCMPPD $17, constants<>+192(SB), Y0, Y5
 	VPANDN Y5, Y3, Y3
-	VCMPPD $17, constants<>+2400(SB), Y2, Y5
+	VCMPPD $17, constants<>+3776(SB), Y2, Y5
 	VPANDN Y5, Y4, Y5
 	VPOR Y5, Y3, Y3
 	VPAND constants<>+96(SB), Y1, Y5
 	VADDPD Y5, Y2, Y5
 	VCMPPD $21, constants<>+320(SB), Y5, Y5
 	VPOR Y3, Y5, Y5
-	VCMPPD $0, constants<>+2016(SB), Y1, Y3
+	VCMPPD $0, constants<>+3392(SB), Y1, Y3
 	VMULPD Y0, Y0, Y0
 	VBLENDVPD Y4, constants<>+160(SB), Y2, Y2
-	VPADDQ constants<>+2432(SB), Y2, Y2
+	VPADDQ constants<>+3808(SB), Y2, Y2
 	VPSRLQ $52, Y2, Y7
 	VPOR constants<>+416(SB), Y7, Y7
-	VSUBPD constants<>+2464(SB), Y7, Y7
-	VPAND constants<>+2496(SB), Y2, Y2
-	VPADDQ constants<>+2528(SB), Y2, Y2
+	VSUBPD constants<>+3840(SB), Y7, Y7
+	VPAND constants<>+3872(SB), Y2, Y2
+	VPADDQ constants<>+3904(SB), Y2, Y2
 	VSUBPD constants<>+160(SB), Y2, Y8
 	VADDPD constants<>+160(SB), Y2, Y9
 	VMOVUPS constants<>+160(SB), Y10
@@ -10797,35 +22340,35 @@ vector:
 	VMULPD Y11, Y10, Y12
 	VMOVUPS Y10, Y8
 	VFMSUB213PD Y12, Y11, Y8
-	VMULPD constants<>+5856(SB), Y12, Y13
+	VMULPD constants<>+7968(SB), Y12, Y13
 	VMOVUPS Y13, Y14
-	VFMSUB231PD constants<>+5856(SB), Y12, Y14
+	VFMSUB231PD constants<>+7968(SB), Y12, Y14
 	VFMADD213PD Y8, Y11, Y2
-	VFMADD231PD constants<>+5888(SB), Y12, Y14
-	VFMADD231PD constants<>+5888(SB), Y2, Y14
-	VFMADD231PD constants<>+5856(SB), Y2, Y14
-	VMOVUPS constants<>+2016(SB), Y2
-	VFMADD213PD constants<>+2016(SB), Y10, Y2
-	VFMADD213PD constants<>+2016(SB), Y10, Y2
+	VFMADD231PD constants<>+8000(SB), Y12, Y14
+	VFMADD231PD constants<>+8000(SB), Y2, Y14
+	VFMADD231PD constants<>+7968(SB), Y2, Y14
+	VMOVUPS constants<>+3392(SB), Y2
+	VFMADD213PD constants<>+3392(SB), Y10, Y2
+	VFMADD213PD constants<>+3392(SB), Y10, Y2
 	VFMADD213PD Y14, Y9, Y2
 	VMULPD Y10, Y10, Y9
-	VMOVUPS constants<>+5920(SB), Y14
-	VFMADD213PD constants<>+5952(SB), Y9, Y14
-	VFMADD213PD constants<>+5984(SB), Y9, Y14
-	VFMADD213PD constants<>+6016(SB), Y9, Y14
-	VMOVUPS constants<>+6048(SB), Y8
-	VFMADD213PD constants<>+6080(SB), Y9, Y8
-	VFMADD213PD constants<>+6112(SB), Y9, Y8
-	VFMADD213PD constants<>+6144(SB), Y9, Y8
+	VMOVUPS constants<>+8032(SB), Y14
+	VFMADD213PD constants<>+8064(SB), Y9, Y14
+	VFMADD213PD constants<>+8096(SB), Y9, Y14
+	VFMADD213PD constants<>+8128(SB), Y9, Y14
+	VMOVUPS constants<>+8160(SB), Y8
+	VFMADD213PD constants<>+8192(SB), Y9, Y8
+	VFMADD213PD constants<>+8224(SB), Y9, Y8
+	VFMADD213PD constants<>+8256(SB), Y9, Y8
 	VFMADD213PD Y8, Y10, Y14
 	VMULPD Y10, Y12, Y12
-	VFMADD231PD constants<>+6176(SB), Y7, Y2
+	VFMADD231PD constants<>+8288(SB), Y7, Y2
 	VFMADD213PD Y2, Y12, Y14
 	VADDPD Y11, Y11, Y11
 	VADDPD Y13, Y11, Y12
 	VSUBPD Y11, Y12, Y11
 	VSUBPD Y11, Y13, Y13
-	VMULPD constants<>+6208(SB), Y7, Y7
+	VMULPD constants<>+8320(SB), Y7, Y7
 	VADDPD Y12, Y7, Y11
 	VSUBPD Y7, Y11, Y7
 	VSUBPD Y7, Y12, Y12
@@ -10837,30 +22380,30 @@ vector:
 	VMULPD Y1, Y13, Y11
 	VFMSUB213PD Y11, Y1, Y13
 	VPAND constants<>+96(SB), Y11, Y12
-	VCMPPD $30, constants<>+6240(SB), Y12, Y12
+	VCMPPD $30, constants<>+8352(SB), Y12, Y12
 	VPOR Y5, Y12, Y12
-	VMOVUPS constants<>+1696(SB), Y5
-	VFMADD231PD constants<>+1024(SB), Y11, Y5
-	VSUBPD constants<>+1696(SB), Y5, Y7
-	VFNMADD231PD constants<>+1056(SB), Y7, Y11
+	VMOVUPS constants<>+3072(SB), Y5
+	VFMADD231PD constants<>+1760(SB), Y11, Y5
+	VSUBPD constants<>+3072(SB), Y5, Y7
+	VFNMADD231PD constants<>+1792(SB), Y7, Y11
 	VFMADD213PD Y13, Y1, Y14
-	VFNMADD231PD constants<>+1088(SB), Y7, Y14
+	VFNMADD231PD constants<>+1824(SB), Y7, Y14
 	VMOVUPS constants<>+160(SB), Y7
 	VADDPD Y11, Y7, Y7
 	VSUBPD constants<>+160(SB), Y7, Y1
 	VSUBPD Y1, Y11, Y1
 	VMULPD Y11, Y11, Y13
-	VMOVUPS constants<>+1120(SB), Y2
-	VFMADD213PD constants<>+1152(SB), Y13, Y2
-	VFMADD213PD constants<>+1184(SB), Y13, Y2
-	VFMADD213PD constants<>+1216(SB), Y13, Y2
-	VFMADD213PD constants<>+1248(SB), Y13, Y2
-	VMOVUPS constants<>+1728(SB), Y10
-	VFMADD213PD constants<>+1760(SB), Y13, Y10
-	VFMADD213PD constants<>+1792(SB), Y13, Y10
-	VFMADD213PD constants<>+1824(SB), Y13, Y10
-	VFMADD213PD constants<>+1856(SB), Y13, Y10
-	VFMADD213PD constants<>+1888(SB), Y13, Y10
+	VMOVUPS constants<>+1856(SB), Y2
+	VFMADD213PD constants<>+1888(SB), Y13, Y2
+	VFMADD213PD constants<>+1920(SB), Y13, Y2
+	VFMADD213PD constants<>+1952(SB), Y13, Y2
+	VFMADD213PD constants<>+1984(SB), Y13, Y2
+	VMOVUPS constants<>+3104(SB), Y10
+	VFMADD213PD constants<>+3136(SB), Y13, Y10
+	VFMADD213PD constants<>+3168(SB), Y13, Y10
+	VFMADD213PD constants<>+3200(SB), Y13, Y10
+	VFMADD213PD constants<>+3232(SB), Y13, Y10
+	VFMADD213PD constants<>+3264(SB), Y13, Y10
 	VFMADD213PD Y10, Y11, Y2
 	VMULPD Y11, Y11, Y11
 	VFMADD213PD Y1, Y11, Y2
@@ -10875,7 +22418,7 @@ vector:
 	VTESTPD Y12, Y12
 	JNE tail
 	VMOVUPS Y4, Y0
-	VMOVDQU Y0, (DI)(AX*8)
+	VMOVDQU Y0, 0(DI)(AX*8)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -10890,7 +22433,7 @@ tail:
 	VCMPPD $0, constants<>+192(SB), Y2, Y4
 	VCMPPD $30, constants<>+192(SB), Y1, Y5
 	VPAND Y5, Y4, Y4
-	VMULPD constants<>+1888(SB), Y1, Y5
+	VMULPD constants<>+3264(SB), Y1, Y5
 	VROUNDPD $8, Y5, Y6
 	VCMPPD $0, Y5, Y6, Y6
 	VPANDN Y3, Y6, Y6
@@ -10898,22 +22441,22 @@ tail:
 	VPAND Y5, Y6, Y6
 	VCMPPD $17, constants<>+192(SB), Y0, Y5
 	VPANDN Y5, Y3, Y3
-	VCMPPD $17, constants<>+2400(SB), Y2, Y5
+	VCMPPD $17, constants<>+3776(SB), Y2, Y5
 	VPANDN Y5, Y4, Y5
 	VPOR Y5, Y3, Y3
 	VPAND constants<>+96(SB), Y1, Y5
 	VADDPD Y5, Y2, Y5
 	VCMPPD $21, constants<>+320(SB), Y5, Y5
 	VPOR Y3, Y5, Y5
-	VCMPPD $0, constants<>+2016(SB), Y1, Y3
+	VCMPPD $0, constants<>+3392(SB), Y1, Y3
 	VMULPD Y0, Y0, Y0
 	VBLENDVPD Y4, constants<>+160(SB), Y2, Y2
-	VPADDQ constants<>+2432(SB), Y2, Y2
+	VPADDQ constants<>+3808(SB), Y2, Y2
 	VPSRLQ $52, Y2, Y7
 	VPOR constants<>+416(SB), Y7, Y7
-	VSUBPD constants<>+2464(SB), Y7, Y7
-	VPAND constants<>+2496(SB), Y2, Y2
-	VPADDQ constants<>+2528(SB), Y2, Y2
+	VSUBPD constants<>+3840(SB), Y7, Y7
+	VPAND constants<>+3872(SB), Y2, Y2
+	VPADDQ constants<>+3904(SB), Y2, Y2
 	VSUBPD constants<>+160(SB), Y2, Y8
 	VADDPD constants<>+160(SB), Y2, Y9
 	VMOVUPS constants<>+160(SB), Y10
@@ -10932,35 +22475,35 @@ tail:
 	VMULPD Y11, Y10, Y12
 	VMOVUPS Y10, Y8
 	VFMSUB213PD Y12, Y11, Y8
-	VMULPD constants<>+5856(SB), Y12, Y13
+	VMULPD constants<>+7968(SB), Y12, Y13
 	VMOVUPS Y13, Y14
-	VFMSUB231PD constants<>+5856(SB), Y12, Y14
+	VFMSUB231PD constants<>+7968(SB), Y12, Y14
 	VFMADD213PD Y8, Y11, Y2
-	VFMADD231PD constants<>+5888(SB), Y12, Y14
-	VFMADD231PD constants<>+5888(SB), Y2, Y14
-	VFMADD231PD constants<>+5856(SB), Y2, Y14
-	VMOVUPS constants<>+2016(SB), Y2
-	VFMADD213PD constants<>+2016(SB), Y10, Y2
-	VFMADD213PD constants<>+2016(SB), Y10, Y2
+	VFMADD231PD constants<>+8000(SB), Y12, Y14
+	VFMADD231PD constants<>+8000(SB), Y2, Y14
+	VFMADD231PD constants<>+7968(SB), Y2, Y14
+	VMOVUPS constants<>+3392(SB), Y2
+	VFMADD213PD constants<>+3392(SB), Y10, Y2
+	VFMADD213PD constants<>+3392(SB), Y10, Y2
 	VFMADD213PD Y14, Y9, Y2
 	VMULPD Y10, Y10, Y9
-	VMOVUPS constants<>+5920(SB), Y14
-	VFMADD213PD constants<>+5952(SB), Y9, Y14
-	VFMADD213PD constants<>+5984(SB), Y9, Y14
-	VFMADD213PD constants<>+6016(SB), Y9, Y14
-	VMOVUPS constants<>+6048(SB), Y8
-	VFMADD213PD constants<>+6080(SB), Y9, Y8
-	VFMADD213PD constants<>+6112(SB), Y9, Y8
-	VFMADD213PD constants<>+6144(SB), Y9, Y8
+	VMOVUPS constants<>+8032(SB), Y14
+	VFMADD213PD constants<>+8064(SB), Y9, Y14
+	VFMADD213PD constants<>+8096(SB), Y9, Y14
+	VFMADD213PD constants<>+8128(SB), Y9, Y14
+	VMOVUPS constants<>+8160(SB), Y8
+	VFMADD213PD constants<>+8192(SB), Y9, Y8
+	VFMADD213PD constants<>+8224(SB), Y9, Y8
+	VFMADD213PD constants<>+8256(SB), Y9, Y8
 	VFMADD213PD Y8, Y10, Y14
 	VMULPD Y10, Y12, Y12
-	VFMADD231PD constants<>+6176(SB), Y7, Y2
+	VFMADD231PD constants<>+8288(SB), Y7, Y2
 	VFMADD213PD Y2, Y12, Y14
 	VADDPD Y11, Y11, Y11
 	VADDPD Y13, Y11, Y12
 	VSUBPD Y11, Y12, Y11
 	VSUBPD Y11, Y13, Y13
-	VMULPD constants<>+6208(SB), Y7, Y7
+	VMULPD constants<>+8320(SB), Y7, Y7
 	VADDPD Y12, Y7, Y11
 	VSUBPD Y7, Y11, Y7
 	VSUBPD Y7, Y12, Y12
@@ -10972,30 +22515,30 @@ tail:
 	VMULPD Y1, Y13, Y11
 	VFMSUB213PD Y11, Y1, Y13
 	VPAND constants<>+96(SB), Y11, Y12
-	VCMPPD $30, constants<>+6240(SB), Y12, Y12
+	VCMPPD $30, constants<>+8352(SB), Y12, Y12
 	VPOR Y5, Y12, Y12
-	VMOVUPS constants<>+1696(SB), Y5
-	VFMADD231PD constants<>+1024(SB), Y11, Y5
-	VSUBPD constants<>+1696(SB), Y5, Y7
-	VFNMADD231PD constants<>+1056(SB), Y7, Y11
+	VMOVUPS constants<>+3072(SB), Y5
+	VFMADD231PD constants<>+1760(SB), Y11, Y5
+	VSUBPD constants<>+3072(SB), Y5, Y7
+	VFNMADD231PD constants<>+1792(SB), Y7, Y11
 	VFMADD213PD Y13, Y1, Y14
-	VFNMADD231PD constants<>+1088(SB), Y7, Y14
+	VFNMADD231PD constants<>+1824(SB), Y7, Y14
 	VMOVUPS constants<>+160(SB), Y7
 	VADDPD Y11, Y7, Y7
 	VSUBPD constants<>+160(SB), Y7, Y1
 	VSUBPD Y1, Y11, Y1
 	VMULPD Y11, Y11, Y13
-	VMOVUPS constants<>+1120(SB), Y2
-	VFMADD213PD constants<>+1152(SB), Y13, Y2
-	VFMADD213PD constants<>+1184(SB), Y13, Y2
-	VFMADD213PD constants<>+1216(SB), Y13, Y2
-	VFMADD213PD constants<>+1248(SB), Y13, Y2
-	VMOVUPS constants<>+1728(SB), Y10
-	VFMADD213PD constants<>+1760(SB), Y13, Y10
-	VFMADD213PD constants<>+1792(SB), Y13, Y10
-	VFMADD213PD constants<>+1824(SB), Y13, Y10
-	VFMADD213PD constants<>+1856(SB), Y13, Y10
-	VFMADD213PD constants<>+1888(SB), Y13, Y10
+	VMOVUPS constants<>+1856(SB), Y2
+	VFMADD213PD constants<>+1888(SB), Y13, Y2
+	VFMADD213PD constants<>+1920(SB), Y13, Y2
+	VFMADD213PD constants<>+1952(SB), Y13, Y2
+	VFMADD213PD constants<>+1984(SB), Y13, Y2
+	VMOVUPS constants<>+3104(SB), Y10
+	VFMADD213PD constants<>+3136(SB), Y13, Y10
+	VFMADD213PD constants<>+3168(SB), Y13, Y10
+	VFMADD213PD constants<>+3200(SB), Y13, Y10
+	VFMADD213PD constants<>+3232(SB), Y13, Y10
+	VFMADD213PD constants<>+3264(SB), Y13, Y10
 	VFMADD213PD Y10, Y11, Y2
 	VMULPD Y11, Y11, Y11
 	VFMADD213PD Y1, Y11, Y2
@@ -11024,13 +22567,110 @@ TEXT ·powFloat32(SB), NOSPLIT, $0-48
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
+	VCVTPS2PD Y0, Z0
+	VCVTPS2PD Y1, Z1
+	VPANDQ.BCST constants<>+96(SB), Z0, Z2
+	VRNDSCALEPD $8, Z1, Z3
+	VCMPPD $0, Z1, Z3, K1
+	VCMPPD.BCST $0, constants<>+192(SB), Z2, K2
+	VCMPPD.BCST $30, constants<>+192(SB), Z1, K3
+	VPMOVM2Q K3, Z5
+	VPMOVM2Q K2, Z4
+	VPANDQ Z5, Z4, Z4
+	VMULPD.BCST constants<>+3264(SB), Z1, Z5
+	VRNDSCALEPD $8, Z5, Z6
+	VCMPPD $0, Z5, Z6, K4
+	VPMOVM2Q K1, Z3
+	VPMOVM2Q K4, Z6
+	VPANDNQ Z3, Z6, Z6
+	VPANDQ.BCST constants<>+32(SB), Z0, Z5
+	VPANDQ Z5, Z6, Z6
+	VCMPPD.BCST $17, constants<>+192(SB), Z0, K5
+	VPMOVM2Q K5, Z5
+	VPANDNQ Z5, Z3, Z3
+	VCMPPD.BCST $17, constants<>+3776(SB), Z2, K6
+	VPMOVM2Q K6, Z5
+	VPANDNQ Z5, Z4, Z5
+	VPORQ Z5, Z3, Z3
+	VPANDQ.BCST constants<>+96(SB), Z1, Z5
+	VADDPD Z5, Z2, Z5
+	VCMPPD.BCST $21, constants<>+320(SB), Z5, K7
+	VPMOVM2Q K7, Z5
+	VPORQ Z3, Z5, Z5
+	VCMPPD.BCST $0, constants<>+3392(SB), Z1, K1
+	VMULPD Z0, Z0, Z0
+	VPMOVQ2M Z4, K2
+	VPBLENDMQ.BCST constants<>+160(SB), Z2, K2, Z2
+	VPADDQ.BCST constants<>+3808(SB), Z2, Z2
+	VPSRLQ $52, Z2, Z7
+	VPORQ.BCST constants<>+416(SB), Z7, Z7
+	VSUBPD.BCST constants<>+3840(SB), Z7, Z7
+	VPANDQ.BCST constants<>+3872(SB), Z2, Z2
+	VPADDQ.BCST constants<>+3904(SB), Z2, Z2
+	VSUBPD.BCST constants<>+160(SB), Z2, Z8
+	VADDPD.BCST constants<>+160(SB), Z2, Z2
+	VDIVPD Z2, Z8, Z2
+	VMULPD Z2, Z2, Z9
+	VPBROADCASTQ constants<>+8384(SB), Z10
+	VFMADD213PD.BCST constants<>+8416(SB), Z9, Z10
+	VFMADD213PD.BCST constants<>+8448(SB), Z9, Z10
+	VFMADD213PD.BCST constants<>+8480(SB), Z9, Z10
+	VFMADD213PD.BCST constants<>+8512(SB), Z9, Z10
+	VFNMADD213PD Z8, Z9, Z10
+	VFNMADD213PD Z8, Z10, Z2
+	VFMADD231PD.BCST constants<>+1792(SB), Z7, Z2
+	VMULPD Z1, Z2, Z2
+	VPBROADCASTQ constants<>+8544(SB), Z1
+	VMINPD Z2, Z1, Z1
+	VPBROADCASTQ constants<>+8576(SB), Z2
+	VMAXPD Z1, Z2, Z2
+	VPBROADCASTQ constants<>+3072(SB), Z1
+	VFMADD231PD.BCST constants<>+1760(SB), Z2, Z1
+	VSUBPD.BCST constants<>+3072(SB), Z1, Z7
+	VFNMADD231PD.BCST constants<>+1792(SB), Z7, Z2
+	VFNMADD231PD.BCST constants<>+1824(SB), Z7, Z2
+	VPBROADCASTQ constants<>+8608(SB), Z7
+	VFMADD213PD.BCST constants<>+8640(SB), Z2, Z7
+	VFMADD213PD.BCST constants<>+8672(SB), Z2, Z7
+	VFMADD213PD.BCST constants<>+8704(SB), Z2, Z7
+	VFMADD213PD.BCST constants<>+8736(SB), Z2, Z7
+	VFMADD213PD.BCST constants<>+8768(SB), Z2, Z7
+	VFMADD213PD.BCST constants<>+8800(SB), Z2, Z7
+	VFMADD213PD.BCST constants<>+160(SB), Z2, Z7
+	VFMADD213PD.BCST constants<>+160(SB), Z2, Z7
+	VPSLLQ $52, Z1, Z1
+	VMULPD Z1, Z7, Z7
+	VPANDNQ Z7, Z4, Z4
+	VPORQ Z6, Z4, Z4
+	VPBLENDMQ Z0, Z4, K1, Z4
+	VPMOVQ2M Z5, K3
+	KORTESTW K3, K3
+	JNE narrow
+	VMOVUPS Z4, Z0
+	VCVTPD2PS Z0, Y0
+	VMOVDQU Y0, 0(DI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), X0
-	VMOVDQU (DX)(AX*4), X1
+	VMOVDQU 0(SI)(AX*4), X0
+	VMOVDQU 0(DX)(AX*4), X1
 	VCVTPS2PD X0, Y0
 	VCVTPS2PD X1, Y1
 	VPAND constants<>+96(SB), Y0, Y2
@@ -11039,7 +22679,7 @@ vector:
 	VCMPPD $0, constants<>+192(SB), Y2, Y4
 	VCMPPD $30, constants<>+192(SB), Y1, Y5
 	VPAND Y5, Y4, Y4
-	VMULPD constants<>+1888(SB), Y1, Y5
+	VMULPD constants<>+3264(SB), Y1, Y5
 	VROUNDPD $8, Y5, Y6
 	VCMPPD $0, Y5, Y6, Y6
 	VPANDN Y3, Y6, Y6
@@ -11047,51 +22687,51 @@ vector:
 	VPAND Y5, Y6, Y6
 	VCMPPD $17, constants<>+192(SB), Y0, Y5
 	VPANDN Y5, Y3, Y3
-	VCMPPD $17, constants<>+2400(SB), Y2, Y5
+	VCMPPD $17, constants<>+3776(SB), Y2, Y5
 	VPANDN Y5, Y4, Y5
 	VPOR Y5, Y3, Y3
 	VPAND constants<>+96(SB), Y1, Y5
 	VADDPD Y5, Y2, Y5
 	VCMPPD $21, constants<>+320(SB), Y5, Y5
 	VPOR Y3, Y5, Y5
-	VCMPPD $0, constants<>+2016(SB), Y1, Y3
+	VCMPPD $0, constants<>+3392(SB), Y1, Y3
 	VMULPD Y0, Y0, Y0
 	VBLENDVPD Y4, constants<>+160(SB), Y2, Y2
-	VPADDQ constants<>+2432(SB), Y2, Y2
+	VPADDQ constants<>+3808(SB), Y2, Y2
 	VPSRLQ $52, Y2, Y7
 	VPOR constants<>+416(SB), Y7, Y7
-	VSUBPD constants<>+2464(SB), Y7, Y7
-	VPAND constants<>+2496(SB), Y2, Y2
-	VPADDQ constants<>+2528(SB), Y2, Y2
+	VSUBPD constants<>+3840(SB), Y7, Y7
+	VPAND constants<>+3872(SB), Y2, Y2
+	VPADDQ constants<>+3904(SB), Y2, Y2
 	VSUBPD constants<>+160(SB), Y2, Y8
 	VADDPD constants<>+160(SB), Y2, Y2
 	VDIVPD Y2, Y8, Y2
 	VMULPD Y2, Y2, Y9
-	VMOVUPS constants<>+6272(SB), Y10
-	VFMADD213PD constants<>+6304(SB), Y9, Y10
-	VFMADD213PD constants<>+6336(SB), Y9, Y10
-	VFMADD213PD constants<>+6368(SB), Y9, Y10
-	VFMADD213PD constants<>+6400(SB), Y9, Y10
+	VMOVUPS constants<>+8384(SB), Y10
+	VFMADD213PD constants<>+8416(SB), Y9, Y10
+	VFMADD213PD constants<>+8448(SB), Y9, Y10
+	VFMADD213PD constants<>+8480(SB), Y9, Y10
+	VFMADD213PD constants<>+8512(SB), Y9, Y10
 	VFNMADD213PD Y8, Y9, Y10
 	VFNMADD213PD Y8, Y10, Y2
-	VFMADD231PD constants<>+1056(SB), Y7, Y2
+	VFMADD231PD constants<>+1792(SB), Y7, Y2
 	VMULPD Y1, Y2, Y2
-	VMOVUPS constants<>+6432(SB), Y1
+	VMOVUPS constants<>+8544(SB), Y1
 	VMINPD Y2, Y1, Y1
-	VMOVUPS constants<>+6464(SB), Y2
+	VMOVUPS constants<>+8576(SB), Y2
 	VMAXPD Y1, Y2, Y2
-	VMOVUPS constants<>+1696(SB), Y1
-	VFMADD231PD constants<>+1024(SB), Y2, Y1
-	VSUBPD constants<>+1696(SB), Y1, Y7
-	VFNMADD231PD constants<>+1056(SB), Y7, Y2
-	VFNMADD231PD constants<>+1088(SB), Y7, Y2
-	VMOVUPS constants<>+6496(SB), Y7
-	VFMADD213PD constants<>+6528(SB), Y2, Y7
-	VFMADD213PD constants<>+6560(SB), Y2, Y7
-	VFMADD213PD constants<>+6592(SB), Y2, Y7
-	VFMADD213PD constants<>+6624(SB), Y2, Y7
-	VFMADD213PD constants<>+6656(SB), Y2, Y7
-	VFMADD213PD constants<>+6688(SB), Y2, Y7
+	VMOVUPS constants<>+3072(SB), Y1
+	VFMADD231PD constants<>+1760(SB), Y2, Y1
+	VSUBPD constants<>+3072(SB), Y1, Y7
+	VFNMADD231PD constants<>+1792(SB), Y7, Y2
+	VFNMADD231PD constants<>+1824(SB), Y7, Y2
+	VMOVUPS constants<>+8608(SB), Y7
+	VFMADD213PD constants<>+8640(SB), Y2, Y7
+	VFMADD213PD constants<>+8672(SB), Y2, Y7
+	VFMADD213PD constants<>+8704(SB), Y2, Y7
+	VFMADD213PD constants<>+8736(SB), Y2, Y7
+	VFMADD213PD constants<>+8768(SB), Y2, Y7
+	VFMADD213PD constants<>+8800(SB), Y2, Y7
 	VFMADD213PD constants<>+160(SB), Y2, Y7
 	VFMADD213PD constants<>+160(SB), Y2, Y7
 	VPSLLQ $52, Y1, Y1
@@ -11103,7 +22743,7 @@ vector:
 	JNE tail
 	VMOVUPS Y4, Y0
 	VCVTPD2PSY Y0, X0
-	VMOVDQU X0, (DI)(AX*4)
+	VMOVDQU X0, 0(DI)(AX*4)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -11120,7 +22760,7 @@ tail:
 	VCMPPD $0, constants<>+192(SB), Y2, Y4
 	VCMPPD $30, constants<>+192(SB), Y1, Y5
 	VPAND Y5, Y4, Y4
-	VMULPD constants<>+1888(SB), Y1, Y5
+	VMULPD constants<>+3264(SB), Y1, Y5
 	VROUNDPD $8, Y5, Y6
 	VCMPPD $0, Y5, Y6, Y6
 	VPANDN Y3, Y6, Y6
@@ -11128,51 +22768,51 @@ tail:
 	VPAND Y5, Y6, Y6
 	VCMPPD $17, constants<>+192(SB), Y0, Y5
 	VPANDN Y5, Y3, Y3
-	VCMPPD $17, constants<>+2400(SB), Y2, Y5
+	VCMPPD $17, constants<>+3776(SB), Y2, Y5
 	VPANDN Y5, Y4, Y5
 	VPOR Y5, Y3, Y3
 	VPAND constants<>+96(SB), Y1, Y5
 	VADDPD Y5, Y2, Y5
 	VCMPPD $21, constants<>+320(SB), Y5, Y5
 	VPOR Y3, Y5, Y5
-	VCMPPD $0, constants<>+2016(SB), Y1, Y3
+	VCMPPD $0, constants<>+3392(SB), Y1, Y3
 	VMULPD Y0, Y0, Y0
 	VBLENDVPD Y4, constants<>+160(SB), Y2, Y2
-	VPADDQ constants<>+2432(SB), Y2, Y2
+	VPADDQ constants<>+3808(SB), Y2, Y2
 	VPSRLQ $52, Y2, Y7
 	VPOR constants<>+416(SB), Y7, Y7
-	VSUBPD constants<>+2464(SB), Y7, Y7
-	VPAND constants<>+2496(SB), Y2, Y2
-	VPADDQ constants<>+2528(SB), Y2, Y2
+	VSUBPD constants<>+3840(SB), Y7, Y7
+	VPAND constants<>+3872(SB), Y2, Y2
+	VPADDQ constants<>+3904(SB), Y2, Y2
 	VSUBPD constants<>+160(SB), Y2, Y8
 	VADDPD constants<>+160(SB), Y2, Y2
 	VDIVPD Y2, Y8, Y2
 	VMULPD Y2, Y2, Y9
-	VMOVUPS constants<>+6272(SB), Y10
-	VFMADD213PD constants<>+6304(SB), Y9, Y10
-	VFMADD213PD constants<>+6336(SB), Y9, Y10
-	VFMADD213PD constants<>+6368(SB), Y9, Y10
-	VFMADD213PD constants<>+6400(SB), Y9, Y10
+	VMOVUPS constants<>+8384(SB), Y10
+	VFMADD213PD constants<>+8416(SB), Y9, Y10
+	VFMADD213PD constants<>+8448(SB), Y9, Y10
+	VFMADD213PD constants<>+8480(SB), Y9, Y10
+	VFMADD213PD constants<>+8512(SB), Y9, Y10
 	VFNMADD213PD Y8, Y9, Y10
 	VFNMADD213PD Y8, Y10, Y2
-	VFMADD231PD constants<>+1056(SB), Y7, Y2
+	VFMADD231PD constants<>+1792(SB), Y7, Y2
 	VMULPD Y1, Y2, Y2
-	VMOVUPS constants<>+6432(SB), Y1
+	VMOVUPS constants<>+8544(SB), Y1
 	VMINPD Y2, Y1, Y1
-	VMOVUPS constants<>+6464(SB), Y2
+	VMOVUPS constants<>+8576(SB), Y2
 	VMAXPD Y1, Y2, Y2
-	VMOVUPS constants<>+1696(SB), Y1
-	VFMADD231PD constants<>+1024(SB), Y2, Y1
-	VSUBPD constants<>+1696(SB), Y1, Y7
-	VFNMADD231PD constants<>+1056(SB), Y7, Y2
-	VFNMADD231PD constants<>+1088(SB), Y7, Y2
-	VMOVUPS constants<>+6496(SB), Y7
-	VFMADD213PD constants<>+6528(SB), Y2, Y7
-	VFMADD213PD constants<>+6560(SB), Y2, Y7
-	VFMADD213PD constants<>+6592(SB), Y2, Y7
-	VFMADD213PD constants<>+6624(SB), Y2, Y7
-	VFMADD213PD constants<>+6656(SB), Y2, Y7
-	VFMADD213PD constants<>+6688(SB), Y2, Y7
+	VMOVUPS constants<>+3072(SB), Y1
+	VFMADD231PD constants<>+1760(SB), Y2, Y1
+	VSUBPD constants<>+3072(SB), Y1, Y7
+	VFNMADD231PD constants<>+1792(SB), Y7, Y2
+	VFNMADD231PD constants<>+1824(SB), Y7, Y2
+	VMOVUPS constants<>+8608(SB), Y7
+	VFMADD213PD constants<>+8640(SB), Y2, Y7
+	VFMADD213PD constants<>+8672(SB), Y2, Y7
+	VFMADD213PD constants<>+8704(SB), Y2, Y7
+	VFMADD213PD constants<>+8736(SB), Y2, Y7
+	VFMADD213PD constants<>+8768(SB), Y2, Y7
+	VFMADD213PD constants<>+8800(SB), Y2, Y7
 	VFMADD213PD constants<>+160(SB), Y2, Y7
 	VFMADD213PD constants<>+160(SB), Y2, Y7
 	VPSLLQ $52, Y1, Y1
@@ -11198,13 +22838,39 @@ TEXT ·hypotFloat32(SB), NOSPLIT, $0-48
 	MOVQ a+16(FP), SI
 	MOVQ b+24(FP), DX
 	XORL AX, AX
+	CMPQ ·width(SB), $64
+	JNE narrow
+	MOVQ CX, R8
+	ANDQ $-8, R8
+	CMPQ AX, R8
+	JGE narrow
+	PCALIGN $32
+wideVector:
+	VMOVDQU 0(SI)(AX*4), Y0
+	VMOVDQU 0(DX)(AX*4), Y1
+	VCVTPS2PD Y0, Z0
+	VCVTPS2PD Y1, Z1
+	VMULPD Z0, Z0, Z0
+	VMULPD Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VCMPPD $3, Z0, Z0, K1
+	VSQRTPD Z0, Z0
+	KORTESTW K1, K1
+	JNE narrow
+	VCVTPD2PS Z0, Y0
+	VMOVDQU Y0, 0(DI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, R8
+	JLT wideVector
+narrow:
 	MOVQ CX, R8
 	ANDQ $-4, R8
-	JEQ tail
+	CMPQ AX, R8
+	JGE tail
 	PCALIGN $32
 vector:
-	VMOVDQU (SI)(AX*4), X0
-	VMOVDQU (DX)(AX*4), X1
+	VMOVDQU 0(SI)(AX*4), X0
+	VMOVDQU 0(DX)(AX*4), X1
 	VCVTPS2PD X0, Y0
 	VCVTPS2PD X1, Y1
 	VMULPD Y0, Y0, Y0
@@ -11214,9 +22880,8 @@ vector:
 	VSQRTPD Y0, Y0
 	VTESTPD Y1, Y1
 	JNE tail
-	VMOVUPS Y0, Y0
 	VCVTPD2PSY Y0, X0
-	VMOVDQU X0, (DI)(AX*4)
+	VMOVDQU X0, 0(DI)(AX*4)
 	ADDQ $4, AX
 	CMPQ AX, R8
 	JLT vector
@@ -11234,7 +22899,6 @@ tail:
 	VSQRTPD Y0, Y0
 	VTESTPD Y1, Y1
 	JNE done
-	VMOVUPS Y0, Y0
 	VCVTPD2PSY Y0, X0
 	VPEXTRD $0, X0, (DI)(AX*4)
 	INCQ AX
@@ -11245,7 +22909,7 @@ done:
 	RET
 
 TEXT ·sumVectorsFloat32(SB), NOSPLIT, $0-28
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
 	MOVQ x_base+0(FP), SI
 	MOVQ x_len+8(FP), CX
 	VMOVUPS Y15, Y0
@@ -11306,7 +22970,7 @@ after1:
 	RET
 
 TEXT ·minVectorsFloat32(SB), NOSPLIT, $0-28
-	VMOVDQU constants<>+288(SB), Y15
+	VPBROADCASTQ constants<>+288(SB), Y15
 	MOVQ x_base+0(FP), SI
 	MOVQ x_len+8(FP), CX
 	VMOVUPS Y15, Y0
@@ -11405,8 +23069,8 @@ after1:
 	RET
 
 TEXT ·maxVectorsFloat32(SB), NOSPLIT, $0-28
-	VMOVDQU constants<>+288(SB), Y15
-	VMOVDQU constants<>+0(SB), Y14
+	VPBROADCASTQ constants<>+288(SB), Y15
+	VPBROADCASTQ constants<>+0(SB), Y14
 	MOVQ x_base+0(FP), SI
 	MOVQ x_len+8(FP), CX
 	VMOVUPS Y15, Y0
@@ -11515,7 +23179,7 @@ after1:
 	RET
 
 TEXT ·sumVectorsFloat64(SB), NOSPLIT, $0-32
-	VMOVDQU constants<>+192(SB), Y15
+	VPBROADCASTQ constants<>+192(SB), Y15
 	MOVQ x_base+0(FP), SI
 	MOVQ x_len+8(FP), CX
 	VMOVUPS Y15, Y0
@@ -11574,7 +23238,7 @@ after1:
 	RET
 
 TEXT ·minVectorsFloat64(SB), NOSPLIT, $0-32
-	VMOVDQU constants<>+320(SB), Y15
+	VPBROADCASTQ constants<>+320(SB), Y15
 	MOVQ x_base+0(FP), SI
 	MOVQ x_len+8(FP), CX
 	VMOVUPS Y15, Y0
@@ -11669,8 +23333,8 @@ after1:
 	RET
 
 TEXT ·maxVectorsFloat64(SB), NOSPLIT, $0-32
-	VMOVDQU constants<>+320(SB), Y15
-	VMOVDQU constants<>+32(SB), Y14
+	VPBROADCASTQ constants<>+320(SB), Y15
+	VPBROADCASTQ constants<>+32(SB), Y14
 	MOVQ x_base+0(FP), SI
 	MOVQ x_len+8(FP), CX
 	VMOVUPS Y15, Y0
@@ -11774,6 +23438,1137 @@ after1:
 	MOVSD X0, ret+24(FP)
 	RET
 
+TEXT ·foldAddInt64(SB), 0, $0-24
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	VMOVUPS 0(SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS 64(SI), Y6
+	VMOVUPS 96(SI), Y7
+round:
+	ADDQ $128, SI
+	CMPQ SI, CX
+	JEQ merge
+	VMOVUPS 0(SI), Y1
+	VMOVUPS Y4, Y0
+	VPADDQ Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS Y5, Y0
+	VPADDQ Y1, Y0, Y0
+	VMOVUPS Y0, Y5
+	VMOVUPS 64(SI), Y1
+	VMOVUPS Y6, Y0
+	VPADDQ Y1, Y0, Y0
+	VMOVUPS Y0, Y6
+	VMOVUPS 96(SI), Y1
+	VMOVUPS Y7, Y0
+	VPADDQ Y1, Y0, Y0
+	VMOVUPS Y0, Y7
+	JMP round
+merge:
+	VMOVUPS Y7, Y1
+	VMOVUPS Y4, Y0
+	VPADDQ Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y6, Y1
+	VMOVUPS Y4, Y0
+	VPADDQ Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y5, Y1
+	VMOVUPS Y4, Y0
+	VPADDQ Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VEXTRACTI128 $1, Y0, X1
+	VPADDQ Y1, Y0, Y0
+	VPSRLDQ $8, X0, X1
+	VPADDQ Y1, Y0, Y0
+	VMOVQ X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·foldAddUint64(SB), 0, $0-24
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	VMOVUPS 0(SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS 64(SI), Y6
+	VMOVUPS 96(SI), Y7
+round:
+	ADDQ $128, SI
+	CMPQ SI, CX
+	JEQ merge
+	VMOVUPS 0(SI), Y1
+	VMOVUPS Y4, Y0
+	VPADDQ Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS Y5, Y0
+	VPADDQ Y1, Y0, Y0
+	VMOVUPS Y0, Y5
+	VMOVUPS 64(SI), Y1
+	VMOVUPS Y6, Y0
+	VPADDQ Y1, Y0, Y0
+	VMOVUPS Y0, Y6
+	VMOVUPS 96(SI), Y1
+	VMOVUPS Y7, Y0
+	VPADDQ Y1, Y0, Y0
+	VMOVUPS Y0, Y7
+	JMP round
+merge:
+	VMOVUPS Y7, Y1
+	VMOVUPS Y4, Y0
+	VPADDQ Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y6, Y1
+	VMOVUPS Y4, Y0
+	VPADDQ Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y5, Y1
+	VMOVUPS Y4, Y0
+	VPADDQ Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VEXTRACTI128 $1, Y0, X1
+	VPADDQ Y1, Y0, Y0
+	VPSRLDQ $8, X0, X1
+	VPADDQ Y1, Y0, Y0
+	VMOVQ X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·foldMinimumInt8(SB), 0, $0-24
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	VMOVUPS 0(SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS 64(SI), Y6
+	VMOVUPS 96(SI), Y7
+round:
+	ADDQ $128, SI
+	CMPQ SI, CX
+	JEQ merge
+	VMOVUPS 0(SI), Y1
+	VMOVUPS Y4, Y0
+	VPMINSB Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS Y5, Y0
+	VPMINSB Y1, Y0, Y0
+	VMOVUPS Y0, Y5
+	VMOVUPS 64(SI), Y1
+	VMOVUPS Y6, Y0
+	VPMINSB Y1, Y0, Y0
+	VMOVUPS Y0, Y6
+	VMOVUPS 96(SI), Y1
+	VMOVUPS Y7, Y0
+	VPMINSB Y1, Y0, Y0
+	VMOVUPS Y0, Y7
+	JMP round
+merge:
+	VMOVUPS Y7, Y1
+	VMOVUPS Y4, Y0
+	VPMINSB Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y6, Y1
+	VMOVUPS Y4, Y0
+	VPMINSB Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y5, Y1
+	VMOVUPS Y4, Y0
+	VPMINSB Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VEXTRACTI128 $1, Y0, X1
+	VPMINSB Y1, Y0, Y0
+	VPSRLDQ $8, X0, X1
+	VPMINSB Y1, Y0, Y0
+	VPSRLDQ $4, X0, X1
+	VPMINSB Y1, Y0, Y0
+	VPSRLDQ $2, X0, X1
+	VPMINSB Y1, Y0, Y0
+	VPSRLDQ $1, X0, X1
+	VPMINSB Y1, Y0, Y0
+	VMOVQ X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·foldMinimumInt16(SB), 0, $0-24
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	VMOVUPS 0(SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS 64(SI), Y6
+	VMOVUPS 96(SI), Y7
+round:
+	ADDQ $128, SI
+	CMPQ SI, CX
+	JEQ merge
+	VMOVUPS 0(SI), Y1
+	VMOVUPS Y4, Y0
+	VPMINSW Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS Y5, Y0
+	VPMINSW Y1, Y0, Y0
+	VMOVUPS Y0, Y5
+	VMOVUPS 64(SI), Y1
+	VMOVUPS Y6, Y0
+	VPMINSW Y1, Y0, Y0
+	VMOVUPS Y0, Y6
+	VMOVUPS 96(SI), Y1
+	VMOVUPS Y7, Y0
+	VPMINSW Y1, Y0, Y0
+	VMOVUPS Y0, Y7
+	JMP round
+merge:
+	VMOVUPS Y7, Y1
+	VMOVUPS Y4, Y0
+	VPMINSW Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y6, Y1
+	VMOVUPS Y4, Y0
+	VPMINSW Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y5, Y1
+	VMOVUPS Y4, Y0
+	VPMINSW Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VEXTRACTI128 $1, Y0, X1
+	VPMINSW Y1, Y0, Y0
+	VPSRLDQ $8, X0, X1
+	VPMINSW Y1, Y0, Y0
+	VPSRLDQ $4, X0, X1
+	VPMINSW Y1, Y0, Y0
+	VPSRLDQ $2, X0, X1
+	VPMINSW Y1, Y0, Y0
+	VMOVQ X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·foldMinimumInt32(SB), 0, $0-24
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	VMOVUPS 0(SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS 64(SI), Y6
+	VMOVUPS 96(SI), Y7
+round:
+	ADDQ $128, SI
+	CMPQ SI, CX
+	JEQ merge
+	VMOVUPS 0(SI), Y1
+	VMOVUPS Y4, Y0
+	VPMINSD Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS Y5, Y0
+	VPMINSD Y1, Y0, Y0
+	VMOVUPS Y0, Y5
+	VMOVUPS 64(SI), Y1
+	VMOVUPS Y6, Y0
+	VPMINSD Y1, Y0, Y0
+	VMOVUPS Y0, Y6
+	VMOVUPS 96(SI), Y1
+	VMOVUPS Y7, Y0
+	VPMINSD Y1, Y0, Y0
+	VMOVUPS Y0, Y7
+	JMP round
+merge:
+	VMOVUPS Y7, Y1
+	VMOVUPS Y4, Y0
+	VPMINSD Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y6, Y1
+	VMOVUPS Y4, Y0
+	VPMINSD Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y5, Y1
+	VMOVUPS Y4, Y0
+	VPMINSD Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VEXTRACTI128 $1, Y0, X1
+	VPMINSD Y1, Y0, Y0
+	VPSRLDQ $8, X0, X1
+	VPMINSD Y1, Y0, Y0
+	VPSRLDQ $4, X0, X1
+	VPMINSD Y1, Y0, Y0
+	VMOVQ X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·foldMinimumInt64(SB), 0, $0-24
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	VMOVUPS 0(SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS 64(SI), Y6
+	VMOVUPS 96(SI), Y7
+round:
+	ADDQ $128, SI
+	CMPQ SI, CX
+	JEQ merge
+	VMOVUPS 0(SI), Y1
+	VMOVUPS Y4, Y0
+	VPCMPGTQ Y1, Y0, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS Y5, Y0
+	VPCMPGTQ Y1, Y0, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y5
+	VMOVUPS 64(SI), Y1
+	VMOVUPS Y6, Y0
+	VPCMPGTQ Y1, Y0, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y6
+	VMOVUPS 96(SI), Y1
+	VMOVUPS Y7, Y0
+	VPCMPGTQ Y1, Y0, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y7
+	JMP round
+merge:
+	VMOVUPS Y7, Y1
+	VMOVUPS Y4, Y0
+	VPCMPGTQ Y1, Y0, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y6, Y1
+	VMOVUPS Y4, Y0
+	VPCMPGTQ Y1, Y0, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y5, Y1
+	VMOVUPS Y4, Y0
+	VPCMPGTQ Y1, Y0, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VEXTRACTI128 $1, Y0, X1
+	VPCMPGTQ Y1, Y0, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VPSRLDQ $8, X0, X1
+	VPCMPGTQ Y1, Y0, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVQ X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·foldMinimumUint8(SB), 0, $0-24
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	VMOVUPS 0(SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS 64(SI), Y6
+	VMOVUPS 96(SI), Y7
+round:
+	ADDQ $128, SI
+	CMPQ SI, CX
+	JEQ merge
+	VMOVUPS 0(SI), Y1
+	VMOVUPS Y4, Y0
+	VPMINUB Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS Y5, Y0
+	VPMINUB Y1, Y0, Y0
+	VMOVUPS Y0, Y5
+	VMOVUPS 64(SI), Y1
+	VMOVUPS Y6, Y0
+	VPMINUB Y1, Y0, Y0
+	VMOVUPS Y0, Y6
+	VMOVUPS 96(SI), Y1
+	VMOVUPS Y7, Y0
+	VPMINUB Y1, Y0, Y0
+	VMOVUPS Y0, Y7
+	JMP round
+merge:
+	VMOVUPS Y7, Y1
+	VMOVUPS Y4, Y0
+	VPMINUB Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y6, Y1
+	VMOVUPS Y4, Y0
+	VPMINUB Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y5, Y1
+	VMOVUPS Y4, Y0
+	VPMINUB Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VEXTRACTI128 $1, Y0, X1
+	VPMINUB Y1, Y0, Y0
+	VPSRLDQ $8, X0, X1
+	VPMINUB Y1, Y0, Y0
+	VPSRLDQ $4, X0, X1
+	VPMINUB Y1, Y0, Y0
+	VPSRLDQ $2, X0, X1
+	VPMINUB Y1, Y0, Y0
+	VPSRLDQ $1, X0, X1
+	VPMINUB Y1, Y0, Y0
+	VMOVQ X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·foldMinimumUint16(SB), 0, $0-24
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	VMOVUPS 0(SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS 64(SI), Y6
+	VMOVUPS 96(SI), Y7
+round:
+	ADDQ $128, SI
+	CMPQ SI, CX
+	JEQ merge
+	VMOVUPS 0(SI), Y1
+	VMOVUPS Y4, Y0
+	VPMINUW Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS Y5, Y0
+	VPMINUW Y1, Y0, Y0
+	VMOVUPS Y0, Y5
+	VMOVUPS 64(SI), Y1
+	VMOVUPS Y6, Y0
+	VPMINUW Y1, Y0, Y0
+	VMOVUPS Y0, Y6
+	VMOVUPS 96(SI), Y1
+	VMOVUPS Y7, Y0
+	VPMINUW Y1, Y0, Y0
+	VMOVUPS Y0, Y7
+	JMP round
+merge:
+	VMOVUPS Y7, Y1
+	VMOVUPS Y4, Y0
+	VPMINUW Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y6, Y1
+	VMOVUPS Y4, Y0
+	VPMINUW Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y5, Y1
+	VMOVUPS Y4, Y0
+	VPMINUW Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VEXTRACTI128 $1, Y0, X1
+	VPMINUW Y1, Y0, Y0
+	VPSRLDQ $8, X0, X1
+	VPMINUW Y1, Y0, Y0
+	VPSRLDQ $4, X0, X1
+	VPMINUW Y1, Y0, Y0
+	VPSRLDQ $2, X0, X1
+	VPMINUW Y1, Y0, Y0
+	VMOVQ X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·foldMinimumUint32(SB), 0, $0-24
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	VMOVUPS 0(SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS 64(SI), Y6
+	VMOVUPS 96(SI), Y7
+round:
+	ADDQ $128, SI
+	CMPQ SI, CX
+	JEQ merge
+	VMOVUPS 0(SI), Y1
+	VMOVUPS Y4, Y0
+	VPMINUD Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS Y5, Y0
+	VPMINUD Y1, Y0, Y0
+	VMOVUPS Y0, Y5
+	VMOVUPS 64(SI), Y1
+	VMOVUPS Y6, Y0
+	VPMINUD Y1, Y0, Y0
+	VMOVUPS Y0, Y6
+	VMOVUPS 96(SI), Y1
+	VMOVUPS Y7, Y0
+	VPMINUD Y1, Y0, Y0
+	VMOVUPS Y0, Y7
+	JMP round
+merge:
+	VMOVUPS Y7, Y1
+	VMOVUPS Y4, Y0
+	VPMINUD Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y6, Y1
+	VMOVUPS Y4, Y0
+	VPMINUD Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y5, Y1
+	VMOVUPS Y4, Y0
+	VPMINUD Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VEXTRACTI128 $1, Y0, X1
+	VPMINUD Y1, Y0, Y0
+	VPSRLDQ $8, X0, X1
+	VPMINUD Y1, Y0, Y0
+	VPSRLDQ $4, X0, X1
+	VPMINUD Y1, Y0, Y0
+	VMOVQ X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·foldMinimumUint64(SB), 0, $0-24
+	VPBROADCASTQ constants<>+32(SB), Y15
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	VMOVUPS 0(SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS 64(SI), Y6
+	VMOVUPS 96(SI), Y7
+round:
+	ADDQ $128, SI
+	CMPQ SI, CX
+	JEQ merge
+	VMOVUPS 0(SI), Y1
+	VMOVUPS Y4, Y0
+	VPXOR Y15, Y0, Y2
+	VPXOR Y15, Y1, Y3
+	VPCMPGTQ Y3, Y2, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS Y5, Y0
+	VPXOR Y15, Y0, Y2
+	VPXOR Y15, Y1, Y3
+	VPCMPGTQ Y3, Y2, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y5
+	VMOVUPS 64(SI), Y1
+	VMOVUPS Y6, Y0
+	VPXOR Y15, Y0, Y2
+	VPXOR Y15, Y1, Y3
+	VPCMPGTQ Y3, Y2, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y6
+	VMOVUPS 96(SI), Y1
+	VMOVUPS Y7, Y0
+	VPXOR Y15, Y0, Y2
+	VPXOR Y15, Y1, Y3
+	VPCMPGTQ Y3, Y2, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y7
+	JMP round
+merge:
+	VMOVUPS Y7, Y1
+	VMOVUPS Y4, Y0
+	VPXOR Y15, Y0, Y2
+	VPXOR Y15, Y1, Y3
+	VPCMPGTQ Y3, Y2, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y6, Y1
+	VMOVUPS Y4, Y0
+	VPXOR Y15, Y0, Y2
+	VPXOR Y15, Y1, Y3
+	VPCMPGTQ Y3, Y2, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y5, Y1
+	VMOVUPS Y4, Y0
+	VPXOR Y15, Y0, Y2
+	VPXOR Y15, Y1, Y3
+	VPCMPGTQ Y3, Y2, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VEXTRACTI128 $1, Y0, X1
+	VPXOR Y15, Y0, Y2
+	VPXOR Y15, Y1, Y3
+	VPCMPGTQ Y3, Y2, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VPSRLDQ $8, X0, X1
+	VPXOR Y15, Y0, Y2
+	VPXOR Y15, Y1, Y3
+	VPCMPGTQ Y3, Y2, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVQ X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·foldMaximumInt8(SB), 0, $0-24
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	VMOVUPS 0(SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS 64(SI), Y6
+	VMOVUPS 96(SI), Y7
+round:
+	ADDQ $128, SI
+	CMPQ SI, CX
+	JEQ merge
+	VMOVUPS 0(SI), Y1
+	VMOVUPS Y4, Y0
+	VPMAXSB Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS Y5, Y0
+	VPMAXSB Y1, Y0, Y0
+	VMOVUPS Y0, Y5
+	VMOVUPS 64(SI), Y1
+	VMOVUPS Y6, Y0
+	VPMAXSB Y1, Y0, Y0
+	VMOVUPS Y0, Y6
+	VMOVUPS 96(SI), Y1
+	VMOVUPS Y7, Y0
+	VPMAXSB Y1, Y0, Y0
+	VMOVUPS Y0, Y7
+	JMP round
+merge:
+	VMOVUPS Y7, Y1
+	VMOVUPS Y4, Y0
+	VPMAXSB Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y6, Y1
+	VMOVUPS Y4, Y0
+	VPMAXSB Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y5, Y1
+	VMOVUPS Y4, Y0
+	VPMAXSB Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VEXTRACTI128 $1, Y0, X1
+	VPMAXSB Y1, Y0, Y0
+	VPSRLDQ $8, X0, X1
+	VPMAXSB Y1, Y0, Y0
+	VPSRLDQ $4, X0, X1
+	VPMAXSB Y1, Y0, Y0
+	VPSRLDQ $2, X0, X1
+	VPMAXSB Y1, Y0, Y0
+	VPSRLDQ $1, X0, X1
+	VPMAXSB Y1, Y0, Y0
+	VMOVQ X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·foldMaximumInt16(SB), 0, $0-24
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	VMOVUPS 0(SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS 64(SI), Y6
+	VMOVUPS 96(SI), Y7
+round:
+	ADDQ $128, SI
+	CMPQ SI, CX
+	JEQ merge
+	VMOVUPS 0(SI), Y1
+	VMOVUPS Y4, Y0
+	VPMAXSW Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS Y5, Y0
+	VPMAXSW Y1, Y0, Y0
+	VMOVUPS Y0, Y5
+	VMOVUPS 64(SI), Y1
+	VMOVUPS Y6, Y0
+	VPMAXSW Y1, Y0, Y0
+	VMOVUPS Y0, Y6
+	VMOVUPS 96(SI), Y1
+	VMOVUPS Y7, Y0
+	VPMAXSW Y1, Y0, Y0
+	VMOVUPS Y0, Y7
+	JMP round
+merge:
+	VMOVUPS Y7, Y1
+	VMOVUPS Y4, Y0
+	VPMAXSW Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y6, Y1
+	VMOVUPS Y4, Y0
+	VPMAXSW Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y5, Y1
+	VMOVUPS Y4, Y0
+	VPMAXSW Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VEXTRACTI128 $1, Y0, X1
+	VPMAXSW Y1, Y0, Y0
+	VPSRLDQ $8, X0, X1
+	VPMAXSW Y1, Y0, Y0
+	VPSRLDQ $4, X0, X1
+	VPMAXSW Y1, Y0, Y0
+	VPSRLDQ $2, X0, X1
+	VPMAXSW Y1, Y0, Y0
+	VMOVQ X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·foldMaximumInt32(SB), 0, $0-24
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	VMOVUPS 0(SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS 64(SI), Y6
+	VMOVUPS 96(SI), Y7
+round:
+	ADDQ $128, SI
+	CMPQ SI, CX
+	JEQ merge
+	VMOVUPS 0(SI), Y1
+	VMOVUPS Y4, Y0
+	VPMAXSD Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS Y5, Y0
+	VPMAXSD Y1, Y0, Y0
+	VMOVUPS Y0, Y5
+	VMOVUPS 64(SI), Y1
+	VMOVUPS Y6, Y0
+	VPMAXSD Y1, Y0, Y0
+	VMOVUPS Y0, Y6
+	VMOVUPS 96(SI), Y1
+	VMOVUPS Y7, Y0
+	VPMAXSD Y1, Y0, Y0
+	VMOVUPS Y0, Y7
+	JMP round
+merge:
+	VMOVUPS Y7, Y1
+	VMOVUPS Y4, Y0
+	VPMAXSD Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y6, Y1
+	VMOVUPS Y4, Y0
+	VPMAXSD Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y5, Y1
+	VMOVUPS Y4, Y0
+	VPMAXSD Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VEXTRACTI128 $1, Y0, X1
+	VPMAXSD Y1, Y0, Y0
+	VPSRLDQ $8, X0, X1
+	VPMAXSD Y1, Y0, Y0
+	VPSRLDQ $4, X0, X1
+	VPMAXSD Y1, Y0, Y0
+	VMOVQ X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·foldMaximumInt64(SB), 0, $0-24
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	VMOVUPS 0(SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS 64(SI), Y6
+	VMOVUPS 96(SI), Y7
+round:
+	ADDQ $128, SI
+	CMPQ SI, CX
+	JEQ merge
+	VMOVUPS 0(SI), Y1
+	VMOVUPS Y4, Y0
+	VPCMPGTQ Y0, Y1, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS Y5, Y0
+	VPCMPGTQ Y0, Y1, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y5
+	VMOVUPS 64(SI), Y1
+	VMOVUPS Y6, Y0
+	VPCMPGTQ Y0, Y1, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y6
+	VMOVUPS 96(SI), Y1
+	VMOVUPS Y7, Y0
+	VPCMPGTQ Y0, Y1, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y7
+	JMP round
+merge:
+	VMOVUPS Y7, Y1
+	VMOVUPS Y4, Y0
+	VPCMPGTQ Y0, Y1, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y6, Y1
+	VMOVUPS Y4, Y0
+	VPCMPGTQ Y0, Y1, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y5, Y1
+	VMOVUPS Y4, Y0
+	VPCMPGTQ Y0, Y1, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VEXTRACTI128 $1, Y0, X1
+	VPCMPGTQ Y0, Y1, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VPSRLDQ $8, X0, X1
+	VPCMPGTQ Y0, Y1, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVQ X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·foldMaximumUint8(SB), 0, $0-24
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	VMOVUPS 0(SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS 64(SI), Y6
+	VMOVUPS 96(SI), Y7
+round:
+	ADDQ $128, SI
+	CMPQ SI, CX
+	JEQ merge
+	VMOVUPS 0(SI), Y1
+	VMOVUPS Y4, Y0
+	VPMAXUB Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS Y5, Y0
+	VPMAXUB Y1, Y0, Y0
+	VMOVUPS Y0, Y5
+	VMOVUPS 64(SI), Y1
+	VMOVUPS Y6, Y0
+	VPMAXUB Y1, Y0, Y0
+	VMOVUPS Y0, Y6
+	VMOVUPS 96(SI), Y1
+	VMOVUPS Y7, Y0
+	VPMAXUB Y1, Y0, Y0
+	VMOVUPS Y0, Y7
+	JMP round
+merge:
+	VMOVUPS Y7, Y1
+	VMOVUPS Y4, Y0
+	VPMAXUB Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y6, Y1
+	VMOVUPS Y4, Y0
+	VPMAXUB Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y5, Y1
+	VMOVUPS Y4, Y0
+	VPMAXUB Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VEXTRACTI128 $1, Y0, X1
+	VPMAXUB Y1, Y0, Y0
+	VPSRLDQ $8, X0, X1
+	VPMAXUB Y1, Y0, Y0
+	VPSRLDQ $4, X0, X1
+	VPMAXUB Y1, Y0, Y0
+	VPSRLDQ $2, X0, X1
+	VPMAXUB Y1, Y0, Y0
+	VPSRLDQ $1, X0, X1
+	VPMAXUB Y1, Y0, Y0
+	VMOVQ X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·foldMaximumUint16(SB), 0, $0-24
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	VMOVUPS 0(SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS 64(SI), Y6
+	VMOVUPS 96(SI), Y7
+round:
+	ADDQ $128, SI
+	CMPQ SI, CX
+	JEQ merge
+	VMOVUPS 0(SI), Y1
+	VMOVUPS Y4, Y0
+	VPMAXUW Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS Y5, Y0
+	VPMAXUW Y1, Y0, Y0
+	VMOVUPS Y0, Y5
+	VMOVUPS 64(SI), Y1
+	VMOVUPS Y6, Y0
+	VPMAXUW Y1, Y0, Y0
+	VMOVUPS Y0, Y6
+	VMOVUPS 96(SI), Y1
+	VMOVUPS Y7, Y0
+	VPMAXUW Y1, Y0, Y0
+	VMOVUPS Y0, Y7
+	JMP round
+merge:
+	VMOVUPS Y7, Y1
+	VMOVUPS Y4, Y0
+	VPMAXUW Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y6, Y1
+	VMOVUPS Y4, Y0
+	VPMAXUW Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y5, Y1
+	VMOVUPS Y4, Y0
+	VPMAXUW Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VEXTRACTI128 $1, Y0, X1
+	VPMAXUW Y1, Y0, Y0
+	VPSRLDQ $8, X0, X1
+	VPMAXUW Y1, Y0, Y0
+	VPSRLDQ $4, X0, X1
+	VPMAXUW Y1, Y0, Y0
+	VPSRLDQ $2, X0, X1
+	VPMAXUW Y1, Y0, Y0
+	VMOVQ X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·foldMaximumUint32(SB), 0, $0-24
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	VMOVUPS 0(SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS 64(SI), Y6
+	VMOVUPS 96(SI), Y7
+round:
+	ADDQ $128, SI
+	CMPQ SI, CX
+	JEQ merge
+	VMOVUPS 0(SI), Y1
+	VMOVUPS Y4, Y0
+	VPMAXUD Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS Y5, Y0
+	VPMAXUD Y1, Y0, Y0
+	VMOVUPS Y0, Y5
+	VMOVUPS 64(SI), Y1
+	VMOVUPS Y6, Y0
+	VPMAXUD Y1, Y0, Y0
+	VMOVUPS Y0, Y6
+	VMOVUPS 96(SI), Y1
+	VMOVUPS Y7, Y0
+	VPMAXUD Y1, Y0, Y0
+	VMOVUPS Y0, Y7
+	JMP round
+merge:
+	VMOVUPS Y7, Y1
+	VMOVUPS Y4, Y0
+	VPMAXUD Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y6, Y1
+	VMOVUPS Y4, Y0
+	VPMAXUD Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y5, Y1
+	VMOVUPS Y4, Y0
+	VPMAXUD Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VEXTRACTI128 $1, Y0, X1
+	VPMAXUD Y1, Y0, Y0
+	VPSRLDQ $8, X0, X1
+	VPMAXUD Y1, Y0, Y0
+	VPSRLDQ $4, X0, X1
+	VPMAXUD Y1, Y0, Y0
+	VMOVQ X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·foldMaximumUint64(SB), 0, $0-24
+	VPBROADCASTQ constants<>+32(SB), Y15
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	VMOVUPS 0(SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS 64(SI), Y6
+	VMOVUPS 96(SI), Y7
+round:
+	ADDQ $128, SI
+	CMPQ SI, CX
+	JEQ merge
+	VMOVUPS 0(SI), Y1
+	VMOVUPS Y4, Y0
+	VPXOR Y15, Y0, Y2
+	VPXOR Y15, Y1, Y3
+	VPCMPGTQ Y2, Y3, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS Y5, Y0
+	VPXOR Y15, Y0, Y2
+	VPXOR Y15, Y1, Y3
+	VPCMPGTQ Y2, Y3, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y5
+	VMOVUPS 64(SI), Y1
+	VMOVUPS Y6, Y0
+	VPXOR Y15, Y0, Y2
+	VPXOR Y15, Y1, Y3
+	VPCMPGTQ Y2, Y3, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y6
+	VMOVUPS 96(SI), Y1
+	VMOVUPS Y7, Y0
+	VPXOR Y15, Y0, Y2
+	VPXOR Y15, Y1, Y3
+	VPCMPGTQ Y2, Y3, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y7
+	JMP round
+merge:
+	VMOVUPS Y7, Y1
+	VMOVUPS Y4, Y0
+	VPXOR Y15, Y0, Y2
+	VPXOR Y15, Y1, Y3
+	VPCMPGTQ Y2, Y3, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y6, Y1
+	VMOVUPS Y4, Y0
+	VPXOR Y15, Y0, Y2
+	VPXOR Y15, Y1, Y3
+	VPCMPGTQ Y2, Y3, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS Y5, Y1
+	VMOVUPS Y4, Y0
+	VPXOR Y15, Y0, Y2
+	VPXOR Y15, Y1, Y3
+	VPCMPGTQ Y2, Y3, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPS Y0, Y4
+	VEXTRACTI128 $1, Y0, X1
+	VPXOR Y15, Y0, Y2
+	VPXOR Y15, Y1, Y3
+	VPCMPGTQ Y2, Y3, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VPSRLDQ $8, X0, X1
+	VPXOR Y15, Y0, Y2
+	VPXOR Y15, Y1, Y3
+	VPCMPGTQ Y2, Y3, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVQ X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·findInt8(SB), 0, $0-32
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	MOVQ wanted+16(FP), AX
+	VMOVQ AX, X1
+	VPBROADCASTB X1, Y1
+	MOVQ $-32, AX
+next:
+	ADDQ $32, AX
+	CMPQ AX, CX
+	JEQ done
+	VPCMPEQB (SI)(AX*1), Y1, Y0
+	VPMOVMSKB Y0, DX
+	BSFL DX, DX
+	JEQ next
+	ADDQ DX, AX
+done:
+	MOVQ AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·findInt16(SB), 0, $0-32
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	MOVQ wanted+16(FP), AX
+	VMOVQ AX, X1
+	VPBROADCASTW X1, Y1
+	MOVQ $-32, AX
+next:
+	ADDQ $32, AX
+	CMPQ AX, CX
+	JEQ done
+	VPCMPEQW (SI)(AX*1), Y1, Y0
+	VPMOVMSKB Y0, DX
+	BSFL DX, DX
+	JEQ next
+	ADDQ DX, AX
+done:
+	MOVQ AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·findInt32(SB), 0, $0-32
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	MOVQ wanted+16(FP), AX
+	VMOVQ AX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ $-32, AX
+next:
+	ADDQ $32, AX
+	CMPQ AX, CX
+	JEQ done
+	VPCMPEQD (SI)(AX*1), Y1, Y0
+	VPMOVMSKB Y0, DX
+	BSFL DX, DX
+	JEQ next
+	ADDQ DX, AX
+done:
+	MOVQ AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·findInt64(SB), 0, $0-32
+	MOVQ x+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	MOVQ wanted+16(FP), AX
+	VMOVQ AX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ $-32, AX
+next:
+	ADDQ $32, AX
+	CMPQ AX, CX
+	JEQ done
+	VPCMPEQQ (SI)(AX*1), Y1, Y0
+	VPMOVMSKB Y0, DX
+	BSFL DX, DX
+	JEQ next
+	ADDQ DX, AX
+done:
+	MOVQ AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·packTruthsAVX2(SB), 0, $0-32
+	MOVQ words+0(FP), DI
+	MOVQ mask+8(FP), SI
+	MOVQ count+16(FP), CX
+	XORL AX, AX
+	VPXOR Y1, Y1, Y1
+next:
+	VPCMPEQB 0(SI), Y1, Y0
+	VPMOVMSKB Y0, BX
+	VPCMPEQB 32(SI), Y1, Y0
+	VPMOVMSKB Y0, DX
+	SHLQ $32, DX
+	ORQ BX, DX
+	NOTQ DX
+	MOVQ DX, (DI)
+	POPCNTQ DX, DX
+	ADDQ DX, AX
+	ADDQ $64, SI
+	ADDQ $8, DI
+	DECQ CX
+	JNE next
+	MOVQ AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
 DATA constants<>+0(SB)/8, $0x8000000080000000
 DATA constants<>+8(SB)/8, $0x8000000080000000
 DATA constants<>+16(SB)/8, $0x8000000080000000
@@ -11838,780 +24633,1044 @@ DATA constants<>+480(SB)/8, $0x4530000080100000
 DATA constants<>+488(SB)/8, $0x4530000080100000
 DATA constants<>+496(SB)/8, $0x4530000080100000
 DATA constants<>+504(SB)/8, $0x4530000080100000
-DATA constants<>+512(SB)/8, $0x5f30000000000000
-DATA constants<>+520(SB)/8, $0x5f30000000000000
-DATA constants<>+528(SB)/8, $0x5f30000000000000
-DATA constants<>+536(SB)/8, $0x5f30000000000000
-DATA constants<>+544(SB)/8, $0x23d0000000000000
-DATA constants<>+552(SB)/8, $0x23d0000000000000
-DATA constants<>+560(SB)/8, $0x23d0000000000000
-DATA constants<>+568(SB)/8, $0x23d0000000000000
-DATA constants<>+576(SB)/8, $0x42b2000042b20000
-DATA constants<>+584(SB)/8, $0x42b2000042b20000
-DATA constants<>+592(SB)/8, $0x42b2000042b20000
-DATA constants<>+600(SB)/8, $0x42b2000042b20000
-DATA constants<>+608(SB)/8, $0xc2d20000c2d20000
-DATA constants<>+616(SB)/8, $0xc2d20000c2d20000
-DATA constants<>+624(SB)/8, $0xc2d20000c2d20000
-DATA constants<>+632(SB)/8, $0xc2d20000c2d20000
-DATA constants<>+640(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+648(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+656(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+664(SB)/8, $0x4b4000fe4b4000fe
-DATA constants<>+672(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+680(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+688(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+696(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+704(SB)/8, $0x3f3172183f317218
-DATA constants<>+712(SB)/8, $0x3f3172183f317218
-DATA constants<>+720(SB)/8, $0x3f3172183f317218
-DATA constants<>+728(SB)/8, $0x3f3172183f317218
-DATA constants<>+736(SB)/8, $0xb102e308b102e308
-DATA constants<>+744(SB)/8, $0xb102e308b102e308
-DATA constants<>+752(SB)/8, $0xb102e308b102e308
-DATA constants<>+760(SB)/8, $0xb102e308b102e308
-DATA constants<>+768(SB)/8, $0x3ab6a1a93ab6a1a9
-DATA constants<>+776(SB)/8, $0x3ab6a1a93ab6a1a9
-DATA constants<>+784(SB)/8, $0x3ab6a1a93ab6a1a9
-DATA constants<>+792(SB)/8, $0x3ab6a1a93ab6a1a9
-DATA constants<>+800(SB)/8, $0x3c0905cb3c0905cb
-DATA constants<>+808(SB)/8, $0x3c0905cb3c0905cb
-DATA constants<>+816(SB)/8, $0x3c0905cb3c0905cb
-DATA constants<>+824(SB)/8, $0x3c0905cb3c0905cb
-DATA constants<>+832(SB)/8, $0x3d2aaa743d2aaa74
-DATA constants<>+840(SB)/8, $0x3d2aaa743d2aaa74
-DATA constants<>+848(SB)/8, $0x3d2aaa743d2aaa74
-DATA constants<>+856(SB)/8, $0x3d2aaa743d2aaa74
-DATA constants<>+864(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constants<>+872(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constants<>+880(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constants<>+888(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constants<>+896(SB)/8, $0x3f0000003f000000
-DATA constants<>+904(SB)/8, $0x3f0000003f000000
-DATA constants<>+912(SB)/8, $0x3f0000003f000000
-DATA constants<>+920(SB)/8, $0x3f0000003f000000
-DATA constants<>+928(SB)/8, $0x4086300000000000
-DATA constants<>+936(SB)/8, $0x4086300000000000
-DATA constants<>+944(SB)/8, $0x4086300000000000
-DATA constants<>+952(SB)/8, $0x4086300000000000
-DATA constants<>+960(SB)/8, $0xc087500000000000
-DATA constants<>+968(SB)/8, $0xc087500000000000
-DATA constants<>+976(SB)/8, $0xc087500000000000
-DATA constants<>+984(SB)/8, $0xc087500000000000
-DATA constants<>+992(SB)/8, $0x43380000000007fe
-DATA constants<>+1000(SB)/8, $0x43380000000007fe
-DATA constants<>+1008(SB)/8, $0x43380000000007fe
-DATA constants<>+1016(SB)/8, $0x43380000000007fe
-DATA constants<>+1024(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+1032(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+1040(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+1048(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+1056(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+1064(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+1072(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+1080(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+1088(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+1096(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+1104(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+1112(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+1120(SB)/8, $0x3e5af4e09f46fc06
-DATA constants<>+1128(SB)/8, $0x3e5af4e09f46fc06
-DATA constants<>+1136(SB)/8, $0x3e5af4e09f46fc06
-DATA constants<>+1144(SB)/8, $0x3e5af4e09f46fc06
-DATA constants<>+1152(SB)/8, $0x3ec71de0221eed68
-DATA constants<>+1160(SB)/8, $0x3ec71de0221eed68
-DATA constants<>+1168(SB)/8, $0x3ec71de0221eed68
-DATA constants<>+1176(SB)/8, $0x3ec71de0221eed68
-DATA constants<>+1184(SB)/8, $0x3f2a01a01abecf2f
-DATA constants<>+1192(SB)/8, $0x3f2a01a01abecf2f
-DATA constants<>+1200(SB)/8, $0x3f2a01a01abecf2f
-DATA constants<>+1208(SB)/8, $0x3f2a01a01abecf2f
-DATA constants<>+1216(SB)/8, $0x3f811111111100d2
-DATA constants<>+1224(SB)/8, $0x3f811111111100d2
-DATA constants<>+1232(SB)/8, $0x3f811111111100d2
-DATA constants<>+1240(SB)/8, $0x3f811111111100d2
-DATA constants<>+1248(SB)/8, $0x3fc5555555555557
-DATA constants<>+1256(SB)/8, $0x3fc5555555555557
-DATA constants<>+1264(SB)/8, $0x3fc5555555555557
-DATA constants<>+1272(SB)/8, $0x3fc5555555555557
-DATA constants<>+1280(SB)/8, $0x3e928919d8524dbb
-DATA constants<>+1288(SB)/8, $0x3e928919d8524dbb
-DATA constants<>+1296(SB)/8, $0x3e928919d8524dbb
-DATA constants<>+1304(SB)/8, $0x3e928919d8524dbb
-DATA constants<>+1312(SB)/8, $0x3efa019b8f8c6127
-DATA constants<>+1320(SB)/8, $0x3efa019b8f8c6127
-DATA constants<>+1328(SB)/8, $0x3efa019b8f8c6127
-DATA constants<>+1336(SB)/8, $0x3efa019b8f8c6127
-DATA constants<>+1344(SB)/8, $0x3f56c16c17891211
-DATA constants<>+1352(SB)/8, $0x3f56c16c17891211
-DATA constants<>+1360(SB)/8, $0x3f56c16c17891211
-DATA constants<>+1368(SB)/8, $0x3f56c16c17891211
-DATA constants<>+1376(SB)/8, $0x3fa5555555553d55
-DATA constants<>+1384(SB)/8, $0x3fa5555555553d55
-DATA constants<>+1392(SB)/8, $0x3fa5555555553d55
-DATA constants<>+1400(SB)/8, $0x3fa5555555553d55
-DATA constants<>+1408(SB)/8, $0x3fe0000000000001
-DATA constants<>+1416(SB)/8, $0x3fe0000000000001
-DATA constants<>+1424(SB)/8, $0x3fe0000000000001
-DATA constants<>+1432(SB)/8, $0x3fe0000000000001
-DATA constants<>+1440(SB)/8, $0x42ae000042ae0000
-DATA constants<>+1448(SB)/8, $0x42ae000042ae0000
-DATA constants<>+1456(SB)/8, $0x42ae000042ae0000
-DATA constants<>+1464(SB)/8, $0x42ae000042ae0000
-DATA constants<>+1472(SB)/8, $0xc2480000c2480000
-DATA constants<>+1480(SB)/8, $0xc2480000c2480000
-DATA constants<>+1488(SB)/8, $0xc2480000c2480000
-DATA constants<>+1496(SB)/8, $0xc2480000c2480000
-DATA constants<>+1504(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+1512(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+1520(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+1528(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+1536(SB)/8, $0x3950a8d43950a8d4
-DATA constants<>+1544(SB)/8, $0x3950a8d43950a8d4
-DATA constants<>+1552(SB)/8, $0x3950a8d43950a8d4
-DATA constants<>+1560(SB)/8, $0x3950a8d43950a8d4
-DATA constants<>+1568(SB)/8, $0x3c0888633c088863
-DATA constants<>+1576(SB)/8, $0x3c0888633c088863
-DATA constants<>+1584(SB)/8, $0x3c0888633c088863
-DATA constants<>+1592(SB)/8, $0x3c0888633c088863
-DATA constants<>+1600(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+1608(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+1616(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+1624(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+512(SB)/8, $0x000000000000043e
+DATA constants<>+520(SB)/8, $0x000000000000043e
+DATA constants<>+528(SB)/8, $0x000000000000043e
+DATA constants<>+536(SB)/8, $0x000000000000043e
+DATA constants<>+544(SB)/8, $0x43e0000000000000
+DATA constants<>+552(SB)/8, $0x43e0000000000000
+DATA constants<>+560(SB)/8, $0x43e0000000000000
+DATA constants<>+568(SB)/8, $0x43e0000000000000
+DATA constants<>+576(SB)/8, $0x5f30000000000000
+DATA constants<>+584(SB)/8, $0x5f30000000000000
+DATA constants<>+592(SB)/8, $0x5f30000000000000
+DATA constants<>+600(SB)/8, $0x5f30000000000000
+DATA constants<>+608(SB)/8, $0x23d0000000000000
+DATA constants<>+616(SB)/8, $0x23d0000000000000
+DATA constants<>+624(SB)/8, $0x23d0000000000000
+DATA constants<>+632(SB)/8, $0x23d0000000000000
+DATA constants<>+640(SB)/8, $0x0705030106040200
+DATA constants<>+648(SB)/8, $0x0705030106040200
+DATA constants<>+656(SB)/8, $0x0705030106040200
+DATA constants<>+664(SB)/8, $0x0705030106040200
+DATA constants<>+672(SB)/8, $0x7e0000007e000000
+DATA constants<>+680(SB)/8, $0x7e0000007e000000
+DATA constants<>+688(SB)/8, $0x7e0000007e000000
+DATA constants<>+696(SB)/8, $0x7e0000007e000000
+DATA constants<>+704(SB)/8, $0x0c0000000c000000
+DATA constants<>+712(SB)/8, $0x0c0000000c000000
+DATA constants<>+720(SB)/8, $0x0c0000000c000000
+DATA constants<>+728(SB)/8, $0x0c0000000c000000
+DATA constants<>+736(SB)/8, $0x42ae000042ae0000
+DATA constants<>+744(SB)/8, $0x42ae000042ae0000
+DATA constants<>+752(SB)/8, $0x42ae000042ae0000
+DATA constants<>+760(SB)/8, $0x42ae000042ae0000
+DATA constants<>+768(SB)/8, $0x42b2000042b20000
+DATA constants<>+776(SB)/8, $0x42b2000042b20000
+DATA constants<>+784(SB)/8, $0x42b2000042b20000
+DATA constants<>+792(SB)/8, $0x42b2000042b20000
+DATA constants<>+800(SB)/8, $0xc2d20000c2d20000
+DATA constants<>+808(SB)/8, $0xc2d20000c2d20000
+DATA constants<>+816(SB)/8, $0xc2d20000c2d20000
+DATA constants<>+824(SB)/8, $0xc2d20000c2d20000
+DATA constants<>+832(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+840(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+848(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+856(SB)/8, $0x4b4000fe4b4000fe
+DATA constants<>+864(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+872(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+880(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+888(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+896(SB)/8, $0x3f3172183f317218
+DATA constants<>+904(SB)/8, $0x3f3172183f317218
+DATA constants<>+912(SB)/8, $0x3f3172183f317218
+DATA constants<>+920(SB)/8, $0x3f3172183f317218
+DATA constants<>+928(SB)/8, $0xb102e308b102e308
+DATA constants<>+936(SB)/8, $0xb102e308b102e308
+DATA constants<>+944(SB)/8, $0xb102e308b102e308
+DATA constants<>+952(SB)/8, $0xb102e308b102e308
+DATA constants<>+960(SB)/8, $0x3ab6a1a93ab6a1a9
+DATA constants<>+968(SB)/8, $0x3ab6a1a93ab6a1a9
+DATA constants<>+976(SB)/8, $0x3ab6a1a93ab6a1a9
+DATA constants<>+984(SB)/8, $0x3ab6a1a93ab6a1a9
+DATA constants<>+992(SB)/8, $0x3c0905cb3c0905cb
+DATA constants<>+1000(SB)/8, $0x3c0905cb3c0905cb
+DATA constants<>+1008(SB)/8, $0x3c0905cb3c0905cb
+DATA constants<>+1016(SB)/8, $0x3c0905cb3c0905cb
+DATA constants<>+1024(SB)/8, $0x3d2aaa743d2aaa74
+DATA constants<>+1032(SB)/8, $0x3d2aaa743d2aaa74
+DATA constants<>+1040(SB)/8, $0x3d2aaa743d2aaa74
+DATA constants<>+1048(SB)/8, $0x3d2aaa743d2aaa74
+DATA constants<>+1056(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constants<>+1064(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constants<>+1072(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constants<>+1080(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constants<>+1088(SB)/8, $0x3f0000003f000000
+DATA constants<>+1096(SB)/8, $0x3f0000003f000000
+DATA constants<>+1104(SB)/8, $0x3f0000003f000000
+DATA constants<>+1112(SB)/8, $0x3f0000003f000000
+DATA constants<>+1120(SB)/8, $0x4980000049800000
+DATA constants<>+1128(SB)/8, $0x4980000049800000
+DATA constants<>+1136(SB)/8, $0x4980000049800000
+DATA constants<>+1144(SB)/8, $0x4980000049800000
+DATA constants<>+1152(SB)/8, $0x4b4000004b400000
+DATA constants<>+1160(SB)/8, $0x4b4000004b400000
+DATA constants<>+1168(SB)/8, $0x4b4000004b400000
+DATA constants<>+1176(SB)/8, $0x4b4000004b400000
+DATA constants<>+1184(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+1192(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+1200(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+1208(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+1216(SB)/8, $0x333bbd2e333bbd2e
+DATA constants<>+1224(SB)/8, $0x333bbd2e333bbd2e
+DATA constants<>+1232(SB)/8, $0x333bbd2e333bbd2e
+DATA constants<>+1240(SB)/8, $0x333bbd2e333bbd2e
+DATA constants<>+1248(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+1256(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+1264(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+1272(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+1280(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+1288(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+1296(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+1304(SB)/8, $0xa6f72ceda6f72ced
+DATA constants<>+1312(SB)/8, $0x36368fda36368fda
+DATA constants<>+1320(SB)/8, $0x36368fda36368fda
+DATA constants<>+1328(SB)/8, $0x36368fda36368fda
+DATA constants<>+1336(SB)/8, $0x36368fda36368fda
+DATA constants<>+1344(SB)/8, $0xb95008cdb95008cd
+DATA constants<>+1352(SB)/8, $0xb95008cdb95008cd
+DATA constants<>+1360(SB)/8, $0xb95008cdb95008cd
+DATA constants<>+1368(SB)/8, $0xb95008cdb95008cd
+DATA constants<>+1376(SB)/8, $0x3c0888863c088886
+DATA constants<>+1384(SB)/8, $0x3c0888863c088886
+DATA constants<>+1392(SB)/8, $0x3c0888863c088886
+DATA constants<>+1400(SB)/8, $0x3c0888863c088886
+DATA constants<>+1408(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+1416(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+1424(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+1432(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+1440(SB)/8, $0x37cccafd37cccafd
+DATA constants<>+1448(SB)/8, $0x37cccafd37cccafd
+DATA constants<>+1456(SB)/8, $0x37cccafd37cccafd
+DATA constants<>+1464(SB)/8, $0x37cccafd37cccafd
+DATA constants<>+1472(SB)/8, $0xbab6059cbab6059c
+DATA constants<>+1480(SB)/8, $0xbab6059cbab6059c
+DATA constants<>+1488(SB)/8, $0xbab6059cbab6059c
+DATA constants<>+1496(SB)/8, $0xbab6059cbab6059c
+DATA constants<>+1504(SB)/8, $0x3d2aaaa43d2aaaa4
+DATA constants<>+1512(SB)/8, $0x3d2aaaa43d2aaaa4
+DATA constants<>+1520(SB)/8, $0x3d2aaaa43d2aaaa4
+DATA constants<>+1528(SB)/8, $0x3d2aaaa43d2aaaa4
+DATA constants<>+1536(SB)/8, $0xbf000000bf000000
+DATA constants<>+1544(SB)/8, $0xbf000000bf000000
+DATA constants<>+1552(SB)/8, $0xbf000000bf000000
+DATA constants<>+1560(SB)/8, $0xbf000000bf000000
+DATA constants<>+1568(SB)/8, $0x7fc0000000000000
+DATA constants<>+1576(SB)/8, $0x7fc0000000000000
+DATA constants<>+1584(SB)/8, $0x7fc0000000000000
+DATA constants<>+1592(SB)/8, $0x7fc0000000000000
+DATA constants<>+1600(SB)/8, $0x0350000000000000
+DATA constants<>+1608(SB)/8, $0x0350000000000000
+DATA constants<>+1616(SB)/8, $0x0350000000000000
+DATA constants<>+1624(SB)/8, $0x0350000000000000
 DATA constants<>+1632(SB)/8, $0x4086200000000000
 DATA constants<>+1640(SB)/8, $0x4086200000000000
 DATA constants<>+1648(SB)/8, $0x4086200000000000
 DATA constants<>+1656(SB)/8, $0x4086200000000000
-DATA constants<>+1664(SB)/8, $0xc049000000000000
-DATA constants<>+1672(SB)/8, $0xc049000000000000
-DATA constants<>+1680(SB)/8, $0xc049000000000000
-DATA constants<>+1688(SB)/8, $0xc049000000000000
-DATA constants<>+1696(SB)/8, $0x43380000000003ff
-DATA constants<>+1704(SB)/8, $0x43380000000003ff
-DATA constants<>+1712(SB)/8, $0x43380000000003ff
-DATA constants<>+1720(SB)/8, $0x43380000000003ff
-DATA constants<>+1728(SB)/8, $0x3e21f7f3b9af3954
-DATA constants<>+1736(SB)/8, $0x3e21f7f3b9af3954
-DATA constants<>+1744(SB)/8, $0x3e21f7f3b9af3954
-DATA constants<>+1752(SB)/8, $0x3e21f7f3b9af3954
-DATA constants<>+1760(SB)/8, $0x3e927e4d40e7cbe7
-DATA constants<>+1768(SB)/8, $0x3e927e4d40e7cbe7
-DATA constants<>+1776(SB)/8, $0x3e927e4d40e7cbe7
-DATA constants<>+1784(SB)/8, $0x3e927e4d40e7cbe7
-DATA constants<>+1792(SB)/8, $0x3efa01a01a9eda92
-DATA constants<>+1800(SB)/8, $0x3efa01a01a9eda92
-DATA constants<>+1808(SB)/8, $0x3efa01a01a9eda92
-DATA constants<>+1816(SB)/8, $0x3efa01a01a9eda92
-DATA constants<>+1824(SB)/8, $0x3f56c16c16c15a5f
-DATA constants<>+1832(SB)/8, $0x3f56c16c16c15a5f
-DATA constants<>+1840(SB)/8, $0x3f56c16c16c15a5f
-DATA constants<>+1848(SB)/8, $0x3f56c16c16c15a5f
-DATA constants<>+1856(SB)/8, $0x3fa5555555555557
-DATA constants<>+1864(SB)/8, $0x3fa5555555555557
-DATA constants<>+1872(SB)/8, $0x3fa5555555555557
-DATA constants<>+1880(SB)/8, $0x3fa5555555555557
-DATA constants<>+1888(SB)/8, $0x3fe0000000000000
-DATA constants<>+1896(SB)/8, $0x3fe0000000000000
-DATA constants<>+1904(SB)/8, $0x3fe0000000000000
-DATA constants<>+1912(SB)/8, $0x3fe0000000000000
-DATA constants<>+1920(SB)/8, $0x41a0000041a00000
-DATA constants<>+1928(SB)/8, $0x41a0000041a00000
-DATA constants<>+1936(SB)/8, $0x41a0000041a00000
-DATA constants<>+1944(SB)/8, $0x41a0000041a00000
-DATA constants<>+1952(SB)/8, $0x4000000040000000
-DATA constants<>+1960(SB)/8, $0x4000000040000000
-DATA constants<>+1968(SB)/8, $0x4000000040000000
-DATA constants<>+1976(SB)/8, $0x4000000040000000
-DATA constants<>+1984(SB)/8, $0x4034000000000000
-DATA constants<>+1992(SB)/8, $0x4034000000000000
-DATA constants<>+2000(SB)/8, $0x4034000000000000
-DATA constants<>+2008(SB)/8, $0x4034000000000000
-DATA constants<>+2016(SB)/8, $0x4000000000000000
-DATA constants<>+2024(SB)/8, $0x4000000000000000
-DATA constants<>+2032(SB)/8, $0x4000000000000000
-DATA constants<>+2040(SB)/8, $0x4000000000000000
-DATA constants<>+2048(SB)/8, $0x0080000000800000
-DATA constants<>+2056(SB)/8, $0x0080000000800000
-DATA constants<>+2064(SB)/8, $0x0080000000800000
-DATA constants<>+2072(SB)/8, $0x0080000000800000
-DATA constants<>+2080(SB)/8, $0x4b0000004b000000
-DATA constants<>+2088(SB)/8, $0x4b0000004b000000
-DATA constants<>+2096(SB)/8, $0x4b0000004b000000
-DATA constants<>+2104(SB)/8, $0x4b0000004b000000
-DATA constants<>+2112(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+2120(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+2128(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+2136(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+2144(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+2152(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+2160(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+2168(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+2176(SB)/8, $0x007fffff007fffff
-DATA constants<>+2184(SB)/8, $0x007fffff007fffff
-DATA constants<>+2192(SB)/8, $0x007fffff007fffff
-DATA constants<>+2200(SB)/8, $0x007fffff007fffff
-DATA constants<>+2208(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+2216(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+2224(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+2232(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+2240(SB)/8, $0x3e97774f3e97774f
-DATA constants<>+2248(SB)/8, $0x3e97774f3e97774f
-DATA constants<>+2256(SB)/8, $0x3e97774f3e97774f
-DATA constants<>+2264(SB)/8, $0x3e97774f3e97774f
-DATA constants<>+2272(SB)/8, $0x3eccbdfd3eccbdfd
-DATA constants<>+2280(SB)/8, $0x3eccbdfd3eccbdfd
-DATA constants<>+2288(SB)/8, $0x3eccbdfd3eccbdfd
-DATA constants<>+2296(SB)/8, $0x3eccbdfd3eccbdfd
-DATA constants<>+2304(SB)/8, $0x3f2aaaae3f2aaaae
-DATA constants<>+2312(SB)/8, $0x3f2aaaae3f2aaaae
-DATA constants<>+2320(SB)/8, $0x3f2aaaae3f2aaaae
-DATA constants<>+2328(SB)/8, $0x3f2aaaae3f2aaaae
-DATA constants<>+2336(SB)/8, $0x41b8000041b80000
-DATA constants<>+2344(SB)/8, $0x41b8000041b80000
-DATA constants<>+2352(SB)/8, $0x41b8000041b80000
-DATA constants<>+2360(SB)/8, $0x41b8000041b80000
-DATA constants<>+2368(SB)/8, $0xff800000ff800000
-DATA constants<>+2376(SB)/8, $0xff800000ff800000
-DATA constants<>+2384(SB)/8, $0xff800000ff800000
-DATA constants<>+2392(SB)/8, $0xff800000ff800000
-DATA constants<>+2400(SB)/8, $0x0010000000000000
-DATA constants<>+2408(SB)/8, $0x0010000000000000
-DATA constants<>+2416(SB)/8, $0x0010000000000000
-DATA constants<>+2424(SB)/8, $0x0010000000000000
-DATA constants<>+2432(SB)/8, $0x00095f619980c433
-DATA constants<>+2440(SB)/8, $0x00095f619980c433
-DATA constants<>+2448(SB)/8, $0x00095f619980c433
-DATA constants<>+2456(SB)/8, $0x00095f619980c433
-DATA constants<>+2464(SB)/8, $0x43300000000003ff
-DATA constants<>+2472(SB)/8, $0x43300000000003ff
-DATA constants<>+2480(SB)/8, $0x43300000000003ff
-DATA constants<>+2488(SB)/8, $0x43300000000003ff
-DATA constants<>+2496(SB)/8, $0x000fffffffffffff
-DATA constants<>+2504(SB)/8, $0x000fffffffffffff
-DATA constants<>+2512(SB)/8, $0x000fffffffffffff
-DATA constants<>+2520(SB)/8, $0x000fffffffffffff
-DATA constants<>+2528(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2536(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2544(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2552(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2560(SB)/8, $0x3fc2b6ada5d993c5
-DATA constants<>+2568(SB)/8, $0x3fc2b6ada5d993c5
-DATA constants<>+2576(SB)/8, $0x3fc2b6ada5d993c5
-DATA constants<>+2584(SB)/8, $0x3fc2b6ada5d993c5
-DATA constants<>+2592(SB)/8, $0x3fc39fcd915feaec
-DATA constants<>+2600(SB)/8, $0x3fc39fcd915feaec
-DATA constants<>+2608(SB)/8, $0x3fc39fcd915feaec
-DATA constants<>+2616(SB)/8, $0x3fc39fcd915feaec
-DATA constants<>+2624(SB)/8, $0x3fc7462c0affd8d0
-DATA constants<>+2632(SB)/8, $0x3fc7462c0affd8d0
-DATA constants<>+2640(SB)/8, $0x3fc7462c0affd8d0
-DATA constants<>+2648(SB)/8, $0x3fc7462c0affd8d0
-DATA constants<>+2656(SB)/8, $0x3fcc71c62ba38483
-DATA constants<>+2664(SB)/8, $0x3fcc71c62ba38483
-DATA constants<>+2672(SB)/8, $0x3fcc71c62ba38483
-DATA constants<>+2680(SB)/8, $0x3fcc71c62ba38483
-DATA constants<>+2688(SB)/8, $0x3fd2492492e143e8
-DATA constants<>+2696(SB)/8, $0x3fd2492492e143e8
-DATA constants<>+2704(SB)/8, $0x3fd2492492e143e8
-DATA constants<>+2712(SB)/8, $0x3fd2492492e143e8
-DATA constants<>+2720(SB)/8, $0x3fd999999999519a
-DATA constants<>+2728(SB)/8, $0x3fd999999999519a
-DATA constants<>+2736(SB)/8, $0x3fd999999999519a
-DATA constants<>+2744(SB)/8, $0x3fd999999999519a
-DATA constants<>+2752(SB)/8, $0x3fe5555555555558
-DATA constants<>+2760(SB)/8, $0x3fe5555555555558
-DATA constants<>+2768(SB)/8, $0x3fe5555555555558
-DATA constants<>+2776(SB)/8, $0x3fe5555555555558
-DATA constants<>+2784(SB)/8, $0x404a000000000000
-DATA constants<>+2792(SB)/8, $0x404a000000000000
-DATA constants<>+2800(SB)/8, $0x404a000000000000
-DATA constants<>+2808(SB)/8, $0x404a000000000000
-DATA constants<>+2816(SB)/8, $0xfff0000000000000
-DATA constants<>+2824(SB)/8, $0xfff0000000000000
-DATA constants<>+2832(SB)/8, $0xfff0000000000000
-DATA constants<>+2840(SB)/8, $0xfff0000000000000
-DATA constants<>+2848(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constants<>+2856(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constants<>+2864(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constants<>+2872(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA constants<>+2880(SB)/8, $0x32a5706032a57060
-DATA constants<>+2888(SB)/8, $0x32a5706032a57060
-DATA constants<>+2896(SB)/8, $0x32a5706032a57060
-DATA constants<>+2904(SB)/8, $0x32a5706032a57060
-DATA constants<>+2912(SB)/8, $0xbff71547652b82fe
-DATA constants<>+2920(SB)/8, $0xbff71547652b82fe
-DATA constants<>+2928(SB)/8, $0xbff71547652b82fe
-DATA constants<>+2936(SB)/8, $0xbff71547652b82fe
-DATA constants<>+2944(SB)/8, $0x3c7777d0ffda0d24
-DATA constants<>+2952(SB)/8, $0x3c7777d0ffda0d24
-DATA constants<>+2960(SB)/8, $0x3c7777d0ffda0d24
-DATA constants<>+2968(SB)/8, $0x3c7777d0ffda0d24
-DATA constants<>+2976(SB)/8, $0xbede5bd9bede5bd9
-DATA constants<>+2984(SB)/8, $0xbede5bd9bede5bd9
-DATA constants<>+2992(SB)/8, $0xbede5bd9bede5bd9
-DATA constants<>+3000(SB)/8, $0xbede5bd9bede5bd9
-DATA constants<>+3008(SB)/8, $0xb22d91afb22d91af
-DATA constants<>+3016(SB)/8, $0xb22d91afb22d91af
-DATA constants<>+3024(SB)/8, $0xb22d91afb22d91af
-DATA constants<>+3032(SB)/8, $0xb22d91afb22d91af
-DATA constants<>+3040(SB)/8, $0x3ede5bd93ede5bd9
-DATA constants<>+3048(SB)/8, $0x3ede5bd93ede5bd9
-DATA constants<>+3056(SB)/8, $0x3ede5bd93ede5bd9
-DATA constants<>+3064(SB)/8, $0x3ede5bd93ede5bd9
-DATA constants<>+3072(SB)/8, $0xb2760860b2760860
-DATA constants<>+3080(SB)/8, $0xb2760860b2760860
-DATA constants<>+3088(SB)/8, $0xb2760860b2760860
-DATA constants<>+3096(SB)/8, $0xb2760860b2760860
-DATA constants<>+3104(SB)/8, $0x3e9a209b3e9a209b
-DATA constants<>+3112(SB)/8, $0x3e9a209b3e9a209b
-DATA constants<>+3120(SB)/8, $0x3e9a209b3e9a209b
-DATA constants<>+3128(SB)/8, $0x3e9a209b3e9a209b
-DATA constants<>+3136(SB)/8, $0xbfdbcb7b1526e50e
-DATA constants<>+3144(SB)/8, $0xbfdbcb7b1526e50e
-DATA constants<>+3152(SB)/8, $0xbfdbcb7b1526e50e
-DATA constants<>+3160(SB)/8, $0xbfdbcb7b1526e50e
-DATA constants<>+3168(SB)/8, $0x3c695355baaafad3
-DATA constants<>+3176(SB)/8, $0x3c695355baaafad3
-DATA constants<>+3184(SB)/8, $0x3c695355baaafad3
-DATA constants<>+3192(SB)/8, $0x3c695355baaafad3
-DATA constants<>+3200(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+3208(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+3216(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+3224(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+3232(SB)/8, $0xbc49dc1da994fd21
-DATA constants<>+3240(SB)/8, $0xbc49dc1da994fd21
-DATA constants<>+3248(SB)/8, $0xbc49dc1da994fd21
-DATA constants<>+3256(SB)/8, $0xbc49dc1da994fd21
-DATA constants<>+3264(SB)/8, $0x3fd34413509f79ff
-DATA constants<>+3272(SB)/8, $0x3fd34413509f79ff
-DATA constants<>+3280(SB)/8, $0x3fd34413509f79ff
-DATA constants<>+3288(SB)/8, $0x3fd34413509f79ff
-DATA constants<>+3296(SB)/8, $0x5e8000005e800000
-DATA constants<>+3304(SB)/8, $0x5e8000005e800000
-DATA constants<>+3312(SB)/8, $0x5e8000005e800000
-DATA constants<>+3320(SB)/8, $0x5e8000005e800000
-DATA constants<>+3328(SB)/8, $0x5fd0000000000000
-DATA constants<>+3336(SB)/8, $0x5fd0000000000000
-DATA constants<>+3344(SB)/8, $0x5fd0000000000000
-DATA constants<>+3352(SB)/8, $0x5fd0000000000000
-DATA constants<>+3360(SB)/8, $0x4980000049800000
-DATA constants<>+3368(SB)/8, $0x4980000049800000
-DATA constants<>+3376(SB)/8, $0x4980000049800000
-DATA constants<>+3384(SB)/8, $0x4980000049800000
-DATA constants<>+3392(SB)/8, $0x4b4000004b400000
-DATA constants<>+3400(SB)/8, $0x4b4000004b400000
-DATA constants<>+3408(SB)/8, $0x4b4000004b400000
-DATA constants<>+3416(SB)/8, $0x4b4000004b400000
-DATA constants<>+3424(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+3432(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+3440(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+3448(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+3456(SB)/8, $0x333bbd2e333bbd2e
-DATA constants<>+3464(SB)/8, $0x333bbd2e333bbd2e
-DATA constants<>+3472(SB)/8, $0x333bbd2e333bbd2e
-DATA constants<>+3480(SB)/8, $0x333bbd2e333bbd2e
-DATA constants<>+3488(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+3496(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+3504(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+3512(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+3520(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+3528(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+3536(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+3544(SB)/8, $0xa6f72ceda6f72ced
-DATA constants<>+3552(SB)/8, $0x36368fda36368fda
-DATA constants<>+3560(SB)/8, $0x36368fda36368fda
-DATA constants<>+3568(SB)/8, $0x36368fda36368fda
-DATA constants<>+3576(SB)/8, $0x36368fda36368fda
-DATA constants<>+3584(SB)/8, $0xb95008cdb95008cd
-DATA constants<>+3592(SB)/8, $0xb95008cdb95008cd
-DATA constants<>+3600(SB)/8, $0xb95008cdb95008cd
-DATA constants<>+3608(SB)/8, $0xb95008cdb95008cd
-DATA constants<>+3616(SB)/8, $0x3c0888863c088886
-DATA constants<>+3624(SB)/8, $0x3c0888863c088886
-DATA constants<>+3632(SB)/8, $0x3c0888863c088886
-DATA constants<>+3640(SB)/8, $0x3c0888863c088886
-DATA constants<>+3648(SB)/8, $0xbe2aaaabbe2aaaab
-DATA constants<>+3656(SB)/8, $0xbe2aaaabbe2aaaab
-DATA constants<>+3664(SB)/8, $0xbe2aaaabbe2aaaab
-DATA constants<>+3672(SB)/8, $0xbe2aaaabbe2aaaab
-DATA constants<>+3680(SB)/8, $0x37cccafd37cccafd
-DATA constants<>+3688(SB)/8, $0x37cccafd37cccafd
-DATA constants<>+3696(SB)/8, $0x37cccafd37cccafd
-DATA constants<>+3704(SB)/8, $0x37cccafd37cccafd
-DATA constants<>+3712(SB)/8, $0xbab6059cbab6059c
-DATA constants<>+3720(SB)/8, $0xbab6059cbab6059c
-DATA constants<>+3728(SB)/8, $0xbab6059cbab6059c
-DATA constants<>+3736(SB)/8, $0xbab6059cbab6059c
-DATA constants<>+3744(SB)/8, $0x3d2aaaa43d2aaaa4
-DATA constants<>+3752(SB)/8, $0x3d2aaaa43d2aaaa4
-DATA constants<>+3760(SB)/8, $0x3d2aaaa43d2aaaa4
-DATA constants<>+3768(SB)/8, $0x3d2aaaa43d2aaaa4
-DATA constants<>+3776(SB)/8, $0xbf000000bf000000
-DATA constants<>+3784(SB)/8, $0xbf000000bf000000
-DATA constants<>+3792(SB)/8, $0xbf000000bf000000
-DATA constants<>+3800(SB)/8, $0xbf000000bf000000
-DATA constants<>+3808(SB)/8, $0x41f0000000000000
-DATA constants<>+3816(SB)/8, $0x41f0000000000000
-DATA constants<>+3824(SB)/8, $0x41f0000000000000
-DATA constants<>+3832(SB)/8, $0x41f0000000000000
-DATA constants<>+3840(SB)/8, $0x4338000000000000
-DATA constants<>+3848(SB)/8, $0x4338000000000000
-DATA constants<>+3856(SB)/8, $0x4338000000000000
-DATA constants<>+3864(SB)/8, $0x4338000000000000
-DATA constants<>+3872(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3880(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3888(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3896(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3904(SB)/8, $0xbc91a62633145c07
-DATA constants<>+3912(SB)/8, $0xbc91a62633145c07
-DATA constants<>+3920(SB)/8, $0xbc91a62633145c07
-DATA constants<>+3928(SB)/8, $0xbc91a62633145c07
-DATA constants<>+3936(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3944(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3952(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3960(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3968(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+3976(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+3984(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+3992(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+4000(SB)/8, $0xbd6aa94da868baff
-DATA constants<>+4008(SB)/8, $0xbd6aa94da868baff
-DATA constants<>+4016(SB)/8, $0xbd6aa94da868baff
-DATA constants<>+4024(SB)/8, $0xbd6aa94da868baff
-DATA constants<>+4032(SB)/8, $0x3de61209018acc95
-DATA constants<>+4040(SB)/8, $0x3de61209018acc95
-DATA constants<>+4048(SB)/8, $0x3de61209018acc95
-DATA constants<>+4056(SB)/8, $0x3de61209018acc95
-DATA constants<>+4064(SB)/8, $0xbe5ae6452cdfd587
-DATA constants<>+4072(SB)/8, $0xbe5ae6452cdfd587
-DATA constants<>+4080(SB)/8, $0xbe5ae6452cdfd587
-DATA constants<>+4088(SB)/8, $0xbe5ae6452cdfd587
-DATA constants<>+4096(SB)/8, $0x3ec71de3a5396d35
-DATA constants<>+4104(SB)/8, $0x3ec71de3a5396d35
-DATA constants<>+4112(SB)/8, $0x3ec71de3a5396d35
-DATA constants<>+4120(SB)/8, $0x3ec71de3a5396d35
-DATA constants<>+4128(SB)/8, $0xbf2a01a01a019236
-DATA constants<>+4136(SB)/8, $0xbf2a01a01a019236
-DATA constants<>+4144(SB)/8, $0xbf2a01a01a019236
-DATA constants<>+4152(SB)/8, $0xbf2a01a01a019236
-DATA constants<>+4160(SB)/8, $0x3f8111111111110f
-DATA constants<>+4168(SB)/8, $0x3f8111111111110f
-DATA constants<>+4176(SB)/8, $0x3f8111111111110f
-DATA constants<>+4184(SB)/8, $0x3f8111111111110f
-DATA constants<>+4192(SB)/8, $0xbfc5555555555555
-DATA constants<>+4200(SB)/8, $0xbfc5555555555555
-DATA constants<>+4208(SB)/8, $0xbfc5555555555555
-DATA constants<>+4216(SB)/8, $0xbfc5555555555555
-DATA constants<>+4224(SB)/8, $0xbda8f6ecee34b587
-DATA constants<>+4232(SB)/8, $0xbda8f6ecee34b587
-DATA constants<>+4240(SB)/8, $0xbda8f6ecee34b587
-DATA constants<>+4248(SB)/8, $0xbda8f6ecee34b587
-DATA constants<>+4256(SB)/8, $0x3e21ee98184f41bd
-DATA constants<>+4264(SB)/8, $0x3e21ee98184f41bd
-DATA constants<>+4272(SB)/8, $0x3e21ee98184f41bd
-DATA constants<>+4280(SB)/8, $0x3e21ee98184f41bd
-DATA constants<>+4288(SB)/8, $0xbe927e4f78be761b
-DATA constants<>+4296(SB)/8, $0xbe927e4f78be761b
-DATA constants<>+4304(SB)/8, $0xbe927e4f78be761b
-DATA constants<>+4312(SB)/8, $0xbe927e4f78be761b
-DATA constants<>+4320(SB)/8, $0x3efa01a019c34e3c
-DATA constants<>+4328(SB)/8, $0x3efa01a019c34e3c
-DATA constants<>+4336(SB)/8, $0x3efa01a019c34e3c
-DATA constants<>+4344(SB)/8, $0x3efa01a019c34e3c
-DATA constants<>+4352(SB)/8, $0xbf56c16c16c14e9a
-DATA constants<>+4360(SB)/8, $0xbf56c16c16c14e9a
-DATA constants<>+4368(SB)/8, $0xbf56c16c16c14e9a
-DATA constants<>+4376(SB)/8, $0xbf56c16c16c14e9a
-DATA constants<>+4384(SB)/8, $0x3fa555555555554b
-DATA constants<>+4392(SB)/8, $0x3fa555555555554b
-DATA constants<>+4400(SB)/8, $0x3fa555555555554b
-DATA constants<>+4408(SB)/8, $0x3fa555555555554b
-DATA constants<>+4416(SB)/8, $0xbfe0000000000000
-DATA constants<>+4424(SB)/8, $0xbfe0000000000000
-DATA constants<>+4432(SB)/8, $0xbfe0000000000000
-DATA constants<>+4440(SB)/8, $0xbfe0000000000000
-DATA constants<>+4448(SB)/8, $0x4b4000014b400001
-DATA constants<>+4456(SB)/8, $0x4b4000014b400001
-DATA constants<>+4464(SB)/8, $0x4b4000014b400001
-DATA constants<>+4472(SB)/8, $0x4b4000014b400001
-DATA constants<>+4480(SB)/8, $0x4338000000000001
-DATA constants<>+4488(SB)/8, $0x4338000000000001
-DATA constants<>+4496(SB)/8, $0x4338000000000001
-DATA constants<>+4504(SB)/8, $0x4338000000000001
-DATA constants<>+4512(SB)/8, $0x3d0a77e53d0a77e5
-DATA constants<>+4520(SB)/8, $0x3d0a77e53d0a77e5
-DATA constants<>+4528(SB)/8, $0x3d0a77e53d0a77e5
-DATA constants<>+4536(SB)/8, $0x3d0a77e53d0a77e5
-DATA constants<>+4544(SB)/8, $0x3c8be6de3c8be6de
-DATA constants<>+4552(SB)/8, $0x3c8be6de3c8be6de
-DATA constants<>+4560(SB)/8, $0x3c8be6de3c8be6de
-DATA constants<>+4568(SB)/8, $0x3c8be6de3c8be6de
-DATA constants<>+4576(SB)/8, $0x3cfee74f3cfee74f
-DATA constants<>+4584(SB)/8, $0x3cfee74f3cfee74f
-DATA constants<>+4592(SB)/8, $0x3cfee74f3cfee74f
-DATA constants<>+4600(SB)/8, $0x3cfee74f3cfee74f
-DATA constants<>+4608(SB)/8, $0x3d36ac6d3d36ac6d
-DATA constants<>+4616(SB)/8, $0x3d36ac6d3d36ac6d
-DATA constants<>+4624(SB)/8, $0x3d36ac6d3d36ac6d
-DATA constants<>+4632(SB)/8, $0x3d36ac6d3d36ac6d
-DATA constants<>+4640(SB)/8, $0x3d999a1e3d999a1e
-DATA constants<>+4648(SB)/8, $0x3d999a1e3d999a1e
-DATA constants<>+4656(SB)/8, $0x3d999a1e3d999a1e
-DATA constants<>+4664(SB)/8, $0x3d999a1e3d999a1e
-DATA constants<>+4672(SB)/8, $0x3e2aaaaa3e2aaaaa
-DATA constants<>+4680(SB)/8, $0x3e2aaaaa3e2aaaaa
-DATA constants<>+4688(SB)/8, $0x3e2aaaaa3e2aaaaa
-DATA constants<>+4696(SB)/8, $0x3e2aaaaa3e2aaaaa
-DATA constants<>+4704(SB)/8, $0xc0000000c0000000
-DATA constants<>+4712(SB)/8, $0xc0000000c0000000
-DATA constants<>+4720(SB)/8, $0xc0000000c0000000
-DATA constants<>+4728(SB)/8, $0xc0000000c0000000
-DATA constants<>+4736(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+4744(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+4752(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+4760(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+4768(SB)/8, $0xbf8ec92eb5e7519f
-DATA constants<>+4776(SB)/8, $0xbf8ec92eb5e7519f
-DATA constants<>+4784(SB)/8, $0xbf8ec92eb5e7519f
-DATA constants<>+4792(SB)/8, $0xbf8ec92eb5e7519f
-DATA constants<>+4800(SB)/8, $0x3f762c22a53e3025
-DATA constants<>+4808(SB)/8, $0x3f762c22a53e3025
-DATA constants<>+4816(SB)/8, $0x3f762c22a53e3025
-DATA constants<>+4824(SB)/8, $0x3f762c22a53e3025
-DATA constants<>+4832(SB)/8, $0x3f878186416c9a99
-DATA constants<>+4840(SB)/8, $0x3f878186416c9a99
-DATA constants<>+4848(SB)/8, $0x3f878186416c9a99
-DATA constants<>+4856(SB)/8, $0x3f878186416c9a99
-DATA constants<>+4864(SB)/8, $0x3f91c4d28ea041bc
-DATA constants<>+4872(SB)/8, $0x3f91c4d28ea041bc
-DATA constants<>+4880(SB)/8, $0x3f91c4d28ea041bc
-DATA constants<>+4888(SB)/8, $0x3f91c4d28ea041bc
-DATA constants<>+4896(SB)/8, $0x3f9f1c71c19f8d29
-DATA constants<>+4904(SB)/8, $0x3f9f1c71c19f8d29
-DATA constants<>+4912(SB)/8, $0x3f9f1c71c19f8d29
-DATA constants<>+4920(SB)/8, $0x3f9f1c71c19f8d29
-DATA constants<>+4928(SB)/8, $0x3fb3333333332e87
-DATA constants<>+4936(SB)/8, $0x3fb3333333332e87
-DATA constants<>+4944(SB)/8, $0x3fb3333333332e87
-DATA constants<>+4952(SB)/8, $0x3fb3333333332e87
-DATA constants<>+4960(SB)/8, $0x3f9d924a1e3105a4
-DATA constants<>+4968(SB)/8, $0x3f9d924a1e3105a4
-DATA constants<>+4976(SB)/8, $0x3f9d924a1e3105a4
-DATA constants<>+4984(SB)/8, $0x3f9d924a1e3105a4
-DATA constants<>+4992(SB)/8, $0x3f91f0750bfdb31e
-DATA constants<>+5000(SB)/8, $0x3f91f0750bfdb31e
-DATA constants<>+5008(SB)/8, $0x3f91f0750bfdb31e
-DATA constants<>+5016(SB)/8, $0x3f91f0750bfdb31e
-DATA constants<>+5024(SB)/8, $0x3f8529a9bba149d7
-DATA constants<>+5032(SB)/8, $0x3f8529a9bba149d7
-DATA constants<>+5040(SB)/8, $0x3f8529a9bba149d7
-DATA constants<>+5048(SB)/8, $0x3f8529a9bba149d7
-DATA constants<>+5056(SB)/8, $0x3f8c9d07d4d03934
-DATA constants<>+5064(SB)/8, $0x3f8c9d07d4d03934
-DATA constants<>+5072(SB)/8, $0x3f8c9d07d4d03934
-DATA constants<>+5080(SB)/8, $0x3f8c9d07d4d03934
-DATA constants<>+5088(SB)/8, $0x3f96e8bb25868b48
-DATA constants<>+5096(SB)/8, $0x3f96e8bb25868b48
-DATA constants<>+5104(SB)/8, $0x3f96e8bb25868b48
-DATA constants<>+5112(SB)/8, $0x3f96e8bb25868b48
-DATA constants<>+5120(SB)/8, $0x3fa6db6db6e3844b
-DATA constants<>+5128(SB)/8, $0x3fa6db6db6e3844b
-DATA constants<>+5136(SB)/8, $0x3fa6db6db6e3844b
-DATA constants<>+5144(SB)/8, $0x3fa6db6db6e3844b
-DATA constants<>+5152(SB)/8, $0x3fc5555555555556
-DATA constants<>+5160(SB)/8, $0x3fc5555555555556
-DATA constants<>+5168(SB)/8, $0x3fc5555555555556
-DATA constants<>+5176(SB)/8, $0x3fc5555555555556
-DATA constants<>+5184(SB)/8, $0xc000000000000000
-DATA constants<>+5192(SB)/8, $0xc000000000000000
-DATA constants<>+5200(SB)/8, $0xc000000000000000
-DATA constants<>+5208(SB)/8, $0xc000000000000000
-DATA constants<>+5216(SB)/8, $0x3c91a62633145c07
-DATA constants<>+5224(SB)/8, $0x3c91a62633145c07
-DATA constants<>+5232(SB)/8, $0x3c91a62633145c07
-DATA constants<>+5240(SB)/8, $0x3c91a62633145c07
-DATA constants<>+5248(SB)/8, $0xbf800000bf800000
-DATA constants<>+5256(SB)/8, $0xbf800000bf800000
-DATA constants<>+5264(SB)/8, $0xbf800000bf800000
-DATA constants<>+5272(SB)/8, $0xbf800000bf800000
-DATA constants<>+5280(SB)/8, $0xbff0000000000000
-DATA constants<>+5288(SB)/8, $0xbff0000000000000
-DATA constants<>+5296(SB)/8, $0xbff0000000000000
-DATA constants<>+5304(SB)/8, $0xbff0000000000000
-DATA constants<>+5312(SB)/8, $0xbd65266abd65266a
-DATA constants<>+5320(SB)/8, $0xbd65266abd65266a
-DATA constants<>+5328(SB)/8, $0xbd65266abd65266a
-DATA constants<>+5336(SB)/8, $0xbd65266abd65266a
-DATA constants<>+5344(SB)/8, $0x3dd596de3dd596de
-DATA constants<>+5352(SB)/8, $0x3dd596de3dd596de
-DATA constants<>+5360(SB)/8, $0x3dd596de3dd596de
-DATA constants<>+5368(SB)/8, $0x3dd596de3dd596de
-DATA constants<>+5376(SB)/8, $0xbe11b26dbe11b26d
-DATA constants<>+5384(SB)/8, $0xbe11b26dbe11b26d
-DATA constants<>+5392(SB)/8, $0xbe11b26dbe11b26d
-DATA constants<>+5400(SB)/8, $0xbe11b26dbe11b26d
-DATA constants<>+5408(SB)/8, $0x3e4cc83f3e4cc83f
-DATA constants<>+5416(SB)/8, $0x3e4cc83f3e4cc83f
-DATA constants<>+5424(SB)/8, $0x3e4cc83f3e4cc83f
-DATA constants<>+5432(SB)/8, $0x3e4cc83f3e4cc83f
-DATA constants<>+5440(SB)/8, $0xbeaaaaa8beaaaaa8
-DATA constants<>+5448(SB)/8, $0xbeaaaaa8beaaaaa8
-DATA constants<>+5456(SB)/8, $0xbeaaaaa8beaaaaa8
-DATA constants<>+5464(SB)/8, $0xbeaaaaa8beaaaaa8
-DATA constants<>+5472(SB)/8, $0x3f86e70f168e1ad8
-DATA constants<>+5480(SB)/8, $0x3f86e70f168e1ad8
-DATA constants<>+5488(SB)/8, $0x3f86e70f168e1ad8
-DATA constants<>+5496(SB)/8, $0x3f86e70f168e1ad8
-DATA constants<>+5504(SB)/8, $0x3fa5f1cc2551a447
-DATA constants<>+5512(SB)/8, $0x3fa5f1cc2551a447
-DATA constants<>+5520(SB)/8, $0x3fa5f1cc2551a447
-DATA constants<>+5528(SB)/8, $0x3fa5f1cc2551a447
-DATA constants<>+5536(SB)/8, $0x3fae098fbc2b5c3e
-DATA constants<>+5544(SB)/8, $0x3fae098fbc2b5c3e
-DATA constants<>+5552(SB)/8, $0x3fae098fbc2b5c3e
-DATA constants<>+5560(SB)/8, $0x3fae098fbc2b5c3e
-DATA constants<>+5568(SB)/8, $0x3fb3b12915fd8edb
-DATA constants<>+5576(SB)/8, $0x3fb3b12915fd8edb
-DATA constants<>+5584(SB)/8, $0x3fb3b12915fd8edb
-DATA constants<>+5592(SB)/8, $0x3fb3b12915fd8edb
-DATA constants<>+5600(SB)/8, $0x3fbc71c71764ff5a
-DATA constants<>+5608(SB)/8, $0x3fbc71c71764ff5a
-DATA constants<>+5616(SB)/8, $0x3fbc71c71764ff5a
-DATA constants<>+5624(SB)/8, $0x3fbc71c71764ff5a
-DATA constants<>+5632(SB)/8, $0x3fc9999999998e44
-DATA constants<>+5640(SB)/8, $0x3fc9999999998e44
-DATA constants<>+5648(SB)/8, $0x3fc9999999998e44
-DATA constants<>+5656(SB)/8, $0x3fc9999999998e44
-DATA constants<>+5664(SB)/8, $0xbf9db0d3bd3ee08a
-DATA constants<>+5672(SB)/8, $0xbf9db0d3bd3ee08a
-DATA constants<>+5680(SB)/8, $0xbf9db0d3bd3ee08a
-DATA constants<>+5688(SB)/8, $0xbf9db0d3bd3ee08a
-DATA constants<>+5696(SB)/8, $0xbfaa69251c4f05d6
-DATA constants<>+5704(SB)/8, $0xbfaa69251c4f05d6
-DATA constants<>+5712(SB)/8, $0xbfaa69251c4f05d6
-DATA constants<>+5720(SB)/8, $0xbfaa69251c4f05d6
-DATA constants<>+5728(SB)/8, $0xbfb1100636e5e5ef
-DATA constants<>+5736(SB)/8, $0xbfb1100636e5e5ef
-DATA constants<>+5744(SB)/8, $0xbfb1100636e5e5ef
-DATA constants<>+5752(SB)/8, $0xbfb1100636e5e5ef
-DATA constants<>+5760(SB)/8, $0xbfb745d0ae410037
-DATA constants<>+5768(SB)/8, $0xbfb745d0ae410037
-DATA constants<>+5776(SB)/8, $0xbfb745d0ae410037
-DATA constants<>+5784(SB)/8, $0xbfb745d0ae410037
-DATA constants<>+5792(SB)/8, $0xbfc2492492409a91
-DATA constants<>+5800(SB)/8, $0xbfc2492492409a91
-DATA constants<>+5808(SB)/8, $0xbfc2492492409a91
-DATA constants<>+5816(SB)/8, $0xbfc2492492409a91
-DATA constants<>+5824(SB)/8, $0xbfd5555555555554
-DATA constants<>+5832(SB)/8, $0xbfd5555555555554
-DATA constants<>+5840(SB)/8, $0xbfd5555555555554
-DATA constants<>+5848(SB)/8, $0xbfd5555555555554
-DATA constants<>+5856(SB)/8, $0x3fe5555555555555
-DATA constants<>+5864(SB)/8, $0x3fe5555555555555
-DATA constants<>+5872(SB)/8, $0x3fe5555555555555
-DATA constants<>+5880(SB)/8, $0x3fe5555555555555
-DATA constants<>+5888(SB)/8, $0x3c85555555555555
-DATA constants<>+5896(SB)/8, $0x3c85555555555555
-DATA constants<>+5904(SB)/8, $0x3c85555555555555
-DATA constants<>+5912(SB)/8, $0x3c85555555555555
-DATA constants<>+5920(SB)/8, $0x3fbe04f4fe444a71
-DATA constants<>+5928(SB)/8, $0x3fbe04f4fe444a71
-DATA constants<>+5936(SB)/8, $0x3fbe04f4fe444a71
-DATA constants<>+5944(SB)/8, $0x3fbe04f4fe444a71
-DATA constants<>+5952(SB)/8, $0x3fc1118d7644f920
-DATA constants<>+5960(SB)/8, $0x3fc1118d7644f920
-DATA constants<>+5968(SB)/8, $0x3fc1118d7644f920
-DATA constants<>+5976(SB)/8, $0x3fc1118d7644f920
-DATA constants<>+5984(SB)/8, $0x3fc745d177b4c232
-DATA constants<>+5992(SB)/8, $0x3fc745d177b4c232
-DATA constants<>+6000(SB)/8, $0x3fc745d177b4c232
-DATA constants<>+6008(SB)/8, $0x3fc745d177b4c232
-DATA constants<>+6016(SB)/8, $0x3fd2492492492524
-DATA constants<>+6024(SB)/8, $0x3fd2492492492524
-DATA constants<>+6032(SB)/8, $0x3fd2492492492524
-DATA constants<>+6040(SB)/8, $0x3fd2492492492524
-DATA constants<>+6048(SB)/8, $0x3fbdf7998625e934
-DATA constants<>+6056(SB)/8, $0x3fbdf7998625e934
-DATA constants<>+6064(SB)/8, $0x3fbdf7998625e934
-DATA constants<>+6072(SB)/8, $0x3fbdf7998625e934
-DATA constants<>+6080(SB)/8, $0x3fc3b139587c025c
-DATA constants<>+6088(SB)/8, $0x3fc3b139587c025c
-DATA constants<>+6096(SB)/8, $0x3fc3b139587c025c
-DATA constants<>+6104(SB)/8, $0x3fc3b139587c025c
-DATA constants<>+6112(SB)/8, $0x3fcc71c71c6e9cde
-DATA constants<>+6120(SB)/8, $0x3fcc71c71c6e9cde
-DATA constants<>+6128(SB)/8, $0x3fcc71c71c6e9cde
-DATA constants<>+6136(SB)/8, $0x3fcc71c71c6e9cde
-DATA constants<>+6144(SB)/8, $0x3fd999999999999a
-DATA constants<>+6152(SB)/8, $0x3fd999999999999a
-DATA constants<>+6160(SB)/8, $0x3fd999999999999a
-DATA constants<>+6168(SB)/8, $0x3fd999999999999a
-DATA constants<>+6176(SB)/8, $0x3d2ef35793c76730
-DATA constants<>+6184(SB)/8, $0x3d2ef35793c76730
-DATA constants<>+6192(SB)/8, $0x3d2ef35793c76730
-DATA constants<>+6200(SB)/8, $0x3d2ef35793c76730
-DATA constants<>+6208(SB)/8, $0x3fe62e42fefa3800
-DATA constants<>+6216(SB)/8, $0x3fe62e42fefa3800
-DATA constants<>+6224(SB)/8, $0x3fe62e42fefa3800
-DATA constants<>+6232(SB)/8, $0x3fe62e42fefa3800
-DATA constants<>+6240(SB)/8, $0x4086100000000000
-DATA constants<>+6248(SB)/8, $0x4086100000000000
-DATA constants<>+6256(SB)/8, $0x4086100000000000
-DATA constants<>+6264(SB)/8, $0x4086100000000000
-DATA constants<>+6272(SB)/8, $0x3fc8c9e000f0e26d
-DATA constants<>+6280(SB)/8, $0x3fc8c9e000f0e26d
-DATA constants<>+6288(SB)/8, $0x3fc8c9e000f0e26d
-DATA constants<>+6296(SB)/8, $0x3fc8c9e000f0e26d
-DATA constants<>+6304(SB)/8, $0x3fcc679e594b947e
-DATA constants<>+6312(SB)/8, $0x3fcc679e594b947e
-DATA constants<>+6320(SB)/8, $0x3fcc679e594b947e
-DATA constants<>+6328(SB)/8, $0x3fcc679e594b947e
-DATA constants<>+6336(SB)/8, $0x3fd249325e77a962
-DATA constants<>+6344(SB)/8, $0x3fd249325e77a962
-DATA constants<>+6352(SB)/8, $0x3fd249325e77a962
-DATA constants<>+6360(SB)/8, $0x3fd249325e77a962
-DATA constants<>+6368(SB)/8, $0x3fd999998c850872
-DATA constants<>+6376(SB)/8, $0x3fd999998c850872
-DATA constants<>+6384(SB)/8, $0x3fd999998c850872
-DATA constants<>+6392(SB)/8, $0x3fd999998c850872
-DATA constants<>+6400(SB)/8, $0x3fe55555555652ef
-DATA constants<>+6408(SB)/8, $0x3fe55555555652ef
-DATA constants<>+6416(SB)/8, $0x3fe55555555652ef
-DATA constants<>+6424(SB)/8, $0x3fe55555555652ef
-DATA constants<>+6432(SB)/8, $0x4069000000000000
-DATA constants<>+6440(SB)/8, $0x4069000000000000
-DATA constants<>+6448(SB)/8, $0x4069000000000000
-DATA constants<>+6456(SB)/8, $0x4069000000000000
-DATA constants<>+6464(SB)/8, $0xc069000000000000
-DATA constants<>+6472(SB)/8, $0xc069000000000000
-DATA constants<>+6480(SB)/8, $0xc069000000000000
-DATA constants<>+6488(SB)/8, $0xc069000000000000
-DATA constants<>+6496(SB)/8, $0x3efa136e7bb95e28
-DATA constants<>+6504(SB)/8, $0x3efa136e7bb95e28
-DATA constants<>+6512(SB)/8, $0x3efa136e7bb95e28
-DATA constants<>+6520(SB)/8, $0x3efa136e7bb95e28
-DATA constants<>+6528(SB)/8, $0x3f2a151a73b7e783
-DATA constants<>+6536(SB)/8, $0x3f2a151a73b7e783
-DATA constants<>+6544(SB)/8, $0x3f2a151a73b7e783
-DATA constants<>+6552(SB)/8, $0x3f2a151a73b7e783
-DATA constants<>+6560(SB)/8, $0x3f56c166bc5dfcf5
-DATA constants<>+6568(SB)/8, $0x3f56c166bc5dfcf5
-DATA constants<>+6576(SB)/8, $0x3f56c166bc5dfcf5
-DATA constants<>+6584(SB)/8, $0x3f56c166bc5dfcf5
-DATA constants<>+6592(SB)/8, $0x3f81110c61c723b8
-DATA constants<>+6600(SB)/8, $0x3f81110c61c723b8
-DATA constants<>+6608(SB)/8, $0x3f81110c61c723b8
-DATA constants<>+6616(SB)/8, $0x3f81110c61c723b8
-DATA constants<>+6624(SB)/8, $0x3fa55555565cf1d1
-DATA constants<>+6632(SB)/8, $0x3fa55555565cf1d1
-DATA constants<>+6640(SB)/8, $0x3fa55555565cf1d1
-DATA constants<>+6648(SB)/8, $0x3fa55555565cf1d1
-DATA constants<>+6656(SB)/8, $0x3fc555555675b643
-DATA constants<>+6664(SB)/8, $0x3fc555555675b643
-DATA constants<>+6672(SB)/8, $0x3fc555555675b643
-DATA constants<>+6680(SB)/8, $0x3fc555555675b643
-DATA constants<>+6688(SB)/8, $0x3fdfffffffffe04f
-DATA constants<>+6696(SB)/8, $0x3fdfffffffffe04f
-DATA constants<>+6704(SB)/8, $0x3fdfffffffffe04f
-DATA constants<>+6712(SB)/8, $0x3fdfffffffffe04f
-GLOBL constants<>(SB), RODATA|NOPTR, $6720
+DATA constants<>+1664(SB)/8, $0x4086300000000000
+DATA constants<>+1672(SB)/8, $0x4086300000000000
+DATA constants<>+1680(SB)/8, $0x4086300000000000
+DATA constants<>+1688(SB)/8, $0x4086300000000000
+DATA constants<>+1696(SB)/8, $0xc087500000000000
+DATA constants<>+1704(SB)/8, $0xc087500000000000
+DATA constants<>+1712(SB)/8, $0xc087500000000000
+DATA constants<>+1720(SB)/8, $0xc087500000000000
+DATA constants<>+1728(SB)/8, $0x43380000000007fe
+DATA constants<>+1736(SB)/8, $0x43380000000007fe
+DATA constants<>+1744(SB)/8, $0x43380000000007fe
+DATA constants<>+1752(SB)/8, $0x43380000000007fe
+DATA constants<>+1760(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+1768(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+1776(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+1784(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+1792(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+1800(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+1808(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+1816(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+1824(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+1832(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+1840(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+1848(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+1856(SB)/8, $0x3e5af4e09f46fc06
+DATA constants<>+1864(SB)/8, $0x3e5af4e09f46fc06
+DATA constants<>+1872(SB)/8, $0x3e5af4e09f46fc06
+DATA constants<>+1880(SB)/8, $0x3e5af4e09f46fc06
+DATA constants<>+1888(SB)/8, $0x3ec71de0221eed68
+DATA constants<>+1896(SB)/8, $0x3ec71de0221eed68
+DATA constants<>+1904(SB)/8, $0x3ec71de0221eed68
+DATA constants<>+1912(SB)/8, $0x3ec71de0221eed68
+DATA constants<>+1920(SB)/8, $0x3f2a01a01abecf2f
+DATA constants<>+1928(SB)/8, $0x3f2a01a01abecf2f
+DATA constants<>+1936(SB)/8, $0x3f2a01a01abecf2f
+DATA constants<>+1944(SB)/8, $0x3f2a01a01abecf2f
+DATA constants<>+1952(SB)/8, $0x3f811111111100d2
+DATA constants<>+1960(SB)/8, $0x3f811111111100d2
+DATA constants<>+1968(SB)/8, $0x3f811111111100d2
+DATA constants<>+1976(SB)/8, $0x3f811111111100d2
+DATA constants<>+1984(SB)/8, $0x3fc5555555555557
+DATA constants<>+1992(SB)/8, $0x3fc5555555555557
+DATA constants<>+2000(SB)/8, $0x3fc5555555555557
+DATA constants<>+2008(SB)/8, $0x3fc5555555555557
+DATA constants<>+2016(SB)/8, $0x3e928919d8524dbb
+DATA constants<>+2024(SB)/8, $0x3e928919d8524dbb
+DATA constants<>+2032(SB)/8, $0x3e928919d8524dbb
+DATA constants<>+2040(SB)/8, $0x3e928919d8524dbb
+DATA constants<>+2048(SB)/8, $0x3efa019b8f8c6127
+DATA constants<>+2056(SB)/8, $0x3efa019b8f8c6127
+DATA constants<>+2064(SB)/8, $0x3efa019b8f8c6127
+DATA constants<>+2072(SB)/8, $0x3efa019b8f8c6127
+DATA constants<>+2080(SB)/8, $0x3f56c16c17891211
+DATA constants<>+2088(SB)/8, $0x3f56c16c17891211
+DATA constants<>+2096(SB)/8, $0x3f56c16c17891211
+DATA constants<>+2104(SB)/8, $0x3f56c16c17891211
+DATA constants<>+2112(SB)/8, $0x3fa5555555553d55
+DATA constants<>+2120(SB)/8, $0x3fa5555555553d55
+DATA constants<>+2128(SB)/8, $0x3fa5555555553d55
+DATA constants<>+2136(SB)/8, $0x3fa5555555553d55
+DATA constants<>+2144(SB)/8, $0x3fe0000000000001
+DATA constants<>+2152(SB)/8, $0x3fe0000000000001
+DATA constants<>+2160(SB)/8, $0x3fe0000000000001
+DATA constants<>+2168(SB)/8, $0x3fe0000000000001
+DATA constants<>+2176(SB)/8, $0x41f0000000000000
+DATA constants<>+2184(SB)/8, $0x41f0000000000000
+DATA constants<>+2192(SB)/8, $0x41f0000000000000
+DATA constants<>+2200(SB)/8, $0x41f0000000000000
+DATA constants<>+2208(SB)/8, $0x4338000000000000
+DATA constants<>+2216(SB)/8, $0x4338000000000000
+DATA constants<>+2224(SB)/8, $0x4338000000000000
+DATA constants<>+2232(SB)/8, $0x4338000000000000
+DATA constants<>+2240(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+2248(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+2256(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+2264(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+2272(SB)/8, $0xbc91a62633145c07
+DATA constants<>+2280(SB)/8, $0xbc91a62633145c07
+DATA constants<>+2288(SB)/8, $0xbc91a62633145c07
+DATA constants<>+2296(SB)/8, $0xbc91a62633145c07
+DATA constants<>+2304(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2312(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2320(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2328(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2336(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+2344(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+2352(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+2360(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+2368(SB)/8, $0xbd6aa94da868baff
+DATA constants<>+2376(SB)/8, $0xbd6aa94da868baff
+DATA constants<>+2384(SB)/8, $0xbd6aa94da868baff
+DATA constants<>+2392(SB)/8, $0xbd6aa94da868baff
+DATA constants<>+2400(SB)/8, $0x3de61209018acc95
+DATA constants<>+2408(SB)/8, $0x3de61209018acc95
+DATA constants<>+2416(SB)/8, $0x3de61209018acc95
+DATA constants<>+2424(SB)/8, $0x3de61209018acc95
+DATA constants<>+2432(SB)/8, $0xbe5ae6452cdfd587
+DATA constants<>+2440(SB)/8, $0xbe5ae6452cdfd587
+DATA constants<>+2448(SB)/8, $0xbe5ae6452cdfd587
+DATA constants<>+2456(SB)/8, $0xbe5ae6452cdfd587
+DATA constants<>+2464(SB)/8, $0x3ec71de3a5396d35
+DATA constants<>+2472(SB)/8, $0x3ec71de3a5396d35
+DATA constants<>+2480(SB)/8, $0x3ec71de3a5396d35
+DATA constants<>+2488(SB)/8, $0x3ec71de3a5396d35
+DATA constants<>+2496(SB)/8, $0xbf2a01a01a019236
+DATA constants<>+2504(SB)/8, $0xbf2a01a01a019236
+DATA constants<>+2512(SB)/8, $0xbf2a01a01a019236
+DATA constants<>+2520(SB)/8, $0xbf2a01a01a019236
+DATA constants<>+2528(SB)/8, $0x3f8111111111110f
+DATA constants<>+2536(SB)/8, $0x3f8111111111110f
+DATA constants<>+2544(SB)/8, $0x3f8111111111110f
+DATA constants<>+2552(SB)/8, $0x3f8111111111110f
+DATA constants<>+2560(SB)/8, $0xbfc5555555555555
+DATA constants<>+2568(SB)/8, $0xbfc5555555555555
+DATA constants<>+2576(SB)/8, $0xbfc5555555555555
+DATA constants<>+2584(SB)/8, $0xbfc5555555555555
+DATA constants<>+2592(SB)/8, $0xbda8f6ecee34b587
+DATA constants<>+2600(SB)/8, $0xbda8f6ecee34b587
+DATA constants<>+2608(SB)/8, $0xbda8f6ecee34b587
+DATA constants<>+2616(SB)/8, $0xbda8f6ecee34b587
+DATA constants<>+2624(SB)/8, $0x3e21ee98184f41bd
+DATA constants<>+2632(SB)/8, $0x3e21ee98184f41bd
+DATA constants<>+2640(SB)/8, $0x3e21ee98184f41bd
+DATA constants<>+2648(SB)/8, $0x3e21ee98184f41bd
+DATA constants<>+2656(SB)/8, $0xbe927e4f78be761b
+DATA constants<>+2664(SB)/8, $0xbe927e4f78be761b
+DATA constants<>+2672(SB)/8, $0xbe927e4f78be761b
+DATA constants<>+2680(SB)/8, $0xbe927e4f78be761b
+DATA constants<>+2688(SB)/8, $0x3efa01a019c34e3c
+DATA constants<>+2696(SB)/8, $0x3efa01a019c34e3c
+DATA constants<>+2704(SB)/8, $0x3efa01a019c34e3c
+DATA constants<>+2712(SB)/8, $0x3efa01a019c34e3c
+DATA constants<>+2720(SB)/8, $0xbf56c16c16c14e9a
+DATA constants<>+2728(SB)/8, $0xbf56c16c16c14e9a
+DATA constants<>+2736(SB)/8, $0xbf56c16c16c14e9a
+DATA constants<>+2744(SB)/8, $0xbf56c16c16c14e9a
+DATA constants<>+2752(SB)/8, $0x3fa555555555554b
+DATA constants<>+2760(SB)/8, $0x3fa555555555554b
+DATA constants<>+2768(SB)/8, $0x3fa555555555554b
+DATA constants<>+2776(SB)/8, $0x3fa555555555554b
+DATA constants<>+2784(SB)/8, $0xbfe0000000000000
+DATA constants<>+2792(SB)/8, $0xbfe0000000000000
+DATA constants<>+2800(SB)/8, $0xbfe0000000000000
+DATA constants<>+2808(SB)/8, $0xbfe0000000000000
+DATA constants<>+2816(SB)/8, $0x4300000000000000
+DATA constants<>+2824(SB)/8, $0x4300000000000000
+DATA constants<>+2832(SB)/8, $0x4300000000000000
+DATA constants<>+2840(SB)/8, $0x4300000000000000
+DATA constants<>+2848(SB)/8, $0x0004000000000000
+DATA constants<>+2856(SB)/8, $0x0004000000000000
+DATA constants<>+2864(SB)/8, $0x0004000000000000
+DATA constants<>+2872(SB)/8, $0x0004000000000000
+DATA constants<>+2880(SB)/8, $0xc2480000c2480000
+DATA constants<>+2888(SB)/8, $0xc2480000c2480000
+DATA constants<>+2896(SB)/8, $0xc2480000c2480000
+DATA constants<>+2904(SB)/8, $0xc2480000c2480000
+DATA constants<>+2912(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+2920(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+2928(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+2936(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+2944(SB)/8, $0x3950a8d43950a8d4
+DATA constants<>+2952(SB)/8, $0x3950a8d43950a8d4
+DATA constants<>+2960(SB)/8, $0x3950a8d43950a8d4
+DATA constants<>+2968(SB)/8, $0x3950a8d43950a8d4
+DATA constants<>+2976(SB)/8, $0x3c0888633c088863
+DATA constants<>+2984(SB)/8, $0x3c0888633c088863
+DATA constants<>+2992(SB)/8, $0x3c0888633c088863
+DATA constants<>+3000(SB)/8, $0x3c0888633c088863
+DATA constants<>+3008(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+3016(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+3024(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+3032(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+3040(SB)/8, $0xc049000000000000
+DATA constants<>+3048(SB)/8, $0xc049000000000000
+DATA constants<>+3056(SB)/8, $0xc049000000000000
+DATA constants<>+3064(SB)/8, $0xc049000000000000
+DATA constants<>+3072(SB)/8, $0x43380000000003ff
+DATA constants<>+3080(SB)/8, $0x43380000000003ff
+DATA constants<>+3088(SB)/8, $0x43380000000003ff
+DATA constants<>+3096(SB)/8, $0x43380000000003ff
+DATA constants<>+3104(SB)/8, $0x3e21f7f3b9af3954
+DATA constants<>+3112(SB)/8, $0x3e21f7f3b9af3954
+DATA constants<>+3120(SB)/8, $0x3e21f7f3b9af3954
+DATA constants<>+3128(SB)/8, $0x3e21f7f3b9af3954
+DATA constants<>+3136(SB)/8, $0x3e927e4d40e7cbe7
+DATA constants<>+3144(SB)/8, $0x3e927e4d40e7cbe7
+DATA constants<>+3152(SB)/8, $0x3e927e4d40e7cbe7
+DATA constants<>+3160(SB)/8, $0x3e927e4d40e7cbe7
+DATA constants<>+3168(SB)/8, $0x3efa01a01a9eda92
+DATA constants<>+3176(SB)/8, $0x3efa01a01a9eda92
+DATA constants<>+3184(SB)/8, $0x3efa01a01a9eda92
+DATA constants<>+3192(SB)/8, $0x3efa01a01a9eda92
+DATA constants<>+3200(SB)/8, $0x3f56c16c16c15a5f
+DATA constants<>+3208(SB)/8, $0x3f56c16c16c15a5f
+DATA constants<>+3216(SB)/8, $0x3f56c16c16c15a5f
+DATA constants<>+3224(SB)/8, $0x3f56c16c16c15a5f
+DATA constants<>+3232(SB)/8, $0x3fa5555555555557
+DATA constants<>+3240(SB)/8, $0x3fa5555555555557
+DATA constants<>+3248(SB)/8, $0x3fa5555555555557
+DATA constants<>+3256(SB)/8, $0x3fa5555555555557
+DATA constants<>+3264(SB)/8, $0x3fe0000000000000
+DATA constants<>+3272(SB)/8, $0x3fe0000000000000
+DATA constants<>+3280(SB)/8, $0x3fe0000000000000
+DATA constants<>+3288(SB)/8, $0x3fe0000000000000
+DATA constants<>+3296(SB)/8, $0x41a0000041a00000
+DATA constants<>+3304(SB)/8, $0x41a0000041a00000
+DATA constants<>+3312(SB)/8, $0x41a0000041a00000
+DATA constants<>+3320(SB)/8, $0x41a0000041a00000
+DATA constants<>+3328(SB)/8, $0x4000000040000000
+DATA constants<>+3336(SB)/8, $0x4000000040000000
+DATA constants<>+3344(SB)/8, $0x4000000040000000
+DATA constants<>+3352(SB)/8, $0x4000000040000000
+DATA constants<>+3360(SB)/8, $0x4034000000000000
+DATA constants<>+3368(SB)/8, $0x4034000000000000
+DATA constants<>+3376(SB)/8, $0x4034000000000000
+DATA constants<>+3384(SB)/8, $0x4034000000000000
+DATA constants<>+3392(SB)/8, $0x4000000000000000
+DATA constants<>+3400(SB)/8, $0x4000000000000000
+DATA constants<>+3408(SB)/8, $0x4000000000000000
+DATA constants<>+3416(SB)/8, $0x4000000000000000
+DATA constants<>+3424(SB)/8, $0x0080000000800000
+DATA constants<>+3432(SB)/8, $0x0080000000800000
+DATA constants<>+3440(SB)/8, $0x0080000000800000
+DATA constants<>+3448(SB)/8, $0x0080000000800000
+DATA constants<>+3456(SB)/8, $0x4b0000004b000000
+DATA constants<>+3464(SB)/8, $0x4b0000004b000000
+DATA constants<>+3472(SB)/8, $0x4b0000004b000000
+DATA constants<>+3480(SB)/8, $0x4b0000004b000000
+DATA constants<>+3488(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+3496(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+3504(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+3512(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+3520(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+3528(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+3536(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+3544(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+3552(SB)/8, $0x007fffff007fffff
+DATA constants<>+3560(SB)/8, $0x007fffff007fffff
+DATA constants<>+3568(SB)/8, $0x007fffff007fffff
+DATA constants<>+3576(SB)/8, $0x007fffff007fffff
+DATA constants<>+3584(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+3592(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+3600(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+3608(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+3616(SB)/8, $0x3e97774f3e97774f
+DATA constants<>+3624(SB)/8, $0x3e97774f3e97774f
+DATA constants<>+3632(SB)/8, $0x3e97774f3e97774f
+DATA constants<>+3640(SB)/8, $0x3e97774f3e97774f
+DATA constants<>+3648(SB)/8, $0x3eccbdfd3eccbdfd
+DATA constants<>+3656(SB)/8, $0x3eccbdfd3eccbdfd
+DATA constants<>+3664(SB)/8, $0x3eccbdfd3eccbdfd
+DATA constants<>+3672(SB)/8, $0x3eccbdfd3eccbdfd
+DATA constants<>+3680(SB)/8, $0x3f2aaaae3f2aaaae
+DATA constants<>+3688(SB)/8, $0x3f2aaaae3f2aaaae
+DATA constants<>+3696(SB)/8, $0x3f2aaaae3f2aaaae
+DATA constants<>+3704(SB)/8, $0x3f2aaaae3f2aaaae
+DATA constants<>+3712(SB)/8, $0x41b8000041b80000
+DATA constants<>+3720(SB)/8, $0x41b8000041b80000
+DATA constants<>+3728(SB)/8, $0x41b8000041b80000
+DATA constants<>+3736(SB)/8, $0x41b8000041b80000
+DATA constants<>+3744(SB)/8, $0xff800000ff800000
+DATA constants<>+3752(SB)/8, $0xff800000ff800000
+DATA constants<>+3760(SB)/8, $0xff800000ff800000
+DATA constants<>+3768(SB)/8, $0xff800000ff800000
+DATA constants<>+3776(SB)/8, $0x0010000000000000
+DATA constants<>+3784(SB)/8, $0x0010000000000000
+DATA constants<>+3792(SB)/8, $0x0010000000000000
+DATA constants<>+3800(SB)/8, $0x0010000000000000
+DATA constants<>+3808(SB)/8, $0x00095f619980c433
+DATA constants<>+3816(SB)/8, $0x00095f619980c433
+DATA constants<>+3824(SB)/8, $0x00095f619980c433
+DATA constants<>+3832(SB)/8, $0x00095f619980c433
+DATA constants<>+3840(SB)/8, $0x43300000000003ff
+DATA constants<>+3848(SB)/8, $0x43300000000003ff
+DATA constants<>+3856(SB)/8, $0x43300000000003ff
+DATA constants<>+3864(SB)/8, $0x43300000000003ff
+DATA constants<>+3872(SB)/8, $0x000fffffffffffff
+DATA constants<>+3880(SB)/8, $0x000fffffffffffff
+DATA constants<>+3888(SB)/8, $0x000fffffffffffff
+DATA constants<>+3896(SB)/8, $0x000fffffffffffff
+DATA constants<>+3904(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+3912(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+3920(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+3928(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+3936(SB)/8, $0x3fc2b6ada5d993c5
+DATA constants<>+3944(SB)/8, $0x3fc2b6ada5d993c5
+DATA constants<>+3952(SB)/8, $0x3fc2b6ada5d993c5
+DATA constants<>+3960(SB)/8, $0x3fc2b6ada5d993c5
+DATA constants<>+3968(SB)/8, $0x3fc39fcd915feaec
+DATA constants<>+3976(SB)/8, $0x3fc39fcd915feaec
+DATA constants<>+3984(SB)/8, $0x3fc39fcd915feaec
+DATA constants<>+3992(SB)/8, $0x3fc39fcd915feaec
+DATA constants<>+4000(SB)/8, $0x3fc7462c0affd8d0
+DATA constants<>+4008(SB)/8, $0x3fc7462c0affd8d0
+DATA constants<>+4016(SB)/8, $0x3fc7462c0affd8d0
+DATA constants<>+4024(SB)/8, $0x3fc7462c0affd8d0
+DATA constants<>+4032(SB)/8, $0x3fcc71c62ba38483
+DATA constants<>+4040(SB)/8, $0x3fcc71c62ba38483
+DATA constants<>+4048(SB)/8, $0x3fcc71c62ba38483
+DATA constants<>+4056(SB)/8, $0x3fcc71c62ba38483
+DATA constants<>+4064(SB)/8, $0x3fd2492492e143e8
+DATA constants<>+4072(SB)/8, $0x3fd2492492e143e8
+DATA constants<>+4080(SB)/8, $0x3fd2492492e143e8
+DATA constants<>+4088(SB)/8, $0x3fd2492492e143e8
+DATA constants<>+4096(SB)/8, $0x3fd999999999519a
+DATA constants<>+4104(SB)/8, $0x3fd999999999519a
+DATA constants<>+4112(SB)/8, $0x3fd999999999519a
+DATA constants<>+4120(SB)/8, $0x3fd999999999519a
+DATA constants<>+4128(SB)/8, $0x3fe5555555555558
+DATA constants<>+4136(SB)/8, $0x3fe5555555555558
+DATA constants<>+4144(SB)/8, $0x3fe5555555555558
+DATA constants<>+4152(SB)/8, $0x3fe5555555555558
+DATA constants<>+4160(SB)/8, $0x404a000000000000
+DATA constants<>+4168(SB)/8, $0x404a000000000000
+DATA constants<>+4176(SB)/8, $0x404a000000000000
+DATA constants<>+4184(SB)/8, $0x404a000000000000
+DATA constants<>+4192(SB)/8, $0xfff0000000000000
+DATA constants<>+4200(SB)/8, $0xfff0000000000000
+DATA constants<>+4208(SB)/8, $0xfff0000000000000
+DATA constants<>+4216(SB)/8, $0xfff0000000000000
+DATA constants<>+4224(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+4232(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+4240(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+4248(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+4256(SB)/8, $0x32a5706032a57060
+DATA constants<>+4264(SB)/8, $0x32a5706032a57060
+DATA constants<>+4272(SB)/8, $0x32a5706032a57060
+DATA constants<>+4280(SB)/8, $0x32a5706032a57060
+DATA constants<>+4288(SB)/8, $0xbff71547652b82fe
+DATA constants<>+4296(SB)/8, $0xbff71547652b82fe
+DATA constants<>+4304(SB)/8, $0xbff71547652b82fe
+DATA constants<>+4312(SB)/8, $0xbff71547652b82fe
+DATA constants<>+4320(SB)/8, $0x3c7777d0ffda0d24
+DATA constants<>+4328(SB)/8, $0x3c7777d0ffda0d24
+DATA constants<>+4336(SB)/8, $0x3c7777d0ffda0d24
+DATA constants<>+4344(SB)/8, $0x3c7777d0ffda0d24
+DATA constants<>+4352(SB)/8, $0xbede5bd9bede5bd9
+DATA constants<>+4360(SB)/8, $0xbede5bd9bede5bd9
+DATA constants<>+4368(SB)/8, $0xbede5bd9bede5bd9
+DATA constants<>+4376(SB)/8, $0xbede5bd9bede5bd9
+DATA constants<>+4384(SB)/8, $0xb22d91afb22d91af
+DATA constants<>+4392(SB)/8, $0xb22d91afb22d91af
+DATA constants<>+4400(SB)/8, $0xb22d91afb22d91af
+DATA constants<>+4408(SB)/8, $0xb22d91afb22d91af
+DATA constants<>+4416(SB)/8, $0x3ede5bd93ede5bd9
+DATA constants<>+4424(SB)/8, $0x3ede5bd93ede5bd9
+DATA constants<>+4432(SB)/8, $0x3ede5bd93ede5bd9
+DATA constants<>+4440(SB)/8, $0x3ede5bd93ede5bd9
+DATA constants<>+4448(SB)/8, $0xb2760860b2760860
+DATA constants<>+4456(SB)/8, $0xb2760860b2760860
+DATA constants<>+4464(SB)/8, $0xb2760860b2760860
+DATA constants<>+4472(SB)/8, $0xb2760860b2760860
+DATA constants<>+4480(SB)/8, $0x3e9a209b3e9a209b
+DATA constants<>+4488(SB)/8, $0x3e9a209b3e9a209b
+DATA constants<>+4496(SB)/8, $0x3e9a209b3e9a209b
+DATA constants<>+4504(SB)/8, $0x3e9a209b3e9a209b
+DATA constants<>+4512(SB)/8, $0xbfdbcb7b1526e50e
+DATA constants<>+4520(SB)/8, $0xbfdbcb7b1526e50e
+DATA constants<>+4528(SB)/8, $0xbfdbcb7b1526e50e
+DATA constants<>+4536(SB)/8, $0xbfdbcb7b1526e50e
+DATA constants<>+4544(SB)/8, $0x3c695355baaafad3
+DATA constants<>+4552(SB)/8, $0x3c695355baaafad3
+DATA constants<>+4560(SB)/8, $0x3c695355baaafad3
+DATA constants<>+4568(SB)/8, $0x3c695355baaafad3
+DATA constants<>+4576(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+4584(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+4592(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+4600(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+4608(SB)/8, $0xbc49dc1da994fd21
+DATA constants<>+4616(SB)/8, $0xbc49dc1da994fd21
+DATA constants<>+4624(SB)/8, $0xbc49dc1da994fd21
+DATA constants<>+4632(SB)/8, $0xbc49dc1da994fd21
+DATA constants<>+4640(SB)/8, $0x3fd34413509f79ff
+DATA constants<>+4648(SB)/8, $0x3fd34413509f79ff
+DATA constants<>+4656(SB)/8, $0x3fd34413509f79ff
+DATA constants<>+4664(SB)/8, $0x3fd34413509f79ff
+DATA constants<>+4672(SB)/8, $0x5e8000005e800000
+DATA constants<>+4680(SB)/8, $0x5e8000005e800000
+DATA constants<>+4688(SB)/8, $0x5e8000005e800000
+DATA constants<>+4696(SB)/8, $0x5e8000005e800000
+DATA constants<>+4704(SB)/8, $0x5fd0000000000000
+DATA constants<>+4712(SB)/8, $0x5fd0000000000000
+DATA constants<>+4720(SB)/8, $0x5fd0000000000000
+DATA constants<>+4728(SB)/8, $0x5fd0000000000000
+DATA constants<>+4736(SB)/8, $0x4b4000014b400001
+DATA constants<>+4744(SB)/8, $0x4b4000014b400001
+DATA constants<>+4752(SB)/8, $0x4b4000014b400001
+DATA constants<>+4760(SB)/8, $0x4b4000014b400001
+DATA constants<>+4768(SB)/8, $0x4338000000000001
+DATA constants<>+4776(SB)/8, $0x4338000000000001
+DATA constants<>+4784(SB)/8, $0x4338000000000001
+DATA constants<>+4792(SB)/8, $0x4338000000000001
+DATA constants<>+4800(SB)/8, $0x3d0a77e53d0a77e5
+DATA constants<>+4808(SB)/8, $0x3d0a77e53d0a77e5
+DATA constants<>+4816(SB)/8, $0x3d0a77e53d0a77e5
+DATA constants<>+4824(SB)/8, $0x3d0a77e53d0a77e5
+DATA constants<>+4832(SB)/8, $0x3c8be6de3c8be6de
+DATA constants<>+4840(SB)/8, $0x3c8be6de3c8be6de
+DATA constants<>+4848(SB)/8, $0x3c8be6de3c8be6de
+DATA constants<>+4856(SB)/8, $0x3c8be6de3c8be6de
+DATA constants<>+4864(SB)/8, $0x3cfee74f3cfee74f
+DATA constants<>+4872(SB)/8, $0x3cfee74f3cfee74f
+DATA constants<>+4880(SB)/8, $0x3cfee74f3cfee74f
+DATA constants<>+4888(SB)/8, $0x3cfee74f3cfee74f
+DATA constants<>+4896(SB)/8, $0x3d36ac6d3d36ac6d
+DATA constants<>+4904(SB)/8, $0x3d36ac6d3d36ac6d
+DATA constants<>+4912(SB)/8, $0x3d36ac6d3d36ac6d
+DATA constants<>+4920(SB)/8, $0x3d36ac6d3d36ac6d
+DATA constants<>+4928(SB)/8, $0x3d999a1e3d999a1e
+DATA constants<>+4936(SB)/8, $0x3d999a1e3d999a1e
+DATA constants<>+4944(SB)/8, $0x3d999a1e3d999a1e
+DATA constants<>+4952(SB)/8, $0x3d999a1e3d999a1e
+DATA constants<>+4960(SB)/8, $0x3e2aaaaa3e2aaaaa
+DATA constants<>+4968(SB)/8, $0x3e2aaaaa3e2aaaaa
+DATA constants<>+4976(SB)/8, $0x3e2aaaaa3e2aaaaa
+DATA constants<>+4984(SB)/8, $0x3e2aaaaa3e2aaaaa
+DATA constants<>+4992(SB)/8, $0xc0000000c0000000
+DATA constants<>+5000(SB)/8, $0xc0000000c0000000
+DATA constants<>+5008(SB)/8, $0xc0000000c0000000
+DATA constants<>+5016(SB)/8, $0xc0000000c0000000
+DATA constants<>+5024(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+5032(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+5040(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+5048(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+5056(SB)/8, $0xbf8ec92eb5e7519f
+DATA constants<>+5064(SB)/8, $0xbf8ec92eb5e7519f
+DATA constants<>+5072(SB)/8, $0xbf8ec92eb5e7519f
+DATA constants<>+5080(SB)/8, $0xbf8ec92eb5e7519f
+DATA constants<>+5088(SB)/8, $0x3f762c22a53e3025
+DATA constants<>+5096(SB)/8, $0x3f762c22a53e3025
+DATA constants<>+5104(SB)/8, $0x3f762c22a53e3025
+DATA constants<>+5112(SB)/8, $0x3f762c22a53e3025
+DATA constants<>+5120(SB)/8, $0x3f878186416c9a99
+DATA constants<>+5128(SB)/8, $0x3f878186416c9a99
+DATA constants<>+5136(SB)/8, $0x3f878186416c9a99
+DATA constants<>+5144(SB)/8, $0x3f878186416c9a99
+DATA constants<>+5152(SB)/8, $0x3f91c4d28ea041bc
+DATA constants<>+5160(SB)/8, $0x3f91c4d28ea041bc
+DATA constants<>+5168(SB)/8, $0x3f91c4d28ea041bc
+DATA constants<>+5176(SB)/8, $0x3f91c4d28ea041bc
+DATA constants<>+5184(SB)/8, $0x3f9f1c71c19f8d29
+DATA constants<>+5192(SB)/8, $0x3f9f1c71c19f8d29
+DATA constants<>+5200(SB)/8, $0x3f9f1c71c19f8d29
+DATA constants<>+5208(SB)/8, $0x3f9f1c71c19f8d29
+DATA constants<>+5216(SB)/8, $0x3fb3333333332e87
+DATA constants<>+5224(SB)/8, $0x3fb3333333332e87
+DATA constants<>+5232(SB)/8, $0x3fb3333333332e87
+DATA constants<>+5240(SB)/8, $0x3fb3333333332e87
+DATA constants<>+5248(SB)/8, $0x3f9d924a1e3105a4
+DATA constants<>+5256(SB)/8, $0x3f9d924a1e3105a4
+DATA constants<>+5264(SB)/8, $0x3f9d924a1e3105a4
+DATA constants<>+5272(SB)/8, $0x3f9d924a1e3105a4
+DATA constants<>+5280(SB)/8, $0x3f91f0750bfdb31e
+DATA constants<>+5288(SB)/8, $0x3f91f0750bfdb31e
+DATA constants<>+5296(SB)/8, $0x3f91f0750bfdb31e
+DATA constants<>+5304(SB)/8, $0x3f91f0750bfdb31e
+DATA constants<>+5312(SB)/8, $0x3f8529a9bba149d7
+DATA constants<>+5320(SB)/8, $0x3f8529a9bba149d7
+DATA constants<>+5328(SB)/8, $0x3f8529a9bba149d7
+DATA constants<>+5336(SB)/8, $0x3f8529a9bba149d7
+DATA constants<>+5344(SB)/8, $0x3f8c9d07d4d03934
+DATA constants<>+5352(SB)/8, $0x3f8c9d07d4d03934
+DATA constants<>+5360(SB)/8, $0x3f8c9d07d4d03934
+DATA constants<>+5368(SB)/8, $0x3f8c9d07d4d03934
+DATA constants<>+5376(SB)/8, $0x3f96e8bb25868b48
+DATA constants<>+5384(SB)/8, $0x3f96e8bb25868b48
+DATA constants<>+5392(SB)/8, $0x3f96e8bb25868b48
+DATA constants<>+5400(SB)/8, $0x3f96e8bb25868b48
+DATA constants<>+5408(SB)/8, $0x3fa6db6db6e3844b
+DATA constants<>+5416(SB)/8, $0x3fa6db6db6e3844b
+DATA constants<>+5424(SB)/8, $0x3fa6db6db6e3844b
+DATA constants<>+5432(SB)/8, $0x3fa6db6db6e3844b
+DATA constants<>+5440(SB)/8, $0x3fc5555555555556
+DATA constants<>+5448(SB)/8, $0x3fc5555555555556
+DATA constants<>+5456(SB)/8, $0x3fc5555555555556
+DATA constants<>+5464(SB)/8, $0x3fc5555555555556
+DATA constants<>+5472(SB)/8, $0xc000000000000000
+DATA constants<>+5480(SB)/8, $0xc000000000000000
+DATA constants<>+5488(SB)/8, $0xc000000000000000
+DATA constants<>+5496(SB)/8, $0xc000000000000000
+DATA constants<>+5504(SB)/8, $0x3c91a62633145c07
+DATA constants<>+5512(SB)/8, $0x3c91a62633145c07
+DATA constants<>+5520(SB)/8, $0x3c91a62633145c07
+DATA constants<>+5528(SB)/8, $0x3c91a62633145c07
+DATA constants<>+5536(SB)/8, $0xbf800000bf800000
+DATA constants<>+5544(SB)/8, $0xbf800000bf800000
+DATA constants<>+5552(SB)/8, $0xbf800000bf800000
+DATA constants<>+5560(SB)/8, $0xbf800000bf800000
+DATA constants<>+5568(SB)/8, $0xbff0000000000000
+DATA constants<>+5576(SB)/8, $0xbff0000000000000
+DATA constants<>+5584(SB)/8, $0xbff0000000000000
+DATA constants<>+5592(SB)/8, $0xbff0000000000000
+DATA constants<>+5600(SB)/8, $0xbd65266abd65266a
+DATA constants<>+5608(SB)/8, $0xbd65266abd65266a
+DATA constants<>+5616(SB)/8, $0xbd65266abd65266a
+DATA constants<>+5624(SB)/8, $0xbd65266abd65266a
+DATA constants<>+5632(SB)/8, $0x3dd596de3dd596de
+DATA constants<>+5640(SB)/8, $0x3dd596de3dd596de
+DATA constants<>+5648(SB)/8, $0x3dd596de3dd596de
+DATA constants<>+5656(SB)/8, $0x3dd596de3dd596de
+DATA constants<>+5664(SB)/8, $0xbe11b26dbe11b26d
+DATA constants<>+5672(SB)/8, $0xbe11b26dbe11b26d
+DATA constants<>+5680(SB)/8, $0xbe11b26dbe11b26d
+DATA constants<>+5688(SB)/8, $0xbe11b26dbe11b26d
+DATA constants<>+5696(SB)/8, $0x3e4cc83f3e4cc83f
+DATA constants<>+5704(SB)/8, $0x3e4cc83f3e4cc83f
+DATA constants<>+5712(SB)/8, $0x3e4cc83f3e4cc83f
+DATA constants<>+5720(SB)/8, $0x3e4cc83f3e4cc83f
+DATA constants<>+5728(SB)/8, $0xbeaaaaa8beaaaaa8
+DATA constants<>+5736(SB)/8, $0xbeaaaaa8beaaaaa8
+DATA constants<>+5744(SB)/8, $0xbeaaaaa8beaaaaa8
+DATA constants<>+5752(SB)/8, $0xbeaaaaa8beaaaaa8
+DATA constants<>+5760(SB)/8, $0x3f86e70f168e1ad8
+DATA constants<>+5768(SB)/8, $0x3f86e70f168e1ad8
+DATA constants<>+5776(SB)/8, $0x3f86e70f168e1ad8
+DATA constants<>+5784(SB)/8, $0x3f86e70f168e1ad8
+DATA constants<>+5792(SB)/8, $0x3fa5f1cc2551a447
+DATA constants<>+5800(SB)/8, $0x3fa5f1cc2551a447
+DATA constants<>+5808(SB)/8, $0x3fa5f1cc2551a447
+DATA constants<>+5816(SB)/8, $0x3fa5f1cc2551a447
+DATA constants<>+5824(SB)/8, $0x3fae098fbc2b5c3e
+DATA constants<>+5832(SB)/8, $0x3fae098fbc2b5c3e
+DATA constants<>+5840(SB)/8, $0x3fae098fbc2b5c3e
+DATA constants<>+5848(SB)/8, $0x3fae098fbc2b5c3e
+DATA constants<>+5856(SB)/8, $0x3fb3b12915fd8edb
+DATA constants<>+5864(SB)/8, $0x3fb3b12915fd8edb
+DATA constants<>+5872(SB)/8, $0x3fb3b12915fd8edb
+DATA constants<>+5880(SB)/8, $0x3fb3b12915fd8edb
+DATA constants<>+5888(SB)/8, $0x3fbc71c71764ff5a
+DATA constants<>+5896(SB)/8, $0x3fbc71c71764ff5a
+DATA constants<>+5904(SB)/8, $0x3fbc71c71764ff5a
+DATA constants<>+5912(SB)/8, $0x3fbc71c71764ff5a
+DATA constants<>+5920(SB)/8, $0x3fc9999999998e44
+DATA constants<>+5928(SB)/8, $0x3fc9999999998e44
+DATA constants<>+5936(SB)/8, $0x3fc9999999998e44
+DATA constants<>+5944(SB)/8, $0x3fc9999999998e44
+DATA constants<>+5952(SB)/8, $0xbf9db0d3bd3ee08a
+DATA constants<>+5960(SB)/8, $0xbf9db0d3bd3ee08a
+DATA constants<>+5968(SB)/8, $0xbf9db0d3bd3ee08a
+DATA constants<>+5976(SB)/8, $0xbf9db0d3bd3ee08a
+DATA constants<>+5984(SB)/8, $0xbfaa69251c4f05d6
+DATA constants<>+5992(SB)/8, $0xbfaa69251c4f05d6
+DATA constants<>+6000(SB)/8, $0xbfaa69251c4f05d6
+DATA constants<>+6008(SB)/8, $0xbfaa69251c4f05d6
+DATA constants<>+6016(SB)/8, $0xbfb1100636e5e5ef
+DATA constants<>+6024(SB)/8, $0xbfb1100636e5e5ef
+DATA constants<>+6032(SB)/8, $0xbfb1100636e5e5ef
+DATA constants<>+6040(SB)/8, $0xbfb1100636e5e5ef
+DATA constants<>+6048(SB)/8, $0xbfb745d0ae410037
+DATA constants<>+6056(SB)/8, $0xbfb745d0ae410037
+DATA constants<>+6064(SB)/8, $0xbfb745d0ae410037
+DATA constants<>+6072(SB)/8, $0xbfb745d0ae410037
+DATA constants<>+6080(SB)/8, $0xbfc2492492409a91
+DATA constants<>+6088(SB)/8, $0xbfc2492492409a91
+DATA constants<>+6096(SB)/8, $0xbfc2492492409a91
+DATA constants<>+6104(SB)/8, $0xbfc2492492409a91
+DATA constants<>+6112(SB)/8, $0xbfd5555555555554
+DATA constants<>+6120(SB)/8, $0xbfd5555555555554
+DATA constants<>+6128(SB)/8, $0xbfd5555555555554
+DATA constants<>+6136(SB)/8, $0xbfd5555555555554
+DATA constants<>+6144(SB)/8, $0x38a54ed638a54ed6
+DATA constants<>+6152(SB)/8, $0x38a54ed638a54ed6
+DATA constants<>+6160(SB)/8, $0x38a54ed638a54ed6
+DATA constants<>+6168(SB)/8, $0x38a54ed638a54ed6
+DATA constants<>+6176(SB)/8, $0xba5235a0ba5235a0
+DATA constants<>+6184(SB)/8, $0xba5235a0ba5235a0
+DATA constants<>+6192(SB)/8, $0xba5235a0ba5235a0
+DATA constants<>+6200(SB)/8, $0xba5235a0ba5235a0
+DATA constants<>+6208(SB)/8, $0x3baa0b1b3baa0b1b
+DATA constants<>+6216(SB)/8, $0x3baa0b1b3baa0b1b
+DATA constants<>+6224(SB)/8, $0x3baa0b1b3baa0b1b
+DATA constants<>+6232(SB)/8, $0x3baa0b1b3baa0b1b
+DATA constants<>+6240(SB)/8, $0xbcdbfd9cbcdbfd9c
+DATA constants<>+6248(SB)/8, $0xbcdbfd9cbcdbfd9c
+DATA constants<>+6256(SB)/8, $0xbcdbfd9cbcdbfd9c
+DATA constants<>+6264(SB)/8, $0xbcdbfd9cbcdbfd9c
+DATA constants<>+6272(SB)/8, $0x3de7168c3de7168c
+DATA constants<>+6280(SB)/8, $0x3de7168c3de7168c
+DATA constants<>+6288(SB)/8, $0x3de7168c3de7168c
+DATA constants<>+6296(SB)/8, $0x3de7168c3de7168c
+DATA constants<>+6304(SB)/8, $0xbec0939fbec0939f
+DATA constants<>+6312(SB)/8, $0xbec0939fbec0939f
+DATA constants<>+6320(SB)/8, $0xbec0939fbec0939f
+DATA constants<>+6328(SB)/8, $0xbec0939fbec0939f
+DATA constants<>+6336(SB)/8, $0x3e0375d43e0375d4
+DATA constants<>+6344(SB)/8, $0x3e0375d43e0375d4
+DATA constants<>+6352(SB)/8, $0x3e0375d43e0375d4
+DATA constants<>+6360(SB)/8, $0x3e0375d43e0375d4
+DATA constants<>+6368(SB)/8, $0x40c0000040c00000
+DATA constants<>+6376(SB)/8, $0x40c0000040c00000
+DATA constants<>+6384(SB)/8, $0x40c0000040c00000
+DATA constants<>+6392(SB)/8, $0x40c0000040c00000
+DATA constants<>+6400(SB)/8, $0x4080000040800000
+DATA constants<>+6408(SB)/8, $0x4080000040800000
+DATA constants<>+6416(SB)/8, $0x4080000040800000
+DATA constants<>+6424(SB)/8, $0x4080000040800000
+DATA constants<>+6432(SB)/8, $0x3b9868fe3b9868fe
+DATA constants<>+6440(SB)/8, $0x3b9868fe3b9868fe
+DATA constants<>+6448(SB)/8, $0x3b9868fe3b9868fe
+DATA constants<>+6456(SB)/8, $0x3b9868fe3b9868fe
+DATA constants<>+6464(SB)/8, $0x3d16dd433d16dd43
+DATA constants<>+6472(SB)/8, $0x3d16dd433d16dd43
+DATA constants<>+6480(SB)/8, $0x3d16dd433d16dd43
+DATA constants<>+6488(SB)/8, $0x3d16dd433d16dd43
+DATA constants<>+6496(SB)/8, $0x3dc04e103dc04e10
+DATA constants<>+6504(SB)/8, $0x3dc04e103dc04e10
+DATA constants<>+6512(SB)/8, $0x3dc04e103dc04e10
+DATA constants<>+6520(SB)/8, $0x3dc04e103dc04e10
+DATA constants<>+6528(SB)/8, $0x3d8b6c343d8b6c34
+DATA constants<>+6536(SB)/8, $0x3d8b6c343d8b6c34
+DATA constants<>+6544(SB)/8, $0x3d8b6c343d8b6c34
+DATA constants<>+6552(SB)/8, $0x3d8b6c343d8b6c34
+DATA constants<>+6560(SB)/8, $0xbe0ef8b3be0ef8b3
+DATA constants<>+6568(SB)/8, $0xbe0ef8b3be0ef8b3
+DATA constants<>+6576(SB)/8, $0xbe0ef8b3be0ef8b3
+DATA constants<>+6584(SB)/8, $0xbe0ef8b3be0ef8b3
+DATA constants<>+6592(SB)/8, $0xbc90360ebc90360e
+DATA constants<>+6600(SB)/8, $0xbc90360ebc90360e
+DATA constants<>+6608(SB)/8, $0xbc90360ebc90360e
+DATA constants<>+6616(SB)/8, $0xbc90360ebc90360e
+DATA constants<>+6624(SB)/8, $0xbd86d135bd86d135
+DATA constants<>+6632(SB)/8, $0xbd86d135bd86d135
+DATA constants<>+6640(SB)/8, $0xbd86d135bd86d135
+DATA constants<>+6648(SB)/8, $0xbd86d135bd86d135
+DATA constants<>+6656(SB)/8, $0xbdcf1102bdcf1102
+DATA constants<>+6664(SB)/8, $0xbdcf1102bdcf1102
+DATA constants<>+6672(SB)/8, $0xbdcf1102bdcf1102
+DATA constants<>+6680(SB)/8, $0xbdcf1102bdcf1102
+DATA constants<>+6688(SB)/8, $0x3c7c09b33c7c09b3
+DATA constants<>+6696(SB)/8, $0x3c7c09b33c7c09b3
+DATA constants<>+6704(SB)/8, $0x3c7c09b33c7c09b3
+DATA constants<>+6712(SB)/8, $0x3c7c09b33c7c09b3
+DATA constants<>+6720(SB)/8, $0x3e6e96433e6e9643
+DATA constants<>+6728(SB)/8, $0x3e6e96433e6e9643
+DATA constants<>+6736(SB)/8, $0x3e6e96433e6e9643
+DATA constants<>+6744(SB)/8, $0x3e6e96433e6e9643
+DATA constants<>+6752(SB)/8, $0xbe0acbabf57ef501
+DATA constants<>+6760(SB)/8, $0xbe0acbabf57ef501
+DATA constants<>+6768(SB)/8, $0xbe0acbabf57ef501
+DATA constants<>+6776(SB)/8, $0xbe0acbabf57ef501
+DATA constants<>+6784(SB)/8, $0xbe85c14fc0842667
+DATA constants<>+6792(SB)/8, $0xbe85c14fc0842667
+DATA constants<>+6800(SB)/8, $0xbe85c14fc0842667
+DATA constants<>+6808(SB)/8, $0xbe85c14fc0842667
+DATA constants<>+6816(SB)/8, $0xbeef4ca8c11f4161
+DATA constants<>+6824(SB)/8, $0xbeef4ca8c11f4161
+DATA constants<>+6832(SB)/8, $0xbeef4ca8c11f4161
+DATA constants<>+6840(SB)/8, $0xbeef4ca8c11f4161
+DATA constants<>+6848(SB)/8, $0xbf4c02db06ca928f
+DATA constants<>+6856(SB)/8, $0xbf4c02db06ca928f
+DATA constants<>+6864(SB)/8, $0xbf4c02db06ca928f
+DATA constants<>+6872(SB)/8, $0xbf4c02db06ca928f
+DATA constants<>+6880(SB)/8, $0xbf9b82ce31204d17
+DATA constants<>+6888(SB)/8, $0xbf9b82ce31204d17
+DATA constants<>+6896(SB)/8, $0xbf9b82ce31204d17
+DATA constants<>+6904(SB)/8, $0xbf9b82ce31204d17
+DATA constants<>+6912(SB)/8, $0xbfd812746b0379c1
+DATA constants<>+6920(SB)/8, $0xbfd812746b0379c1
+DATA constants<>+6928(SB)/8, $0xbfd812746b0379c1
+DATA constants<>+6936(SB)/8, $0xbfd812746b0379c1
+DATA constants<>+6944(SB)/8, $0x3e4d777c51831224
+DATA constants<>+6952(SB)/8, $0x3e4d777c51831224
+DATA constants<>+6960(SB)/8, $0x3e4d777c51831224
+DATA constants<>+6968(SB)/8, $0x3e4d777c51831224
+DATA constants<>+6976(SB)/8, $0x3ebb982295083cfc
+DATA constants<>+6984(SB)/8, $0x3ebb982295083cfc
+DATA constants<>+6992(SB)/8, $0x3ebb982295083cfc
+DATA constants<>+7000(SB)/8, $0x3ebb982295083cfc
+DATA constants<>+7008(SB)/8, $0x3f1f9a2bee1b1f05
+DATA constants<>+7016(SB)/8, $0x3f1f9a2bee1b1f05
+DATA constants<>+7024(SB)/8, $0x3f1f9a2bee1b1f05
+DATA constants<>+7032(SB)/8, $0x3f1f9a2bee1b1f05
+DATA constants<>+7040(SB)/8, $0x3f7565bccfa6f4be
+DATA constants<>+7048(SB)/8, $0x3f7565bccfa6f4be
+DATA constants<>+7056(SB)/8, $0x3f7565bccfa6f4be
+DATA constants<>+7064(SB)/8, $0x3f7565bccfa6f4be
+DATA constants<>+7072(SB)/8, $0x3fbce2f21a040fbf
+DATA constants<>+7080(SB)/8, $0x3fbce2f21a040fbf
+DATA constants<>+7088(SB)/8, $0x3fbce2f21a040fbf
+DATA constants<>+7096(SB)/8, $0x3fbce2f21a040fbf
+DATA constants<>+7104(SB)/8, $0x3fc06eba8214db68
+DATA constants<>+7112(SB)/8, $0x3fc06eba8214db68
+DATA constants<>+7120(SB)/8, $0x3fc06eba8214db68
+DATA constants<>+7128(SB)/8, $0x3fc06eba8214db68
+DATA constants<>+7136(SB)/8, $0x4018000000000000
+DATA constants<>+7144(SB)/8, $0x4018000000000000
+DATA constants<>+7152(SB)/8, $0x4018000000000000
+DATA constants<>+7160(SB)/8, $0x4018000000000000
+DATA constants<>+7168(SB)/8, $0x4010000000000000
+DATA constants<>+7176(SB)/8, $0x4010000000000000
+DATA constants<>+7184(SB)/8, $0x4010000000000000
+DATA constants<>+7192(SB)/8, $0x4010000000000000
+DATA constants<>+7200(SB)/8, $0x3e7b5485cb0f4415
+DATA constants<>+7208(SB)/8, $0x3e7b5485cb0f4415
+DATA constants<>+7216(SB)/8, $0x3e7b5485cb0f4415
+DATA constants<>+7224(SB)/8, $0x3e7b5485cb0f4415
+DATA constants<>+7232(SB)/8, $0x3ed7f000191d560e
+DATA constants<>+7240(SB)/8, $0x3ed7f000191d560e
+DATA constants<>+7248(SB)/8, $0x3ed7f000191d560e
+DATA constants<>+7256(SB)/8, $0x3ed7f000191d560e
+DATA constants<>+7264(SB)/8, $0xbf2a1df146e38d80
+DATA constants<>+7272(SB)/8, $0xbf2a1df146e38d80
+DATA constants<>+7280(SB)/8, $0xbf2a1df146e38d80
+DATA constants<>+7288(SB)/8, $0xbf2a1df146e38d80
+DATA constants<>+7296(SB)/8, $0x3fa3079edf7a742a
+DATA constants<>+7304(SB)/8, $0x3fa3079edf7a742a
+DATA constants<>+7312(SB)/8, $0x3fa3079edf7a742a
+DATA constants<>+7320(SB)/8, $0x3fa3079edf7a742a
+DATA constants<>+7328(SB)/8, $0x3fb16ecefcfa5849
+DATA constants<>+7336(SB)/8, $0x3fb16ecefcfa5849
+DATA constants<>+7344(SB)/8, $0x3fb16ecefcfa5849
+DATA constants<>+7352(SB)/8, $0x3fb16ecefcfa5849
+DATA constants<>+7360(SB)/8, $0xbe4301fb55723945
+DATA constants<>+7368(SB)/8, $0xbe4301fb55723945
+DATA constants<>+7376(SB)/8, $0xbe4301fb55723945
+DATA constants<>+7384(SB)/8, $0xbe4301fb55723945
+DATA constants<>+7392(SB)/8, $0xbeab7b034684ff90
+DATA constants<>+7400(SB)/8, $0xbeab7b034684ff90
+DATA constants<>+7408(SB)/8, $0xbeab7b034684ff90
+DATA constants<>+7416(SB)/8, $0xbeab7b034684ff90
+DATA constants<>+7424(SB)/8, $0xbef995827b19ddad
+DATA constants<>+7432(SB)/8, $0xbef995827b19ddad
+DATA constants<>+7440(SB)/8, $0xbef995827b19ddad
+DATA constants<>+7448(SB)/8, $0xbef995827b19ddad
+DATA constants<>+7456(SB)/8, $0x3f749c6724c5b658
+DATA constants<>+7464(SB)/8, $0x3f749c6724c5b658
+DATA constants<>+7472(SB)/8, $0x3f749c6724c5b658
+DATA constants<>+7480(SB)/8, $0x3f749c6724c5b658
+DATA constants<>+7488(SB)/8, $0x3fb7fee004e07d92
+DATA constants<>+7496(SB)/8, $0x3fb7fee004e07d92
+DATA constants<>+7504(SB)/8, $0x3fb7fee004e07d92
+DATA constants<>+7512(SB)/8, $0x3fb7fee004e07d92
+DATA constants<>+7520(SB)/8, $0xbfc1df1ad154a292
+DATA constants<>+7528(SB)/8, $0xbfc1df1ad154a292
+DATA constants<>+7536(SB)/8, $0xbfc1df1ad154a292
+DATA constants<>+7544(SB)/8, $0xbfc1df1ad154a292
+DATA constants<>+7552(SB)/8, $0x3e6f61fe36bbd91a
+DATA constants<>+7560(SB)/8, $0x3e6f61fe36bbd91a
+DATA constants<>+7568(SB)/8, $0x3e6f61fe36bbd91a
+DATA constants<>+7576(SB)/8, $0x3e6f61fe36bbd91a
+DATA constants<>+7584(SB)/8, $0xbee78e47647b9254
+DATA constants<>+7592(SB)/8, $0xbee78e47647b9254
+DATA constants<>+7600(SB)/8, $0xbee78e47647b9254
+DATA constants<>+7608(SB)/8, $0xbee78e47647b9254
+DATA constants<>+7616(SB)/8, $0xbf48d4abf19a8ae3
+DATA constants<>+7624(SB)/8, $0xbf48d4abf19a8ae3
+DATA constants<>+7632(SB)/8, $0xbf48d4abf19a8ae3
+DATA constants<>+7640(SB)/8, $0xbf48d4abf19a8ae3
+DATA constants<>+7648(SB)/8, $0xbfb0fb06dff5a2b2
+DATA constants<>+7656(SB)/8, $0xbfb0fb06dff5a2b2
+DATA constants<>+7664(SB)/8, $0xbfb0fb06dff5a2b2
+DATA constants<>+7672(SB)/8, $0xbfb0fb06dff5a2b2
+DATA constants<>+7680(SB)/8, $0x3f8f7f5df66fb8e1
+DATA constants<>+7688(SB)/8, $0x3f8f7f5df66fb8e1
+DATA constants<>+7696(SB)/8, $0x3f8f7f5df66fb8e1
+DATA constants<>+7704(SB)/8, $0x3f8f7f5df66fb8e1
+DATA constants<>+7712(SB)/8, $0xbe43f7880b992f29
+DATA constants<>+7720(SB)/8, $0xbe43f7880b992f29
+DATA constants<>+7728(SB)/8, $0xbe43f7880b992f29
+DATA constants<>+7736(SB)/8, $0xbe43f7880b992f29
+DATA constants<>+7744(SB)/8, $0x3e94d316718b0c27
+DATA constants<>+7752(SB)/8, $0x3e94d316718b0c27
+DATA constants<>+7760(SB)/8, $0x3e94d316718b0c27
+DATA constants<>+7768(SB)/8, $0x3e94d316718b0c27
+DATA constants<>+7776(SB)/8, $0x3f23be2915f017e8
+DATA constants<>+7784(SB)/8, $0x3f23be2915f017e8
+DATA constants<>+7792(SB)/8, $0x3f23be2915f017e8
+DATA constants<>+7800(SB)/8, $0x3f23be2915f017e8
+DATA constants<>+7808(SB)/8, $0xbf90962385697677
+DATA constants<>+7816(SB)/8, $0xbf90962385697677
+DATA constants<>+7824(SB)/8, $0xbf90962385697677
+DATA constants<>+7832(SB)/8, $0xbf90962385697677
+DATA constants<>+7840(SB)/8, $0xbfb9ddb23c3dc1cd
+DATA constants<>+7848(SB)/8, $0xbfb9ddb23c3dc1cd
+DATA constants<>+7856(SB)/8, $0xbfb9ddb23c3dc1cd
+DATA constants<>+7864(SB)/8, $0xbfb9ddb23c3dc1cd
+DATA constants<>+7872(SB)/8, $0x3fcdd2c8b74febf8
+DATA constants<>+7880(SB)/8, $0x3fcdd2c8b74febf8
+DATA constants<>+7888(SB)/8, $0x3fcdd2c8b74febf8
+DATA constants<>+7896(SB)/8, $0x3fcdd2c8b74febf8
+DATA constants<>+7904(SB)/8, $0x4128000041280000
+DATA constants<>+7912(SB)/8, $0x4128000041280000
+DATA constants<>+7920(SB)/8, $0x4128000041280000
+DATA constants<>+7928(SB)/8, $0x4128000041280000
+DATA constants<>+7936(SB)/8, $0x403b800000000000
+DATA constants<>+7944(SB)/8, $0x403b800000000000
+DATA constants<>+7952(SB)/8, $0x403b800000000000
+DATA constants<>+7960(SB)/8, $0x403b800000000000
+DATA constants<>+7968(SB)/8, $0x3fe5555555555555
+DATA constants<>+7976(SB)/8, $0x3fe5555555555555
+DATA constants<>+7984(SB)/8, $0x3fe5555555555555
+DATA constants<>+7992(SB)/8, $0x3fe5555555555555
+DATA constants<>+8000(SB)/8, $0x3c85555555555555
+DATA constants<>+8008(SB)/8, $0x3c85555555555555
+DATA constants<>+8016(SB)/8, $0x3c85555555555555
+DATA constants<>+8024(SB)/8, $0x3c85555555555555
+DATA constants<>+8032(SB)/8, $0x3fbe04f4fe444a71
+DATA constants<>+8040(SB)/8, $0x3fbe04f4fe444a71
+DATA constants<>+8048(SB)/8, $0x3fbe04f4fe444a71
+DATA constants<>+8056(SB)/8, $0x3fbe04f4fe444a71
+DATA constants<>+8064(SB)/8, $0x3fc1118d7644f920
+DATA constants<>+8072(SB)/8, $0x3fc1118d7644f920
+DATA constants<>+8080(SB)/8, $0x3fc1118d7644f920
+DATA constants<>+8088(SB)/8, $0x3fc1118d7644f920
+DATA constants<>+8096(SB)/8, $0x3fc745d177b4c232
+DATA constants<>+8104(SB)/8, $0x3fc745d177b4c232
+DATA constants<>+8112(SB)/8, $0x3fc745d177b4c232
+DATA constants<>+8120(SB)/8, $0x3fc745d177b4c232
+DATA constants<>+8128(SB)/8, $0x3fd2492492492524
+DATA constants<>+8136(SB)/8, $0x3fd2492492492524
+DATA constants<>+8144(SB)/8, $0x3fd2492492492524
+DATA constants<>+8152(SB)/8, $0x3fd2492492492524
+DATA constants<>+8160(SB)/8, $0x3fbdf7998625e934
+DATA constants<>+8168(SB)/8, $0x3fbdf7998625e934
+DATA constants<>+8176(SB)/8, $0x3fbdf7998625e934
+DATA constants<>+8184(SB)/8, $0x3fbdf7998625e934
+DATA constants<>+8192(SB)/8, $0x3fc3b139587c025c
+DATA constants<>+8200(SB)/8, $0x3fc3b139587c025c
+DATA constants<>+8208(SB)/8, $0x3fc3b139587c025c
+DATA constants<>+8216(SB)/8, $0x3fc3b139587c025c
+DATA constants<>+8224(SB)/8, $0x3fcc71c71c6e9cde
+DATA constants<>+8232(SB)/8, $0x3fcc71c71c6e9cde
+DATA constants<>+8240(SB)/8, $0x3fcc71c71c6e9cde
+DATA constants<>+8248(SB)/8, $0x3fcc71c71c6e9cde
+DATA constants<>+8256(SB)/8, $0x3fd999999999999a
+DATA constants<>+8264(SB)/8, $0x3fd999999999999a
+DATA constants<>+8272(SB)/8, $0x3fd999999999999a
+DATA constants<>+8280(SB)/8, $0x3fd999999999999a
+DATA constants<>+8288(SB)/8, $0x3d2ef35793c76730
+DATA constants<>+8296(SB)/8, $0x3d2ef35793c76730
+DATA constants<>+8304(SB)/8, $0x3d2ef35793c76730
+DATA constants<>+8312(SB)/8, $0x3d2ef35793c76730
+DATA constants<>+8320(SB)/8, $0x3fe62e42fefa3800
+DATA constants<>+8328(SB)/8, $0x3fe62e42fefa3800
+DATA constants<>+8336(SB)/8, $0x3fe62e42fefa3800
+DATA constants<>+8344(SB)/8, $0x3fe62e42fefa3800
+DATA constants<>+8352(SB)/8, $0x4086100000000000
+DATA constants<>+8360(SB)/8, $0x4086100000000000
+DATA constants<>+8368(SB)/8, $0x4086100000000000
+DATA constants<>+8376(SB)/8, $0x4086100000000000
+DATA constants<>+8384(SB)/8, $0x3fc8c9e000f0e26d
+DATA constants<>+8392(SB)/8, $0x3fc8c9e000f0e26d
+DATA constants<>+8400(SB)/8, $0x3fc8c9e000f0e26d
+DATA constants<>+8408(SB)/8, $0x3fc8c9e000f0e26d
+DATA constants<>+8416(SB)/8, $0x3fcc679e594b947e
+DATA constants<>+8424(SB)/8, $0x3fcc679e594b947e
+DATA constants<>+8432(SB)/8, $0x3fcc679e594b947e
+DATA constants<>+8440(SB)/8, $0x3fcc679e594b947e
+DATA constants<>+8448(SB)/8, $0x3fd249325e77a962
+DATA constants<>+8456(SB)/8, $0x3fd249325e77a962
+DATA constants<>+8464(SB)/8, $0x3fd249325e77a962
+DATA constants<>+8472(SB)/8, $0x3fd249325e77a962
+DATA constants<>+8480(SB)/8, $0x3fd999998c850872
+DATA constants<>+8488(SB)/8, $0x3fd999998c850872
+DATA constants<>+8496(SB)/8, $0x3fd999998c850872
+DATA constants<>+8504(SB)/8, $0x3fd999998c850872
+DATA constants<>+8512(SB)/8, $0x3fe55555555652ef
+DATA constants<>+8520(SB)/8, $0x3fe55555555652ef
+DATA constants<>+8528(SB)/8, $0x3fe55555555652ef
+DATA constants<>+8536(SB)/8, $0x3fe55555555652ef
+DATA constants<>+8544(SB)/8, $0x4069000000000000
+DATA constants<>+8552(SB)/8, $0x4069000000000000
+DATA constants<>+8560(SB)/8, $0x4069000000000000
+DATA constants<>+8568(SB)/8, $0x4069000000000000
+DATA constants<>+8576(SB)/8, $0xc069000000000000
+DATA constants<>+8584(SB)/8, $0xc069000000000000
+DATA constants<>+8592(SB)/8, $0xc069000000000000
+DATA constants<>+8600(SB)/8, $0xc069000000000000
+DATA constants<>+8608(SB)/8, $0x3efa136e7bb95e28
+DATA constants<>+8616(SB)/8, $0x3efa136e7bb95e28
+DATA constants<>+8624(SB)/8, $0x3efa136e7bb95e28
+DATA constants<>+8632(SB)/8, $0x3efa136e7bb95e28
+DATA constants<>+8640(SB)/8, $0x3f2a151a73b7e783
+DATA constants<>+8648(SB)/8, $0x3f2a151a73b7e783
+DATA constants<>+8656(SB)/8, $0x3f2a151a73b7e783
+DATA constants<>+8664(SB)/8, $0x3f2a151a73b7e783
+DATA constants<>+8672(SB)/8, $0x3f56c166bc5dfcf5
+DATA constants<>+8680(SB)/8, $0x3f56c166bc5dfcf5
+DATA constants<>+8688(SB)/8, $0x3f56c166bc5dfcf5
+DATA constants<>+8696(SB)/8, $0x3f56c166bc5dfcf5
+DATA constants<>+8704(SB)/8, $0x3f81110c61c723b8
+DATA constants<>+8712(SB)/8, $0x3f81110c61c723b8
+DATA constants<>+8720(SB)/8, $0x3f81110c61c723b8
+DATA constants<>+8728(SB)/8, $0x3f81110c61c723b8
+DATA constants<>+8736(SB)/8, $0x3fa55555565cf1d1
+DATA constants<>+8744(SB)/8, $0x3fa55555565cf1d1
+DATA constants<>+8752(SB)/8, $0x3fa55555565cf1d1
+DATA constants<>+8760(SB)/8, $0x3fa55555565cf1d1
+DATA constants<>+8768(SB)/8, $0x3fc555555675b643
+DATA constants<>+8776(SB)/8, $0x3fc555555675b643
+DATA constants<>+8784(SB)/8, $0x3fc555555675b643
+DATA constants<>+8792(SB)/8, $0x3fc555555675b643
+DATA constants<>+8800(SB)/8, $0x3fdfffffffffe04f
+DATA constants<>+8808(SB)/8, $0x3fdfffffffffe04f
+DATA constants<>+8816(SB)/8, $0x3fdfffffffffe04f
+DATA constants<>+8824(SB)/8, $0x3fdfffffffffe04f
+GLOBL constants<>(SB), RODATA|NOPTR, $8832

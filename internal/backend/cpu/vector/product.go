@@ -17,7 +17,7 @@ type Tile struct {
 	Add                        bool // to C, and not in its place
 }
 
-// width is the widest vectors that products and sorts use, in bytes, or zero.
+// width is the widest vectors that the processor has, in bytes, or zero.
 var width int
 
 // TileShape returns the most rows and columns of a Tile.
@@ -67,6 +67,15 @@ func MultiplyTile[T Number](t *Tile) {
 		}
 	}
 }
+
+// SummedRows is the depth of a tile for AddRows.
+const SummedRows = 8
+
+// AddsRows reports whether AddRows takes a type.
+func AddsRows[T Number]() bool { return floatSize[T]() > 0 && width > 0 }
+
+// AddRows adds to C the product of a tile of one row, which may have any number of columns.
+func AddRows[T Number](t *Tile) { addFloatRows(t, floatSize[T]()) }
 
 func fourColumns[T Number](a, b unsafe.Pointer, aStep, bStep, n int) (s0, s1, s2, s3 T) {
 	for k := range n {

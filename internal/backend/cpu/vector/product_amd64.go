@@ -11,8 +11,9 @@ import (
 func init() {
 	if x := &cpu.X86; x.HasAVX2 && x.HasFMA {
 		width = 32
-		if x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512VL && x.HasBMI2 {
+		if x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512VL && x.HasAVX512BW && x.HasBMI2 {
 			width = 64
+			installLinks()
 		}
 	}
 }
@@ -27,6 +28,14 @@ func multiplyFloats(t *Tile, size int) {
 		tileFloat32AVX2(t)
 	default:
 		tileFloat64AVX2(t)
+	}
+}
+
+func addFloatRows(t *Tile, size int) {
+	if size == 4 {
+		addRowsFloat32(t)
+	} else {
+		addRowsFloat64(t)
 	}
 }
 

@@ -24,13 +24,18 @@ func init() {
 // an argument too large for its formula.
 func completed(fast func(n int, out, a, b, c unsafe.Pointer) int, o op.Op, t dtype.DType) loops.Loop {
 	plain, size, resultSize := loops.Apply(o, t), t.Size(), o.Yields(t).Size()
+	// Such elements come in runs. Where both loops are exact, the plain one takes the run.
+	run := 1
+	if o == op.Remainder || o == op.FloorDivide || o == op.Divide {
+		run = 32
+	}
 	return func(n int, out, a, b, _ unsafe.Pointer) {
 		if b == nil {
 			b = a
 		}
 		for i := fast(n, out, a, b, nil); i < n; {
-			plain(1, unsafe.Add(out, i*resultSize), unsafe.Add(a, i*size), unsafe.Add(b, i*size), nil)
-			if i++; i < n {
+			plain(min(run, n-i), unsafe.Add(out, i*resultSize), unsafe.Add(a, i*size), unsafe.Add(b, i*size), nil)
+			if i += run; i < n {
 				i += fast(n-i, unsafe.Add(out, i*resultSize), unsafe.Add(a, i*size), unsafe.Add(b, i*size), nil)
 			}
 		}

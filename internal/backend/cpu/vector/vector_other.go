@@ -9,6 +9,9 @@ import "unsafe"
 
 const noVectors = "vector: no vector instructions"
 
+func runChain(*Chain)                                                     { panic(noVectors) }
+func packTruthsAVX2(*uint64, *byte, int) int                              { panic(noVectors) }
+func addFloatRows(*Tile, int)                                             { panic(noVectors) }
 func multiplyFloats(*Tile, int)                                           { panic(noVectors) }
 func dotFloats(_ unsafe.Pointer, _ int, _, _ unsafe.Pointer, _, _, _ int) { panic(noVectors) }
 func sortFewUint32(unsafe.Pointer, int)                                   { panic(noVectors) }

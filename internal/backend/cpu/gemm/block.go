@@ -18,6 +18,8 @@ const (
 	// A large B is then read streamDepth rows at a time, which the processor can
 	// prefetch, and streamBytes of each.
 	streamDepth, streamBytes = 16, 32 << 10
+	// Rows this long are streamed through, when a vector multiplies them.
+	longRowBytes = 512
 	// Below this many multiplications, packing costs more than it saves.
 	leastPacked = 1 << 10
 )
@@ -28,6 +30,7 @@ type method uint8
 const (
 	elements method = iota // a plain sum for each, whatever the strides
 	dots                   // a contiguous vector times B's contiguous columns
+	rowSums                // a vector times B's long, contiguous rows
 	inPlace                // tiles, from B's contiguous rows
 	packed                 // tiles, from a copy of B
 )
@@ -39,6 +42,8 @@ func (p *product[T, P]) choose() method {
 	switch {
 	case p.m == 1 && p.a.column == size && p.b.row == size:
 		return dots
+	case p.m == 1 && p.b.column == size && p.n*size >= longRowBytes && vector.AddsRows[T]():
+		return rowSums
 	case p.b.column == size && p.n > 1 && (few || p.m == 1 || !isComplex && (small || p.m <= fewRows)):
 		return inPlace
 	case few || p.m == 1 && (p.n < fewRows || max(p.b.row, -p.b.row) < max(p.b.column, -p.b.column)):
@@ -52,6 +57,8 @@ func (p *product[T, P]) compute(b *block, buffer unsafe.Pointer) {
 	switch p.method {
 	case elements, dots:
 		p.sumEach(b)
+	case rowSums:
+		p.addRows(b)
 	case inPlace:
 		depth := panelDepth
 		if b.k*b.n*sizeOf[T]() > cachedBytes && b.n*sizeOf[T]() > panelBytes/4 {
@@ -64,6 +71,20 @@ func (p *product[T, P]) compute(b *block, buffer unsafe.Pointer) {
 		}
 	case packed:
 		p.packAndMultiply(b, buffer)
+	}
+}
+
+func (p *product[T, P]) addRows(b *block) {
+	if !b.add {
+		clear(strided.Slice[T](b.c.corner, b.n))
+	}
+	t, k := vector.Tile{C: b.c.corner, ADepth: b.a.column, BDepth: b.b.row, Columns: b.n}, 0
+	for ; k+vector.SummedRows <= b.k; k += vector.SummedRows {
+		t.A, t.B = b.a.from(0, 0, k).corner, b.b.from(0, k, 0).corner
+		vector.AddRows[T](&t)
+	}
+	if _, columns := vector.TileShape[T](); k < b.k {
+		tiles[T](&block{b.a.from(0, 0, k), b.b.from(0, k, 0), b.c, 1, b.n, b.k - k, true}, columns*sizeOf[T]())
 	}
 }
 

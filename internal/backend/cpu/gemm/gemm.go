@@ -10,11 +10,13 @@ import (
 	"unsafe"
 
 	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cpu/loops"
 	"ndbridge/internal/backend/cpu/split"
 	"ndbridge/internal/backend/cpu/strided"
 	"ndbridge/internal/backend/cpu/vector"
 	"ndbridge/internal/dtype"
 	"ndbridge/internal/errs"
+	"ndbridge/internal/op"
 )
 
 const (
@@ -25,6 +27,9 @@ const (
 	// An output of up to fewElements has too few blocks for the cores, so its depth
 	// is cut too: into at most mostSpans, of leastSpan terms or more.
 	fewElements, mostSpans, leastSpan = 1 << 12, 64, 1 << 14
+
+	// The same for a vector times long rows.
+	rowSpans, leastRowSpan = 8, 64
 
 	productTime split.Nanos = 0.004 // for each byte of one multiplication's result
 	plainFactor             = 16    // with no vector instructions
@@ -145,7 +150,10 @@ func (p *product[T, P]) run(t dtype.DType, pool backend.Allocator) error {
 	if count <= fewElements {
 		span = max(split.Count(p.k, mostSpans), min(p.k, leastSpan))
 	}
-	spans := split.Count(p.k, span)
+	if p.method == rowSums && p.batch == 1 { // whose rows the cores would rather not cut
+		span = min(span, max(split.Count(p.k, rowSpans*vector.SummedRows)*vector.SummedRows, min(p.k, leastRowSpan)))
+	}
+	spans, mirrored := split.Count(p.k, span), p.symmetric()
 	// A band is the terms that one round of blocks takes.
 	band := min(span, max(blockProducts/(min(p.m, blockRows)*min(p.n, streamBytes/t.Size()))/panelDepth, 1)*panelDepth)
 	job := split.Job{Items: count * spans, Time: p.time(t, band*spans), Interruptible: true}
@@ -174,6 +182,11 @@ func (p *product[T, P]) run(t dtype.DType, pool backend.Allocator) error {
 				}
 				b := p.part(batch, i, j, which*span+first)
 				b.m, b.n, b.k, b.add = min(b.m, rows), min(b.n, columns), min(b.k, band, span-first), first > 0
+				if mirrored {
+					if b.m = min(b.m, j+b.n-i); b.m <= 0 {
+						continue
+					}
+				}
 				if which > 0 {
 					b.c.corner = unsafe.Pointer(&partials[(which-1)*count+(batch*p.m+i)*p.n+j])
 				}
@@ -181,10 +194,38 @@ func (p *product[T, P]) run(t dtype.DType, pool backend.Allocator) error {
 			}
 		})
 	}
-	for out := strided.Slice[T](p.c.corner, count); len(partials) > 0; partials = partials[count:] {
-		for i := range out {
-			out[i] += partials[i]
-		}
+	add := vector.Apply(op.Add, t)
+	if add == nil {
+		add = loops.Apply(op.Add, t)
+	}
+	for ; len(partials) > 0; partials = partials[count:] {
+		add(count, p.c.corner, p.c.corner, unsafe.Pointer(&partials[0]), nil)
+	}
+	if mirrored && err == nil {
+		err = p.mirror()
 	}
 	return err
+}
+
+// symmetric reports whether a large matrix is multiplied by its own transpose. Blocks
+// below the diagonal then need no arithmetic.
+func (p *product[T, P]) symmetric() bool {
+	return p.batch == 1 && p.m == p.n && p.m*p.n > fewElements &&
+		p.a.corner == p.b.corner && p.a.row == p.b.column && p.a.column == p.b.row
+}
+
+// mirror copies the upper triangle of the result to the lower.
+func (p *product[T, P]) mirror() error {
+	const side = 16
+	c := strided.Slice[T](p.c.corner, p.n*p.n)
+	job := split.Job{Items: split.Count(p.n, side), Time: split.Nanos(len(c)), Interruptible: true}
+	return job.Run(func(_, from, to int) {
+		for top := from * side; top < to*side; top += side {
+			for j := range min(top+side, p.n) {
+				for i := max(top, j+1); i < min(top+side, p.n); i++ {
+					c[i*p.n+j] = c[j*p.n+i]
+				}
+			}
+		}
+	})
 }

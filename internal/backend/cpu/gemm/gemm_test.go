@@ -29,7 +29,7 @@ func TestShapesAndLayouts(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	shapes := [][4]int{ // batch, M, N, K
 		{1, 1030, 9, 20}, {1, 50, 500, 30}, {2, 50, 30, 300}, {1, 1, 1, 70_001}, {2, 3, 5, 40_000},
-		{1, 1, 9000, 20}, {1, 3, 700, 70}, {1, 3000, 1, 3}, {700, 4, 4, 4},
+		{1, 1, 9000, 20}, {1, 3, 700, 70}, {1, 3000, 1, 3}, {700, 4, 4, 4}, {1, 1, 131, 203}, {2, 1, 300, 37},
 	}
 	extent := func(limit int) int { return int(math.Pow(float64(limit+1), random.Float64())) }
 	for range 40 {
@@ -92,5 +92,31 @@ func TestBandsAddUp(t *testing.T) {
 	})
 	if err != nil || slices.Min(out) != k || slices.Max(out) != k {
 		t.Errorf("sums from %v to %v, want %d; %v", slices.Min(out), slices.Max(out), k, err)
+	}
+}
+
+func TestAProductWithItsOwnTransposeIsWhole(t *testing.T) {
+	const n, k = 531, 9
+	random, values := rand.New(rand.NewPCG(3, 4)), make([]float64, n*k)
+	for i := range values {
+		values[i] = float64(random.IntN(99))
+	}
+	for _, strides := range [][2]int{{k, 1}, {1, n}} {
+		out, row, term := slices.Repeat([]float64{-1}, n*n), strides[0], strides[1]
+		err := MatMul(&backend.MatMul{
+			Scratch: backend.Scratch{Pool: dirtyMemory{}}, Type: dtype.Float64, Out: backend.Dense{Memory: memoryOf(out)},
+			A:     backend.Operand{Memory: memoryOf(values), Strides: []int{0, row, term}},
+			B:     backend.Operand{Memory: memoryOf(values), Strides: []int{0, term, row}},
+			Batch: 1, M: n, N: n, K: k,
+		})
+		for at, got := range out {
+			var want float64
+			for i := range k {
+				want += values[at/n*row+i*term] * values[at%n*row+i*term]
+			}
+			if err != nil || got != want {
+				t.Fatalf("strides %v: element %d is %v, want %v; %v", strides, at, got, want, err)
+			}
+		}
 	}
 }

@@ -1,18 +1,20 @@
 package cpu
 
 import (
-	"encoding/binary"
+	"math"
 	"math/bits"
+	"slices"
 
 	"ndbridge/internal/backend"
 	"ndbridge/internal/backend/cpu/split"
 	"ndbridge/internal/backend/cpu/strided"
+	"ndbridge/internal/backend/cpu/vector"
 )
 
 const (
-	maskChunk = 1 << 16
+	maskChunk = 1 << 14
 	// The times for one element of a mask, and for one that is listed.
-	maskTime, listTime split.Nanos = 0.1, 1
+	maskTime, listTime split.Nanos = 0.03, 0.7
 )
 
 // Compact counts a mask's true elements, and lists their positions if asked.
@@ -43,42 +45,44 @@ func (*Device) Compact(r backend.Compact) (int, error) {
 	})
 }
 
-// trueBits has the top bit of each of eight bytes set, where that is not zero.
-func trueBits(eight []byte) uint64 {
-	const low = 0x7f7f7f7f7f7f7f7f
-	word := binary.LittleEndian.Uint64(eight)
-	return (word&low + low | word) &^ low
-}
+// packedBytes of a mask are turned into bits at a time.
+const packedBytes = 4096
 
 func countTrue(mask []byte) (count int) {
-	for ; len(mask) >= 32; mask = mask[32:] {
-		count += bits.OnesCount64(trueBits(mask) | trueBits(mask[8:])>>1 | trueBits(mask[16:])>>2 | trueBits(mask[24:])>>3)
-	}
-	for _, b := range mask {
-		count += int(min(b, 1))
+	var words [packedBytes / 64]uint64
+	for part := range slices.Chunk(mask, packedBytes) {
+		count += vector.PackTruths(words[:], part)
 	}
 	return count
 }
 
 // listTrue fills out with the positions of true elements, from first.
 func listTrue(out []int64, mask []byte, first int) {
-	const gather = 0x0002040810204081 // moves the top bits of the bytes into the last
-	n := 0
-	for ; len(mask) >= 64; mask, first = mask[64:], first+64 {
-		var set uint64
-		for i := 0; i < 64; i += 8 {
-			set |= trueBits(mask[i:i+8]) * gather >> 56 << i
-		}
-		for ; set != 0 && n < len(out); set &= set - 1 {
-			out[n] = int64(first + bits.TrailingZeros64(set))
-			n++
-		}
+	var words [packedBytes / 64]uint64
+	for ; len(mask) > 0 && len(out) > 0; first += packedBytes {
+		part := mask[:min(len(mask), packedBytes)]
+		vector.PackTruths(words[:], part)
+		out, mask = listBits(out, words[:split.Count(len(part), 64)], int64(first)), mask[len(part):]
 	}
-	for i, b := range mask {
-		if b != 0 && n < len(out) {
-			out[n] = int64(first + i)
-			n++
+	clear(out)
+}
+
+// listBits returns what is left of out.
+func listBits(out []int64, words []uint64, first int64) []int64 {
+	for _, set := range words {
+		if set == math.MaxUint64 && len(out) >= 64 {
+			for i := int64(0); i < 64; i, out = i+4, out[4:] {
+				*(*[4]int64)(out) = [4]int64{first + i, first + i + 1, first + i + 2, first + i + 3}
+			}
+		} else if set != 0 {
+			listed := out[:min(bits.OnesCount64(set), len(out))]
+			for i := range listed {
+				listed[i] = first + int64(bits.TrailingZeros64(set))
+				set &= set - 1
+			}
+			out = out[len(listed):]
 		}
+		first += 64
 	}
-	clear(out[n:])
+	return out
 }

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"ndbridge/internal/backend/cpu/strided"
+	"ndbridge/internal/backend/cpu/vector"
 	"ndbridge/internal/dtype"
 )
 
@@ -20,30 +21,33 @@ type argFinder interface {
 func newArgFinder(t dtype.DType, greatest bool) argFinder {
 	switch t {
 	case dtype.Bool, dtype.Uint8:
-		return finder[uint8]{greatest}
+		return finder[uint8]{greatest, true}
 	case dtype.Uint16:
-		return finder[uint16]{greatest}
+		return finder[uint16]{greatest, true}
 	case dtype.Uint32:
-		return finder[uint32]{greatest}
+		return finder[uint32]{greatest, true}
 	case dtype.Uint64:
-		return finder[uint64]{greatest}
+		return finder[uint64]{greatest, true}
 	case dtype.Int8:
-		return finder[int8]{greatest}
+		return finder[int8]{greatest, true}
 	case dtype.Int16:
-		return finder[int16]{greatest}
+		return finder[int16]{greatest, true}
 	case dtype.Int32:
-		return finder[int32]{greatest}
+		return finder[int32]{greatest, true}
 	case dtype.Int64:
-		return finder[int64]{greatest}
+		return finder[int64]{greatest, true}
 	case dtype.Float32:
-		return finder[float32]{greatest}
+		return finder[float32]{greatest, false}
 	case dtype.Float64:
-		return finder[float64]{greatest}
+		return finder[float64]{greatest, false}
 	}
 	return nil
 }
 
-type finder[T cmp.Ordered] struct{ greatest bool }
+type finder[T cmp.Ordered] struct {
+	greatest bool
+	exact    bool // equal values have equal bits, as the zeros of a float do not
+}
 
 // beats reports whether x displaces an earlier value. The first NaN beats all.
 func (f finder[T]) beats(x, earlier T) bool {
@@ -65,9 +69,13 @@ func (f finder[T]) improve(best partial, extremes unsafe.Pointer, b block, posit
 		if !first && !f.beats(extreme, values[i]) {
 			continue
 		}
-		found := position
+		skipped := 0
+		if along == 1 && extreme == extreme && (extreme != *new(T) || f.exact) {
+			skipped = vector.Skip(candidates[i*between:][:b.length], extreme)
+		}
+		found := position + skipped
 		// A block that holds a NaN has that as its extreme.
-		for at := i * between; candidates[at] != extreme && candidates[at] == candidates[at]; at += along {
+		for at := i*between + skipped; candidates[at] != extreme && candidates[at] == candidates[at]; at += along {
 			found++
 		}
 		values[i], positions[i] = extreme, int64(found)

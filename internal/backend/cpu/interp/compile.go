@@ -50,6 +50,7 @@ type plan struct {
 	outputs, totals []output
 	byRows          bool
 	rowTotals       []output // that steps compute
+	chain           *chain   // or nil
 }
 
 // Rough times for one element. Only their order of magnitude matters.
@@ -85,6 +86,7 @@ func compile(program *kernel.Program) (*plan, error) {
 	}
 	c.widest = max(c.widest, program.OutputType().Size())
 	c.assignRegisters()
+	c.chain = compileChain(program)
 	for i := range c.outputs {
 		o := &c.outputs[i]
 		at := slices.IndexFunc(c.steps, func(s step) bool { return s.out == o.value })

@@ -27,8 +27,11 @@ type reducer struct {
 	time    split.Nanos
 	combine loops.Loop
 	// foldRows, if there is one, is faster on rows than halving them is.
-	foldRows func(dst unsafe.Pointer, b block)
-	arg      argFinder // nil but for ArgMin and ArgMax
+	foldRows     func(dst unsafe.Pointer, b block)
+	foldIntegers vector.IntegerFold // or nil
+	// decider is the value, if any, that no other can change.
+	decider []byte
+	arg     argFinder // nil but for ArgMin and ArgMax
 	// multiply is set for a product of floats, which is never regrouped.
 	multiply multiplier
 	// repair is set for a sum of floats.
@@ -65,8 +68,11 @@ var rowFolders = map[opOnType]func(unsafe.Pointer, block){
 
 func newReducer(reduction kernel.Reduction, t dtype.DType) (*reducer, error) {
 	o := reduction.Op()
-	r := &reducer{size: t.Size(), foldRows: rowFolders[opOnType{o, t}]}
+	r := &reducer{size: t.Size(), foldRows: rowFolders[opOnType{o, t}], foldIntegers: vector.FoldIntegers(o, t)}
 	r.combine, r.time = applyLoop(o, t)
+	if t == dtype.Bool {
+		r.decider = map[kernel.Reduction][]byte{kernel.Min: {0}, kernel.Max: {1}}[reduction]
+	}
 	if reduction == kernel.Mean {
 		r.average = map[dtype.DType]averager{dtype.Float32: average[float32], dtype.Float64: average[float64]}[t]
 	}
@@ -117,11 +123,26 @@ func (r *reducer) fold(b block, dst, spare unsafe.Pointer) unsafe.Pointer {
 		r.foldRows(dst, b)
 	default:
 		for i := range b.outputs {
-			r.halve(spare, unsafe.Add(b.values, i*b.length*r.size), b.length, 1)
-			strided.Move(unsafe.Add(dst, i*r.size), spare, r.size)
+			r.foldRow(spare, unsafe.Add(b.values, i*b.length*r.size), b.length)
+			strided.CopyRun(r.size, unsafe.Add(dst, i*r.size), spare, strided.Axis{N: 1})
 		}
 	}
 	return dst
+}
+
+// foldRow leaves its result at the start of a spare register.
+func (r *reducer) foldRow(spare, row unsafe.Pointer, n int) {
+	if whole := n * r.size &^ (vector.FoldBytes - 1); r.foldIntegers != nil && whole > 0 {
+		*(*uint64)(spare) = r.foldIntegers(row, whole)
+		strided.Move(unsafe.Add(spare, r.size), unsafe.Add(row, whole), n*r.size-whole)
+		row, n = spare, n-whole/r.size+1
+	}
+	r.halve(spare, row, n, 1)
+}
+
+// decides reports whether a box's only output is final.
+func (r *reducer) decides(folded unsafe.Pointer, b block) bool {
+	return r.decider != nil && b.outputs == 1 && *(*byte)(folded) == r.decider[0]
 }
 
 // halve combines the two halves of a matrix until one row is left in dst. That

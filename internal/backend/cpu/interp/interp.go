@@ -5,6 +5,9 @@
 // register's worth of elements (tiling.go), and each worker's machine takes a
 // box through the whole list before it starts the next (machine.go). So memory
 // is read and written once, however long the program is.
+//
+// With AVX-512, plain arithmetic along contiguous rows needs no boxes: it is also
+// compiled to a chain (chain.go), which runs over whole lines (lines.go).
 package interp
 
 import (
@@ -35,6 +38,8 @@ type job struct {
 	plan        *plan
 	launch      *backend.Launch
 	tiling      tiling
+	lines       lines
+	chained     bool // so that lines cuts it, and not tiling
 	registers   int
 	prefetches  bool
 	segments    segments
@@ -62,20 +67,37 @@ func (k *prepared) Run(l *backend.Launch) error {
 	defer e.stop()
 	j := &e.job
 	j.plan, j.launch, j.registers = p, l, p.registers
+	if j.chained = p.chain != nil && j.lines.cut(p.chain, l); j.chained {
+		items := size / (j.lines.rows * j.lines.length) * j.lines.perPlane
+		return e.spread(split.Job{Items: items, Time: p.chain.time * split.Nanos(size), Interruptible: l.Interruptible}, (*machine).runLines)
+	}
 	j.tiling.cut(p, l, size)
 	j.prefetches = len(p.steps) >= longProgram && size*p.widest >= cacheBytes && !j.tiling.columns
-	work := split.Job{Items: j.tiling.boxes, Time: p.time * split.Nanos(size), Interruptible: l.Interruptible}
+	work := split.Job{Items: j.tiling.boxes, Time: (p.time + stridingTime(l)) * split.Nanos(size), Interruptible: l.Interruptible}
 	if p.totals != nil {
 		return e.reduce(work)
 	}
 	return e.spread(work, (*machine).mapBoxes)
 }
 
+// stridingTime is what one element costs in operands that are not read or written in runs.
+func stridingTime(l *backend.Launch) (time split.Nanos) {
+	for slot := resultSlot; slot < len(l.Inputs); slot++ {
+		strides := operandOf(l, slot).Strides
+		if axis := fastestAxis(l.Shape[:len(strides)], strides); axis >= 0 && len(strides) == len(l.Shape) {
+			if step := max(strides[axis], -strides[axis]); step >= 8 {
+				time += 3 * plainTime // a cache line each
+			} else if strides[axis] != 1 || axis != len(strides)-1 {
+				time += plainTime / 2
+			}
+		}
+	}
+	return time
+}
+
 // spread runs a task on as many machines as the work deserves.
 func (e *Engine) spread(work split.Job, task func(m *machine, from, to int)) error {
-	for width := work.Width(); len(e.machines) < width; {
-		e.machines = append(e.machines, &machine{caller: len(e.machines) == 0})
-	}
+	e.hire(work.Width())
 	if work.Time.Brief() { // spares the closure's allocation
 		task(e.machine(0), 0, work.Items)
 		return nil
@@ -83,10 +105,18 @@ func (e *Engine) spread(work split.Job, task func(m *machine, from, to int)) err
 	return work.Run(func(worker, from, to int) { task(e.machine(worker), from, to) })
 }
 
+func (e *Engine) hire(workers int) {
+	for len(e.machines) < workers {
+		e.machines = append(e.machines, &machine{caller: len(e.machines) == 0})
+	}
+}
+
 func (e *Engine) machine(worker int) *machine {
 	m := e.machines[worker]
 	if m.job == nil {
-		m.start(&e.job)
+		if m.job = &e.job; !m.chained {
+			m.start(&e.job)
+		}
 	}
 	return m
 }

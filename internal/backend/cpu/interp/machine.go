@@ -7,6 +7,7 @@ import (
 	"ndbridge/internal/backend"
 	"ndbridge/internal/backend/cpu/split"
 	"ndbridge/internal/backend/cpu/strided"
+	"ndbridge/internal/backend/cpu/vector"
 	"ndbridge/internal/kernel"
 )
 
@@ -26,6 +27,7 @@ type machine struct {
 	volume               int // with any gaps between its rows
 	shapeID              int // changes whenever sides does
 
+	links   []vector.Link
 	streams []stream
 	axes    []strided.Axis
 	_       [cacheLine]byte // keeps the next worker's machine off this one's lines
@@ -52,11 +54,8 @@ func (m *machine) expect(address unsafe.Pointer, size int) {
 
 // start readies the machine for its first box of a job.
 func (m *machine) start(j *job) {
-	m.job = j
 	m.registerBytes = (j.tiling.volume*j.plan.widest + cacheLine - 1) &^ (cacheLine - 1)
-	if bytes := j.registers * m.registerBytes; bytes > len(m.arena) {
-		m.arena = make([]byte, max(bytes, 16*blockBytes)) // this large, it is page-aligned
-	}
+	m.reserve(j.registers * m.registerBytes)
 	rank := len(j.launch.Shape)
 	m.index, m.corner, m.sides = resize(m.index, rank), resize(m.corner, rank), resize(m.sides, rank)
 	m.at, m.held = resize(m.at, len(j.plan.sizes)), resize(m.held, len(j.plan.sources))
@@ -72,6 +71,12 @@ func (m *machine) start(j *job) {
 		case kernel.Gather:
 			m.at[s.value] = j.launch.Inputs[s.slot].Memory.Host
 		}
+	}
+}
+
+func (m *machine) reserve(bytes int) {
+	if bytes > len(m.arena) {
+		m.arena = make([]byte, max(bytes, 16*blockBytes)) // this large, it is page-aligned
 	}
 }
 

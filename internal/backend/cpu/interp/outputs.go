@@ -19,12 +19,7 @@ type output struct {
 
 const resultSlot = -1
 
-func (m *machine) operand(o *output) *backend.Operand {
-	if o.slot == resultSlot {
-		return &m.launch.Out
-	}
-	return &m.launch.Inputs[o.slot]
-}
+func (m *machine) operand(o *output) *backend.Operand { return operandOf(m.launch, o.slot) }
 
 // store copies the box's part of an operand from a register.
 func (m *machine) store(out *backend.Operand, values unsafe.Pointer, size int) {

@@ -76,6 +76,9 @@ func (e *Engine) reduce(work split.Job) error {
 		s.partials = resize(s.partials, 2*groups*s.count*len(j.plan.totals)*s.partialBytes)
 	}
 	work.Items = groups * s.count
+	if groups == 1 && s.count > 1 && e.decideAtOnce() {
+		return nil
+	}
 	task := (*machine).reduceGroups
 	if s.count > 1 {
 		task = (*machine).reduceSegments
@@ -89,6 +92,23 @@ func (e *Engine) reduce(work split.Job) error {
 		e.machine(0).mergeSegments(groups)
 	}
 	return err
+}
+
+// decideAtOnce finishes an any or an all that its first box settles, as most are.
+func (e *Engine) decideAtOnce() bool {
+	r := e.job.plan.totals[0].reducer
+	if r.decider == nil || len(e.job.plan.totals) > 1 {
+		return false
+	}
+	var results partials
+	e.hire(1)
+	m := e.machine(0)
+	m.reduceBoxes(0, 1, &results)
+	decided := r.decides(results[0].values, block{outputs: m.outputs()})
+	if decided {
+		m.finish(0, results[0])
+	}
+	return decided
 }
 
 // partials has one for each of the plan's totals.
@@ -197,6 +217,9 @@ func (m *machine) reduceBoxes(from, to int, results *partials) {
 				results[total].values = folded
 			default:
 				cascades[total].push(folded, b.outputs)
+			}
+			if len(m.plan.totals) == 1 && r.decides(folded, b) {
+				box = to
 			}
 		}
 	}

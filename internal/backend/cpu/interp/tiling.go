@@ -71,6 +71,8 @@ func (t *tiling) cut(p *plan, l *backend.Launch, size int) {
 			t.fill(l, 0, kept, room)
 			t.fill(l, kept, rank, room)
 		}
+	case len(p.steps) == 0 && len(p.totals) == 1 && p.sources[0].code == kernel.Load && l.Inputs[0].Strides[rank-1] == 1:
+		t.fill(l, 0, rank, room*columnBlocks) // it is folded where it lies
 	default:
 		t.fill(l, 0, rank, room)
 	}

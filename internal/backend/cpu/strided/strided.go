@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"ndbridge/internal/backend"
+	"ndbridge/internal/backend/cpu/vector"
 )
 
 // Axis is an extent, with its strides in elements on either side of a copy.
@@ -22,9 +23,16 @@ const (
 // Copy moves a box of elements of 1, 2, 4, 8 or 16 bytes. It may reorder axes.
 func Copy(size int, dst, src unsafe.Pointer, axes []Axis) {
 	last := len(axes) - 1
-	for i := range last {
-		if runsBetter(axes[i], axes[last]) {
-			axes[i], axes[last] = axes[last], axes[i]
+	if last < 1 || !inVectors(size, axes[last]) {
+		for i := range last {
+			if runsBetter(axes[i], axes[last]) {
+				axes[i], axes[last] = axes[last], axes[i]
+			}
+		}
+	}
+	for i := range last - 1 {
+		if axes[last-1].N < 2*longRun && axes[i].N > axes[last-1].N {
+			axes[i], axes[last-1] = axes[last-1], axes[i]
 		}
 	}
 	switch size {
@@ -55,6 +63,12 @@ func CopyRun(size int, dst, src unsafe.Pointer, run Axis) {
 	default:
 		copyRun[[2]uint64](dst, src, run)
 	}
+}
+
+// inVectors reports whether vector instructions take many such runs in one call.
+func inVectors(size int, run Axis) bool {
+	return run.Dst == 1 && vector.Chains() && run.N*size <= pageBytes/4 &&
+		(run.Src == 1 && size >= 4 || run.Src == 0 && (size == 4 || size == 8))
 }
 
 // runsBetter reports whether a makes a faster inner loop than b.
@@ -109,6 +123,14 @@ func copyBox[T any](dst, src unsafe.Pointer, axes []Axis) {
 // copyRuns prefetches runs that are dense but far apart, as the hardware cannot.
 func copyRuns[T any](dst, src unsafe.Pointer, outer, run Axis) {
 	size := int(unsafe.Sizeof(*(*T)(dst)))
+	if far := max(outer.Src, outer.Dst)*size >= pageBytes && run.Src != 0 && outer.N > 4*runsAhead; !far && inVectors(size, run) {
+		lane, form := min(size, 8), vector.Dense
+		if run.Src == 0 {
+			form = vector.Repeated
+		}
+		vector.CopyRows(lane, dst, src, form, outer.N, run.N*size/lane, outer.Dst*size, outer.Src*size)
+		return
+	}
 	var scattered unsafe.Pointer
 	var gap int
 	switch {

@@ -25,7 +25,7 @@ _UNARY = """abs negative sign sqrt square reciprocal exp expm1 log log2 log10 lo
 _BINARY = "add multiply divide power maximum arctan2 hypot remainder floor_divide copysign less"
 _INTEGER = "add multiply minimum floor_divide remainder bitwise_and left_shift equal"
 
-# Each row is an expression in the arrays that _operand makes. Masks are inverted, so that
+# Each row is an expression in the arrays that operand makes. Masks are inverted, so that
 # each is new and ndbridge cannot recall its positions.
 _ROWS = [
     *(f"np.{name}({x})" for name in _UNARY.split() for x in ("f4", "f8")),
@@ -76,13 +76,13 @@ _GPU_ROWS = [
 ]
 
 
-def _operand(name: str, size: int) -> Any:
+def operand(name: str, size: int) -> Any:
     """Make a vector named for its dtype (b marks a second), or a matrix of its elements."""
     random = np.random.default_rng(list(name.encode()))
     code, _, form = name.partition("_")
     if form:
         side = min(int(size**0.5), 4096)
-        flat = _operand(code, size)
+        flat = operand(code, size)
         return flat.reshape(-1, 4) if form == "narrow" else flat[: side**2].reshape(side, side)
     if name == "mask":
         return random.random(size) < 0.5
@@ -101,7 +101,7 @@ def _operand(name: str, size: int) -> Any:
     )
 
 
-class _Operands(dict[str, Any]):
+class Operands(dict[str, Any]):
     """A library's copies of the operands, made when a row names them."""
 
     def __init__(self, library: Library, make: Callable[[str], Any]) -> None:
@@ -127,8 +127,8 @@ def run(report: Report, wanted: Iterable[str] = ("",)) -> None:
     cupy = gpu_peers().get("CuPy") if nd.get_default_device().is_gpu else None
     peer, rows, size = (cupy, _GPU_ROWS, 1 << 26) if cupy else (NUMPY, _ROWS, 1 << 20)
     report.section(f"Operations on {size >> 20}M elements")
-    make = functools.cache(lambda name: _operand(name, size))
-    ours, theirs = _Operands(NDBRIDGE, make), _Operands(peer, make)
+    make = functools.cache(lambda name: operand(name, size))
+    ours, theirs = Operands(NDBRIDGE, make), Operands(peer, make)
     slower = []
     chosen = [row.strip() for row in rows if any(word in row for word in wanted)]
     for row in chosen:

@@ -262,8 +262,24 @@ static Py_ssize_t length(PyObject* self) {
   return -1;
 }
 
+// These two make an array a sequence to C code, such as reversed and bisect.
+static PyObject* item_at(PyObject* self, Py_ssize_t position) {
+  PyObject* index = PyLong_FromSsize_t(position);
+  PyObject* found = index ? subscript(self, index) : NULL;
+  Py_XDECREF(index);
+  return found;
+}
+
+static int assign_item_at(PyObject* self, Py_ssize_t position, PyObject* value) {
+  PyObject* index = PyLong_FromSsize_t(position);
+  int status = index ? assign_subscript(self, index, value) : -1;
+  Py_XDECREF(index);
+  return status;
+}
+
 const PyType_Slot indexing_slots[] = {
     {Py_mp_subscript, subscript}, {Py_mp_ass_subscript, assign_subscript},
     {Py_mp_length, length},       {Py_sq_length, length},
+    {Py_sq_item, item_at},        {Py_sq_ass_item, assign_item_at},
     {0, NULL},
 };

@@ -1,5 +1,7 @@
 """Getting and setting by index, against NumPy."""
 
+import bisect
+import ctypes
 import math
 
 import numpy as np
@@ -211,3 +213,13 @@ def test_gather_mask_and_scatter_on_each_device(device):
         assert_like_numpy("x[::-1][i], x[x > 0.5]", x=x, i=i)
         assert_like_numpy("x.__setitem__(i, x.copy()) or x", x=x, i=i)
         assert assert_like_numpy("x[i + 10**9]", x=x, i=i) is IndexError
+
+
+def test_an_array_is_a_sequence_to_c_code():
+    a = nd.asarray([1, 2, 4])
+    assert [int(x) for x in reversed(a)] == [4, 2, 1]
+    assert bisect.bisect(a, 3) == 2
+    assert np.zeros(a).shape == (1, 2, 4)
+    boxed = ctypes.py_object
+    ctypes.pythonapi.PySequence_SetItem(boxed(a), ctypes.c_ssize_t(-1), boxed(7))
+    assert a.tolist() == [1, 2, 7]

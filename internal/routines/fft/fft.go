@@ -83,8 +83,8 @@ func extents(a *array.Array, axes []int) (lengths []int) {
 	return lengths
 }
 
-// transform uses lastAxis for the last of the axes. That comes first in a forward
-// transform and last in an inverse, so that real numbers are only at the ends.
+// transform uses lastAxis for the last of the axes. As in NumPy that comes first,
+// unless it gives real numbers.
 func transform(name string, a *array.Array, o FFTOptions, inverse bool, lastAxis func(*array.Array, line) *array.Array) *array.Array {
 	return a.Compose(name, func(a *array.Array) *array.Array {
 		axes, lengths := o.axes(a), o.Lengths
@@ -114,14 +114,15 @@ func transform(name string, a *array.Array, o FFTOptions, inverse bool, lastAxis
 		a = a.Inexact()
 		a = a.As(dtype.Promote(a.DType(), dtype.Float32))
 		last, others := steps[len(steps)-1], steps[:len(steps)-1]
-		if !inverse {
+		givesReals := name == "irfft"
+		if !givesReals {
 			a = lastAxis(a, last)
 			slices.Reverse(others)
 		}
 		for _, step := range others {
 			a = complexAxis(a, step)
 		}
-		if inverse {
+		if givesReals {
 			a = lastAxis(a, last)
 		}
 		return a

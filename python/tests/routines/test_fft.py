@@ -47,6 +47,7 @@ def test_over_several_axes(device, name):
     check(name, x)
     check(name, x, s=(64, 6), axes=(2, 1), norm="ortho")
     check(name, x, s=(-1, 12), axes=(0, -1))
+    check(name, x, s=(6, 12), axes=(1, 1))
 
 
 @pytest.mark.parametrize("length", [2**17, 7 * 11 * 13 * 25, 100_003])

@@ -62,6 +62,8 @@ def _declaration(source: ModuleType, name: str) -> str:
         return f"from .{_HOMES[name]} import {name} as {name}"
     if source is np.random and name in nd.random.__all__:
         return f"from ..random import {name} as {name}"
+    if theirs is np.random.RandomState:
+        return "from ._random import RandomState as RandomState"
     if ours is theirs:
         return f"from {source.__name__} import {name} as {name}"
     if isinstance(theirs, np.ufunc):
@@ -87,7 +89,7 @@ def _place(source: ModuleType, name: str) -> str:
         return HOST if name in ("nditer", "vectorize") else DEVICE
     if isinstance(theirs, np.ufunc):
         return DEVICE if theirs in _ufuncs.OPERATIONS or theirs in _ufuncs.COMPOSED else HOST
-    if source is np.random and name in nd.random.__all__:
+    if source is np.random and name in (*nd.random.__all__, "random_integers"):
         return EXTENSION
     if isinstance(theirs, type) or not callable(theirs):
         return THEIRS

@@ -116,7 +116,7 @@ def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
 
 
 def matrix_power(x: ArrayLike, n: int, /) -> Array:
-    """Raise each square matrix to an integer power. A negative one inverts it on the host."""
+    """Raise each square matrix to an integer power. A negative one inverts it first."""
     base, n = _matrices("matrix_power", x), operator.index(n)
     if base.shape[-1] != base.shape[-2]:
         raise LinAlgError(f"matrix_power: takes square matrices, not shape {base.shape}")

@@ -69,11 +69,15 @@ class Array(HashesScalars, Methods):
         dtype: DTypeLike,
         order: Order = "K",
         casting: Any = "unsafe",
-        *,
+        subok: bool = True,
         copy: bool = True,
+        *,
         device: DeviceLike | None = None,
     ) -> Self:
         """Convert the elements. With ``copy=False``, return the array if nothing would change."""
+        if not subok and type(self) is not Array:
+            plain: Self = as_scalar(baseclass.view(self), self._is_scalar)
+            return plain.astype(dtype, order, casting, copy=copy, device=device)
         wanted, layout = supported(dtype), check_order(order)
         if casting != "unsafe" and not np.can_cast(self.dtype, wanted, casting):
             raise TypeError(f"cannot cast from {self.dtype} to {wanted} under the rule {casting!r}")
@@ -100,10 +104,16 @@ class Array(HashesScalars, Methods):
         return self.astype(self.dtype, "C" if repeats else "K", copy=False, device=target)
 
     def view(self, dtype: Any = None, type: type[Array] | None = None) -> Any:
-        """View the same memory as another subclass of Array, or another dtype."""
+        """View the same memory as another subclass of Array, or another dtype.
+
+        No array has the other byte order, so such a dtype gives its values in a read-only copy.
+        """
         if isinstance(dtype, builtins.type) and issubclass(dtype, Array | np.ndarray):
             dtype, type = None, cast("Any", dtype)
         fresh = baseclass.reinterpret(self, self.dtype if dtype is None else supported(dtype))
+        if dtype is not None and not np.dtype(dtype).isnative:
+            fresh = fresh.byteswap()
+            fresh.flags.writeable = False
         return as_class(as_scalar(fresh, self._is_scalar), type or self.__class__, self)
 
     # Elements

@@ -12,7 +12,7 @@ from .._runtime import shim
 from .._runtime.core import ArrayLike, Order, baseclass, core, runtime
 from .._runtime.device import Device, DeviceLike, by_number, get_default_device, narrow, resolve
 from .._runtime.dtypes import SUPPORTED, DType, DTypeLike, require_numbers, supported
-from .._runtime.errors import HostOnlyError, warn_of_cast
+from .._runtime.errors import HostOnlyError, WideIntegerError, warn_of_cast
 from .._runtime.guard import implicit_transfer, is_guarded, transfer_guard
 from . import dlpack
 from .base import AnyArray, ArrayBase, MemoryKind, kind_number
@@ -142,13 +142,23 @@ def _convert(obj: object, dtype: DType | None) -> HostArray:
         return np.frombuffer(obj, np.uint8)
     if not _is_literal(obj):
         with transfer_guard("allow"):  # It may wrap device arrays.
-            subclassed = np.asanyarray(obj)
+            subclassed = _unwrapped(obj)
         refuse_masked(subclassed)  # which is also what a netCDF variable gives
         return np.asarray(subclassed)
     host = np.asarray(obj, dtype)
     if host.dtype.kind == "O" and all(isinstance(x, int | float | complex) for x in host.ravel()):
-        raise OverflowError("an integer exceeds the limit of 64 bits: pass a float dtype")
+        raise WideIntegerError("an integer exceeds the limit of 64 bits: pass a float dtype")
     return host
+
+
+def _unwrapped(obj: Any) -> HostArray:
+    try:
+        return np.asanyarray(obj)
+    except ValueError:
+        # In a program that imports ndbridge.numpy, __array__ gives a device array.
+        if hasattr(obj, "__array__") and isinstance(inner := obj.__array__(), ArrayBase):
+            return np.asanyarray(inner)
+        raise
 
 
 def _from_array(

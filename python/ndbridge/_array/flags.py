@@ -4,8 +4,11 @@ from .._runtime.core import runtime
 from .._shim import Handle, store_views
 
 _KEYS = {
+    **dict.fromkeys(("A", "ALIGNED"), "aligned"),
     **dict.fromkeys(("C", "C_CONTIGUOUS", "CONTIGUOUS"), "c_contiguous"),
     **dict.fromkeys(("F", "F_CONTIGUOUS", "FORTRAN"), "f_contiguous"),
+    "FNC": "fnc",
+    "FORC": "forc",
     **dict.fromkeys(("O", "OWNDATA"), "owndata"),
     **dict.fromkeys(("W", "WRITEABLE"), "writeable"),
 }
@@ -26,6 +29,16 @@ class Flags:
     @property
     def f_contiguous(self) -> bool:
         return bool(runtime.flags(self._array)[1])
+
+    contiguous, fortran, aligned = c_contiguous, f_contiguous, True
+
+    @property
+    def forc(self) -> bool:
+        return self.f_contiguous or self.c_contiguous
+
+    @property
+    def fnc(self) -> bool:
+        return self.f_contiguous and not self.c_contiguous
 
     @property
     def owndata(self) -> bool:

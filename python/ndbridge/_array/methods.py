@@ -156,9 +156,15 @@ class Methods(Operators, NumPyMethods):
         return write_out(running_total(core.cumprod, x, axis, _working(dtype, x, out)), out)
 
     def clip(
-        self, min: ArrayLike | None = None, max: ArrayLike | None = None, out: Any = None
+        self,
+        min: ArrayLike | None = None,
+        max: ArrayLike | None = None,
+        out: Any = None,
+        **options: Any,
     ) -> Self:
         """Limit the elements to a range, in the common dtype of the array and the bounds."""
+        if options:
+            return by_numpy(np.clip, self, min, max, out, **options)
         bounds = (None if bound is None else operand(bound, self) for bound in (min, max))
         return write_out(core.clip(self, *bounds), out, broadcasts=True)
 

@@ -32,6 +32,10 @@ class HostOnlyError(TypeError):
     """
 
 
+class WideIntegerError(OverflowError, HostOnlyError):
+    """An integer needs more than 64 bits, so NumPy would hold it as an object."""
+
+
 class UnsupportedError(ValueError, HostOnlyError):
     """The device lacks a dtype or a feature."""
 

@@ -242,7 +242,7 @@ register_in_namespace(
     np,
     empty_like=_like_on_device("empty_like"),
     full_like=_full_like_on_device,
-    isfortran=lambda a: a.flags.f_contiguous and not a.flags.c_contiguous,
+    isfortran=lambda a: a.flags.fnc,
     isscalar=_is_scalar_to_numpy,
     ones_like=_like_on_device("ones_like"),
     zeros_like=_like_on_device("zeros_like"),

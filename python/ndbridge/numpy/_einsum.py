@@ -27,7 +27,7 @@ def _spelled(sublist: Any) -> str:
 
 
 def _subscripts_and_operands(given: tuple[Any, ...]) -> tuple[str, tuple[Any, ...]]:
-    if isinstance(given[0], str | bytes):
+    if given and isinstance(given[0], str | bytes):
         return given[0] if isinstance(given[0], str) else given[0].decode("ascii"), given[1:]
     require(len(given) > 1, "an operand with no subscripts")
     output = f"->{_spelled(given[-1])}" if len(given) % 2 else ""

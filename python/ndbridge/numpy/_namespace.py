@@ -18,7 +18,7 @@ from .._host.fallback import arrays_in
 from .._runtime.device import Device, get_default_device
 from .._runtime.errors import HostOnlyError
 from .._runtime.guard import transfer_guard
-from . import _classes, _files, _grids, _ufunc_object  # noqa: F401 (_files fills the table)
+from . import _classes, _files, _grids, _random, _ufunc_object  # noqa: F401 (_files fills the table)
 from ._arguments import arranged, belongs_elsewhere, is_number
 from ._functions import run_function
 from ._table import FUNCTIONS, NAMESPACE_ONLY
@@ -37,7 +37,7 @@ OBJECTS: dict[str, Any] = {
 }
 #: These give no array that a device could hold, and so are NumPy's own.
 UNCHANGED = {
-    *("asmatrix", "base_repr", "binary_repr", "bmat", "broadcast_shapes", "can_cast"),
+    *("asmatrix", "base_repr", "binary_repr", "broadcast_shapes", "can_cast"),
     *("common_type", "datetime_data", "format_float_positional", "format_float_scientific"),
     *("frompyfunc", "get_include", "get_printoptions", "getbufsize", "geterr", "geterrcall"),
     *("info", "iscomplexobj", "isdtype", "isrealobj", "issubdtype", "iterable"),
@@ -74,8 +74,8 @@ _JOINING = {
 _FIRST_AS_GIVEN = {
     *_TAKING_LIKE,
     *_JOINING,
-    *("copyto", "einsum", "fill_diagonal", "geomspace", "ix_", "linspace", "logspace", "meshgrid"),
-    *("nan_to_num", "place", "put", "put_along_axis", "putmask"),
+    *("bincount", "copyto", "einsum", "fill_diagonal", "geomspace", "ix_", "linspace", "logspace"),
+    *("meshgrid", "nan_to_num", "place", "put", "put_along_axis", "putmask"),
 }
 # Given only numbers, these give NumPy's scalar, as ufuncs do.
 _ELEMENTWISE = {
@@ -89,6 +89,8 @@ def make(source: ModuleType, name: str, module: str) -> Any:
     theirs = getattr(source, name)
     if source is np and name in OBJECTS:
         return OBJECTS[name]
+    if theirs is np.random.RandomState:
+        return _random.RandomState
     if source is np.random and name in random.__all__:
         return getattr(random, name)
     if isinstance(theirs, np.ufunc):

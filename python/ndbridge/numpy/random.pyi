@@ -9,7 +9,7 @@ from numpy.random import MT19937 as MT19937
 from numpy.random import PCG64 as PCG64
 from numpy.random import PCG64DXSM as PCG64DXSM
 from numpy.random import Philox as Philox
-from numpy.random import RandomState as RandomState
+from ._random import RandomState as RandomState
 from numpy.random import SFC64 as SFC64
 from numpy.random import SeedSequence as SeedSequence
 from ..random import beta as beta
@@ -62,4 +62,4 @@ from ..random import vonmises as vonmises
 from ..random import wald as wald
 from ..random import weibull as weibull
 from ..random import zipf as zipf
-def random_integers(low: _Any, high: _Any = ..., size: _Any = ...) -> _Any: ...
+def random_integers(low: _Any, high: _Any = ..., size: _Any = ...) -> _Array: ...

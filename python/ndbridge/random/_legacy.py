@@ -66,8 +66,11 @@ def seed(seed: Any = None) -> None:
     set_state(default_rng(seed).bit_generator.state)
 
 
-def get_state() -> Any:
-    """Return the state of the module's functions, for ``set_state``."""
+def get_state(legacy: bool = True) -> Any:
+    """Return the state of the module's functions, for ``set_state``.
+
+    As in NumPy, that of a PCG64 is a dict, whatever ``legacy`` says.
+    """
     return _shared.bit_generator.state
 
 

@@ -13,7 +13,8 @@ import ndbridge as nd
 @pytest.mark.parametrize("view", VIEWS)
 def test_flags_are_numpys(cpu, view, shape):
     ours, theirs = VIEWS[view](nd.asarray(sample(shape))).flags, VIEWS[view](sample(shape)).flags
-    for name in ("c_contiguous", "f_contiguous", "owndata", "writeable"):
+    names = "aligned c_contiguous contiguous f_contiguous fnc forc fortran owndata writeable"
+    for name in names.split():
         assert getattr(ours, name) is ours[name.upper()] is getattr(theirs, name)
     assert set(repr(ours).splitlines()) < set(repr(theirs).splitlines())
 

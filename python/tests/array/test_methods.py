@@ -184,3 +184,20 @@ def test_sums_are_as_accurate_as_pairwise_ones_and_repeat(device):
         sums = {float(a.sum()) for _ in range(5)}
     assert len(sums) == 1
     assert abs(sums.pop() - exact) <= 2 * np.spacing(np.float32(exact))
+
+
+def test_a_view_in_the_other_byte_order_has_its_values_and_loses_no_write():
+    octets = np.arange(8, dtype="u1")
+    words = nd.asarray(octets).view(">u4")
+    assert words.tolist() == octets.view(">u4").tolist()
+    with pytest.raises(ValueError, match="read-only"):
+        words[0] = 1
+
+
+def test_astype_without_subok_drops_the_class():
+    class Tagged(nd.Array):
+        pass
+
+    a = nd.arange(3).view(Tagged)
+    assert type(a.astype("f4", subok=True)) is Tagged
+    assert type(a.astype(a.dtype, "K", "safe", False, False)) is nd.Array

@@ -101,6 +101,7 @@ METHODS = """
     (k % 2).choose(v, 0); x.compress([1, 0, 1], 0); x.put([0, 7], [1, 2]) or x; k.byteswap()
     z.T.byteswap(True).byteswap(); i.tobytes(); i.T.tobytes('A'); i[::2].tobytes('F'); s.tobytes()
     v.partition(2) or v[2]; x.sum(0, where=m, initial=1); x.max(initial=9); x.mean(1, where=m)
+    x.clip(0, 1, dtype='f4'); x.clip(0, 1, out=x.astype('i4'), casting='unsafe')
     m.all(0, where=m); x.std(ddof=1, where=m); x.resize(2, 3, refcheck=False) or x
     k.resize((2, 4), refcheck=False) or k; x.setflags(write=False) or x.flags.writeable
 """
@@ -135,7 +136,8 @@ def test_the_host_does_the_rest_under_the_guard(call, cpu):
 @pytest.mark.parametrize(
     "call",
     each("""sqrt(2); add(np.float32(1), 2); round(2.5); array(['a']); zeros(2, object)
-    unique(['b', 'a']); sum(np.ma.array([1, 2], mask=[0, 1])); equal(['a'], 'a'); r_['r', 1, 2]"""),
+    unique(['b', 'a']); sum(np.ma.array([1, 2], mask=[0, 1])); equal(['a'], 'a'); r_['r', 1, 2]
+    array([2**70]); prod([2**70, 3])"""),
 )
 def test_numbers_and_what_no_device_holds_stay_with_numpy(call, cpu):
     with nd.transfer_guard("raise"):
@@ -146,7 +148,8 @@ def test_numbers_and_what_no_device_holds_stay_with_numpy(call, cpu):
     "call",
     each("""zeros(2, nonsense=1); sum([1], nonsense=1); add([1], 2, nonsense=1); linspace(0, 1, -1)
     linspace(0, 1, 2.5); ix_([[1]]); arange(); ones(2).sort(kind='x'); ones(2).sum(nonsense=1)
-    linalg.inv(np.eye(2, dtype='f2')); asarray_chkfinite([np.inf]); fft.fft([1], norm='x')"""),
+    linalg.inv(np.eye(2, dtype='f2')); asarray_chkfinite([np.inf]); fft.fft([1], norm='x')
+    einsum()"""),
 )
 def test_raises_like_numpy(call, cpu):
     with pytest.raises((TypeError, ValueError)) as expected:
@@ -228,3 +231,41 @@ def test_no_write_through_host_memory_is_lost(device):
             with pytest.raises(ValueError, match="read-only"):
                 write()
     assert a.tolist() == [*memory] * 2 == [device.id == "cpu"] * 2
+
+
+def test_max_work_bounds_shares_memory(cpu):
+    a = np.arange(6)
+    assert not np.shares_memory(a[::2], a[1::2])
+    with pytest.raises(numpy.exceptions.TooHardError):
+        np.shares_memory(a[::2], a[1::2], max_work=0)
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning", "ignore::DeprecationWarning")
+def test_numpy_sees_what_it_would_have_been_given(cpu):
+    assert np.bincount([], minlength=2).tolist() == [0, 0]
+    assert np.bmat(np.eye(2)).tolist() == [[1, 0], [0, 1]]
+
+
+def test_a_program_s_own_array_method_may_give_a_device_array(cpu):
+    class Wrapper:
+        def __array__(self, dtype=None, copy=None):
+            return np.arange(3)
+
+    assert np.asarray(Wrapper()).tolist() == [0, 1, 2]
+    assert np.sum(Wrapper()) == 3
+
+
+def test_random_state_shuffles_whole_rows_as_numpy_does(cpu):
+    ours, theirs = np.arange(12).reshape(6, 2), numpy.arange(12).reshape(6, 2)
+    pickle.loads(pickle.dumps(np.random.RandomState(0))).shuffle(ours)
+    numpy.random.RandomState(0).shuffle(theirs)
+    assert ours.tolist() == theirs.tolist()
+    assert isinstance(numpy.random.RandomState(), np.random.RandomState)
+
+
+def test_the_seed_and_the_state_govern_random_integers(cpu):
+    np.random.seed(1)
+    state, drawn = np.random.get_state(legacy=False), np.random.random_integers(3, size=99)
+    np.random.set_state(state)
+    assert np.random.random_integers(1, 3, 99).tolist() == drawn.tolist()
+    assert np.unique(drawn).tolist() == [1, 2, 3]

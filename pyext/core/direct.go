@@ -115,6 +115,9 @@ func callDirect(function int, r *reader) (any, error) {
 	case wire.MatMul:
 		return a.MatMul(r.stored(args[1]).(*array.Array)), nil
 	}
+	if a.Rank() == 0 { // an element stays pending, and so fuses
+		return a.Index(), nil
+	}
 	return a.Copy(), nil
 }
 

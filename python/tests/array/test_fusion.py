@@ -255,3 +255,10 @@ def test_a_mask_is_counted_once_until_it_is_written(device, counted):
     assert_same(b[mask], y[chosen])
     mask[:100] = chosen[:100] = True
     assert_same(a[mask], x[chosen])
+
+
+def test_an_element_takes_no_kernel_of_its_own(opencl, counted):
+    a, m, _ = inputs(LARGE)
+    counted()
+    nd.evaluate(a * m[3])
+    assert counted().kernels_launched == 1

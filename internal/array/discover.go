@@ -21,13 +21,19 @@ import (
 func deviceOver[B backend.Backend](id backend.ID, info backend.Info, open func() (B, error)) *Device {
 	return NewDevice(id, info, func() (*lazy.Engine, error) {
 		b, err := open()
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case Host != nil:
-			return lazy.NewEngine(b, Host.Pool(id)), nil
 		}
-		return lazy.NewEngine(b, backend.NewPool(b, info)), nil
+		var engine *lazy.Engine
+		if Host != nil {
+			engine = lazy.NewEngine(b, Host.Pool(id))
+		} else {
+			engine = lazy.NewEngine(b, backend.NewPool(b, info))
+		}
+		if info.Queued {
+			engine.Calculate(cpu.New())
+		}
+		return engine, nil
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"ndbridge/internal/errs"
 	"ndbridge/internal/layout"
 	"ndbridge/internal/lazy"
+	"ndbridge/internal/profile"
 )
 
 // selection is an index, resolved as far as it can be without reading arrays.
@@ -209,7 +210,7 @@ func (a *Array) gatherIndex(index []any) *Array {
 // plainIndex replaces each array in an index with its value, if all are single
 // integers that can be read with no wait. Otherwise it returns nil.
 func (a *Array) plainIndex(index []any) (plain []any, err error) {
-	if a.device.info.Queued || slices.ContainsFunc(index, func(item any) bool {
+	if slices.ContainsFunc(index, func(item any) bool {
 		v, isArray := item.(*Array)
 		_, isBool := item.(bool)
 		return isBool || isArray && (v.Rank() > 0 || v.DType() == Bool || v.device != a.device)
@@ -218,11 +219,20 @@ func (a *Array) plainIndex(index []any) (plain []any, err error) {
 	}
 	plain = slices.Clone(index)
 	for i, item := range index {
-		if v, isArray := item.(*Array); isArray && err == nil {
-			plain[i], err = v.value()
+		v, isArray := item.(*Array)
+		if !isArray {
+			continue
+		}
+		if a.device.info.Queued {
+			bits, found, err := a.engine().Recall(&v.view, v.transferEvent(profile.Download, 0, v.bytes()))
+			if plain[i] = bits.Value(v.DType()); !found {
+				return nil, err
+			}
+		} else if plain[i], err = v.value(); err != nil {
+			return nil, err
 		}
 	}
-	return plain, err
+	return plain, nil
 }
 
 // element copies the element at a position in the array's storage.

@@ -72,7 +72,14 @@ func (a *Array) downloadUncounted(at int, dst []byte) error {
 	if err := a.checkRange(at, len(dst)); err != nil || len(dst) == 0 {
 		return err
 	}
-	return a.engine().Transfer(&a.view, a.transferEvent(profile.Download, at, len(dst)), func(b backend.Backend) error {
+	event := a.transferEvent(profile.Download, at, len(dst))
+	if a.Size() == 1 {
+		if bits, found, err := a.engine().Recall(&a.view, event); found || err != nil {
+			copy(dst, bits.Bytes(a.DType())[at:])
+			return err
+		}
+	}
+	return a.engine().Transfer(&a.view, event, func(b backend.Backend) error {
 		return b.Download(dst, a.view.Memory(), a.view.Offset*a.DType().Size()+at)
 	})
 }

@@ -121,7 +121,7 @@ func factsOf(x *Expr, t dtype.DType) facts {
 // noteWrite forgets what was known of the elements.
 func (s *storage) noteWrite() {
 	s.writes.Add(1)
-	s.facts = facts{}
+	s.facts, s.mirror = facts{}, nil
 	s.engine.memo.forget(s)
 }
 

@@ -48,6 +48,7 @@ type Engine struct {
 	memo         memo
 	scheduler    schedule.Scheduler
 	stepper      stepper
+	calculator   calculator
 	freeStorages freeList[storage]
 	freeExprs    freeList[expr]
 	space        space

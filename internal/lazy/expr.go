@@ -162,6 +162,7 @@ func (e *Engine) derive(out *Array, given *Expr, dense *layout.Layout, kind back
 		if err != nil {
 			return err
 		}
+		e.fold(x, t)
 		return e.define(s, x, now)
 	})
 }

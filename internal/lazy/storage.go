@@ -43,6 +43,8 @@ type storage struct {
 	readers  *use   // heads the list of pending operands that read it
 	visit    uint64 // for the budget's walks
 	facts    facts
+	mirror   *mirror
+	waits    int // for its single elements, since it last got a mirror
 	// giveBack returns borrowed memory, and is nil for the pool's.
 	giveBack func()
 }
@@ -97,7 +99,7 @@ func (s *storage) start(e *Engine, bytes int, kind backend.Kind) *storage {
 		s.writes.Store(0)
 	}
 	s.Bytes, s.kind, s.held, s.exported, s.inLoop, s.facts = bytes, kind, true, false, false, facts{}
-	s.failure = nil
+	s.failure, s.mirror, s.waits = nil, nil, 0
 	s.handles.Add(1)
 	return s
 }

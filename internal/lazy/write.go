@@ -53,19 +53,24 @@ func (e *Engine) assign(s *storage, part *layout.Layout, t dtype.DType, given *E
 	if err != nil || part.Size() == 0 {
 		return err
 	}
-	if x.IsConstant(t) && s.mayBecomeConstant(part, t) {
+	if e.fold(x, t); x.IsConstant(t) && s.mayBecomeConstant(part, t) {
 		s.noteWrite()
 		s.deallocate()
 		s.dropExpr()
 		return e.define(s, x, false)
 	}
 	defer e.freeExprs.put(x)
-	return e.write(&x.Expr, &target{storage: s, layout: x.Layout, dtype: t})
+	to := &target{storage: s, layout: x.Layout, dtype: t}
+	if s.mirror != nil && part.Size() == 1 && x.IsConstant(t) {
+		return e.writeConstant(x, to)
+	}
+	return e.write(&x.Expr, to)
 }
 
-// mayBecomeConstant spots the filling of a new array, as by zeros and full.
+// mayBecomeConstant spots the filling of a new array, as by zeros and full, and
+// the update of a value that the host knows.
 func (s *storage) mayBecomeConstant(filled *layout.Layout, t dtype.DType) bool {
-	return s.Bytes >= leastUnstoredFill*t.Size() && s.private() && s.readers == nil && !fusionOff.Load() &&
+	return (s.Bytes >= leastUnstoredFill*t.Size() || s.Pending.IsConstant(t)) && s.private() && s.readers == nil && !fusionOff.Load() &&
 		(s.Pending != nil || s.writes.Load() == 0) && s.coveredBy(*filled, t)
 }
 

@@ -151,7 +151,7 @@ def _convert(obj: object, dtype: DType | None) -> HostArray:
     return host
 
 
-def _unwrapped(obj: Any) -> HostArray:
+def _unwrapped(obj: Any) -> Any:
     try:
         return np.asanyarray(obj)
     except ValueError:

@@ -41,6 +41,7 @@ def _quantile(name: str, whole: int) -> Implementation:
         x = coerce(a)
         q = q.numpy() if isinstance(q, Array) else q
         require(x.size and np.size(q) and x.dtype.kind in "iuf", "these elements or fractions")
+        require(np.asarray(q).dtype.kind in "biuf", "fractions of this type")
         # NumPy checks q and the method, and gives the dtype, which depends on its version.
         model = getattr(np, name)(np.zeros(1, x.dtype), q, method=method)
         dtype = narrow(model.dtype, x.device)

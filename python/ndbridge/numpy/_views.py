@@ -122,7 +122,8 @@ def may_share_memory(a: ArrayLike, b: ArrayLike, /, max_work: Any = None) -> boo
 def shares_memory(a: ArrayLike, b: ArrayLike, /, max_work: Any = None) -> bool:
     if not may_share_memory(a, b):
         return False
-    return bool(np.shares_memory(*_placed(a, b), max_work))
+    first, second = _placed(a, b)
+    return bool(np.shares_memory(first, second, max_work))
 
 
 def _placed(a: ArrayLike, b: ArrayLike) -> tuple[Any, ...]:

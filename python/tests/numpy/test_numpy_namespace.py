@@ -5,6 +5,7 @@ import io
 import pickle
 import runpy
 import warnings
+from fractions import Fraction
 from pathlib import Path
 
 import numpy
@@ -243,6 +244,7 @@ def test_max_work_bounds_shares_memory(cpu):
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning", "ignore::DeprecationWarning")
 def test_numpy_sees_what_it_would_have_been_given(cpu):
     assert np.bincount([], minlength=2).tolist() == [0, 0]
+    assert np.quantile([1, 2], Fraction(1)) == 2
     assert np.bmat(np.eye(2)).tolist() == [[1, 0], [0, 1]]
 
 

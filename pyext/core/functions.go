@@ -58,14 +58,7 @@ func callFunction(number int, r *reader) (any, error) {
 func withShortcut(f any, general function) function {
 	switch f := f.(type) {
 	case func(*array.Array, *array.Array) *array.Array:
-		return func(args []any) (any, error) {
-			if a, second := arrayAndOther(args); a != nil {
-				if b, isArray := second.(*array.Array); isArray {
-					return f(a, b), nil
-				}
-			}
-			return general(args)
-		}
+		return func(args []any) (any, error) { return callWith(f, general, args) }
 	case func(*array.Array, ...int) *array.Array:
 		return func(args []any) (any, error) {
 			if a, second := arrayAndOther(args); a != nil {
@@ -74,12 +67,49 @@ func withShortcut(f any, general function) function {
 					return f(a), nil
 				case int64:
 					return f(a, int(n)), nil
+				case []any:
+					if list, all := intsOf(n); all {
+						return f(a, list...), nil
+					}
+				}
+			}
+			return general(args)
+		}
+	case func(*array.Array, string) *array.Array:
+		return func(args []any) (any, error) { return callWith(f, general, args) }
+	case func(*array.Array, array.DType) *array.Array:
+		return func(args []any) (any, error) { return callWith(f, general, args) }
+	case func(*array.Array, []int, writable) error:
+		return func(args []any) (any, error) {
+			if len(args) == 3 && args[1] == nil {
+				a, _ := args[0].(*array.Array)
+				if dst, isWritable := args[2].(writable); a != nil && isWritable {
+					return nil, f(a, nil, dst)
 				}
 			}
 			return general(args)
 		}
 	}
 	return general
+}
+
+func callWith[T any](f func(*array.Array, T) *array.Array, general function, args []any) (any, error) {
+	a, second := arrayAndOther(args)
+	if b, fits := second.(T); a != nil && fits {
+		return f(a, b), nil
+	}
+	return general(args)
+}
+
+func intsOf(tuple []any) (list []int, all bool) {
+	list = make([]int, len(tuple))
+	for i, item := range tuple {
+		n, isInt := item.(int64)
+		if list[i] = int(n); !isInt {
+			return nil, false
+		}
+	}
+	return list, true
 }
 
 // arrayAndOther splits two arguments of which the first is an array, or returns nil.

@@ -29,6 +29,11 @@ typedef enum { OPERATORS(ENUMERATOR) OPERATOR_COUNT } Operator;
 #define BOOL_DTYPE 1
 // Products of more multiplications may go to NumPy's BLAS, as _array/products.py decides.
 #define SMALL_PRODUCT (1 << 16)
+#ifdef __x86_64__
+#define SMALL_REAL_PRODUCT (1 << 22)
+#else
+#define SMALL_REAL_PRODUCT SMALL_PRODUCT
+#endif
 
 General general;
 static long operations[OPERATOR_COUNT];  // the core's numbers
@@ -181,7 +186,9 @@ static PyObject* try_product(PyObject* left, PyObject* right) {
   if (!is_plain_array(left) || !is_plain_array(right) || !a->ndim || !b->ndim || b->ndim > INLINE_RANK) return Py_NotImplemented;
   double work = (double)a->size * (b->ndim > 1 ? b->extents[b->ndim - 1] : 1);
   int64_t words[2 * OPERAND_WORDS], *end = put_operands(words, (PyObject*[]){left, right}, 2);
-  return end && (a->device != 0 || work < SMALL_PRODUCT) ? call_compute(ND_MATMUL, words, end) : Py_NotImplemented;
+  bool is_real = dtype_kinds[a->dtype_number] != 'c' && dtype_kinds[b->dtype_number] != 'c';
+  bool is_small = work < (is_real ? SMALL_REAL_PRODUCT : SMALL_PRODUCT);
+  return end && (a->device != 0 || is_small) ? call_compute(ND_MATMUL, words, end) : Py_NotImplemented;
 }
 
 // try_dot(*args) is NumPy's dot where that is @, or else None.

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 import platform
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from .._runtime import shim
 from .._runtime.core import ArrayLike, as_scalar, baseclass, core, runtime
 from .._runtime.device import narrow
 from .._runtime.operations import MULTIPLY
@@ -20,8 +21,9 @@ from .promotion import cast_to, result_type
 
 # Below this many multiplications, sharing memory costs more than BLAS saves.
 _LEAST_BLAS_WORK = 1 << 16
-# On x86-64 the core's real products keep up with BLAS, and fold a stack into one matrix.
-_LEAST_REAL_BLAS_WORK = 1 << 22 if platform.machine() == "x86_64" else _LEAST_BLAS_WORK
+# On x86-64 the core's real products keep up with BLAS to this size, or to any where one side is a
+# vector, and fold a stack into one matrix. The shim's operators.c has these limits too.
+_HAS_VECTOR_PRODUCTS, _LEAST_REAL_BLAS_WORK = platform.machine() == "x86_64", 1 << 22
 _LEAST_EINSUM_WORK = 1 << 19  # NumPy also takes time to read the plan.
 
 
@@ -37,10 +39,13 @@ def _by_blas(a: Any, b: Any) -> Any:
         return None
     depth, columns = b.shape[-2:] if b.ndim > 1 else (b.size, 1)
     work = math.prod(a.shape[-2:]) * columns
+    by_vector = columns == 1 or work == depth * columns
     if depth != a.shape[-1] or work < _LEAST_BLAS_WORK:
         return None
     dtype = result_type(a, b)
-    if dtype.char not in "fdFD" or (dtype.kind == "f" and work < _LEAST_REAL_BLAS_WORK):
+    if dtype.char not in "fdFD":
+        return None
+    if dtype.kind == "f" and _HAS_VECTOR_PRODUCTS and (work < _LEAST_REAL_BLAS_WORK or by_vector):
         return None
     batch = runtime.broadcast_shapes((a.shape[:-2], b.shape[:-2]))
     shape = (*batch, *a.shape[-2:-1], *b.shape[-1:][: b.ndim - 1])
@@ -73,6 +78,8 @@ def contraction(subscripts: str, path: list[list[int]] | None, operands: list[An
 
 def dot(a: AnyArray, other: ArrayLike, out: Any = None) -> AnyArray:
     """Compute NumPy's dot, whose output must be just like the result."""
+    if out is None and (small := shim.try_dot(a, other)) is not None:
+        return cast("AnyArray", small)
     b: ArrayBase = coerce(other, a)
     if a.ndim == 0 or b.ndim == 0:
         product = core.apply(MULTIPLY, a, b)

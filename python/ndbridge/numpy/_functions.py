@@ -30,6 +30,7 @@ from . import (
     _writing,  # noqa: F401 (each fills the table)
 )
 from ._arguments import arranged, run
+from ._shortcuts import SHORTCUTS
 from ._table import FUNCTIONS, Implementation
 
 # The functions that make, copy or view arrays, and so can give a true 0-d one.
@@ -50,6 +51,12 @@ def call_function(
     receiver: Array | None = None,
 ) -> Any:
     """Run a NumPy function for the array that NumPy asked, which may be ``like=``."""
+    if (shortcut := SHORTCUTS.get(function)) is not None:
+        try:
+            if (result := shortcut(*args, **options)) is not None:
+                return result
+        except TypeError:
+            pass
     if len(types) > 1 and any(is_foreign(cls, "__array_function__") for cls in types):
         return NotImplemented
     if receiver is None:

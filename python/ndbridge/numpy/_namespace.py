@@ -21,7 +21,8 @@ from .._runtime.guard import transfer_guard
 from . import _classes, _files, _grids, _random, _ufunc_object  # noqa: F401 (_files fills the table)
 from ._arguments import arranged, belongs_elsewhere, is_number
 from ._functions import run_function
-from ._table import FUNCTIONS, NAMESPACE_ONLY
+from ._shortcuts import IN_NAMESPACE
+from ._table import FUNCTIONS, NAMESPACE_ONLY, Implementation
 
 #: Names that are not functions, and differ from NumPy's.
 OBJECTS: dict[str, Any] = {
@@ -141,11 +142,24 @@ def _wrap(function: Any, module: str) -> Callable[..., Any]:
         return run_function(function, chosen_implementation, args, options, device, receiver)
 
     wrapper = transfer_guard("allow")(call) if name in EXPLICIT else call
+    if function in IN_NAMESPACE:
+        wrapper = _with_shortcut(IN_NAMESPACE[function], wrapper)
     functools.update_wrapper(wrapper, function, ("__name__", "__doc__"), ())
     if implementation is not None and ">>>" in (implementation.__doc__ or ""):
         wrapper.__doc__ = implementation.__doc__
     wrapper.__module__, wrapper.__qualname__ = module, name  # by which it pickles
     return wrapper
+
+
+def _with_shortcut(shortcut: Implementation, general: Implementation) -> Implementation:
+    def call(*args: Any, **options: Any) -> Any:
+        try:
+            result = shortcut(*args, **options)
+        except TypeError:
+            result = None
+        return general(*args, **options) if result is None else result
+
+    return call
 
 
 def _is_plain(x: object) -> bool:

@@ -41,6 +41,9 @@ class ufunc(Ufunc, metaclass=_AnyUfunc):
     def _call_numpy(self, /, *args: Any, **options: Any) -> Any:
         if not options and _NUMBERS.issuperset(map(type, args)):
             return self._theirs(*args)
+        if self._theirs is np.matmul and not options and _are_two_arrays(*args):
+            with contextlib.suppress(TypeError):
+                return args[0] @ args[1]
         return _on_device(self._theirs, self._inputs, args, options)
 
     def reduce(self, array: Any, *args: Any, **options: Any) -> Any:
@@ -57,6 +60,8 @@ class ufunc(Ufunc, metaclass=_AnyUfunc):
 
     def outer(self, a: Any, b: Any, /, **options: Any) -> Any:
         """Apply the ufunc to each element of one array and each of another."""
+        if self._operation >= 0 and self._inputs == 2 and not options and _are_two_arrays(a, b):
+            return self(a[(..., *[None] * b.ndim)], b)
         return _on_device(self._theirs.outer, 2, (a, b), options)
 
     def at(self, a: Any, indices: Any, /, *values: Any) -> None:
@@ -76,6 +81,15 @@ class ufunc(Ufunc, metaclass=_AnyUfunc):
 
 
 wrap = functools.cache(ufunc)  # An alias is the same object, as in NumPy.
+
+
+def _are_two_arrays(*args: Any) -> bool:
+    """Say whether they are plain device arrays that have axes."""
+    return (
+        len(args) == 2
+        and type(args[0]) is type(args[1]) is Array
+        and args[0].ndim * args[1].ndim > 0
+    )
 
 
 def _on_device(

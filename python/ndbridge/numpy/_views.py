@@ -153,6 +153,6 @@ register(
     flipud=lambda m: xp.flip(m, 0),
     matrix_transpose=xp.matrix_transpose,
     moveaxis=xp.moveaxis,
-    transpose=lambda a, axes=None: a.transpose(axes),
+    transpose=lambda a, axes=None: coerce(a).transpose(axes),
     unstack=xp.unstack,
 )

@@ -17,6 +17,9 @@ type AtOnce struct {
 	Array *Array
 	Type  DType
 	Bits  dtype.Bits
+	// Donor, if not nil, is an array that is due to be recycled. A result may be that
+	// very array, which saves freeing one and allocating another.
+	Donor *Array
 
 	device  *Device
 	engine  *lazy.Engine
@@ -38,12 +41,18 @@ func (w *AtOnce) destination() *lazy.Result {
 	if w.spare == nil {
 		w.spare = w.device.blank()
 	}
-	w.result.Array = &w.spare.view
+	if w.result.Array, w.result.Donor = &w.spare.view, nil; w.Donor.usable() && w.Takes(w.Donor) && !w.Donor.viewed.Load() {
+		w.result.Donor = &w.Donor.view
+	}
 	return &w.result
 }
 
 func (w *AtOnce) deliver(rank int) bool {
-	if w.Array, w.Type, w.Bits = nil, w.result.Type, w.result.Bits; rank > 0 {
+	switch w.Array, w.Type, w.Bits = nil, w.result.Type, w.result.Bits; {
+	case rank == 0:
+	case w.result.Array == w.result.Donor:
+		w.Array = w.Donor
+	default:
 		w.Array, w.spare = w.spare, nil
 	}
 	return true
@@ -82,6 +91,15 @@ func (w *AtOnce) Assign(out, value *Operand) bool {
 func (w *AtOnce) Copy(a *Operand) bool {
 	x := lazy.Expr{Code: kernel.Cast}
 	return a.Array != nil && a.convert(&x.Args[0], a.Type) && w.compute(&x, a.Part.Shape, true)
+}
+
+// Take is [Array.Index] of a vector by a vector of integers.
+func (w *AtOnce) Take(a, indices *Operand) bool {
+	if a.Array == nil || indices.Array == nil || len(a.Part.Shape) != 1 || len(indices.Part.Shape) != 1 || !indices.Type.Is(dtype.Integer) {
+		return false
+	}
+	source, by := lazy.Arg{Array: &a.Array.view, Part: a.Part}, lazy.Arg{Array: &indices.Array.view, Part: indices.Part}
+	return w.engine.TakeAtOnce(w.destination(), &source, &by) && w.deliver(1)
 }
 
 // MatMul is [Array.MatMul].

@@ -19,6 +19,12 @@ type Stepper interface {
 	Step(*Step)
 }
 
+// Taker is a Stepper that also selects at most MaxStep of a vector's elements. A
+// negative index counts from the extent. Take reports whether all are in range.
+type Taker interface {
+	Take(out unsafe.Pointer, source, indices Run, extent, count int) bool
+}
+
 // Step is an operation on a few elements. Out may overlap the operands in any way.
 type Step struct {
 	// Copies says that the result is Args[0]. Otherwise it is Op of the Args, whose

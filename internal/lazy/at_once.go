@@ -19,6 +19,9 @@ type Result struct {
 	Array *Array
 	Type  dtype.DType
 	Bits  dtype.Bits
+	// Donor, if not nil, is a handle on this engine that nothing uses any more. If it alone
+	// holds memory of the right size, it receives the value, and Array is set to it.
+	Donor *Array
 }
 
 func (e *Engine) tryLock() bool { return e.stepper.Stepper != nil && !profile.On() && e.mu.TryLock() }
@@ -28,12 +31,32 @@ func (e *Engine) place(out *Result, t dtype.DType, dense *layout.Layout) (*stora
 	if out.Type, out.Bits = t, (dtype.Bits{}); len(dense.Shape) == 0 {
 		return nil, unsafe.Pointer(&out.Bits)
 	}
-	s := e.newStorage(layout.Size(dense.Shape)*t.Size(), backend.Plain)
+	bytes := layout.Size(dense.Shape) * t.Size()
+	if donor := out.Donor; donor != nil && donor.storage.Bytes == bytes && donor.holdsAlone() {
+		out.Array = donor
+		donor.storage.noteWrite()
+		return donor.storage, donor.storage.memory.Host
+	}
+	s := e.newStorage(bytes, backend.Plain)
 	if s.allocate() != nil {
 		s.dropHandle()
 		return nil, nil
 	}
 	return s, s.memory.Host
+}
+
+// holdsAlone reports whether the array is as a new result would be, and nothing else needs its memory.
+func (a *Array) holdsAlone() bool {
+	s := a.storage
+	return a.owned() && !a.isView && a.Writable() && s.handles.Load() == 1 && s.readers == nil &&
+		s.kind == backend.Plain && !s.exported && !s.leased && !s.shared() && s.failure == nil
+}
+
+// abandon gives back what place found.
+func (r *Result) abandon(s *storage) {
+	if s != nil && r.Array != r.Donor {
+		s.dropHandle()
+	}
 }
 
 // ComputeAtOnce is Defer, where that would not leave the value pending. With
@@ -97,13 +120,42 @@ func (e *Engine) MultiplyAtOnce(out *Result, dense *layout.Layout, a, b *Array, 
 	request.Pool, request.A.Memory, request.B.Memory = e.pool, a.storage.memory, b.storage.memory
 	request.Out.Memory = backend.Memory{Host: memory, Bytes: request.M * request.N * request.Type.Size()}
 	err := e.multiplier.MatMul(*request)
-	switch {
-	case s == nil:
-	case err != nil:
-		s.dropHandle()
-	default:
+	if err != nil {
+		out.abandon(s)
+	} else if s != nil {
 		s.inLoop = true
 		out.Array.bind(request.Type, dense, s, backend.Plain)
 	}
 	return err == nil
+}
+
+// TakeAtOnce selects from a vector by a vector of integers, if they are all in range.
+func (e *Engine) TakeAtOnce(out *Result, source, indices *Arg) bool {
+	if e.taker == nil || !e.tryLock() {
+		return false
+	}
+	defer e.unlock()
+	count := indices.Part.Shape[0]
+	if count == 0 || count > backend.MaxStep || !source.Array.owned() || !indices.Array.owned() {
+		return false
+	}
+	var dims layout.Dims
+	t, dense := source.Array.Type, dims.Dense(indices.Part.Shape, nil)
+	s, memory := e.place(out, t, &dense)
+	if memory == nil {
+		return false
+	}
+	if !e.taker.Take(memory, source.vector(), indices.vector(), source.Part.Shape[0], count) {
+		out.abandon(s)
+		return false
+	}
+	s.inLoop = true
+	out.Array.bind(t, &dense, s, backend.Plain)
+	return true
+}
+
+func (arg *Arg) vector() backend.Run {
+	a := arg.Array
+	first := unsafe.Add(a.storage.memory.Host, arg.Part.Offset*a.Type.Size())
+	return backend.Run{Host: first, Stride: arg.Part.Strides[0], Type: a.Type, As: a.Type}
 }

@@ -36,6 +36,7 @@ type Engine struct {
 	pool       backend.Allocator
 	info       backend.Info
 	multiplier backend.Multiplier // or nil
+	taker      backend.Taker      // or nil
 
 	// retired lists the storages whose last handle has gone. Releasing only
 	// pushes here, so it never waits for a kernel, and no storage disappears in
@@ -68,6 +69,7 @@ func NewEngine(b backend.Backend, pool backend.Allocator) *Engine {
 	e := &Engine{backend: b, pool: pool, info: b.Info(), kernels: map[string]*prepared{}}
 	e.stepper.Stepper, _ = b.(backend.Stepper)
 	e.multiplier, _ = b.(backend.Multiplier)
+	e.taker, _ = b.(backend.Taker)
 	e.scheduler.GPU = e.info.GPU
 	if e.info.Compiles {
 		e.scheduler.Hot = e.isHot

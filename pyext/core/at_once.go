@@ -20,24 +20,21 @@ type smallCall struct {
 
 var smallCalls sync.Pool
 
-// callAtOnce returns the reply, or nil if the call needs callDirect.
-func callAtOnce(function int, request, reply []int64) []int64 {
+// callAtOnce returns the reply, or nil if the call needs callDirect. In either case it
+// releases some handles, of which the last may pass to the result.
+func callAtOnce(function int, request, released, reply []int64) []int64 {
 	r := reader{words: request}
-	var o op.Op
-	switch function {
-	case wire.Apply, wire.ApplyInto:
-		o = op.Op(r.word())
-	case wire.Assign, wire.Copy, wire.MatMul:
-	default:
+	c, o := roomFor(function, &r)
+	if c == nil {
+		handles.releaseArrays(released)
 		return nil
 	}
-	c, _ := smallCalls.Get().(*smallCall)
-	if c == nil {
-		work, err := array.NewAtOnce()
-		if err != nil {
-			return nil
-		}
-		c = &smallCall{AtOnce: work}
+	var donor []int64
+	if function == wire.Apply || function == wire.Copy || function == wire.Index { // which keep the GIL
+		donor = released[max(len(released)-1, 0):]
+	}
+	if handles.releaseArrays(released[:len(released)-len(donor)]); len(donor) > 0 {
+		c.Donor = handles.array(int(donor[0]))
 	}
 	switch operands := c.read(&r); {
 	case operands == nil || !c.run(function, o, operands):
@@ -46,11 +43,32 @@ func callAtOnce(function int, request, reply []int64) []int64 {
 		reply = append(reply, wire.None)
 	case c.Array == nil:
 		reply = appendElement(reply, c.Type, c.Bits)
+	case c.Array == c.Donor:
+		reply, donor = appendHeldArray(reply, int(donor[0]), c.Array), nil
 	default:
 		reply = appendArray(reply, c.Array)
 	}
+	c.Donor = nil
 	smallCalls.Put(c)
+	handles.releaseArrays(donor)
 	return reply
+}
+
+// roomFor returns nil for a function that never runs at once. It reads any operation.
+func roomFor(function int, r *reader) (c *smallCall, o op.Op) {
+	switch function {
+	case wire.Apply, wire.ApplyInto:
+		o = op.Op(r.word())
+	case wire.Assign, wire.Copy, wire.MatMul, wire.Index:
+	default:
+		return nil, o
+	}
+	if c, _ = smallCalls.Get().(*smallCall); c == nil {
+		if work, err := array.NewAtOnce(); err == nil {
+			c = &smallCall{AtOnce: work}
+		}
+	}
+	return c, o
 }
 
 func (c *smallCall) run(function int, o op.Op, operands []array.Operand) bool {
@@ -63,6 +81,8 @@ func (c *smallCall) run(function int, o op.Op, operands []array.Operand) bool {
 		return c.Assign(&operands[0], &operands[1])
 	case wire.Copy:
 		return c.Copy(&operands[0])
+	case wire.Index:
+		return len(operands) == 2 && c.Take(&operands[0], &operands[1])
 	}
 	return c.MatMul(&operands[0], &operands[1])
 }
@@ -71,6 +91,9 @@ func (c *smallCall) run(function int, o op.Op, operands []array.Operand) bool {
 func (c *smallCall) read(r *reader) []array.Operand {
 	count, hasArray := 0, false
 	for ; len(r.words) > 0; count++ {
+		if count == len(c.operands) {
+			return nil
+		}
 		o := &c.operands[count]
 		switch tag := r.word(); tag {
 		case wire.Array, wire.View:

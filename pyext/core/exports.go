@@ -110,13 +110,10 @@ func nd_call(frame *C.nd_call_frame) {
 
 func dispatch(frame *C.nd_call_frame, reply []int64) (_ []int64, err error) {
 	defer errs.Recover(&err)
-	handles.releaseArrays(words(frame.released, frame.released_count))
 	function, stream := int(frame.function), words(frame.request, frame.request_words)
-	if function < wire.NoFunction {
-		if done := callAtOnce(function, stream, reply); done != nil {
-			frame.kept_windows = 1
-			return done, nil
-		}
+	if done := callAtOnce(function, stream, words(frame.released, frame.released_count), reply); done != nil {
+		frame.kept_windows = 1
+		return done, nil
 	}
 	request := reader{words: stream}
 	defer request.releaseTemporaries()

@@ -77,8 +77,12 @@ func appendElement(stream []int64, t dtype.DType, bits dtype.Bits) []int64 {
 }
 
 func appendArray(stream []int64, a *array.Array) []int64 {
+	return appendHeldArray(stream, handles.add(a), a)
+}
+
+func appendHeldArray(stream []int64, handle int, a *array.Array) []int64 {
 	view := a.Lazy()
-	stream = append(stream, wire.Array, int64(handles.add(a)), int64(tokenOf(a.Device().Identity())),
+	stream = append(stream, wire.Array, int64(handle), int64(tokenOf(a.Device().Identity())),
 		int64(view.Type), int64(len(view.Shape)))
 	return appendInts(stream, view.Shape...)
 }

@@ -9,6 +9,7 @@ package cpu
 import (
 	"runtime"
 	"sync"
+	"unsafe"
 
 	"ndbridge/internal/backend"
 	"ndbridge/internal/backend/cpu/gemm"
@@ -61,6 +62,11 @@ func (d *Device) Prepare(p *kernel.Program) (backend.Kernel, error) { return d.e
 
 // Step runs one small operation.
 func (d *Device) Step(s *backend.Step) { d.engine.Step(s) }
+
+// Take selects a few elements.
+func (d *Device) Take(out unsafe.Pointer, source, indices backend.Run, extent, count int) bool {
+	return d.engine.Take(out, source, indices, extent, count)
+}
 
 // Finish has nothing to wait for.
 func (*Device) Finish() error { return nil }

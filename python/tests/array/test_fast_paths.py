@@ -347,3 +347,46 @@ def test_an_index_that_reshapes_the_array_selects_from_the_new_shape(cpu):
             return 1
 
     assert a[Shrinking() :].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("code", "bBiIlL")
+def test_a_few_elements_by_their_indices(cpu, code):
+    host, rng = np.arange(40.0), random.Random(code)
+    lowest = -14 if np.dtype(code).kind == "i" else 0
+    for step in (1, 3, -3):
+        indices = np.array([rng.randrange(lowest, 14) for _ in range(12)], code)
+        found = nd.asarray(host, device=cpu)[::step][nd.asarray(indices, device=cpu)[::-2]]
+        np.testing.assert_array_equal(found.numpy(), host[::step][indices[::-2]])
+    for beyond in (40, np.iinfo(code).max, *([-41] if lowest else [])):
+        with pytest.raises(IndexError, match="out of bounds"):
+            nd.asarray(host, device=cpu)[nd.asarray([0, beyond], code, device=cpu)]
+
+
+KEEPERS = {
+    "view": lambda x: x.reshape(2, 4),
+    "export": np.from_dlpack,
+    "pending reader": lambda x: nd.broadcast_to(x, (1000, 8)) + 0,
+}
+
+
+@pytest.mark.parametrize("keep", KEEPERS.values(), ids=KEEPERS)
+def test_a_result_takes_the_memory_of_a_released_one_only_if_nothing_needs_it(cpu, keep):
+    ones = nd.ones(8, device=cpu)
+    released = ones + 1
+    kept = keep(released)
+    del released
+    later = [ones + 5 for _ in range(3)]
+    assert (float(kept.min()), float(kept.max()), float(later[0][0])) == (2, 2, 6)
+
+
+def test_a_result_inherits_nothing_from_a_released_one(cpu):
+    ones = nd.ones(8, nd.int64, device=cpu)
+    small = ones * 0
+    ones[small]  # which learns the bounds
+    del small
+    with pytest.raises(IndexError):
+        ones[(ones << 40)[None]]
+    locked = ones + 1
+    locked.flags.writeable = False
+    del locked
+    assert (ones + 1).flags.writeable

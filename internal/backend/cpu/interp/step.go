@@ -66,6 +66,30 @@ func (e *Engine) Step(s *backend.Step) {
 	strided.Copy(size, out.Host, result, axes)
 }
 
+// Take implements backend.Taker.
+func (e *Engine) Take(out unsafe.Pointer, source, indices backend.Run, extent, count int) bool {
+	if e.steps == nil {
+		e.steps = new(stepRegisters)
+	}
+	indices.As = dtype.Int64
+	given := strided.Slice[int64](e.steps.fetch(&indices, 0, count, nil), count)
+	offsets := strided.Slice[int64](unsafe.Pointer(&e.steps.result), count)
+	for i, index := range given {
+		if index < 0 && indices.Type != dtype.Uint64 {
+			index += int64(extent)
+		}
+		if offsets[i] = index * int64(source.Stride); uint64(index) >= uint64(extent) {
+			return false
+		}
+	}
+	backend.KernelsLaunched.Add(1)
+	gatherLoops[source.Type.Size()](count, out, unsafe.Pointer(&offsets[0]), unsafe.Pointer(&origins), source.Host)
+	return true
+}
+
+// origins are the positions that a Take's offsets count from.
+var origins [backend.MaxStep]int64
+
 // packing returns the axes of a copy from some strides to row-major order.
 func packing(room *[backend.MaxStepRank]strided.Axis, shape, strides []int) []strided.Axis {
 	first, dense := len(room), 1

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -54,19 +55,33 @@ func (l *linker) add(name, slot string, t dtype.DType, addressed bool, each func
 	for i, operand := range [chainVectors]string{"(SI)", "(SI)(DX*1)", "(BX)", "(BX)(DX*1)"} {
 		each(e, i, operand)
 	}
-	e.do("ADDQ $Link__size, DI")
-	e.do("MOVQ Link_Code(DI), CX")
-	e.do("JMP CX")
-	l.file(name+title(t), slot, strings.Join(append(e.heldLoads("Z"), e.lines...), "\n")+"\n")
+	const next = "\tADDQ $Link__size, DI\n"
+	text := strings.Join(append(e.heldLoads("Z"), e.lines...), "\n") + "\n"
+	ahead := ""
+	if addressed { // Short rows are all trimmed, so they are prefetched by hand.
+		ahead = "\tMOVQ Link_Pitch(DI), CX\n\tPREFETCHT0 (SI)(CX*8)\n\tPREFETCHT0 (BX)(CX*8)\n"
+	}
+	l.file(name+title(t), slot, text+ahead+next+jumpToLink(trimmed), laneMask.ReplaceAllString(text, "")+next+jumpToLink(whole))
 }
 
-func (l *linker) file(name, slot, text string) {
-	at := slices.Index(l.texts, text)
+// A link has two entries. A round of whole vectors takes the one with no masks, which on
+// some processors keep memory from being prefetched, and a spill from being forwarded.
+const trimmed, whole = 0, 1
+
+var laneMask = regexp.MustCompile(`\.Z\b|, K[1-4]\b`)
+
+func jumpToLink(entry int) string {
+	return fmt.Sprintf("\tMOVQ Link_Code(DI), CX\n\tMOVQ %d(CX), CX\n\tJMP CX\n", 8*entry)
+}
+
+func (l *linker) file(name, slot, trimmedText, wholeText string) {
+	at := slices.Index(l.texts, trimmedText)
 	if at < 0 {
-		at, l.names, l.texts = len(l.texts), append(l.names, "link"+name), append(l.texts, text)
-		fmt.Fprintf(&l.code, "TEXT %s<>(SB), NOSPLIT|NOFRAME, $0-0\n%s\n", l.names[at], text)
+		at, l.names, l.texts = len(l.texts), append(l.names, "link"+name), append(l.texts, trimmedText)
+		fmt.Fprintf(&l.code, "TEXT %s<>(SB), NOSPLIT|NOFRAME, $0-0\n%s\n", l.names[at], trimmedText)
+		fmt.Fprintf(&l.code, "TEXT %sWhole<>(SB), NOSPLIT|NOFRAME, $0-0\n%s\n", l.names[at], wholeText)
 	}
-	fmt.Fprintf(&l.installed, "%s = linkCodes[%d]\n", slot, at)
+	fmt.Fprintf(&l.installed, "%s = uintptr(unsafe.Pointer(&linkCodes[%d]))\n", slot, at)
 }
 
 // load emits a masked read of one vector.
@@ -140,7 +155,7 @@ func (l *linker) addOperation(r row, t dtype.DType, form operandForm, reversed b
 // chainFile returns the assembly of the links, and the Go that files them.
 func chainFile(constants *pool) (code, installed string, count int) {
 	l := &linker{constants: constants}
-	l.file("Last", "LastLink", lastLink())
+	l.file("Last", "LastLink", lastLink(), lastLink())
 	for _, t := range floats {
 		l.addMoves(t)
 	}
@@ -159,31 +174,30 @@ func chainFile(constants *pool) (code, installed string, count int) {
 	}
 	fmt.Fprintf(&l.code, "TEXT ·runChain(SB), NOSPLIT|NOFRAME, $0-8\n%s\n", firstLink())
 	for i, name := range l.names {
-		fmt.Fprintf(&l.code, "DATA ·linkCodes+%d(SB)/8, $%s<>(SB)\n", 8*i, name)
+		fmt.Fprintf(&l.code, "DATA ·linkCodes+%d(SB)/8, $%s<>(SB)\n", 16*i, name)
+		fmt.Fprintf(&l.code, "DATA ·linkCodes+%d(SB)/8, $%sWhole<>(SB)\n", 16*i+8, name)
 	}
-	fmt.Fprintf(&l.code, "GLOBL ·linkCodes(SB), NOPTR, $%d\n\n", 8*len(l.names))
+	fmt.Fprintf(&l.code, "GLOBL ·linkCodes(SB), NOPTR, $%d\n\n", 16*len(l.names))
 	return l.code.String(), l.installed.String(), len(l.names)
 }
 
-// startRound jumps to the first link, after any instructions that set the masks.
-func startRound(e *emitter, masks bool) {
-	if masks {
-		e.do("MOVQ Chain_Length(R8), CX")
-		e.do("SUBQ AX, CX")
-		e.do("MOVL $64, DX")
-		e.do("CMPQ CX, DX")
-		e.do("CMOVQGT DX, CX")
-		e.do("MOVQ $-1, DX")
-		e.do("BZHIQ CX, DX, DX")
-		e.do("MOVQ Chain_Stagger(R8), CX")
-		for i := range chainVectors {
-			e.do("KMOVW DX, K%d", i+1)
-			e.do("SHRXQ CX, DX, DX")
-		}
-	}
+// startRound jumps to the first link, and first sets the masks if the line ends within the round.
+func startRound(e *emitter) {
 	e.do("MOVQ Chain_Links(R8), DI")
-	e.do("MOVQ Link_Code(DI), CX")
-	e.do("JMP CX")
+	e.do("MOVQ Chain_Length(R8), CX")
+	e.do("SUBQ AX, CX")
+	e.do("CMPQ CX, Chain_Advance(R8)")
+	e.do("JLT trim")
+	e.lines = append(e.lines, jumpToLink(whole))
+	e.label("trim")
+	e.do("MOVQ $-1, DX")
+	e.do("BZHIQ CX, DX, DX")
+	e.do("MOVQ Chain_Stagger(R8), CX")
+	for i := range chainVectors {
+		e.do("KMOVW DX, K%d", i+1)
+		e.do("SHRXQ CX, DX, DX")
+	}
+	e.lines = append(e.lines, jumpToLink(trimmed))
 }
 
 func firstLink() string {
@@ -191,22 +205,19 @@ func firstLink() string {
 	e.do("MOVQ c+0(FP), R8")
 	e.do("MOVQ Chain_Lines(R8), R9")
 	e.do("XORL AX, AX")
-	startRound(e, true)
+	startRound(e)
 	return e.text()
 }
 
 // lastLink starts the next round, or the next line, or returns.
 func lastLink() string {
 	e := newEmitter(dtype.Int64, nil)
-	e.do("MOVQ Chain_Advance(R8), DX")
-	e.do("ADDQ DX, AX")
-	e.do("ADDQ AX, DX")
-	e.do("CMPQ DX, Chain_Length(R8)")
-	e.do("JGT partial")
-	startRound(e, false)
-	e.label("partial")
+	e.do("ADDQ Chain_Advance(R8), AX")
 	e.do("CMPQ AX, Chain_Length(R8)")
-	e.do("JLT round")
+	e.do("JGE line")
+	e.label("round")
+	startRound(e)
+	e.label("line")
 	e.do("DECQ R9")
 	e.do("JEQ done")
 	e.do("XORL AX, AX")
@@ -217,8 +228,7 @@ func lastLink() string {
 	e.do("ADDQ $Link__size, SI")
 	e.do("CMPQ SI, DI")
 	e.do("JNE next")
-	e.label("round")
-	startRound(e, true)
+	e.do("JMP round")
 	e.label("done")
 	e.do("VZEROUPPER")
 	e.do("RET")

@@ -84,8 +84,8 @@ import (
 func installLoops() {
 %s}
 
-// linkCodes has the address of each link.
-var linkCodes [%d]uintptr
+// linkCodes has the addresses of each link's entries.
+var linkCodes [%d][2]uintptr
 
 func installLinks() {
 %s}

@@ -26,7 +26,7 @@ const (
 	Repeated             // one element for all the lanes of a vector
 )
 
-// Codes has the address of a link for each form, or zeros if there is no such link.
+// Codes has the address of a link's entries for each form, or zeros if there is no such link.
 type Codes [2]uintptr
 
 // Moves are the links that compute nothing, for lanes of one size. A truth is a lane

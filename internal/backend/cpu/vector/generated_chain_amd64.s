@@ -6,33 +6,20 @@
 #include "textflag.h"
 
 TEXT linkLast<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ Chain_Advance(R8), DX
-	ADDQ DX, AX
-	ADDQ AX, DX
-	CMPQ DX, Chain_Length(R8)
-	JGT partial
-	MOVQ Chain_Links(R8), DI
-	MOVQ Link_Code(DI), CX
-	JMP CX
-partial:
+	ADDQ Chain_Advance(R8), AX
 	CMPQ AX, Chain_Length(R8)
-	JLT round
-	DECQ R9
-	JEQ done
-	XORL AX, AX
-	MOVQ Chain_Links(R8), SI
-next:
-	MOVQ Link_Pitch(SI), DX
-	ADDQ DX, Link_Address(SI)
-	ADDQ $Link__size, SI
-	CMPQ SI, DI
-	JNE next
+	JGE line
 round:
+	MOVQ Chain_Links(R8), DI
 	MOVQ Chain_Length(R8), CX
 	SUBQ AX, CX
-	MOVL $64, DX
-	CMPQ CX, DX
-	CMOVQGT DX, CX
+	CMPQ CX, Chain_Advance(R8)
+	JLT trim
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
+	JMP CX
+
+trim:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	MOVQ Chain_Stagger(R8), CX
@@ -44,9 +31,68 @@ round:
 	SHRXQ CX, DX, DX
 	KMOVW DX, K4
 	SHRXQ CX, DX, DX
-	MOVQ Chain_Links(R8), DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
 	JMP CX
+
+line:
+	DECQ R9
+	JEQ done
+	XORL AX, AX
+	MOVQ Chain_Links(R8), SI
+next:
+	MOVQ Link_Pitch(SI), DX
+	ADDQ DX, Link_Address(SI)
+	ADDQ $Link__size, SI
+	CMPQ SI, DI
+	JNE next
+	JMP round
+done:
+	VZEROUPPER
+	RET
+
+TEXT linkLastWhole<>(SB), NOSPLIT|NOFRAME, $0-0
+	ADDQ Chain_Advance(R8), AX
+	CMPQ AX, Chain_Length(R8)
+	JGE line
+round:
+	MOVQ Chain_Links(R8), DI
+	MOVQ Chain_Length(R8), CX
+	SUBQ AX, CX
+	CMPQ CX, Chain_Advance(R8)
+	JLT trim
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
+	JMP CX
+
+trim:
+	MOVQ $-1, DX
+	BZHIQ CX, DX, DX
+	MOVQ Chain_Stagger(R8), CX
+	KMOVW DX, K1
+	SHRXQ CX, DX, DX
+	KMOVW DX, K2
+	SHRXQ CX, DX, DX
+	KMOVW DX, K3
+	SHRXQ CX, DX, DX
+	KMOVW DX, K4
+	SHRXQ CX, DX, DX
+	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+line:
+	DECQ R9
+	JEQ done
+	XORL AX, AX
+	MOVQ Chain_Links(R8), SI
+next:
+	MOVQ Link_Pitch(SI), DX
+	ADDQ DX, Link_Address(SI)
+	ADDQ $Link__size, SI
+	CMPQ SI, DI
+	JNE next
+	JMP round
 done:
 	VZEROUPPER
 	RET
@@ -61,8 +107,27 @@ TEXT linkLoadDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS.Z (SI)(DX*1), K2, Z17
 	VMOVUPS.Z (BX), K3, Z18
 	VMOVUPS.Z (BX)(DX*1), K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLoadDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z16
+	VMOVUPS (SI)(DX*1), Z17
+	VMOVUPS (BX), Z18
+	VMOVUPS (BX)(DX*1), Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkChooseDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -75,8 +140,27 @@ TEXT linkChooseDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPTERNLOGD $0xe2, (SI)(DX*1), Z21, K2, Z17
 	VPTERNLOGD $0xe2, (BX), Z22, K3, Z18
 	VPTERNLOGD $0xe2, (BX)(DX*1), Z23, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkChooseDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPTERNLOGD $0xe2, (SI), Z20, Z16
+	VPTERNLOGD $0xe2, (SI)(DX*1), Z21, Z17
+	VPTERNLOGD $0xe2, (BX), Z22, Z18
+	VPTERNLOGD $0xe2, (BX)(DX*1), Z23, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLoadRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -89,8 +173,27 @@ TEXT linkLoadRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSS.Z (SI)(DX*1), K2, Z17
 	VBROADCASTSS.Z (BX), K3, Z18
 	VBROADCASTSS.Z (BX)(DX*1), K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLoadRepeatedFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z16
+	VBROADCASTSS (SI)(DX*1), Z17
+	VBROADCASTSS (BX), Z18
+	VBROADCASTSS (BX)(DX*1), Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkChooseRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -103,8 +206,27 @@ TEXT linkChooseRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPTERNLOGD.BCST $0xe2, (SI)(DX*1), Z21, K2, Z17
 	VPTERNLOGD.BCST $0xe2, (BX), Z22, K3, Z18
 	VPTERNLOGD.BCST $0xe2, (BX)(DX*1), Z23, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkChooseRepeatedFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPTERNLOGD.BCST $0xe2, (SI), Z20, Z16
+	VPTERNLOGD.BCST $0xe2, (SI)(DX*1), Z21, Z17
+	VPTERNLOGD.BCST $0xe2, (BX), Z22, Z18
+	VPTERNLOGD.BCST $0xe2, (BX)(DX*1), Z23, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkStoreFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -117,8 +239,27 @@ TEXT linkStoreFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z17, K2, (SI)(DX*1)
 	VMOVUPS Z18, K3, (BX)
 	VMOVUPS Z19, K4, (BX)(DX*1)
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkStoreFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS Z16, (SI)
+	VMOVUPS Z17, (SI)(DX*1)
+	VMOVUPS Z18, (BX)
+	VMOVUPS Z19, (BX)(DX*1)
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkHoldFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -128,6 +269,17 @@ TEXT linkHoldFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z19, Z23
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkHoldFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z20
+	VMOVUPS Z17, Z21
+	VMOVUPS Z18, Z22
+	VMOVUPS Z19, Z23
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLoadTruthsFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -148,8 +300,35 @@ TEXT linkLoadTruthsFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMOVZXBD.Z (BX)(DX*1), K4, Z0
 	VPTESTMD Z0, Z0, K5
 	VPMOVM2D K5, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLoadTruthsFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMOVZXBD (SI), Z0
+	VPTESTMD Z0, Z0, K5
+	VPMOVM2D K5, Z16
+	VPMOVZXBD (SI)(DX*1), Z0
+	VPTESTMD Z0, Z0, K5
+	VPMOVM2D K5, Z17
+	VPMOVZXBD (BX), Z0
+	VPTESTMD Z0, Z0, K5
+	VPMOVM2D K5, Z18
+	VPMOVZXBD (BX)(DX*1), Z0
+	VPTESTMD Z0, Z0, K5
+	VPMOVM2D K5, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkStoreTruthsFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -166,8 +345,31 @@ TEXT linkStoreTruthsFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMOVDB Z0, K3, (BX)
 	VPSRLD $31, Z19, Z0
 	VPMOVDB Z0, K4, (BX)(DX*1)
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkStoreTruthsFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPSRLD $31, Z16, Z0
+	VPMOVDB Z0, (SI)
+	VPSRLD $31, Z17, Z0
+	VPMOVDB Z0, (SI)(DX*1)
+	VPSRLD $31, Z18, Z0
+	VPMOVDB Z0, (BX)
+	VPSRLD $31, Z19, Z0
+	VPMOVDB Z0, (BX)(DX*1)
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLoadDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -180,8 +382,27 @@ TEXT linkLoadDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPD.Z (SI)(DX*1), K2, Z17
 	VMOVUPD.Z (BX), K3, Z18
 	VMOVUPD.Z (BX)(DX*1), K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLoadDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z16
+	VMOVUPD (SI)(DX*1), Z17
+	VMOVUPD (BX), Z18
+	VMOVUPD (BX)(DX*1), Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkChooseDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -194,8 +415,27 @@ TEXT linkChooseDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPTERNLOGQ $0xe2, (SI)(DX*1), Z21, K2, Z17
 	VPTERNLOGQ $0xe2, (BX), Z22, K3, Z18
 	VPTERNLOGQ $0xe2, (BX)(DX*1), Z23, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkChooseDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPTERNLOGQ $0xe2, (SI), Z20, Z16
+	VPTERNLOGQ $0xe2, (SI)(DX*1), Z21, Z17
+	VPTERNLOGQ $0xe2, (BX), Z22, Z18
+	VPTERNLOGQ $0xe2, (BX)(DX*1), Z23, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLoadRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -208,8 +448,27 @@ TEXT linkLoadRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD.Z (SI)(DX*1), K2, Z17
 	VBROADCASTSD.Z (BX), K3, Z18
 	VBROADCASTSD.Z (BX)(DX*1), K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLoadRepeatedFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z16
+	VBROADCASTSD (SI)(DX*1), Z17
+	VBROADCASTSD (BX), Z18
+	VBROADCASTSD (BX)(DX*1), Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkChooseRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -222,8 +481,27 @@ TEXT linkChooseRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPTERNLOGQ.BCST $0xe2, (SI)(DX*1), Z21, K2, Z17
 	VPTERNLOGQ.BCST $0xe2, (BX), Z22, K3, Z18
 	VPTERNLOGQ.BCST $0xe2, (BX)(DX*1), Z23, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkChooseRepeatedFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPTERNLOGQ.BCST $0xe2, (SI), Z20, Z16
+	VPTERNLOGQ.BCST $0xe2, (SI)(DX*1), Z21, Z17
+	VPTERNLOGQ.BCST $0xe2, (BX), Z22, Z18
+	VPTERNLOGQ.BCST $0xe2, (BX)(DX*1), Z23, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkStoreFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -236,8 +514,27 @@ TEXT linkStoreFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPD Z17, K2, (SI)(DX*1)
 	VMOVUPD Z18, K3, (BX)
 	VMOVUPD Z19, K4, (BX)(DX*1)
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkStoreFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD Z16, (SI)
+	VMOVUPD Z17, (SI)(DX*1)
+	VMOVUPD Z18, (BX)
+	VMOVUPD Z19, (BX)(DX*1)
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLoadTruthsFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -258,8 +555,35 @@ TEXT linkLoadTruthsFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMOVZXBQ.Z (BX)(DX*1), K4, Z0
 	VPTESTMQ Z0, Z0, K5
 	VPMOVM2Q K5, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLoadTruthsFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMOVZXBQ (SI), Z0
+	VPTESTMQ Z0, Z0, K5
+	VPMOVM2Q K5, Z16
+	VPMOVZXBQ (SI)(DX*1), Z0
+	VPTESTMQ Z0, Z0, K5
+	VPMOVM2Q K5, Z17
+	VPMOVZXBQ (BX), Z0
+	VPTESTMQ Z0, Z0, K5
+	VPMOVM2Q K5, Z18
+	VPMOVZXBQ (BX)(DX*1), Z0
+	VPTESTMQ Z0, Z0, K5
+	VPMOVM2Q K5, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkStoreTruthsFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -276,8 +600,31 @@ TEXT linkStoreTruthsFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMOVQB Z0, K3, (BX)
 	VPSRLQ $63, Z19, Z0
 	VPMOVQB Z0, K4, (BX)(DX*1)
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkStoreTruthsFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPSRLQ $63, Z16, Z0
+	VPMOVQB Z0, (SI)
+	VPSRLQ $63, Z17, Z0
+	VPMOVQB Z0, (SI)(DX*1)
+	VPSRLQ $63, Z18, Z0
+	VPMOVQB Z0, (BX)
+	VPSRLQ $63, Z19, Z0
+	VPMOVQB Z0, (BX)(DX*1)
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkAddDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -290,8 +637,27 @@ TEXT linkAddDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VADDPS (SI)(DX*1), Z17, K2, Z17
 	VADDPS (BX), Z18, K3, Z18
 	VADDPS (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkAddDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VADDPS (SI), Z16, Z16
+	VADDPS (SI)(DX*1), Z17, Z17
+	VADDPS (BX), Z18, Z18
+	VADDPS (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkAddRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -304,8 +670,27 @@ TEXT linkAddRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VADDPS.BCST (SI)(DX*1), Z17, K2, Z17
 	VADDPS.BCST (BX), Z18, K3, Z18
 	VADDPS.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkAddRepeatedFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VADDPS.BCST (SI), Z16, Z16
+	VADDPS.BCST (SI)(DX*1), Z17, Z17
+	VADDPS.BCST (BX), Z18, Z18
+	VADDPS.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkAddDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -318,8 +703,27 @@ TEXT linkAddDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VADDPD (SI)(DX*1), Z17, K2, Z17
 	VADDPD (BX), Z18, K3, Z18
 	VADDPD (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkAddDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VADDPD (SI), Z16, Z16
+	VADDPD (SI)(DX*1), Z17, Z17
+	VADDPD (BX), Z18, Z18
+	VADDPD (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkAddRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -332,8 +736,27 @@ TEXT linkAddRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VADDPD.BCST (SI)(DX*1), Z17, K2, Z17
 	VADDPD.BCST (BX), Z18, K3, Z18
 	VADDPD.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkAddRepeatedFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VADDPD.BCST (SI), Z16, Z16
+	VADDPD.BCST (SI)(DX*1), Z17, Z17
+	VADDPD.BCST (BX), Z18, Z18
+	VADDPD.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkSubtractDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -346,8 +769,27 @@ TEXT linkSubtractDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VSUBPS (SI)(DX*1), Z17, K2, Z17
 	VSUBPS (BX), Z18, K3, Z18
 	VSUBPS (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkSubtractDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VSUBPS (SI), Z16, Z16
+	VSUBPS (SI)(DX*1), Z17, Z17
+	VSUBPS (BX), Z18, Z18
+	VSUBPS (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkReversedSubtractDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -364,8 +806,31 @@ TEXT linkReversedSubtractDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VSUBPS Z18, Z0, Z18
 	VMOVUPS.Z (BX)(DX*1), K4, Z0
 	VSUBPS Z19, Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkReversedSubtractDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z0
+	VSUBPS Z16, Z0, Z16
+	VMOVUPS (SI)(DX*1), Z0
+	VSUBPS Z17, Z0, Z17
+	VMOVUPS (BX), Z0
+	VSUBPS Z18, Z0, Z18
+	VMOVUPS (BX)(DX*1), Z0
+	VSUBPS Z19, Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkSubtractRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -378,8 +843,27 @@ TEXT linkSubtractRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VSUBPS.BCST (SI)(DX*1), Z17, K2, Z17
 	VSUBPS.BCST (BX), Z18, K3, Z18
 	VSUBPS.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkSubtractRepeatedFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VSUBPS.BCST (SI), Z16, Z16
+	VSUBPS.BCST (SI)(DX*1), Z17, Z17
+	VSUBPS.BCST (BX), Z18, Z18
+	VSUBPS.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkReversedSubtractRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -396,8 +880,31 @@ TEXT linkReversedSubtractRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VSUBPS Z18, Z0, Z18
 	VBROADCASTSS.Z (BX)(DX*1), K4, Z0
 	VSUBPS Z19, Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkReversedSubtractRepeatedFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z0
+	VSUBPS Z16, Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z0
+	VSUBPS Z17, Z0, Z17
+	VBROADCASTSS (BX), Z0
+	VSUBPS Z18, Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z0
+	VSUBPS Z19, Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkSubtractDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -410,8 +917,27 @@ TEXT linkSubtractDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VSUBPD (SI)(DX*1), Z17, K2, Z17
 	VSUBPD (BX), Z18, K3, Z18
 	VSUBPD (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkSubtractDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VSUBPD (SI), Z16, Z16
+	VSUBPD (SI)(DX*1), Z17, Z17
+	VSUBPD (BX), Z18, Z18
+	VSUBPD (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkReversedSubtractDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -428,8 +954,31 @@ TEXT linkReversedSubtractDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VSUBPD Z18, Z0, Z18
 	VMOVUPD.Z (BX)(DX*1), K4, Z0
 	VSUBPD Z19, Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkReversedSubtractDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z0
+	VSUBPD Z16, Z0, Z16
+	VMOVUPD (SI)(DX*1), Z0
+	VSUBPD Z17, Z0, Z17
+	VMOVUPD (BX), Z0
+	VSUBPD Z18, Z0, Z18
+	VMOVUPD (BX)(DX*1), Z0
+	VSUBPD Z19, Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkSubtractRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -442,8 +991,27 @@ TEXT linkSubtractRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VSUBPD.BCST (SI)(DX*1), Z17, K2, Z17
 	VSUBPD.BCST (BX), Z18, K3, Z18
 	VSUBPD.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkSubtractRepeatedFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VSUBPD.BCST (SI), Z16, Z16
+	VSUBPD.BCST (SI)(DX*1), Z17, Z17
+	VSUBPD.BCST (BX), Z18, Z18
+	VSUBPD.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkReversedSubtractRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -460,8 +1028,31 @@ TEXT linkReversedSubtractRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VSUBPD Z18, Z0, Z18
 	VBROADCASTSD.Z (BX)(DX*1), K4, Z0
 	VSUBPD Z19, Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkReversedSubtractRepeatedFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z0
+	VSUBPD Z16, Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z0
+	VSUBPD Z17, Z0, Z17
+	VBROADCASTSD (BX), Z0
+	VSUBPD Z18, Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z0
+	VSUBPD Z19, Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMultiplyDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -474,8 +1065,27 @@ TEXT linkMultiplyDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMULPS (SI)(DX*1), Z17, K2, Z17
 	VMULPS (BX), Z18, K3, Z18
 	VMULPS (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMultiplyDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMULPS (SI), Z16, Z16
+	VMULPS (SI)(DX*1), Z17, Z17
+	VMULPS (BX), Z18, Z18
+	VMULPS (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMultiplyRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -488,8 +1098,27 @@ TEXT linkMultiplyRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMULPS.BCST (SI)(DX*1), Z17, K2, Z17
 	VMULPS.BCST (BX), Z18, K3, Z18
 	VMULPS.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMultiplyRepeatedFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMULPS.BCST (SI), Z16, Z16
+	VMULPS.BCST (SI)(DX*1), Z17, Z17
+	VMULPS.BCST (BX), Z18, Z18
+	VMULPS.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMultiplyDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -502,8 +1131,27 @@ TEXT linkMultiplyDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMULPD (SI)(DX*1), Z17, K2, Z17
 	VMULPD (BX), Z18, K3, Z18
 	VMULPD (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMultiplyDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMULPD (SI), Z16, Z16
+	VMULPD (SI)(DX*1), Z17, Z17
+	VMULPD (BX), Z18, Z18
+	VMULPD (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMultiplyRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -516,8 +1164,27 @@ TEXT linkMultiplyRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMULPD.BCST (SI)(DX*1), Z17, K2, Z17
 	VMULPD.BCST (BX), Z18, K3, Z18
 	VMULPD.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMultiplyRepeatedFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMULPD.BCST (SI), Z16, Z16
+	VMULPD.BCST (SI)(DX*1), Z17, Z17
+	VMULPD.BCST (BX), Z18, Z18
+	VMULPD.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkDivideDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -530,8 +1197,27 @@ TEXT linkDivideDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VDIVPS (SI)(DX*1), Z17, K2, Z17
 	VDIVPS (BX), Z18, K3, Z18
 	VDIVPS (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkDivideDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VDIVPS (SI), Z16, Z16
+	VDIVPS (SI)(DX*1), Z17, Z17
+	VDIVPS (BX), Z18, Z18
+	VDIVPS (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkReversedDivideDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -548,8 +1234,31 @@ TEXT linkReversedDivideDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VDIVPS Z18, Z0, Z18
 	VMOVUPS.Z (BX)(DX*1), K4, Z0
 	VDIVPS Z19, Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkReversedDivideDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z0
+	VDIVPS Z16, Z0, Z16
+	VMOVUPS (SI)(DX*1), Z0
+	VDIVPS Z17, Z0, Z17
+	VMOVUPS (BX), Z0
+	VDIVPS Z18, Z0, Z18
+	VMOVUPS (BX)(DX*1), Z0
+	VDIVPS Z19, Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkDivideRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -562,8 +1271,27 @@ TEXT linkDivideRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VDIVPS.BCST (SI)(DX*1), Z17, K2, Z17
 	VDIVPS.BCST (BX), Z18, K3, Z18
 	VDIVPS.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkDivideRepeatedFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VDIVPS.BCST (SI), Z16, Z16
+	VDIVPS.BCST (SI)(DX*1), Z17, Z17
+	VDIVPS.BCST (BX), Z18, Z18
+	VDIVPS.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkReversedDivideRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -580,8 +1308,31 @@ TEXT linkReversedDivideRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VDIVPS Z18, Z0, Z18
 	VBROADCASTSS.Z (BX)(DX*1), K4, Z0
 	VDIVPS Z19, Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkReversedDivideRepeatedFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z0
+	VDIVPS Z16, Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z0
+	VDIVPS Z17, Z0, Z17
+	VBROADCASTSS (BX), Z0
+	VDIVPS Z18, Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z0
+	VDIVPS Z19, Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkDivideDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -594,8 +1345,27 @@ TEXT linkDivideDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VDIVPD (SI)(DX*1), Z17, K2, Z17
 	VDIVPD (BX), Z18, K3, Z18
 	VDIVPD (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkDivideDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VDIVPD (SI), Z16, Z16
+	VDIVPD (SI)(DX*1), Z17, Z17
+	VDIVPD (BX), Z18, Z18
+	VDIVPD (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkReversedDivideDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -612,8 +1382,31 @@ TEXT linkReversedDivideDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VDIVPD Z18, Z0, Z18
 	VMOVUPD.Z (BX)(DX*1), K4, Z0
 	VDIVPD Z19, Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkReversedDivideDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z0
+	VDIVPD Z16, Z0, Z16
+	VMOVUPD (SI)(DX*1), Z0
+	VDIVPD Z17, Z0, Z17
+	VMOVUPD (BX), Z0
+	VDIVPD Z18, Z0, Z18
+	VMOVUPD (BX)(DX*1), Z0
+	VDIVPD Z19, Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkDivideRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -626,8 +1419,27 @@ TEXT linkDivideRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VDIVPD.BCST (SI)(DX*1), Z17, K2, Z17
 	VDIVPD.BCST (BX), Z18, K3, Z18
 	VDIVPD.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkDivideRepeatedFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VDIVPD.BCST (SI), Z16, Z16
+	VDIVPD.BCST (SI)(DX*1), Z17, Z17
+	VDIVPD.BCST (BX), Z18, Z18
+	VDIVPD.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkReversedDivideRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -644,8 +1456,31 @@ TEXT linkReversedDivideRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VDIVPD Z18, Z0, Z18
 	VBROADCASTSD.Z (BX)(DX*1), K4, Z0
 	VDIVPD Z19, Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkReversedDivideRepeatedFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z0
+	VDIVPD Z16, Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z0
+	VDIVPD Z17, Z0, Z17
+	VBROADCASTSD (BX), Z0
+	VDIVPD Z18, Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z0
+	VDIVPD Z19, Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMinimumDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -678,8 +1513,47 @@ TEXT linkMinimumDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMINPS Z1, Z0, Z1
 	VPBLENDMD Z0, Z1, K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMinimumDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VMINPS Z1, Z0, Z1
+	VPBLENDMD Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VMINPS Z1, Z0, Z1
+	VPBLENDMD Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VMINPS Z1, Z0, Z1
+	VPBLENDMD Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VMINPS Z1, Z0, Z1
+	VPBLENDMD Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMinimumRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -712,8 +1586,47 @@ TEXT linkMinimumRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMINPS Z1, Z0, Z1
 	VPBLENDMD Z0, Z1, K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMinimumRepeatedFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VMINPS Z1, Z0, Z1
+	VPBLENDMD Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VMINPS Z1, Z0, Z1
+	VPBLENDMD Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSS (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VMINPS Z1, Z0, Z1
+	VPBLENDMD Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VMINPS Z1, Z0, Z1
+	VPBLENDMD Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMinimumDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -746,8 +1659,47 @@ TEXT linkMinimumDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMINPD Z1, Z0, Z1
 	VPBLENDMQ Z0, Z1, K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMinimumDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VMINPD Z1, Z0, Z1
+	VPBLENDMQ Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VMINPD Z1, Z0, Z1
+	VPBLENDMQ Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VMINPD Z1, Z0, Z1
+	VPBLENDMQ Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VMINPD Z1, Z0, Z1
+	VPBLENDMQ Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMinimumRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -780,8 +1732,47 @@ TEXT linkMinimumRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMINPD Z1, Z0, Z1
 	VPBLENDMQ Z0, Z1, K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMinimumRepeatedFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VMINPD Z1, Z0, Z1
+	VPBLENDMQ Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VMINPD Z1, Z0, Z1
+	VPBLENDMQ Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VMINPD Z1, Z0, Z1
+	VPBLENDMQ Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VMINPD Z1, Z0, Z1
+	VPBLENDMQ Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMaximumDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -814,8 +1805,47 @@ TEXT linkMaximumDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMAXPS Z1, Z0, Z1
 	VPBLENDMD Z0, Z1, K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMaximumDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VMAXPS Z1, Z0, Z1
+	VPBLENDMD Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VMAXPS Z1, Z0, Z1
+	VPBLENDMD Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VMAXPS Z1, Z0, Z1
+	VPBLENDMD Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VMAXPS Z1, Z0, Z1
+	VPBLENDMD Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMaximumRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -848,8 +1878,47 @@ TEXT linkMaximumRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMAXPS Z1, Z0, Z1
 	VPBLENDMD Z0, Z1, K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMaximumRepeatedFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VMAXPS Z1, Z0, Z1
+	VPBLENDMD Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VMAXPS Z1, Z0, Z1
+	VPBLENDMD Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSS (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VMAXPS Z1, Z0, Z1
+	VPBLENDMD Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VMAXPS Z1, Z0, Z1
+	VPBLENDMD Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMaximumDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -882,8 +1951,47 @@ TEXT linkMaximumDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMAXPD Z1, Z0, Z1
 	VPBLENDMQ Z0, Z1, K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMaximumDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VMAXPD Z1, Z0, Z1
+	VPBLENDMQ Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VMAXPD Z1, Z0, Z1
+	VPBLENDMQ Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VMAXPD Z1, Z0, Z1
+	VPBLENDMQ Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VMAXPD Z1, Z0, Z1
+	VPBLENDMQ Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMaximumRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -916,8 +2024,47 @@ TEXT linkMaximumRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMAXPD Z1, Z0, Z1
 	VPBLENDMQ Z0, Z1, K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMaximumRepeatedFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VMAXPD Z1, Z0, Z1
+	VPBLENDMQ Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VMAXPD Z1, Z0, Z1
+	VPBLENDMQ Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VMAXPD Z1, Z0, Z1
+	VPBLENDMQ Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VMAXPD Z1, Z0, Z1
+	VPBLENDMQ Z0, Z1, K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkNegativeDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -936,6 +2083,26 @@ TEXT linkNegativeDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkNegativeDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+0(SB), Z15
+	VMOVUPS Z16, Z0
+	VPXORQ Z15, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VPXORQ Z15, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VPXORQ Z15, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VPXORQ Z15, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkNegativeDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -954,6 +2121,26 @@ TEXT linkNegativeDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkNegativeDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+32(SB), Z15
+	VMOVUPS Z16, Z0
+	VPXORQ Z15, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VPXORQ Z15, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VPXORQ Z15, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VPXORQ Z15, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkAbsDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -972,6 +2159,26 @@ TEXT linkAbsDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkAbsDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+64(SB), Z15
+	VMOVUPS Z16, Z0
+	VPANDQ Z15, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VPANDQ Z15, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VPANDQ Z15, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VPANDQ Z15, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkAbsDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -990,6 +2197,26 @@ TEXT linkAbsDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkAbsDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+96(SB), Z15
+	VMOVUPS Z16, Z0
+	VPANDQ Z15, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VPANDQ Z15, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VPANDQ Z15, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VPANDQ Z15, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkSquareDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1007,6 +2234,25 @@ TEXT linkSquareDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkSquareDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VMULPS Z0, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VMULPS Z0, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VMULPS Z0, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VMULPS Z0, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkSquareDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1024,6 +2270,25 @@ TEXT linkSquareDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkSquareDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VMULPD Z0, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VMULPD Z0, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VMULPD Z0, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VMULPD Z0, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkSqrtDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1041,6 +2306,25 @@ TEXT linkSqrtDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkSqrtDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkSqrtDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1058,6 +2342,25 @@ TEXT linkSqrtDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkSqrtDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkReciprocalDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1076,6 +2379,26 @@ TEXT linkReciprocalDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkReciprocalDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+128(SB), Z15
+	VMOVUPS Z16, Z0
+	VDIVPS Z0, Z15, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VDIVPS Z0, Z15, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VDIVPS Z0, Z15, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VDIVPS Z0, Z15, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkReciprocalDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1094,6 +2417,26 @@ TEXT linkReciprocalDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkReciprocalDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+160(SB), Z15
+	VMOVUPS Z16, Z0
+	VDIVPD Z0, Z15, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VDIVPD Z0, Z15, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VDIVPD Z0, Z15, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VDIVPD Z0, Z15, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkCopysignDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1126,8 +2469,47 @@ TEXT linkCopysignDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPANDQ.BCST constants<>+0(SB), Z1, Z1
 	VPORQ Z1, Z0, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkCopysignDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VPANDQ.BCST constants<>+0(SB), Z1, Z1
+	VPORQ Z1, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VPANDQ.BCST constants<>+0(SB), Z1, Z1
+	VPORQ Z1, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VPANDQ.BCST constants<>+0(SB), Z1, Z1
+	VPORQ Z1, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VPANDQ.BCST constants<>+0(SB), Z1, Z1
+	VPORQ Z1, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkCopysignRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1160,8 +2542,47 @@ TEXT linkCopysignRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPANDQ.BCST constants<>+0(SB), Z1, Z1
 	VPORQ Z1, Z0, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkCopysignRepeatedFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VPANDQ.BCST constants<>+0(SB), Z1, Z1
+	VPORQ Z1, Z0, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VPANDQ.BCST constants<>+0(SB), Z1, Z1
+	VPORQ Z1, Z0, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VPANDQ.BCST constants<>+0(SB), Z1, Z1
+	VPORQ Z1, Z0, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VPANDQ.BCST constants<>+0(SB), Z1, Z1
+	VPORQ Z1, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkCopysignDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1194,8 +2615,47 @@ TEXT linkCopysignDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPANDQ.BCST constants<>+32(SB), Z1, Z1
 	VPORQ Z1, Z0, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkCopysignDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VPANDQ.BCST constants<>+32(SB), Z1, Z1
+	VPORQ Z1, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VPANDQ.BCST constants<>+32(SB), Z1, Z1
+	VPORQ Z1, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VPANDQ.BCST constants<>+32(SB), Z1, Z1
+	VPORQ Z1, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VPANDQ.BCST constants<>+32(SB), Z1, Z1
+	VPORQ Z1, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkCopysignRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1228,8 +2688,47 @@ TEXT linkCopysignRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPANDQ.BCST constants<>+32(SB), Z1, Z1
 	VPORQ Z1, Z0, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkCopysignRepeatedFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VPANDQ.BCST constants<>+32(SB), Z1, Z1
+	VPORQ Z1, Z0, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VPANDQ.BCST constants<>+32(SB), Z1, Z1
+	VPORQ Z1, Z0, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VPANDQ.BCST constants<>+32(SB), Z1, Z1
+	VPORQ Z1, Z0, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VPANDQ.BCST constants<>+32(SB), Z1, Z1
+	VPORQ Z1, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkSignDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1279,6 +2778,57 @@ TEXT linkSignDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkSignDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VPANDQ.BCST constants<>+0(SB), Z0, Z1
+	VPORQ.BCST constants<>+128(SB), Z1, Z1
+	VCMPPS.BCST $4, constants<>+192(SB), Z0, K5
+	VPMOVM2D K5, Z2
+	VPANDQ Z2, Z1, Z1
+	VCMPPS.BCST $3, constants<>+192(SB), Z0, K6
+	VPMOVM2D K6, Z0
+	VPORQ Z0, Z1, Z1
+	VMOVUPS Z1, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VPANDQ.BCST constants<>+0(SB), Z0, Z1
+	VPORQ.BCST constants<>+128(SB), Z1, Z1
+	VCMPPS.BCST $4, constants<>+192(SB), Z0, K5
+	VPMOVM2D K5, Z2
+	VPANDQ Z2, Z1, Z1
+	VCMPPS.BCST $3, constants<>+192(SB), Z0, K6
+	VPMOVM2D K6, Z0
+	VPORQ Z0, Z1, Z1
+	VMOVUPS Z1, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VPANDQ.BCST constants<>+0(SB), Z0, Z1
+	VPORQ.BCST constants<>+128(SB), Z1, Z1
+	VCMPPS.BCST $4, constants<>+192(SB), Z0, K5
+	VPMOVM2D K5, Z2
+	VPANDQ Z2, Z1, Z1
+	VCMPPS.BCST $3, constants<>+192(SB), Z0, K6
+	VPMOVM2D K6, Z0
+	VPORQ Z0, Z1, Z1
+	VMOVUPS Z1, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VPANDQ.BCST constants<>+0(SB), Z0, Z1
+	VPORQ.BCST constants<>+128(SB), Z1, Z1
+	VCMPPS.BCST $4, constants<>+192(SB), Z0, K5
+	VPMOVM2D K5, Z2
+	VPANDQ Z2, Z1, Z1
+	VCMPPS.BCST $3, constants<>+192(SB), Z0, K6
+	VPMOVM2D K6, Z0
+	VPORQ Z0, Z1, Z1
+	VMOVUPS Z1, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkSignDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1328,6 +2878,57 @@ TEXT linkSignDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkSignDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VPANDQ.BCST constants<>+32(SB), Z0, Z1
+	VPORQ.BCST constants<>+160(SB), Z1, Z1
+	VCMPPD.BCST $4, constants<>+192(SB), Z0, K5
+	VPMOVM2Q K5, Z2
+	VPANDQ Z2, Z1, Z1
+	VCMPPD.BCST $3, constants<>+192(SB), Z0, K6
+	VPMOVM2Q K6, Z0
+	VPORQ Z0, Z1, Z1
+	VMOVUPS Z1, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VPANDQ.BCST constants<>+32(SB), Z0, Z1
+	VPORQ.BCST constants<>+160(SB), Z1, Z1
+	VCMPPD.BCST $4, constants<>+192(SB), Z0, K5
+	VPMOVM2Q K5, Z2
+	VPANDQ Z2, Z1, Z1
+	VCMPPD.BCST $3, constants<>+192(SB), Z0, K6
+	VPMOVM2Q K6, Z0
+	VPORQ Z0, Z1, Z1
+	VMOVUPS Z1, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VPANDQ.BCST constants<>+32(SB), Z0, Z1
+	VPORQ.BCST constants<>+160(SB), Z1, Z1
+	VCMPPD.BCST $4, constants<>+192(SB), Z0, K5
+	VPMOVM2Q K5, Z2
+	VPANDQ Z2, Z1, Z1
+	VCMPPD.BCST $3, constants<>+192(SB), Z0, K6
+	VPMOVM2Q K6, Z0
+	VPORQ Z0, Z1, Z1
+	VMOVUPS Z1, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VPANDQ.BCST constants<>+32(SB), Z0, Z1
+	VPORQ.BCST constants<>+160(SB), Z1, Z1
+	VCMPPD.BCST $4, constants<>+192(SB), Z0, K5
+	VPMOVM2Q K5, Z2
+	VPANDQ Z2, Z1, Z1
+	VCMPPD.BCST $3, constants<>+192(SB), Z0, K6
+	VPMOVM2Q K6, Z0
+	VPORQ Z0, Z1, Z1
+	VMOVUPS Z1, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkRoundDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1345,6 +2946,25 @@ TEXT linkRoundDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkRoundDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VRNDSCALEPS $8, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VRNDSCALEPS $8, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VRNDSCALEPS $8, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VRNDSCALEPS $8, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkRoundDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1362,6 +2982,25 @@ TEXT linkRoundDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkRoundDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VRNDSCALEPD $8, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VRNDSCALEPD $8, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VRNDSCALEPD $8, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VRNDSCALEPD $8, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkFloorDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1379,6 +3018,25 @@ TEXT linkFloorDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkFloorDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VRNDSCALEPS $9, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VRNDSCALEPS $9, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VRNDSCALEPS $9, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VRNDSCALEPS $9, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkFloorDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1396,6 +3054,25 @@ TEXT linkFloorDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkFloorDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VRNDSCALEPD $9, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VRNDSCALEPD $9, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VRNDSCALEPD $9, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VRNDSCALEPD $9, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkCeilDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1413,6 +3090,25 @@ TEXT linkCeilDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkCeilDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VRNDSCALEPS $10, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VRNDSCALEPS $10, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VRNDSCALEPS $10, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VRNDSCALEPS $10, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkCeilDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1430,6 +3126,25 @@ TEXT linkCeilDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkCeilDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VRNDSCALEPD $10, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VRNDSCALEPD $10, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VRNDSCALEPD $10, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VRNDSCALEPD $10, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkTruncDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1447,6 +3162,25 @@ TEXT linkTruncDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkTruncDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VRNDSCALEPS $11, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VRNDSCALEPS $11, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VRNDSCALEPS $11, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VRNDSCALEPS $11, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkTruncDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1464,6 +3198,25 @@ TEXT linkTruncDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkTruncDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VRNDSCALEPD $11, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VRNDSCALEPD $11, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VRNDSCALEPD $11, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VRNDSCALEPD $11, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkAddDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1476,8 +3229,27 @@ TEXT linkAddDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPADDD (SI)(DX*1), Z17, K2, Z17
 	VPADDD (BX), Z18, K3, Z18
 	VPADDD (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkAddDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPADDD (SI), Z16, Z16
+	VPADDD (SI)(DX*1), Z17, Z17
+	VPADDD (BX), Z18, Z18
+	VPADDD (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkAddRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1490,8 +3262,27 @@ TEXT linkAddRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPADDD.BCST (SI)(DX*1), Z17, K2, Z17
 	VPADDD.BCST (BX), Z18, K3, Z18
 	VPADDD.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkAddRepeatedInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPADDD.BCST (SI), Z16, Z16
+	VPADDD.BCST (SI)(DX*1), Z17, Z17
+	VPADDD.BCST (BX), Z18, Z18
+	VPADDD.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkAddDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1504,8 +3295,27 @@ TEXT linkAddDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPADDQ (SI)(DX*1), Z17, K2, Z17
 	VPADDQ (BX), Z18, K3, Z18
 	VPADDQ (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkAddDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPADDQ (SI), Z16, Z16
+	VPADDQ (SI)(DX*1), Z17, Z17
+	VPADDQ (BX), Z18, Z18
+	VPADDQ (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkAddRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1518,8 +3328,27 @@ TEXT linkAddRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPADDQ.BCST (SI)(DX*1), Z17, K2, Z17
 	VPADDQ.BCST (BX), Z18, K3, Z18
 	VPADDQ.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkAddRepeatedInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPADDQ.BCST (SI), Z16, Z16
+	VPADDQ.BCST (SI)(DX*1), Z17, Z17
+	VPADDQ.BCST (BX), Z18, Z18
+	VPADDQ.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkSubtractDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1532,8 +3361,27 @@ TEXT linkSubtractDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSUBD (SI)(DX*1), Z17, K2, Z17
 	VPSUBD (BX), Z18, K3, Z18
 	VPSUBD (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkSubtractDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPSUBD (SI), Z16, Z16
+	VPSUBD (SI)(DX*1), Z17, Z17
+	VPSUBD (BX), Z18, Z18
+	VPSUBD (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkReversedSubtractDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1550,8 +3398,31 @@ TEXT linkReversedSubtractDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSUBD Z18, Z0, Z18
 	VMOVUPS.Z (BX)(DX*1), K4, Z0
 	VPSUBD Z19, Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkReversedSubtractDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z0
+	VPSUBD Z16, Z0, Z16
+	VMOVUPS (SI)(DX*1), Z0
+	VPSUBD Z17, Z0, Z17
+	VMOVUPS (BX), Z0
+	VPSUBD Z18, Z0, Z18
+	VMOVUPS (BX)(DX*1), Z0
+	VPSUBD Z19, Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkSubtractRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1564,8 +3435,27 @@ TEXT linkSubtractRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSUBD.BCST (SI)(DX*1), Z17, K2, Z17
 	VPSUBD.BCST (BX), Z18, K3, Z18
 	VPSUBD.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkSubtractRepeatedInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPSUBD.BCST (SI), Z16, Z16
+	VPSUBD.BCST (SI)(DX*1), Z17, Z17
+	VPSUBD.BCST (BX), Z18, Z18
+	VPSUBD.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkReversedSubtractRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1582,8 +3472,31 @@ TEXT linkReversedSubtractRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSUBD Z18, Z0, Z18
 	VBROADCASTSS.Z (BX)(DX*1), K4, Z0
 	VPSUBD Z19, Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkReversedSubtractRepeatedInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z0
+	VPSUBD Z16, Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z0
+	VPSUBD Z17, Z0, Z17
+	VBROADCASTSS (BX), Z0
+	VPSUBD Z18, Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z0
+	VPSUBD Z19, Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkSubtractDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1596,8 +3509,27 @@ TEXT linkSubtractDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSUBQ (SI)(DX*1), Z17, K2, Z17
 	VPSUBQ (BX), Z18, K3, Z18
 	VPSUBQ (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkSubtractDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPSUBQ (SI), Z16, Z16
+	VPSUBQ (SI)(DX*1), Z17, Z17
+	VPSUBQ (BX), Z18, Z18
+	VPSUBQ (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkReversedSubtractDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1614,8 +3546,31 @@ TEXT linkReversedSubtractDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSUBQ Z18, Z0, Z18
 	VMOVUPD.Z (BX)(DX*1), K4, Z0
 	VPSUBQ Z19, Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkReversedSubtractDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z0
+	VPSUBQ Z16, Z0, Z16
+	VMOVUPD (SI)(DX*1), Z0
+	VPSUBQ Z17, Z0, Z17
+	VMOVUPD (BX), Z0
+	VPSUBQ Z18, Z0, Z18
+	VMOVUPD (BX)(DX*1), Z0
+	VPSUBQ Z19, Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkSubtractRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1628,8 +3583,27 @@ TEXT linkSubtractRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSUBQ.BCST (SI)(DX*1), Z17, K2, Z17
 	VPSUBQ.BCST (BX), Z18, K3, Z18
 	VPSUBQ.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkSubtractRepeatedInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPSUBQ.BCST (SI), Z16, Z16
+	VPSUBQ.BCST (SI)(DX*1), Z17, Z17
+	VPSUBQ.BCST (BX), Z18, Z18
+	VPSUBQ.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkReversedSubtractRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1646,8 +3620,31 @@ TEXT linkReversedSubtractRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSUBQ Z18, Z0, Z18
 	VBROADCASTSD.Z (BX)(DX*1), K4, Z0
 	VPSUBQ Z19, Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkReversedSubtractRepeatedInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z0
+	VPSUBQ Z16, Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z0
+	VPSUBQ Z17, Z0, Z17
+	VBROADCASTSD (BX), Z0
+	VPSUBQ Z18, Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z0
+	VPSUBQ Z19, Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMultiplyDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1660,8 +3657,27 @@ TEXT linkMultiplyDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMULLD (SI)(DX*1), Z17, K2, Z17
 	VPMULLD (BX), Z18, K3, Z18
 	VPMULLD (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMultiplyDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMULLD (SI), Z16, Z16
+	VPMULLD (SI)(DX*1), Z17, Z17
+	VPMULLD (BX), Z18, Z18
+	VPMULLD (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMultiplyRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1674,8 +3690,27 @@ TEXT linkMultiplyRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMULLD.BCST (SI)(DX*1), Z17, K2, Z17
 	VPMULLD.BCST (BX), Z18, K3, Z18
 	VPMULLD.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMultiplyRepeatedInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMULLD.BCST (SI), Z16, Z16
+	VPMULLD.BCST (SI)(DX*1), Z17, Z17
+	VPMULLD.BCST (BX), Z18, Z18
+	VPMULLD.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMultiplyDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1728,8 +3763,67 @@ TEXT linkMultiplyDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSLLQ $32, Z2, Z2
 	VPADDQ Z2, Z0, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMultiplyDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPSRLQ $32, Z0, Z2
+	VPSRLQ $32, Z1, Z3
+	VPMULUDQ Z1, Z2, Z2
+	VPMULUDQ Z0, Z3, Z3
+	VPMULUDQ Z1, Z0, Z0
+	VPADDQ Z3, Z2, Z2
+	VPSLLQ $32, Z2, Z2
+	VPADDQ Z2, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPSRLQ $32, Z0, Z2
+	VPSRLQ $32, Z1, Z3
+	VPMULUDQ Z1, Z2, Z2
+	VPMULUDQ Z0, Z3, Z3
+	VPMULUDQ Z1, Z0, Z0
+	VPADDQ Z3, Z2, Z2
+	VPSLLQ $32, Z2, Z2
+	VPADDQ Z2, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPSRLQ $32, Z0, Z2
+	VPSRLQ $32, Z1, Z3
+	VPMULUDQ Z1, Z2, Z2
+	VPMULUDQ Z0, Z3, Z3
+	VPMULUDQ Z1, Z0, Z0
+	VPADDQ Z3, Z2, Z2
+	VPSLLQ $32, Z2, Z2
+	VPADDQ Z2, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPSRLQ $32, Z0, Z2
+	VPSRLQ $32, Z1, Z3
+	VPMULUDQ Z1, Z2, Z2
+	VPMULUDQ Z0, Z3, Z3
+	VPMULUDQ Z1, Z0, Z0
+	VPADDQ Z3, Z2, Z2
+	VPSLLQ $32, Z2, Z2
+	VPADDQ Z2, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMultiplyRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1782,8 +3876,67 @@ TEXT linkMultiplyRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSLLQ $32, Z2, Z2
 	VPADDQ Z2, Z0, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMultiplyRepeatedInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPSRLQ $32, Z0, Z2
+	VPSRLQ $32, Z1, Z3
+	VPMULUDQ Z1, Z2, Z2
+	VPMULUDQ Z0, Z3, Z3
+	VPMULUDQ Z1, Z0, Z0
+	VPADDQ Z3, Z2, Z2
+	VPSLLQ $32, Z2, Z2
+	VPADDQ Z2, Z0, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPSRLQ $32, Z0, Z2
+	VPSRLQ $32, Z1, Z3
+	VPMULUDQ Z1, Z2, Z2
+	VPMULUDQ Z0, Z3, Z3
+	VPMULUDQ Z1, Z0, Z0
+	VPADDQ Z3, Z2, Z2
+	VPSLLQ $32, Z2, Z2
+	VPADDQ Z2, Z0, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPSRLQ $32, Z0, Z2
+	VPSRLQ $32, Z1, Z3
+	VPMULUDQ Z1, Z2, Z2
+	VPMULUDQ Z0, Z3, Z3
+	VPMULUDQ Z1, Z0, Z0
+	VPADDQ Z3, Z2, Z2
+	VPSLLQ $32, Z2, Z2
+	VPADDQ Z2, Z0, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPSRLQ $32, Z0, Z2
+	VPSRLQ $32, Z1, Z3
+	VPMULUDQ Z1, Z2, Z2
+	VPMULUDQ Z0, Z3, Z3
+	VPMULUDQ Z1, Z0, Z0
+	VPADDQ Z3, Z2, Z2
+	VPSLLQ $32, Z2, Z2
+	VPADDQ Z2, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkSquareDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1805,6 +3958,29 @@ TEXT linkSquareDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkSquareDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VMOVDQU64 Z0, Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VMOVDQU64 Z0, Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VMOVDQU64 Z0, Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VMOVDQU64 Z0, Z1
+	VPMULLD Z1, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkSquareDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1854,6 +4030,57 @@ TEXT linkSquareDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkSquareDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VMOVDQU64 Z0, Z1
+	VPSRLQ $32, Z0, Z2
+	VPSRLQ $32, Z1, Z3
+	VPMULUDQ Z1, Z2, Z2
+	VPMULUDQ Z0, Z3, Z3
+	VPMULUDQ Z1, Z0, Z0
+	VPADDQ Z3, Z2, Z2
+	VPSLLQ $32, Z2, Z2
+	VPADDQ Z2, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VMOVDQU64 Z0, Z1
+	VPSRLQ $32, Z0, Z2
+	VPSRLQ $32, Z1, Z3
+	VPMULUDQ Z1, Z2, Z2
+	VPMULUDQ Z0, Z3, Z3
+	VPMULUDQ Z1, Z0, Z0
+	VPADDQ Z3, Z2, Z2
+	VPSLLQ $32, Z2, Z2
+	VPADDQ Z2, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VMOVDQU64 Z0, Z1
+	VPSRLQ $32, Z0, Z2
+	VPSRLQ $32, Z1, Z3
+	VPMULUDQ Z1, Z2, Z2
+	VPMULUDQ Z0, Z3, Z3
+	VPMULUDQ Z1, Z0, Z0
+	VPADDQ Z3, Z2, Z2
+	VPSLLQ $32, Z2, Z2
+	VPADDQ Z2, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VMOVDQU64 Z0, Z1
+	VPSRLQ $32, Z0, Z2
+	VPSRLQ $32, Z1, Z3
+	VPMULUDQ Z1, Z2, Z2
+	VPMULUDQ Z0, Z3, Z3
+	VPMULUDQ Z1, Z0, Z0
+	VPADDQ Z3, Z2, Z2
+	VPSLLQ $32, Z2, Z2
+	VPADDQ Z2, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMinimumDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1866,8 +4093,27 @@ TEXT linkMinimumDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMINSD (SI)(DX*1), Z17, K2, Z17
 	VPMINSD (BX), Z18, K3, Z18
 	VPMINSD (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMinimumDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMINSD (SI), Z16, Z16
+	VPMINSD (SI)(DX*1), Z17, Z17
+	VPMINSD (BX), Z18, Z18
+	VPMINSD (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMinimumRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1880,8 +4126,27 @@ TEXT linkMinimumRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMINSD.BCST (SI)(DX*1), Z17, K2, Z17
 	VPMINSD.BCST (BX), Z18, K3, Z18
 	VPMINSD.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMinimumRepeatedInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMINSD.BCST (SI), Z16, Z16
+	VPMINSD.BCST (SI)(DX*1), Z17, Z17
+	VPMINSD.BCST (BX), Z18, Z18
+	VPMINSD.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMinimumDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1894,8 +4159,27 @@ TEXT linkMinimumDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMINSQ (SI)(DX*1), Z17, K2, Z17
 	VPMINSQ (BX), Z18, K3, Z18
 	VPMINSQ (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMinimumDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMINSQ (SI), Z16, Z16
+	VPMINSQ (SI)(DX*1), Z17, Z17
+	VPMINSQ (BX), Z18, Z18
+	VPMINSQ (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMinimumRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1908,8 +4192,27 @@ TEXT linkMinimumRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMINSQ.BCST (SI)(DX*1), Z17, K2, Z17
 	VPMINSQ.BCST (BX), Z18, K3, Z18
 	VPMINSQ.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMinimumRepeatedInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMINSQ.BCST (SI), Z16, Z16
+	VPMINSQ.BCST (SI)(DX*1), Z17, Z17
+	VPMINSQ.BCST (BX), Z18, Z18
+	VPMINSQ.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMinimumDenseUint32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1922,8 +4225,27 @@ TEXT linkMinimumDenseUint32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMINUD (SI)(DX*1), Z17, K2, Z17
 	VPMINUD (BX), Z18, K3, Z18
 	VPMINUD (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMinimumDenseUint32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMINUD (SI), Z16, Z16
+	VPMINUD (SI)(DX*1), Z17, Z17
+	VPMINUD (BX), Z18, Z18
+	VPMINUD (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMinimumRepeatedUint32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1936,8 +4258,27 @@ TEXT linkMinimumRepeatedUint32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMINUD.BCST (SI)(DX*1), Z17, K2, Z17
 	VPMINUD.BCST (BX), Z18, K3, Z18
 	VPMINUD.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMinimumRepeatedUint32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMINUD.BCST (SI), Z16, Z16
+	VPMINUD.BCST (SI)(DX*1), Z17, Z17
+	VPMINUD.BCST (BX), Z18, Z18
+	VPMINUD.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMinimumDenseUint64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1950,8 +4291,27 @@ TEXT linkMinimumDenseUint64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMINUQ (SI)(DX*1), Z17, K2, Z17
 	VPMINUQ (BX), Z18, K3, Z18
 	VPMINUQ (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMinimumDenseUint64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMINUQ (SI), Z16, Z16
+	VPMINUQ (SI)(DX*1), Z17, Z17
+	VPMINUQ (BX), Z18, Z18
+	VPMINUQ (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMinimumRepeatedUint64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1964,8 +4324,27 @@ TEXT linkMinimumRepeatedUint64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMINUQ.BCST (SI)(DX*1), Z17, K2, Z17
 	VPMINUQ.BCST (BX), Z18, K3, Z18
 	VPMINUQ.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMinimumRepeatedUint64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMINUQ.BCST (SI), Z16, Z16
+	VPMINUQ.BCST (SI)(DX*1), Z17, Z17
+	VPMINUQ.BCST (BX), Z18, Z18
+	VPMINUQ.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMaximumDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1978,8 +4357,27 @@ TEXT linkMaximumDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMAXSD (SI)(DX*1), Z17, K2, Z17
 	VPMAXSD (BX), Z18, K3, Z18
 	VPMAXSD (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMaximumDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMAXSD (SI), Z16, Z16
+	VPMAXSD (SI)(DX*1), Z17, Z17
+	VPMAXSD (BX), Z18, Z18
+	VPMAXSD (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMaximumRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1992,8 +4390,27 @@ TEXT linkMaximumRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMAXSD.BCST (SI)(DX*1), Z17, K2, Z17
 	VPMAXSD.BCST (BX), Z18, K3, Z18
 	VPMAXSD.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMaximumRepeatedInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMAXSD.BCST (SI), Z16, Z16
+	VPMAXSD.BCST (SI)(DX*1), Z17, Z17
+	VPMAXSD.BCST (BX), Z18, Z18
+	VPMAXSD.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMaximumDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2006,8 +4423,27 @@ TEXT linkMaximumDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMAXSQ (SI)(DX*1), Z17, K2, Z17
 	VPMAXSQ (BX), Z18, K3, Z18
 	VPMAXSQ (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMaximumDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMAXSQ (SI), Z16, Z16
+	VPMAXSQ (SI)(DX*1), Z17, Z17
+	VPMAXSQ (BX), Z18, Z18
+	VPMAXSQ (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMaximumRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2020,8 +4456,27 @@ TEXT linkMaximumRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMAXSQ.BCST (SI)(DX*1), Z17, K2, Z17
 	VPMAXSQ.BCST (BX), Z18, K3, Z18
 	VPMAXSQ.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMaximumRepeatedInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMAXSQ.BCST (SI), Z16, Z16
+	VPMAXSQ.BCST (SI)(DX*1), Z17, Z17
+	VPMAXSQ.BCST (BX), Z18, Z18
+	VPMAXSQ.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMaximumDenseUint32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2034,8 +4489,27 @@ TEXT linkMaximumDenseUint32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMAXUD (SI)(DX*1), Z17, K2, Z17
 	VPMAXUD (BX), Z18, K3, Z18
 	VPMAXUD (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMaximumDenseUint32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMAXUD (SI), Z16, Z16
+	VPMAXUD (SI)(DX*1), Z17, Z17
+	VPMAXUD (BX), Z18, Z18
+	VPMAXUD (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMaximumRepeatedUint32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2048,8 +4522,27 @@ TEXT linkMaximumRepeatedUint32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMAXUD.BCST (SI)(DX*1), Z17, K2, Z17
 	VPMAXUD.BCST (BX), Z18, K3, Z18
 	VPMAXUD.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMaximumRepeatedUint32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMAXUD.BCST (SI), Z16, Z16
+	VPMAXUD.BCST (SI)(DX*1), Z17, Z17
+	VPMAXUD.BCST (BX), Z18, Z18
+	VPMAXUD.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMaximumDenseUint64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2062,8 +4555,27 @@ TEXT linkMaximumDenseUint64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMAXUQ (SI)(DX*1), Z17, K2, Z17
 	VPMAXUQ (BX), Z18, K3, Z18
 	VPMAXUQ (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMaximumDenseUint64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMAXUQ (SI), Z16, Z16
+	VPMAXUQ (SI)(DX*1), Z17, Z17
+	VPMAXUQ (BX), Z18, Z18
+	VPMAXUQ (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkMaximumRepeatedUint64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2076,8 +4588,27 @@ TEXT linkMaximumRepeatedUint64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPMAXUQ.BCST (SI)(DX*1), Z17, K2, Z17
 	VPMAXUQ.BCST (BX), Z18, K3, Z18
 	VPMAXUQ.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkMaximumRepeatedUint64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPMAXUQ.BCST (SI), Z16, Z16
+	VPMAXUQ.BCST (SI)(DX*1), Z17, Z17
+	VPMAXUQ.BCST (BX), Z18, Z18
+	VPMAXUQ.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkNegativeDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2096,6 +4627,26 @@ TEXT linkNegativeDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkNegativeDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+192(SB), Z15
+	VMOVUPS Z16, Z0
+	VPSUBD Z0, Z15, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VPSUBD Z0, Z15, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VPSUBD Z0, Z15, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VPSUBD Z0, Z15, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkNegativeDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2114,6 +4665,26 @@ TEXT linkNegativeDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkNegativeDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+192(SB), Z15
+	VMOVUPS Z16, Z0
+	VPSUBQ Z0, Z15, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VPSUBQ Z0, Z15, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VPSUBQ Z0, Z15, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VPSUBQ Z0, Z15, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkAbsDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2131,6 +4702,25 @@ TEXT linkAbsDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkAbsDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VPABSD Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VPABSD Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VPABSD Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VPABSD Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkAbsDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2161,6 +4751,38 @@ TEXT linkAbsDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkAbsDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+192(SB), Z15
+	VMOVUPS Z16, Z0
+	VPCMPGTQ Z0, Z15, K5
+	VPMOVM2Q K5, Z2
+	VPXORQ Z2, Z0, Z0
+	VPSUBQ Z2, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VPCMPGTQ Z0, Z15, K5
+	VPMOVM2Q K5, Z2
+	VPXORQ Z2, Z0, Z0
+	VPSUBQ Z2, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VPCMPGTQ Z0, Z15, K5
+	VPMOVM2Q K5, Z2
+	VPXORQ Z2, Z0, Z0
+	VPSUBQ Z2, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VPCMPGTQ Z0, Z15, K5
+	VPMOVM2Q K5, Z2
+	VPXORQ Z2, Z0, Z0
+	VPSUBQ Z2, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseRightShiftDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2202,8 +4824,56 @@ TEXT linkBitwiseRightShiftDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSRLVQ Z1, Z0, Z0
 	VPXORQ Z2, Z0, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseRightShiftDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+192(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPGTQ Z0, Z15, K5
+	VPMOVM2Q K5, Z2
+	VPXORQ Z2, Z0, Z0
+	VPSRLVQ Z1, Z0, Z0
+	VPXORQ Z2, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPGTQ Z0, Z15, K5
+	VPMOVM2Q K5, Z2
+	VPXORQ Z2, Z0, Z0
+	VPSRLVQ Z1, Z0, Z0
+	VPXORQ Z2, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPGTQ Z0, Z15, K5
+	VPMOVM2Q K5, Z2
+	VPXORQ Z2, Z0, Z0
+	VPSRLVQ Z1, Z0, Z0
+	VPXORQ Z2, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPGTQ Z0, Z15, K5
+	VPMOVM2Q K5, Z2
+	VPXORQ Z2, Z0, Z0
+	VPSRLVQ Z1, Z0, Z0
+	VPXORQ Z2, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseRightShiftRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2245,8 +4915,56 @@ TEXT linkBitwiseRightShiftRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSRLVQ Z1, Z0, Z0
 	VPXORQ Z2, Z0, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseRightShiftRepeatedInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+192(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPGTQ Z0, Z15, K5
+	VPMOVM2Q K5, Z2
+	VPXORQ Z2, Z0, Z0
+	VPSRLVQ Z1, Z0, Z0
+	VPXORQ Z2, Z0, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPGTQ Z0, Z15, K5
+	VPMOVM2Q K5, Z2
+	VPXORQ Z2, Z0, Z0
+	VPSRLVQ Z1, Z0, Z0
+	VPXORQ Z2, Z0, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPGTQ Z0, Z15, K5
+	VPMOVM2Q K5, Z2
+	VPXORQ Z2, Z0, Z0
+	VPSRLVQ Z1, Z0, Z0
+	VPXORQ Z2, Z0, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPGTQ Z0, Z15, K5
+	VPMOVM2Q K5, Z2
+	VPXORQ Z2, Z0, Z0
+	VPSRLVQ Z1, Z0, Z0
+	VPXORQ Z2, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseLeftShiftDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2259,8 +4977,27 @@ TEXT linkBitwiseLeftShiftDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSLLVD (SI)(DX*1), Z17, K2, Z17
 	VPSLLVD (BX), Z18, K3, Z18
 	VPSLLVD (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseLeftShiftDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPSLLVD (SI), Z16, Z16
+	VPSLLVD (SI)(DX*1), Z17, Z17
+	VPSLLVD (BX), Z18, Z18
+	VPSLLVD (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseLeftShiftRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2273,8 +5010,27 @@ TEXT linkBitwiseLeftShiftRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSLLVD.BCST (SI)(DX*1), Z17, K2, Z17
 	VPSLLVD.BCST (BX), Z18, K3, Z18
 	VPSLLVD.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseLeftShiftRepeatedInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPSLLVD.BCST (SI), Z16, Z16
+	VPSLLVD.BCST (SI)(DX*1), Z17, Z17
+	VPSLLVD.BCST (BX), Z18, Z18
+	VPSLLVD.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseLeftShiftDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2287,8 +5043,27 @@ TEXT linkBitwiseLeftShiftDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSLLVQ (SI)(DX*1), Z17, K2, Z17
 	VPSLLVQ (BX), Z18, K3, Z18
 	VPSLLVQ (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseLeftShiftDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPSLLVQ (SI), Z16, Z16
+	VPSLLVQ (SI)(DX*1), Z17, Z17
+	VPSLLVQ (BX), Z18, Z18
+	VPSLLVQ (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseLeftShiftRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2301,8 +5076,27 @@ TEXT linkBitwiseLeftShiftRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSLLVQ.BCST (SI)(DX*1), Z17, K2, Z17
 	VPSLLVQ.BCST (BX), Z18, K3, Z18
 	VPSLLVQ.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseLeftShiftRepeatedInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPSLLVQ.BCST (SI), Z16, Z16
+	VPSLLVQ.BCST (SI)(DX*1), Z17, Z17
+	VPSLLVQ.BCST (BX), Z18, Z18
+	VPSLLVQ.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseRightShiftDenseUint32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2315,8 +5109,27 @@ TEXT linkBitwiseRightShiftDenseUint32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSRLVD (SI)(DX*1), Z17, K2, Z17
 	VPSRLVD (BX), Z18, K3, Z18
 	VPSRLVD (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseRightShiftDenseUint32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPSRLVD (SI), Z16, Z16
+	VPSRLVD (SI)(DX*1), Z17, Z17
+	VPSRLVD (BX), Z18, Z18
+	VPSRLVD (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseRightShiftRepeatedUint32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2329,8 +5142,27 @@ TEXT linkBitwiseRightShiftRepeatedUint32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSRLVD.BCST (SI)(DX*1), Z17, K2, Z17
 	VPSRLVD.BCST (BX), Z18, K3, Z18
 	VPSRLVD.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseRightShiftRepeatedUint32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPSRLVD.BCST (SI), Z16, Z16
+	VPSRLVD.BCST (SI)(DX*1), Z17, Z17
+	VPSRLVD.BCST (BX), Z18, Z18
+	VPSRLVD.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseRightShiftDenseUint64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2343,8 +5175,27 @@ TEXT linkBitwiseRightShiftDenseUint64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSRLVQ (SI)(DX*1), Z17, K2, Z17
 	VPSRLVQ (BX), Z18, K3, Z18
 	VPSRLVQ (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseRightShiftDenseUint64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPSRLVQ (SI), Z16, Z16
+	VPSRLVQ (SI)(DX*1), Z17, Z17
+	VPSRLVQ (BX), Z18, Z18
+	VPSRLVQ (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseRightShiftRepeatedUint64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2357,8 +5208,27 @@ TEXT linkBitwiseRightShiftRepeatedUint64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSRLVQ.BCST (SI)(DX*1), Z17, K2, Z17
 	VPSRLVQ.BCST (BX), Z18, K3, Z18
 	VPSRLVQ.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseRightShiftRepeatedUint64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPSRLVQ.BCST (SI), Z16, Z16
+	VPSRLVQ.BCST (SI)(DX*1), Z17, Z17
+	VPSRLVQ.BCST (BX), Z18, Z18
+	VPSRLVQ.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseRightShiftDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2371,8 +5241,27 @@ TEXT linkBitwiseRightShiftDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSRAVD (SI)(DX*1), Z17, K2, Z17
 	VPSRAVD (BX), Z18, K3, Z18
 	VPSRAVD (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseRightShiftDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPSRAVD (SI), Z16, Z16
+	VPSRAVD (SI)(DX*1), Z17, Z17
+	VPSRAVD (BX), Z18, Z18
+	VPSRAVD (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseRightShiftRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2385,8 +5274,27 @@ TEXT linkBitwiseRightShiftRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPSRAVD.BCST (SI)(DX*1), Z17, K2, Z17
 	VPSRAVD.BCST (BX), Z18, K3, Z18
 	VPSRAVD.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseRightShiftRepeatedInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPSRAVD.BCST (SI), Z16, Z16
+	VPSRAVD.BCST (SI)(DX*1), Z17, Z17
+	VPSRAVD.BCST (BX), Z18, Z18
+	VPSRAVD.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseAndDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2399,8 +5307,27 @@ TEXT linkBitwiseAndDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPANDD (SI)(DX*1), Z17, K2, Z17
 	VPANDD (BX), Z18, K3, Z18
 	VPANDD (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseAndDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPANDD (SI), Z16, Z16
+	VPANDD (SI)(DX*1), Z17, Z17
+	VPANDD (BX), Z18, Z18
+	VPANDD (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseAndRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2413,8 +5340,27 @@ TEXT linkBitwiseAndRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPANDD.BCST (SI)(DX*1), Z17, K2, Z17
 	VPANDD.BCST (BX), Z18, K3, Z18
 	VPANDD.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseAndRepeatedInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPANDD.BCST (SI), Z16, Z16
+	VPANDD.BCST (SI)(DX*1), Z17, Z17
+	VPANDD.BCST (BX), Z18, Z18
+	VPANDD.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseAndDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2427,8 +5373,27 @@ TEXT linkBitwiseAndDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPANDQ (SI)(DX*1), Z17, K2, Z17
 	VPANDQ (BX), Z18, K3, Z18
 	VPANDQ (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseAndDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPANDQ (SI), Z16, Z16
+	VPANDQ (SI)(DX*1), Z17, Z17
+	VPANDQ (BX), Z18, Z18
+	VPANDQ (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseAndRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2441,8 +5406,27 @@ TEXT linkBitwiseAndRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPANDQ.BCST (SI)(DX*1), Z17, K2, Z17
 	VPANDQ.BCST (BX), Z18, K3, Z18
 	VPANDQ.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseAndRepeatedInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPANDQ.BCST (SI), Z16, Z16
+	VPANDQ.BCST (SI)(DX*1), Z17, Z17
+	VPANDQ.BCST (BX), Z18, Z18
+	VPANDQ.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseOrDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2455,8 +5439,27 @@ TEXT linkBitwiseOrDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPORD (SI)(DX*1), Z17, K2, Z17
 	VPORD (BX), Z18, K3, Z18
 	VPORD (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseOrDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPORD (SI), Z16, Z16
+	VPORD (SI)(DX*1), Z17, Z17
+	VPORD (BX), Z18, Z18
+	VPORD (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseOrRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2469,8 +5472,27 @@ TEXT linkBitwiseOrRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPORD.BCST (SI)(DX*1), Z17, K2, Z17
 	VPORD.BCST (BX), Z18, K3, Z18
 	VPORD.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseOrRepeatedInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPORD.BCST (SI), Z16, Z16
+	VPORD.BCST (SI)(DX*1), Z17, Z17
+	VPORD.BCST (BX), Z18, Z18
+	VPORD.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseOrDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2483,8 +5505,27 @@ TEXT linkBitwiseOrDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPORQ (SI)(DX*1), Z17, K2, Z17
 	VPORQ (BX), Z18, K3, Z18
 	VPORQ (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseOrDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPORQ (SI), Z16, Z16
+	VPORQ (SI)(DX*1), Z17, Z17
+	VPORQ (BX), Z18, Z18
+	VPORQ (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseOrRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2497,8 +5538,27 @@ TEXT linkBitwiseOrRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPORQ.BCST (SI)(DX*1), Z17, K2, Z17
 	VPORQ.BCST (BX), Z18, K3, Z18
 	VPORQ.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseOrRepeatedInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPORQ.BCST (SI), Z16, Z16
+	VPORQ.BCST (SI)(DX*1), Z17, Z17
+	VPORQ.BCST (BX), Z18, Z18
+	VPORQ.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseXorDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2511,8 +5571,27 @@ TEXT linkBitwiseXorDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPXORD (SI)(DX*1), Z17, K2, Z17
 	VPXORD (BX), Z18, K3, Z18
 	VPXORD (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseXorDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPXORD (SI), Z16, Z16
+	VPXORD (SI)(DX*1), Z17, Z17
+	VPXORD (BX), Z18, Z18
+	VPXORD (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseXorRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2525,8 +5604,27 @@ TEXT linkBitwiseXorRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPXORD.BCST (SI)(DX*1), Z17, K2, Z17
 	VPXORD.BCST (BX), Z18, K3, Z18
 	VPXORD.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseXorRepeatedInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPXORD.BCST (SI), Z16, Z16
+	VPXORD.BCST (SI)(DX*1), Z17, Z17
+	VPXORD.BCST (BX), Z18, Z18
+	VPXORD.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseXorDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2539,8 +5637,27 @@ TEXT linkBitwiseXorDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPXORQ (SI)(DX*1), Z17, K2, Z17
 	VPXORQ (BX), Z18, K3, Z18
 	VPXORQ (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseXorDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPXORQ (SI), Z16, Z16
+	VPXORQ (SI)(DX*1), Z17, Z17
+	VPXORQ (BX), Z18, Z18
+	VPXORQ (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseXorRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2553,8 +5670,27 @@ TEXT linkBitwiseXorRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPXORQ.BCST (SI)(DX*1), Z17, K2, Z17
 	VPXORQ.BCST (BX), Z18, K3, Z18
 	VPXORQ.BCST (BX)(DX*1), Z19, K4, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseXorRepeatedInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VPXORQ.BCST (SI), Z16, Z16
+	VPXORQ.BCST (SI)(DX*1), Z17, Z17
+	VPXORQ.BCST (BX), Z18, Z18
+	VPXORQ.BCST (BX)(DX*1), Z19, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkBitwiseInvertDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2573,6 +5709,26 @@ TEXT linkBitwiseInvertDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkBitwiseInvertDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+224(SB), Z15
+	VMOVUPS Z16, Z0
+	VPXORQ Z15, Z0, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VPXORQ Z15, Z0, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VPXORQ Z15, Z0, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VPXORQ Z15, Z0, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkEqualDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2601,8 +5757,43 @@ TEXT linkEqualDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPS $0, Z1, Z0, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkEqualDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPS $0, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPS $0, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPS $0, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPS $0, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkEqualRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2631,8 +5822,43 @@ TEXT linkEqualRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPS $0, Z1, Z0, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkEqualRepeatedFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPS $0, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPS $0, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSS (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPS $0, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPS $0, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkEqualDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2661,8 +5887,43 @@ TEXT linkEqualDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPD $0, Z1, Z0, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkEqualDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPD $0, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPD $0, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPD $0, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPD $0, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkEqualRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2691,8 +5952,43 @@ TEXT linkEqualRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPD $0, Z1, Z0, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkEqualRepeatedFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPD $0, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPD $0, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPD $0, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPD $0, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkNotEqualDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2721,8 +6017,43 @@ TEXT linkNotEqualDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPS $4, Z1, Z0, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkNotEqualDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPS $4, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPS $4, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPS $4, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPS $4, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkNotEqualRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2751,8 +6082,43 @@ TEXT linkNotEqualRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPS $4, Z1, Z0, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkNotEqualRepeatedFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPS $4, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPS $4, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSS (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPS $4, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPS $4, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkNotEqualDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2781,8 +6147,43 @@ TEXT linkNotEqualDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPD $4, Z1, Z0, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkNotEqualDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPD $4, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPD $4, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPD $4, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPD $4, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkNotEqualRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2811,8 +6212,43 @@ TEXT linkNotEqualRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPD $4, Z1, Z0, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkNotEqualRepeatedFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPD $4, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPD $4, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPD $4, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPD $4, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2841,8 +6277,43 @@ TEXT linkLessDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPS $17, Z1, Z0, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPS $17, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPS $17, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPS $17, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPS $17, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2871,8 +6342,43 @@ TEXT linkLessRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPS $17, Z1, Z0, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessRepeatedFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPS $17, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPS $17, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSS (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPS $17, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPS $17, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2901,8 +6407,43 @@ TEXT linkLessDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPD $17, Z1, Z0, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPD $17, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPD $17, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPD $17, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPD $17, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2931,8 +6472,43 @@ TEXT linkLessRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPD $17, Z1, Z0, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessRepeatedFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPD $17, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPD $17, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPD $17, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPD $17, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessEqualDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2961,8 +6537,43 @@ TEXT linkLessEqualDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPS $18, Z1, Z0, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessEqualDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPS $18, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPS $18, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPS $18, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPS $18, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessEqualRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2991,8 +6602,43 @@ TEXT linkLessEqualRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPS $18, Z1, Z0, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessEqualRepeatedFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPS $18, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPS $18, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSS (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPS $18, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPS $18, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessEqualDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3021,8 +6667,43 @@ TEXT linkLessEqualDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPD $18, Z1, Z0, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessEqualDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPD $18, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPD $18, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPD $18, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPD $18, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessEqualRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3051,8 +6732,43 @@ TEXT linkLessEqualRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPD $18, Z1, Z0, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessEqualRepeatedFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPD $18, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPD $18, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPD $18, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPD $18, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3081,8 +6797,43 @@ TEXT linkGreaterDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPS $30, Z1, Z0, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPS $30, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPS $30, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPS $30, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPS $30, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3111,8 +6862,43 @@ TEXT linkGreaterRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPS $30, Z1, Z0, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterRepeatedFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPS $30, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPS $30, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSS (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPS $30, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPS $30, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3141,8 +6927,43 @@ TEXT linkGreaterDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPD $30, Z1, Z0, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPD $30, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPD $30, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPD $30, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPD $30, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3171,8 +6992,43 @@ TEXT linkGreaterRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPD $30, Z1, Z0, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterRepeatedFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPD $30, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPD $30, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPD $30, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPD $30, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterEqualDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3201,8 +7057,43 @@ TEXT linkGreaterEqualDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPS $29, Z1, Z0, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterEqualDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPS $29, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPS $29, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPS $29, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPS $29, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterEqualRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3231,8 +7122,43 @@ TEXT linkGreaterEqualRepeatedFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPS $29, Z1, Z0, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterEqualRepeatedFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPS $29, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPS $29, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSS (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPS $29, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPS $29, Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterEqualDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3261,8 +7187,43 @@ TEXT linkGreaterEqualDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPD $29, Z1, Z0, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterEqualDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPD $29, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPD $29, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPD $29, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPD $29, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterEqualRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3291,8 +7252,43 @@ TEXT linkGreaterEqualRepeatedFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VCMPPD $29, Z1, Z0, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterEqualRepeatedFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VCMPPD $29, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VCMPPD $29, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VCMPPD $29, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VCMPPD $29, Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkIsNaNDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3314,6 +7310,29 @@ TEXT linkIsNaNDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkIsNaNDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VCMPPS $3, Z0, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkIsNaNDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3335,6 +7354,29 @@ TEXT linkIsNaNDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkIsNaNDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VCMPPD $3, Z0, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkIsInfDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3360,6 +7402,33 @@ TEXT linkIsInfDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkIsInfDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VCMPPS.BCST $0, constants<>+256(SB), Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VCMPPS.BCST $0, constants<>+256(SB), Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VCMPPS.BCST $0, constants<>+256(SB), Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VCMPPS.BCST $0, constants<>+256(SB), Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkIsInfDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3385,6 +7454,33 @@ TEXT linkIsInfDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkIsInfDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VCMPPD.BCST $0, constants<>+288(SB), Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VCMPPD.BCST $0, constants<>+288(SB), Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VCMPPD.BCST $0, constants<>+288(SB), Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VCMPPD.BCST $0, constants<>+288(SB), Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkIsFiniteDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3410,6 +7506,33 @@ TEXT linkIsFiniteDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkIsFiniteDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VCMPPS.BCST $17, constants<>+256(SB), Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VCMPPS.BCST $17, constants<>+256(SB), Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VCMPPS.BCST $17, constants<>+256(SB), Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VPANDQ.BCST constants<>+64(SB), Z0, Z0
+	VCMPPS.BCST $17, constants<>+256(SB), Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkIsFiniteDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3435,6 +7558,33 @@ TEXT linkIsFiniteDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkIsFiniteDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VCMPPD.BCST $17, constants<>+288(SB), Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VCMPPD.BCST $17, constants<>+288(SB), Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VCMPPD.BCST $17, constants<>+288(SB), Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VPANDQ.BCST constants<>+96(SB), Z0, Z0
+	VCMPPD.BCST $17, constants<>+288(SB), Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkEqualDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3463,8 +7613,43 @@ TEXT linkEqualDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQD Z1, Z0, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkEqualDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPEQD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPEQD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPEQD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPEQD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkEqualRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3493,8 +7678,43 @@ TEXT linkEqualRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQD Z1, Z0, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkEqualRepeatedInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPEQD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPEQD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPEQD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPEQD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkEqualDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3523,8 +7743,43 @@ TEXT linkEqualDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQQ Z1, Z0, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkEqualDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPEQQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPEQQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPEQQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPEQQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkEqualRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3553,8 +7808,43 @@ TEXT linkEqualRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQQ Z1, Z0, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkEqualRepeatedInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPEQQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPEQQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPEQQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPEQQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkNotEqualDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3592,8 +7882,52 @@ TEXT linkNotEqualDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQD Z15, Z0, K6
 	VPMOVM2D K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkNotEqualDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+192(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPEQD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPEQD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPEQD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPEQD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkNotEqualRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3631,8 +7965,52 @@ TEXT linkNotEqualRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQD Z15, Z0, K6
 	VPMOVM2D K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkNotEqualRepeatedInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+192(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPEQD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPEQD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPEQD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPEQD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkNotEqualDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3670,8 +8048,52 @@ TEXT linkNotEqualDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQQ Z15, Z0, K6
 	VPMOVM2Q K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkNotEqualDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+192(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPEQQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPEQQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPEQQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPEQQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkNotEqualRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3709,8 +8131,52 @@ TEXT linkNotEqualRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQQ Z15, Z0, K6
 	VPMOVM2Q K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkNotEqualRepeatedInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+192(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPEQQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPEQQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPEQQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPEQQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3739,8 +8205,43 @@ TEXT linkLessDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPGTD Z0, Z1, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPGTD Z0, Z1, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPGTD Z0, Z1, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPGTD Z0, Z1, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPGTD Z0, Z1, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3769,8 +8270,43 @@ TEXT linkLessRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPGTD Z0, Z1, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessRepeatedInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPGTD Z0, Z1, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPGTD Z0, Z1, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPGTD Z0, Z1, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPGTD Z0, Z1, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3799,8 +8335,43 @@ TEXT linkLessDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPGTQ Z0, Z1, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPGTQ Z0, Z1, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPGTQ Z0, Z1, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPGTQ Z0, Z1, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPGTQ Z0, Z1, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3829,8 +8400,43 @@ TEXT linkLessRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPGTQ Z0, Z1, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessRepeatedInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPGTQ Z0, Z1, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPGTQ Z0, Z1, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPGTQ Z0, Z1, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPGTQ Z0, Z1, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessDenseUint32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3868,8 +8474,52 @@ TEXT linkLessDenseUint32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPGTD Z2, Z3, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessDenseUint32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+0(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z2, Z3, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z2, Z3, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z2, Z3, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z2, Z3, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessRepeatedUint32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3907,8 +8557,52 @@ TEXT linkLessRepeatedUint32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPGTD Z2, Z3, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessRepeatedUint32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+0(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z2, Z3, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z2, Z3, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z2, Z3, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z2, Z3, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessDenseUint64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3946,8 +8640,52 @@ TEXT linkLessDenseUint64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPGTQ Z2, Z3, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessDenseUint64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+32(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z2, Z3, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z2, Z3, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z2, Z3, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z2, Z3, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessRepeatedUint64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3985,8 +8723,52 @@ TEXT linkLessRepeatedUint64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPGTQ Z2, Z3, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessRepeatedUint64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+32(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z2, Z3, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z2, Z3, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z2, Z3, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z2, Z3, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessEqualDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4024,8 +8806,52 @@ TEXT linkLessEqualDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQD Z15, Z0, K6
 	VPMOVM2D K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessEqualDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+192(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPGTD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPGTD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPGTD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPGTD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessEqualRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4063,8 +8889,52 @@ TEXT linkLessEqualRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQD Z15, Z0, K6
 	VPMOVM2D K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessEqualRepeatedInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+192(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPGTD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPGTD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPGTD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPGTD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessEqualDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4102,8 +8972,52 @@ TEXT linkLessEqualDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQQ Z15, Z0, K6
 	VPMOVM2Q K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessEqualDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+192(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPGTQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPGTQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPGTQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPGTQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessEqualRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4141,8 +9055,52 @@ TEXT linkLessEqualRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQQ Z15, Z0, K6
 	VPMOVM2Q K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessEqualRepeatedInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+192(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPGTQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPGTQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPGTQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPGTQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessEqualDenseUint32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4189,8 +9147,61 @@ TEXT linkLessEqualDenseUint32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQD Z14, Z0, K6
 	VPMOVM2D K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessEqualDenseUint32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+0(SB), Z15
+	VPBROADCASTQ constants<>+192(SB), Z14
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z3, Z2, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z14, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z3, Z2, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z14, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z3, Z2, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z14, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z3, Z2, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z14, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessEqualRepeatedUint32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4237,8 +9248,61 @@ TEXT linkLessEqualRepeatedUint32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQD Z14, Z0, K6
 	VPMOVM2D K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessEqualRepeatedUint32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+0(SB), Z15
+	VPBROADCASTQ constants<>+192(SB), Z14
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z3, Z2, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z14, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z3, Z2, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z14, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z3, Z2, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z14, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z3, Z2, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z14, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessEqualDenseUint64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4285,8 +9349,61 @@ TEXT linkLessEqualDenseUint64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQQ Z14, Z0, K6
 	VPMOVM2Q K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessEqualDenseUint64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+32(SB), Z15
+	VPBROADCASTQ constants<>+192(SB), Z14
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z3, Z2, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z14, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z3, Z2, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z14, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z3, Z2, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z14, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z3, Z2, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z14, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkLessEqualRepeatedUint64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4333,8 +9450,61 @@ TEXT linkLessEqualRepeatedUint64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQQ Z14, Z0, K6
 	VPMOVM2Q K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkLessEqualRepeatedUint64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+32(SB), Z15
+	VPBROADCASTQ constants<>+192(SB), Z14
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z3, Z2, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z14, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z3, Z2, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z14, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z3, Z2, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z14, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z3, Z2, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z14, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4363,8 +9533,43 @@ TEXT linkGreaterDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPGTD Z1, Z0, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPGTD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPGTD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPGTD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPGTD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4393,8 +9598,43 @@ TEXT linkGreaterRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPGTD Z1, Z0, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterRepeatedInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPGTD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPGTD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPGTD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPGTD Z1, Z0, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4423,8 +9663,43 @@ TEXT linkGreaterDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPGTQ Z1, Z0, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPGTQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPGTQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPGTQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPGTQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4453,8 +9728,43 @@ TEXT linkGreaterRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPGTQ Z1, Z0, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterRepeatedInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPGTQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPGTQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPGTQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPGTQ Z1, Z0, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterDenseUint32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4492,8 +9802,52 @@ TEXT linkGreaterDenseUint32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPGTD Z3, Z2, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterDenseUint32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+0(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z3, Z2, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z3, Z2, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z3, Z2, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z3, Z2, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterRepeatedUint32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4531,8 +9885,52 @@ TEXT linkGreaterRepeatedUint32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPGTD Z3, Z2, K5
 	VPMOVM2D K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterRepeatedUint32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+0(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z3, Z2, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z3, Z2, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z3, Z2, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z3, Z2, K5
+	VPMOVM2D K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterDenseUint64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4570,8 +9968,52 @@ TEXT linkGreaterDenseUint64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPGTQ Z3, Z2, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterDenseUint64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+32(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z3, Z2, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z3, Z2, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z3, Z2, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z3, Z2, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterRepeatedUint64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4609,8 +10051,52 @@ TEXT linkGreaterRepeatedUint64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPGTQ Z3, Z2, K5
 	VPMOVM2Q K5, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterRepeatedUint64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+32(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z3, Z2, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z3, Z2, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z3, Z2, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z3, Z2, K5
+	VPMOVM2Q K5, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterEqualDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4648,8 +10134,52 @@ TEXT linkGreaterEqualDenseInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQD Z15, Z0, K6
 	VPMOVM2D K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterEqualDenseInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+192(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPGTD Z0, Z1, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPGTD Z0, Z1, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPGTD Z0, Z1, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPGTD Z0, Z1, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterEqualRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4687,8 +10217,52 @@ TEXT linkGreaterEqualRepeatedInt32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQD Z15, Z0, K6
 	VPMOVM2D K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterEqualRepeatedInt32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+192(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPGTD Z0, Z1, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPGTD Z0, Z1, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPGTD Z0, Z1, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPGTD Z0, Z1, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z15, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterEqualDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4726,8 +10300,52 @@ TEXT linkGreaterEqualDenseInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQQ Z15, Z0, K6
 	VPMOVM2Q K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterEqualDenseInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+192(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPGTQ Z0, Z1, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPGTQ Z0, Z1, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPGTQ Z0, Z1, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPGTQ Z0, Z1, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterEqualRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4765,8 +10383,52 @@ TEXT linkGreaterEqualRepeatedInt64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQQ Z15, Z0, K6
 	VPMOVM2Q K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterEqualRepeatedInt64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+192(SB), Z15
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPCMPGTQ Z0, Z1, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPCMPGTQ Z0, Z1, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPCMPGTQ Z0, Z1, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPCMPGTQ Z0, Z1, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z15, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterEqualDenseUint32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4813,8 +10475,61 @@ TEXT linkGreaterEqualDenseUint32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQD Z14, Z0, K6
 	VPMOVM2D K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterEqualDenseUint32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+0(SB), Z15
+	VPBROADCASTQ constants<>+192(SB), Z14
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z2, Z3, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z14, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z2, Z3, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z14, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z2, Z3, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z14, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z2, Z3, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z14, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterEqualRepeatedUint32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4861,8 +10576,61 @@ TEXT linkGreaterEqualRepeatedUint32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQD Z14, Z0, K6
 	VPMOVM2D K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterEqualRepeatedUint32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+0(SB), Z15
+	VPBROADCASTQ constants<>+192(SB), Z14
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSS (SI), Z1
+	VMOVUPS Z16, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z2, Z3, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z14, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSS (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z2, Z3, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z14, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSS (BX), Z1
+	VMOVUPS Z18, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z2, Z3, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z14, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSS (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTD Z2, Z3, K5
+	VPMOVM2D K5, Z0
+	VPCMPEQD Z14, Z0, K6
+	VPMOVM2D K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterEqualDenseUint64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4909,8 +10677,61 @@ TEXT linkGreaterEqualDenseUint64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQQ Z14, Z0, K6
 	VPMOVM2Q K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterEqualDenseUint64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+32(SB), Z15
+	VPBROADCASTQ constants<>+192(SB), Z14
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VMOVUPD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z2, Z3, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z14, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z2, Z3, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z14, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z2, Z3, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z14, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z2, Z3, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z14, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkGreaterEqualRepeatedUint64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4957,8 +10778,61 @@ TEXT linkGreaterEqualRepeatedUint64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VPCMPEQQ Z14, Z0, K6
 	VPMOVM2Q K6, Z0
 	VMOVUPS Z0, Z19
+	MOVQ Link_Pitch(DI), CX
+	PREFETCHT0 (SI)(CX*8)
+	PREFETCHT0 (BX)(CX*8)
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkGreaterEqualRepeatedUint64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VPBROADCASTQ constants<>+32(SB), Z15
+	VPBROADCASTQ constants<>+192(SB), Z14
+	MOVQ Link_Step(DI), SI
+	IMULQ AX, SI
+	ADDQ Link_Address(DI), SI
+	MOVQ Link_Spacing(DI), DX
+	LEAQ (SI)(DX*2), BX
+	VBROADCASTSD (SI), Z1
+	VMOVUPS Z16, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z2, Z3, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z14, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z16
+	VBROADCASTSD (SI)(DX*1), Z1
+	VMOVUPS Z17, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z2, Z3, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z14, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z17
+	VBROADCASTSD (BX), Z1
+	VMOVUPS Z18, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z2, Z3, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z14, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z18
+	VBROADCASTSD (BX)(DX*1), Z1
+	VMOVUPS Z19, Z0
+	VPXORQ Z15, Z0, Z2
+	VPXORQ Z15, Z1, Z3
+	VPCMPGTQ Z2, Z3, K5
+	VPMOVM2Q K5, Z0
+	VPCMPEQQ Z14, Z0, K6
+	VPMOVM2Q K6, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkExpDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5064,6 +10938,113 @@ TEXT linkExpDenseFloat32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkExpDenseFloat32Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VPBROADCASTQ constants<>+320(SB), Z1
+	VMINPS Z0, Z1, Z1
+	VPBROADCASTQ constants<>+352(SB), Z0
+	VMAXPS Z1, Z0, Z0
+	VPBROADCASTQ constants<>+384(SB), Z1
+	VFMADD231PS.BCST constants<>+416(SB), Z0, Z1
+	VSUBPS.BCST constants<>+384(SB), Z1, Z2
+	VFNMADD231PS.BCST constants<>+448(SB), Z2, Z0
+	VFNMADD231PS.BCST constants<>+480(SB), Z2, Z0
+	VPSRLD $1, Z1, Z2
+	VPBROADCASTQ constants<>+512(SB), Z3
+	VFMADD213PS.BCST constants<>+544(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+576(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+608(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+640(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+128(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+128(SB), Z0, Z3
+	VPSUBD Z2, Z1, Z1
+	VPSLLD $23, Z1, Z1
+	VMULPS Z1, Z3, Z3
+	VPSLLD $23, Z2, Z2
+	VMULPS Z2, Z3, Z3
+	VMOVUPS Z3, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VPBROADCASTQ constants<>+320(SB), Z1
+	VMINPS Z0, Z1, Z1
+	VPBROADCASTQ constants<>+352(SB), Z0
+	VMAXPS Z1, Z0, Z0
+	VPBROADCASTQ constants<>+384(SB), Z1
+	VFMADD231PS.BCST constants<>+416(SB), Z0, Z1
+	VSUBPS.BCST constants<>+384(SB), Z1, Z2
+	VFNMADD231PS.BCST constants<>+448(SB), Z2, Z0
+	VFNMADD231PS.BCST constants<>+480(SB), Z2, Z0
+	VPSRLD $1, Z1, Z2
+	VPBROADCASTQ constants<>+512(SB), Z3
+	VFMADD213PS.BCST constants<>+544(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+576(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+608(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+640(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+128(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+128(SB), Z0, Z3
+	VPSUBD Z2, Z1, Z1
+	VPSLLD $23, Z1, Z1
+	VMULPS Z1, Z3, Z3
+	VPSLLD $23, Z2, Z2
+	VMULPS Z2, Z3, Z3
+	VMOVUPS Z3, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VPBROADCASTQ constants<>+320(SB), Z1
+	VMINPS Z0, Z1, Z1
+	VPBROADCASTQ constants<>+352(SB), Z0
+	VMAXPS Z1, Z0, Z0
+	VPBROADCASTQ constants<>+384(SB), Z1
+	VFMADD231PS.BCST constants<>+416(SB), Z0, Z1
+	VSUBPS.BCST constants<>+384(SB), Z1, Z2
+	VFNMADD231PS.BCST constants<>+448(SB), Z2, Z0
+	VFNMADD231PS.BCST constants<>+480(SB), Z2, Z0
+	VPSRLD $1, Z1, Z2
+	VPBROADCASTQ constants<>+512(SB), Z3
+	VFMADD213PS.BCST constants<>+544(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+576(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+608(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+640(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+128(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+128(SB), Z0, Z3
+	VPSUBD Z2, Z1, Z1
+	VPSLLD $23, Z1, Z1
+	VMULPS Z1, Z3, Z3
+	VPSLLD $23, Z2, Z2
+	VMULPS Z2, Z3, Z3
+	VMOVUPS Z3, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VPBROADCASTQ constants<>+320(SB), Z1
+	VMINPS Z0, Z1, Z1
+	VPBROADCASTQ constants<>+352(SB), Z0
+	VMAXPS Z1, Z0, Z0
+	VPBROADCASTQ constants<>+384(SB), Z1
+	VFMADD231PS.BCST constants<>+416(SB), Z0, Z1
+	VSUBPS.BCST constants<>+384(SB), Z1, Z2
+	VFNMADD231PS.BCST constants<>+448(SB), Z2, Z0
+	VFNMADD231PS.BCST constants<>+480(SB), Z2, Z0
+	VPSRLD $1, Z1, Z2
+	VPBROADCASTQ constants<>+512(SB), Z3
+	VFMADD213PS.BCST constants<>+544(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+576(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+608(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+640(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+128(SB), Z0, Z3
+	VFMADD213PS.BCST constants<>+128(SB), Z0, Z3
+	VPSUBD Z2, Z1, Z1
+	VPSLLD $23, Z1, Z1
+	VMULPS Z1, Z3, Z3
+	VPSLLD $23, Z2, Z2
+	VMULPS Z2, Z3, Z3
+	VMOVUPS Z3, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT linkExpDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5197,17 +11178,157 @@ TEXT linkExpDenseFloat64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS Z0, Z19
 	ADDQ $Link__size, DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
+	JMP CX
+
+TEXT linkExpDenseFloat64Whole<>(SB), NOSPLIT|NOFRAME, $0-0
+	VMOVUPS Z16, Z0
+	VPBROADCASTQ constants<>+672(SB), Z1
+	VMINPD Z0, Z1, Z1
+	VPBROADCASTQ constants<>+704(SB), Z0
+	VMAXPD Z1, Z0, Z0
+	VPBROADCASTQ constants<>+736(SB), Z1
+	VFMADD231PD.BCST constants<>+768(SB), Z0, Z1
+	VSUBPD.BCST constants<>+736(SB), Z1, Z2
+	VFNMADD231PD.BCST constants<>+800(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+832(SB), Z2, Z0
+	VPSRLQ $1, Z1, Z2
+	VMULPD Z0, Z0, Z3
+	VPBROADCASTQ constants<>+864(SB), Z4
+	VFMADD213PD.BCST constants<>+896(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+928(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+960(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+992(SB), Z3, Z4
+	VPBROADCASTQ constants<>+1024(SB), Z5
+	VFMADD213PD.BCST constants<>+1056(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+1088(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+1120(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+1152(SB), Z3, Z5
+	VFMADD213PD Z5, Z0, Z4
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z4
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z4
+	VPSUBQ Z2, Z1, Z1
+	VPSLLQ $52, Z1, Z1
+	VMULPD Z1, Z4, Z4
+	VPSLLQ $52, Z2, Z2
+	VMULPD Z2, Z4, Z4
+	VMOVUPS Z4, Z0
+	VMOVUPS Z0, Z16
+	VMOVUPS Z17, Z0
+	VPBROADCASTQ constants<>+672(SB), Z1
+	VMINPD Z0, Z1, Z1
+	VPBROADCASTQ constants<>+704(SB), Z0
+	VMAXPD Z1, Z0, Z0
+	VPBROADCASTQ constants<>+736(SB), Z1
+	VFMADD231PD.BCST constants<>+768(SB), Z0, Z1
+	VSUBPD.BCST constants<>+736(SB), Z1, Z2
+	VFNMADD231PD.BCST constants<>+800(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+832(SB), Z2, Z0
+	VPSRLQ $1, Z1, Z2
+	VMULPD Z0, Z0, Z3
+	VPBROADCASTQ constants<>+864(SB), Z4
+	VFMADD213PD.BCST constants<>+896(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+928(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+960(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+992(SB), Z3, Z4
+	VPBROADCASTQ constants<>+1024(SB), Z5
+	VFMADD213PD.BCST constants<>+1056(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+1088(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+1120(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+1152(SB), Z3, Z5
+	VFMADD213PD Z5, Z0, Z4
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z4
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z4
+	VPSUBQ Z2, Z1, Z1
+	VPSLLQ $52, Z1, Z1
+	VMULPD Z1, Z4, Z4
+	VPSLLQ $52, Z2, Z2
+	VMULPD Z2, Z4, Z4
+	VMOVUPS Z4, Z0
+	VMOVUPS Z0, Z17
+	VMOVUPS Z18, Z0
+	VPBROADCASTQ constants<>+672(SB), Z1
+	VMINPD Z0, Z1, Z1
+	VPBROADCASTQ constants<>+704(SB), Z0
+	VMAXPD Z1, Z0, Z0
+	VPBROADCASTQ constants<>+736(SB), Z1
+	VFMADD231PD.BCST constants<>+768(SB), Z0, Z1
+	VSUBPD.BCST constants<>+736(SB), Z1, Z2
+	VFNMADD231PD.BCST constants<>+800(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+832(SB), Z2, Z0
+	VPSRLQ $1, Z1, Z2
+	VMULPD Z0, Z0, Z3
+	VPBROADCASTQ constants<>+864(SB), Z4
+	VFMADD213PD.BCST constants<>+896(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+928(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+960(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+992(SB), Z3, Z4
+	VPBROADCASTQ constants<>+1024(SB), Z5
+	VFMADD213PD.BCST constants<>+1056(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+1088(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+1120(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+1152(SB), Z3, Z5
+	VFMADD213PD Z5, Z0, Z4
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z4
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z4
+	VPSUBQ Z2, Z1, Z1
+	VPSLLQ $52, Z1, Z1
+	VMULPD Z1, Z4, Z4
+	VPSLLQ $52, Z2, Z2
+	VMULPD Z2, Z4, Z4
+	VMOVUPS Z4, Z0
+	VMOVUPS Z0, Z18
+	VMOVUPS Z19, Z0
+	VPBROADCASTQ constants<>+672(SB), Z1
+	VMINPD Z0, Z1, Z1
+	VPBROADCASTQ constants<>+704(SB), Z0
+	VMAXPD Z1, Z0, Z0
+	VPBROADCASTQ constants<>+736(SB), Z1
+	VFMADD231PD.BCST constants<>+768(SB), Z0, Z1
+	VSUBPD.BCST constants<>+736(SB), Z1, Z2
+	VFNMADD231PD.BCST constants<>+800(SB), Z2, Z0
+	VFNMADD231PD.BCST constants<>+832(SB), Z2, Z0
+	VPSRLQ $1, Z1, Z2
+	VMULPD Z0, Z0, Z3
+	VPBROADCASTQ constants<>+864(SB), Z4
+	VFMADD213PD.BCST constants<>+896(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+928(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+960(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+992(SB), Z3, Z4
+	VPBROADCASTQ constants<>+1024(SB), Z5
+	VFMADD213PD.BCST constants<>+1056(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+1088(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+1120(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+1152(SB), Z3, Z5
+	VFMADD213PD Z5, Z0, Z4
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z4
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z4
+	VPSUBQ Z2, Z1, Z1
+	VPSLLQ $52, Z1, Z1
+	VMULPD Z1, Z4, Z4
+	VPSLLQ $52, Z2, Z2
+	VMULPD Z2, Z4, Z4
+	VMOVUPS Z4, Z0
+	VMOVUPS Z0, Z19
+	ADDQ $Link__size, DI
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
 	JMP CX
 
 TEXT ·runChain(SB), NOSPLIT|NOFRAME, $0-8
 	MOVQ c+0(FP), R8
 	MOVQ Chain_Lines(R8), R9
 	XORL AX, AX
+	MOVQ Chain_Links(R8), DI
 	MOVQ Chain_Length(R8), CX
 	SUBQ AX, CX
-	MOVL $64, DX
-	CMPQ CX, DX
-	CMOVQGT DX, CX
+	CMPQ CX, Chain_Advance(R8)
+	JLT trim
+	MOVQ Link_Code(DI), CX
+	MOVQ 8(CX), CX
+	JMP CX
+
+trim:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	MOVQ Chain_Stagger(R8), CX
@@ -5219,218 +11340,426 @@ TEXT ·runChain(SB), NOSPLIT|NOFRAME, $0-8
 	SHRXQ CX, DX, DX
 	KMOVW DX, K4
 	SHRXQ CX, DX, DX
-	MOVQ Chain_Links(R8), DI
 	MOVQ Link_Code(DI), CX
+	MOVQ 0(CX), CX
 	JMP CX
 
+
 DATA ·linkCodes+0(SB)/8, $linkLast<>(SB)
-DATA ·linkCodes+8(SB)/8, $linkLoadDenseFloat32<>(SB)
-DATA ·linkCodes+16(SB)/8, $linkChooseDenseFloat32<>(SB)
-DATA ·linkCodes+24(SB)/8, $linkLoadRepeatedFloat32<>(SB)
-DATA ·linkCodes+32(SB)/8, $linkChooseRepeatedFloat32<>(SB)
-DATA ·linkCodes+40(SB)/8, $linkStoreFloat32<>(SB)
-DATA ·linkCodes+48(SB)/8, $linkHoldFloat32<>(SB)
-DATA ·linkCodes+56(SB)/8, $linkLoadTruthsFloat32<>(SB)
-DATA ·linkCodes+64(SB)/8, $linkStoreTruthsFloat32<>(SB)
-DATA ·linkCodes+72(SB)/8, $linkLoadDenseFloat64<>(SB)
-DATA ·linkCodes+80(SB)/8, $linkChooseDenseFloat64<>(SB)
-DATA ·linkCodes+88(SB)/8, $linkLoadRepeatedFloat64<>(SB)
-DATA ·linkCodes+96(SB)/8, $linkChooseRepeatedFloat64<>(SB)
-DATA ·linkCodes+104(SB)/8, $linkStoreFloat64<>(SB)
-DATA ·linkCodes+112(SB)/8, $linkLoadTruthsFloat64<>(SB)
-DATA ·linkCodes+120(SB)/8, $linkStoreTruthsFloat64<>(SB)
-DATA ·linkCodes+128(SB)/8, $linkAddDenseFloat32<>(SB)
-DATA ·linkCodes+136(SB)/8, $linkAddRepeatedFloat32<>(SB)
-DATA ·linkCodes+144(SB)/8, $linkAddDenseFloat64<>(SB)
-DATA ·linkCodes+152(SB)/8, $linkAddRepeatedFloat64<>(SB)
-DATA ·linkCodes+160(SB)/8, $linkSubtractDenseFloat32<>(SB)
-DATA ·linkCodes+168(SB)/8, $linkReversedSubtractDenseFloat32<>(SB)
-DATA ·linkCodes+176(SB)/8, $linkSubtractRepeatedFloat32<>(SB)
-DATA ·linkCodes+184(SB)/8, $linkReversedSubtractRepeatedFloat32<>(SB)
-DATA ·linkCodes+192(SB)/8, $linkSubtractDenseFloat64<>(SB)
-DATA ·linkCodes+200(SB)/8, $linkReversedSubtractDenseFloat64<>(SB)
-DATA ·linkCodes+208(SB)/8, $linkSubtractRepeatedFloat64<>(SB)
-DATA ·linkCodes+216(SB)/8, $linkReversedSubtractRepeatedFloat64<>(SB)
-DATA ·linkCodes+224(SB)/8, $linkMultiplyDenseFloat32<>(SB)
-DATA ·linkCodes+232(SB)/8, $linkMultiplyRepeatedFloat32<>(SB)
-DATA ·linkCodes+240(SB)/8, $linkMultiplyDenseFloat64<>(SB)
-DATA ·linkCodes+248(SB)/8, $linkMultiplyRepeatedFloat64<>(SB)
-DATA ·linkCodes+256(SB)/8, $linkDivideDenseFloat32<>(SB)
-DATA ·linkCodes+264(SB)/8, $linkReversedDivideDenseFloat32<>(SB)
-DATA ·linkCodes+272(SB)/8, $linkDivideRepeatedFloat32<>(SB)
-DATA ·linkCodes+280(SB)/8, $linkReversedDivideRepeatedFloat32<>(SB)
-DATA ·linkCodes+288(SB)/8, $linkDivideDenseFloat64<>(SB)
-DATA ·linkCodes+296(SB)/8, $linkReversedDivideDenseFloat64<>(SB)
-DATA ·linkCodes+304(SB)/8, $linkDivideRepeatedFloat64<>(SB)
-DATA ·linkCodes+312(SB)/8, $linkReversedDivideRepeatedFloat64<>(SB)
-DATA ·linkCodes+320(SB)/8, $linkMinimumDenseFloat32<>(SB)
-DATA ·linkCodes+328(SB)/8, $linkMinimumRepeatedFloat32<>(SB)
-DATA ·linkCodes+336(SB)/8, $linkMinimumDenseFloat64<>(SB)
-DATA ·linkCodes+344(SB)/8, $linkMinimumRepeatedFloat64<>(SB)
-DATA ·linkCodes+352(SB)/8, $linkMaximumDenseFloat32<>(SB)
-DATA ·linkCodes+360(SB)/8, $linkMaximumRepeatedFloat32<>(SB)
-DATA ·linkCodes+368(SB)/8, $linkMaximumDenseFloat64<>(SB)
-DATA ·linkCodes+376(SB)/8, $linkMaximumRepeatedFloat64<>(SB)
-DATA ·linkCodes+384(SB)/8, $linkNegativeDenseFloat32<>(SB)
-DATA ·linkCodes+392(SB)/8, $linkNegativeDenseFloat64<>(SB)
-DATA ·linkCodes+400(SB)/8, $linkAbsDenseFloat32<>(SB)
-DATA ·linkCodes+408(SB)/8, $linkAbsDenseFloat64<>(SB)
-DATA ·linkCodes+416(SB)/8, $linkSquareDenseFloat32<>(SB)
-DATA ·linkCodes+424(SB)/8, $linkSquareDenseFloat64<>(SB)
-DATA ·linkCodes+432(SB)/8, $linkSqrtDenseFloat32<>(SB)
-DATA ·linkCodes+440(SB)/8, $linkSqrtDenseFloat64<>(SB)
-DATA ·linkCodes+448(SB)/8, $linkReciprocalDenseFloat32<>(SB)
-DATA ·linkCodes+456(SB)/8, $linkReciprocalDenseFloat64<>(SB)
-DATA ·linkCodes+464(SB)/8, $linkCopysignDenseFloat32<>(SB)
-DATA ·linkCodes+472(SB)/8, $linkCopysignRepeatedFloat32<>(SB)
-DATA ·linkCodes+480(SB)/8, $linkCopysignDenseFloat64<>(SB)
-DATA ·linkCodes+488(SB)/8, $linkCopysignRepeatedFloat64<>(SB)
-DATA ·linkCodes+496(SB)/8, $linkSignDenseFloat32<>(SB)
-DATA ·linkCodes+504(SB)/8, $linkSignDenseFloat64<>(SB)
-DATA ·linkCodes+512(SB)/8, $linkRoundDenseFloat32<>(SB)
-DATA ·linkCodes+520(SB)/8, $linkRoundDenseFloat64<>(SB)
-DATA ·linkCodes+528(SB)/8, $linkFloorDenseFloat32<>(SB)
-DATA ·linkCodes+536(SB)/8, $linkFloorDenseFloat64<>(SB)
-DATA ·linkCodes+544(SB)/8, $linkCeilDenseFloat32<>(SB)
-DATA ·linkCodes+552(SB)/8, $linkCeilDenseFloat64<>(SB)
-DATA ·linkCodes+560(SB)/8, $linkTruncDenseFloat32<>(SB)
-DATA ·linkCodes+568(SB)/8, $linkTruncDenseFloat64<>(SB)
-DATA ·linkCodes+576(SB)/8, $linkAddDenseInt32<>(SB)
-DATA ·linkCodes+584(SB)/8, $linkAddRepeatedInt32<>(SB)
-DATA ·linkCodes+592(SB)/8, $linkAddDenseInt64<>(SB)
-DATA ·linkCodes+600(SB)/8, $linkAddRepeatedInt64<>(SB)
-DATA ·linkCodes+608(SB)/8, $linkSubtractDenseInt32<>(SB)
-DATA ·linkCodes+616(SB)/8, $linkReversedSubtractDenseInt32<>(SB)
-DATA ·linkCodes+624(SB)/8, $linkSubtractRepeatedInt32<>(SB)
-DATA ·linkCodes+632(SB)/8, $linkReversedSubtractRepeatedInt32<>(SB)
-DATA ·linkCodes+640(SB)/8, $linkSubtractDenseInt64<>(SB)
-DATA ·linkCodes+648(SB)/8, $linkReversedSubtractDenseInt64<>(SB)
-DATA ·linkCodes+656(SB)/8, $linkSubtractRepeatedInt64<>(SB)
-DATA ·linkCodes+664(SB)/8, $linkReversedSubtractRepeatedInt64<>(SB)
-DATA ·linkCodes+672(SB)/8, $linkMultiplyDenseInt32<>(SB)
-DATA ·linkCodes+680(SB)/8, $linkMultiplyRepeatedInt32<>(SB)
-DATA ·linkCodes+688(SB)/8, $linkMultiplyDenseInt64<>(SB)
-DATA ·linkCodes+696(SB)/8, $linkMultiplyRepeatedInt64<>(SB)
-DATA ·linkCodes+704(SB)/8, $linkSquareDenseInt32<>(SB)
-DATA ·linkCodes+712(SB)/8, $linkSquareDenseInt64<>(SB)
-DATA ·linkCodes+720(SB)/8, $linkMinimumDenseInt32<>(SB)
-DATA ·linkCodes+728(SB)/8, $linkMinimumRepeatedInt32<>(SB)
-DATA ·linkCodes+736(SB)/8, $linkMinimumDenseInt64<>(SB)
-DATA ·linkCodes+744(SB)/8, $linkMinimumRepeatedInt64<>(SB)
-DATA ·linkCodes+752(SB)/8, $linkMinimumDenseUint32<>(SB)
-DATA ·linkCodes+760(SB)/8, $linkMinimumRepeatedUint32<>(SB)
-DATA ·linkCodes+768(SB)/8, $linkMinimumDenseUint64<>(SB)
-DATA ·linkCodes+776(SB)/8, $linkMinimumRepeatedUint64<>(SB)
-DATA ·linkCodes+784(SB)/8, $linkMaximumDenseInt32<>(SB)
-DATA ·linkCodes+792(SB)/8, $linkMaximumRepeatedInt32<>(SB)
-DATA ·linkCodes+800(SB)/8, $linkMaximumDenseInt64<>(SB)
-DATA ·linkCodes+808(SB)/8, $linkMaximumRepeatedInt64<>(SB)
-DATA ·linkCodes+816(SB)/8, $linkMaximumDenseUint32<>(SB)
-DATA ·linkCodes+824(SB)/8, $linkMaximumRepeatedUint32<>(SB)
-DATA ·linkCodes+832(SB)/8, $linkMaximumDenseUint64<>(SB)
-DATA ·linkCodes+840(SB)/8, $linkMaximumRepeatedUint64<>(SB)
-DATA ·linkCodes+848(SB)/8, $linkNegativeDenseInt32<>(SB)
-DATA ·linkCodes+856(SB)/8, $linkNegativeDenseInt64<>(SB)
-DATA ·linkCodes+864(SB)/8, $linkAbsDenseInt32<>(SB)
-DATA ·linkCodes+872(SB)/8, $linkAbsDenseInt64<>(SB)
-DATA ·linkCodes+880(SB)/8, $linkBitwiseRightShiftDenseInt64<>(SB)
-DATA ·linkCodes+888(SB)/8, $linkBitwiseRightShiftRepeatedInt64<>(SB)
-DATA ·linkCodes+896(SB)/8, $linkBitwiseLeftShiftDenseInt32<>(SB)
-DATA ·linkCodes+904(SB)/8, $linkBitwiseLeftShiftRepeatedInt32<>(SB)
-DATA ·linkCodes+912(SB)/8, $linkBitwiseLeftShiftDenseInt64<>(SB)
-DATA ·linkCodes+920(SB)/8, $linkBitwiseLeftShiftRepeatedInt64<>(SB)
-DATA ·linkCodes+928(SB)/8, $linkBitwiseRightShiftDenseUint32<>(SB)
-DATA ·linkCodes+936(SB)/8, $linkBitwiseRightShiftRepeatedUint32<>(SB)
-DATA ·linkCodes+944(SB)/8, $linkBitwiseRightShiftDenseUint64<>(SB)
-DATA ·linkCodes+952(SB)/8, $linkBitwiseRightShiftRepeatedUint64<>(SB)
-DATA ·linkCodes+960(SB)/8, $linkBitwiseRightShiftDenseInt32<>(SB)
-DATA ·linkCodes+968(SB)/8, $linkBitwiseRightShiftRepeatedInt32<>(SB)
-DATA ·linkCodes+976(SB)/8, $linkBitwiseAndDenseInt32<>(SB)
-DATA ·linkCodes+984(SB)/8, $linkBitwiseAndRepeatedInt32<>(SB)
-DATA ·linkCodes+992(SB)/8, $linkBitwiseAndDenseInt64<>(SB)
-DATA ·linkCodes+1000(SB)/8, $linkBitwiseAndRepeatedInt64<>(SB)
-DATA ·linkCodes+1008(SB)/8, $linkBitwiseOrDenseInt32<>(SB)
-DATA ·linkCodes+1016(SB)/8, $linkBitwiseOrRepeatedInt32<>(SB)
-DATA ·linkCodes+1024(SB)/8, $linkBitwiseOrDenseInt64<>(SB)
-DATA ·linkCodes+1032(SB)/8, $linkBitwiseOrRepeatedInt64<>(SB)
-DATA ·linkCodes+1040(SB)/8, $linkBitwiseXorDenseInt32<>(SB)
-DATA ·linkCodes+1048(SB)/8, $linkBitwiseXorRepeatedInt32<>(SB)
-DATA ·linkCodes+1056(SB)/8, $linkBitwiseXorDenseInt64<>(SB)
-DATA ·linkCodes+1064(SB)/8, $linkBitwiseXorRepeatedInt64<>(SB)
-DATA ·linkCodes+1072(SB)/8, $linkBitwiseInvertDenseInt32<>(SB)
-DATA ·linkCodes+1080(SB)/8, $linkEqualDenseFloat32<>(SB)
-DATA ·linkCodes+1088(SB)/8, $linkEqualRepeatedFloat32<>(SB)
-DATA ·linkCodes+1096(SB)/8, $linkEqualDenseFloat64<>(SB)
-DATA ·linkCodes+1104(SB)/8, $linkEqualRepeatedFloat64<>(SB)
-DATA ·linkCodes+1112(SB)/8, $linkNotEqualDenseFloat32<>(SB)
-DATA ·linkCodes+1120(SB)/8, $linkNotEqualRepeatedFloat32<>(SB)
-DATA ·linkCodes+1128(SB)/8, $linkNotEqualDenseFloat64<>(SB)
-DATA ·linkCodes+1136(SB)/8, $linkNotEqualRepeatedFloat64<>(SB)
-DATA ·linkCodes+1144(SB)/8, $linkLessDenseFloat32<>(SB)
-DATA ·linkCodes+1152(SB)/8, $linkLessRepeatedFloat32<>(SB)
-DATA ·linkCodes+1160(SB)/8, $linkLessDenseFloat64<>(SB)
-DATA ·linkCodes+1168(SB)/8, $linkLessRepeatedFloat64<>(SB)
-DATA ·linkCodes+1176(SB)/8, $linkLessEqualDenseFloat32<>(SB)
-DATA ·linkCodes+1184(SB)/8, $linkLessEqualRepeatedFloat32<>(SB)
-DATA ·linkCodes+1192(SB)/8, $linkLessEqualDenseFloat64<>(SB)
-DATA ·linkCodes+1200(SB)/8, $linkLessEqualRepeatedFloat64<>(SB)
-DATA ·linkCodes+1208(SB)/8, $linkGreaterDenseFloat32<>(SB)
-DATA ·linkCodes+1216(SB)/8, $linkGreaterRepeatedFloat32<>(SB)
-DATA ·linkCodes+1224(SB)/8, $linkGreaterDenseFloat64<>(SB)
-DATA ·linkCodes+1232(SB)/8, $linkGreaterRepeatedFloat64<>(SB)
-DATA ·linkCodes+1240(SB)/8, $linkGreaterEqualDenseFloat32<>(SB)
-DATA ·linkCodes+1248(SB)/8, $linkGreaterEqualRepeatedFloat32<>(SB)
-DATA ·linkCodes+1256(SB)/8, $linkGreaterEqualDenseFloat64<>(SB)
-DATA ·linkCodes+1264(SB)/8, $linkGreaterEqualRepeatedFloat64<>(SB)
-DATA ·linkCodes+1272(SB)/8, $linkIsNaNDenseFloat32<>(SB)
-DATA ·linkCodes+1280(SB)/8, $linkIsNaNDenseFloat64<>(SB)
-DATA ·linkCodes+1288(SB)/8, $linkIsInfDenseFloat32<>(SB)
-DATA ·linkCodes+1296(SB)/8, $linkIsInfDenseFloat64<>(SB)
-DATA ·linkCodes+1304(SB)/8, $linkIsFiniteDenseFloat32<>(SB)
-DATA ·linkCodes+1312(SB)/8, $linkIsFiniteDenseFloat64<>(SB)
-DATA ·linkCodes+1320(SB)/8, $linkEqualDenseInt32<>(SB)
-DATA ·linkCodes+1328(SB)/8, $linkEqualRepeatedInt32<>(SB)
-DATA ·linkCodes+1336(SB)/8, $linkEqualDenseInt64<>(SB)
-DATA ·linkCodes+1344(SB)/8, $linkEqualRepeatedInt64<>(SB)
-DATA ·linkCodes+1352(SB)/8, $linkNotEqualDenseInt32<>(SB)
-DATA ·linkCodes+1360(SB)/8, $linkNotEqualRepeatedInt32<>(SB)
-DATA ·linkCodes+1368(SB)/8, $linkNotEqualDenseInt64<>(SB)
-DATA ·linkCodes+1376(SB)/8, $linkNotEqualRepeatedInt64<>(SB)
-DATA ·linkCodes+1384(SB)/8, $linkLessDenseInt32<>(SB)
-DATA ·linkCodes+1392(SB)/8, $linkLessRepeatedInt32<>(SB)
-DATA ·linkCodes+1400(SB)/8, $linkLessDenseInt64<>(SB)
-DATA ·linkCodes+1408(SB)/8, $linkLessRepeatedInt64<>(SB)
-DATA ·linkCodes+1416(SB)/8, $linkLessDenseUint32<>(SB)
-DATA ·linkCodes+1424(SB)/8, $linkLessRepeatedUint32<>(SB)
-DATA ·linkCodes+1432(SB)/8, $linkLessDenseUint64<>(SB)
-DATA ·linkCodes+1440(SB)/8, $linkLessRepeatedUint64<>(SB)
-DATA ·linkCodes+1448(SB)/8, $linkLessEqualDenseInt32<>(SB)
-DATA ·linkCodes+1456(SB)/8, $linkLessEqualRepeatedInt32<>(SB)
-DATA ·linkCodes+1464(SB)/8, $linkLessEqualDenseInt64<>(SB)
-DATA ·linkCodes+1472(SB)/8, $linkLessEqualRepeatedInt64<>(SB)
-DATA ·linkCodes+1480(SB)/8, $linkLessEqualDenseUint32<>(SB)
-DATA ·linkCodes+1488(SB)/8, $linkLessEqualRepeatedUint32<>(SB)
-DATA ·linkCodes+1496(SB)/8, $linkLessEqualDenseUint64<>(SB)
-DATA ·linkCodes+1504(SB)/8, $linkLessEqualRepeatedUint64<>(SB)
-DATA ·linkCodes+1512(SB)/8, $linkGreaterDenseInt32<>(SB)
-DATA ·linkCodes+1520(SB)/8, $linkGreaterRepeatedInt32<>(SB)
-DATA ·linkCodes+1528(SB)/8, $linkGreaterDenseInt64<>(SB)
-DATA ·linkCodes+1536(SB)/8, $linkGreaterRepeatedInt64<>(SB)
-DATA ·linkCodes+1544(SB)/8, $linkGreaterDenseUint32<>(SB)
-DATA ·linkCodes+1552(SB)/8, $linkGreaterRepeatedUint32<>(SB)
-DATA ·linkCodes+1560(SB)/8, $linkGreaterDenseUint64<>(SB)
-DATA ·linkCodes+1568(SB)/8, $linkGreaterRepeatedUint64<>(SB)
-DATA ·linkCodes+1576(SB)/8, $linkGreaterEqualDenseInt32<>(SB)
-DATA ·linkCodes+1584(SB)/8, $linkGreaterEqualRepeatedInt32<>(SB)
-DATA ·linkCodes+1592(SB)/8, $linkGreaterEqualDenseInt64<>(SB)
-DATA ·linkCodes+1600(SB)/8, $linkGreaterEqualRepeatedInt64<>(SB)
-DATA ·linkCodes+1608(SB)/8, $linkGreaterEqualDenseUint32<>(SB)
-DATA ·linkCodes+1616(SB)/8, $linkGreaterEqualRepeatedUint32<>(SB)
-DATA ·linkCodes+1624(SB)/8, $linkGreaterEqualDenseUint64<>(SB)
-DATA ·linkCodes+1632(SB)/8, $linkGreaterEqualRepeatedUint64<>(SB)
-DATA ·linkCodes+1640(SB)/8, $linkExpDenseFloat32<>(SB)
-DATA ·linkCodes+1648(SB)/8, $linkExpDenseFloat64<>(SB)
-GLOBL ·linkCodes(SB), NOPTR, $1656
+DATA ·linkCodes+8(SB)/8, $linkLastWhole<>(SB)
+DATA ·linkCodes+16(SB)/8, $linkLoadDenseFloat32<>(SB)
+DATA ·linkCodes+24(SB)/8, $linkLoadDenseFloat32Whole<>(SB)
+DATA ·linkCodes+32(SB)/8, $linkChooseDenseFloat32<>(SB)
+DATA ·linkCodes+40(SB)/8, $linkChooseDenseFloat32Whole<>(SB)
+DATA ·linkCodes+48(SB)/8, $linkLoadRepeatedFloat32<>(SB)
+DATA ·linkCodes+56(SB)/8, $linkLoadRepeatedFloat32Whole<>(SB)
+DATA ·linkCodes+64(SB)/8, $linkChooseRepeatedFloat32<>(SB)
+DATA ·linkCodes+72(SB)/8, $linkChooseRepeatedFloat32Whole<>(SB)
+DATA ·linkCodes+80(SB)/8, $linkStoreFloat32<>(SB)
+DATA ·linkCodes+88(SB)/8, $linkStoreFloat32Whole<>(SB)
+DATA ·linkCodes+96(SB)/8, $linkHoldFloat32<>(SB)
+DATA ·linkCodes+104(SB)/8, $linkHoldFloat32Whole<>(SB)
+DATA ·linkCodes+112(SB)/8, $linkLoadTruthsFloat32<>(SB)
+DATA ·linkCodes+120(SB)/8, $linkLoadTruthsFloat32Whole<>(SB)
+DATA ·linkCodes+128(SB)/8, $linkStoreTruthsFloat32<>(SB)
+DATA ·linkCodes+136(SB)/8, $linkStoreTruthsFloat32Whole<>(SB)
+DATA ·linkCodes+144(SB)/8, $linkLoadDenseFloat64<>(SB)
+DATA ·linkCodes+152(SB)/8, $linkLoadDenseFloat64Whole<>(SB)
+DATA ·linkCodes+160(SB)/8, $linkChooseDenseFloat64<>(SB)
+DATA ·linkCodes+168(SB)/8, $linkChooseDenseFloat64Whole<>(SB)
+DATA ·linkCodes+176(SB)/8, $linkLoadRepeatedFloat64<>(SB)
+DATA ·linkCodes+184(SB)/8, $linkLoadRepeatedFloat64Whole<>(SB)
+DATA ·linkCodes+192(SB)/8, $linkChooseRepeatedFloat64<>(SB)
+DATA ·linkCodes+200(SB)/8, $linkChooseRepeatedFloat64Whole<>(SB)
+DATA ·linkCodes+208(SB)/8, $linkStoreFloat64<>(SB)
+DATA ·linkCodes+216(SB)/8, $linkStoreFloat64Whole<>(SB)
+DATA ·linkCodes+224(SB)/8, $linkLoadTruthsFloat64<>(SB)
+DATA ·linkCodes+232(SB)/8, $linkLoadTruthsFloat64Whole<>(SB)
+DATA ·linkCodes+240(SB)/8, $linkStoreTruthsFloat64<>(SB)
+DATA ·linkCodes+248(SB)/8, $linkStoreTruthsFloat64Whole<>(SB)
+DATA ·linkCodes+256(SB)/8, $linkAddDenseFloat32<>(SB)
+DATA ·linkCodes+264(SB)/8, $linkAddDenseFloat32Whole<>(SB)
+DATA ·linkCodes+272(SB)/8, $linkAddRepeatedFloat32<>(SB)
+DATA ·linkCodes+280(SB)/8, $linkAddRepeatedFloat32Whole<>(SB)
+DATA ·linkCodes+288(SB)/8, $linkAddDenseFloat64<>(SB)
+DATA ·linkCodes+296(SB)/8, $linkAddDenseFloat64Whole<>(SB)
+DATA ·linkCodes+304(SB)/8, $linkAddRepeatedFloat64<>(SB)
+DATA ·linkCodes+312(SB)/8, $linkAddRepeatedFloat64Whole<>(SB)
+DATA ·linkCodes+320(SB)/8, $linkSubtractDenseFloat32<>(SB)
+DATA ·linkCodes+328(SB)/8, $linkSubtractDenseFloat32Whole<>(SB)
+DATA ·linkCodes+336(SB)/8, $linkReversedSubtractDenseFloat32<>(SB)
+DATA ·linkCodes+344(SB)/8, $linkReversedSubtractDenseFloat32Whole<>(SB)
+DATA ·linkCodes+352(SB)/8, $linkSubtractRepeatedFloat32<>(SB)
+DATA ·linkCodes+360(SB)/8, $linkSubtractRepeatedFloat32Whole<>(SB)
+DATA ·linkCodes+368(SB)/8, $linkReversedSubtractRepeatedFloat32<>(SB)
+DATA ·linkCodes+376(SB)/8, $linkReversedSubtractRepeatedFloat32Whole<>(SB)
+DATA ·linkCodes+384(SB)/8, $linkSubtractDenseFloat64<>(SB)
+DATA ·linkCodes+392(SB)/8, $linkSubtractDenseFloat64Whole<>(SB)
+DATA ·linkCodes+400(SB)/8, $linkReversedSubtractDenseFloat64<>(SB)
+DATA ·linkCodes+408(SB)/8, $linkReversedSubtractDenseFloat64Whole<>(SB)
+DATA ·linkCodes+416(SB)/8, $linkSubtractRepeatedFloat64<>(SB)
+DATA ·linkCodes+424(SB)/8, $linkSubtractRepeatedFloat64Whole<>(SB)
+DATA ·linkCodes+432(SB)/8, $linkReversedSubtractRepeatedFloat64<>(SB)
+DATA ·linkCodes+440(SB)/8, $linkReversedSubtractRepeatedFloat64Whole<>(SB)
+DATA ·linkCodes+448(SB)/8, $linkMultiplyDenseFloat32<>(SB)
+DATA ·linkCodes+456(SB)/8, $linkMultiplyDenseFloat32Whole<>(SB)
+DATA ·linkCodes+464(SB)/8, $linkMultiplyRepeatedFloat32<>(SB)
+DATA ·linkCodes+472(SB)/8, $linkMultiplyRepeatedFloat32Whole<>(SB)
+DATA ·linkCodes+480(SB)/8, $linkMultiplyDenseFloat64<>(SB)
+DATA ·linkCodes+488(SB)/8, $linkMultiplyDenseFloat64Whole<>(SB)
+DATA ·linkCodes+496(SB)/8, $linkMultiplyRepeatedFloat64<>(SB)
+DATA ·linkCodes+504(SB)/8, $linkMultiplyRepeatedFloat64Whole<>(SB)
+DATA ·linkCodes+512(SB)/8, $linkDivideDenseFloat32<>(SB)
+DATA ·linkCodes+520(SB)/8, $linkDivideDenseFloat32Whole<>(SB)
+DATA ·linkCodes+528(SB)/8, $linkReversedDivideDenseFloat32<>(SB)
+DATA ·linkCodes+536(SB)/8, $linkReversedDivideDenseFloat32Whole<>(SB)
+DATA ·linkCodes+544(SB)/8, $linkDivideRepeatedFloat32<>(SB)
+DATA ·linkCodes+552(SB)/8, $linkDivideRepeatedFloat32Whole<>(SB)
+DATA ·linkCodes+560(SB)/8, $linkReversedDivideRepeatedFloat32<>(SB)
+DATA ·linkCodes+568(SB)/8, $linkReversedDivideRepeatedFloat32Whole<>(SB)
+DATA ·linkCodes+576(SB)/8, $linkDivideDenseFloat64<>(SB)
+DATA ·linkCodes+584(SB)/8, $linkDivideDenseFloat64Whole<>(SB)
+DATA ·linkCodes+592(SB)/8, $linkReversedDivideDenseFloat64<>(SB)
+DATA ·linkCodes+600(SB)/8, $linkReversedDivideDenseFloat64Whole<>(SB)
+DATA ·linkCodes+608(SB)/8, $linkDivideRepeatedFloat64<>(SB)
+DATA ·linkCodes+616(SB)/8, $linkDivideRepeatedFloat64Whole<>(SB)
+DATA ·linkCodes+624(SB)/8, $linkReversedDivideRepeatedFloat64<>(SB)
+DATA ·linkCodes+632(SB)/8, $linkReversedDivideRepeatedFloat64Whole<>(SB)
+DATA ·linkCodes+640(SB)/8, $linkMinimumDenseFloat32<>(SB)
+DATA ·linkCodes+648(SB)/8, $linkMinimumDenseFloat32Whole<>(SB)
+DATA ·linkCodes+656(SB)/8, $linkMinimumRepeatedFloat32<>(SB)
+DATA ·linkCodes+664(SB)/8, $linkMinimumRepeatedFloat32Whole<>(SB)
+DATA ·linkCodes+672(SB)/8, $linkMinimumDenseFloat64<>(SB)
+DATA ·linkCodes+680(SB)/8, $linkMinimumDenseFloat64Whole<>(SB)
+DATA ·linkCodes+688(SB)/8, $linkMinimumRepeatedFloat64<>(SB)
+DATA ·linkCodes+696(SB)/8, $linkMinimumRepeatedFloat64Whole<>(SB)
+DATA ·linkCodes+704(SB)/8, $linkMaximumDenseFloat32<>(SB)
+DATA ·linkCodes+712(SB)/8, $linkMaximumDenseFloat32Whole<>(SB)
+DATA ·linkCodes+720(SB)/8, $linkMaximumRepeatedFloat32<>(SB)
+DATA ·linkCodes+728(SB)/8, $linkMaximumRepeatedFloat32Whole<>(SB)
+DATA ·linkCodes+736(SB)/8, $linkMaximumDenseFloat64<>(SB)
+DATA ·linkCodes+744(SB)/8, $linkMaximumDenseFloat64Whole<>(SB)
+DATA ·linkCodes+752(SB)/8, $linkMaximumRepeatedFloat64<>(SB)
+DATA ·linkCodes+760(SB)/8, $linkMaximumRepeatedFloat64Whole<>(SB)
+DATA ·linkCodes+768(SB)/8, $linkNegativeDenseFloat32<>(SB)
+DATA ·linkCodes+776(SB)/8, $linkNegativeDenseFloat32Whole<>(SB)
+DATA ·linkCodes+784(SB)/8, $linkNegativeDenseFloat64<>(SB)
+DATA ·linkCodes+792(SB)/8, $linkNegativeDenseFloat64Whole<>(SB)
+DATA ·linkCodes+800(SB)/8, $linkAbsDenseFloat32<>(SB)
+DATA ·linkCodes+808(SB)/8, $linkAbsDenseFloat32Whole<>(SB)
+DATA ·linkCodes+816(SB)/8, $linkAbsDenseFloat64<>(SB)
+DATA ·linkCodes+824(SB)/8, $linkAbsDenseFloat64Whole<>(SB)
+DATA ·linkCodes+832(SB)/8, $linkSquareDenseFloat32<>(SB)
+DATA ·linkCodes+840(SB)/8, $linkSquareDenseFloat32Whole<>(SB)
+DATA ·linkCodes+848(SB)/8, $linkSquareDenseFloat64<>(SB)
+DATA ·linkCodes+856(SB)/8, $linkSquareDenseFloat64Whole<>(SB)
+DATA ·linkCodes+864(SB)/8, $linkSqrtDenseFloat32<>(SB)
+DATA ·linkCodes+872(SB)/8, $linkSqrtDenseFloat32Whole<>(SB)
+DATA ·linkCodes+880(SB)/8, $linkSqrtDenseFloat64<>(SB)
+DATA ·linkCodes+888(SB)/8, $linkSqrtDenseFloat64Whole<>(SB)
+DATA ·linkCodes+896(SB)/8, $linkReciprocalDenseFloat32<>(SB)
+DATA ·linkCodes+904(SB)/8, $linkReciprocalDenseFloat32Whole<>(SB)
+DATA ·linkCodes+912(SB)/8, $linkReciprocalDenseFloat64<>(SB)
+DATA ·linkCodes+920(SB)/8, $linkReciprocalDenseFloat64Whole<>(SB)
+DATA ·linkCodes+928(SB)/8, $linkCopysignDenseFloat32<>(SB)
+DATA ·linkCodes+936(SB)/8, $linkCopysignDenseFloat32Whole<>(SB)
+DATA ·linkCodes+944(SB)/8, $linkCopysignRepeatedFloat32<>(SB)
+DATA ·linkCodes+952(SB)/8, $linkCopysignRepeatedFloat32Whole<>(SB)
+DATA ·linkCodes+960(SB)/8, $linkCopysignDenseFloat64<>(SB)
+DATA ·linkCodes+968(SB)/8, $linkCopysignDenseFloat64Whole<>(SB)
+DATA ·linkCodes+976(SB)/8, $linkCopysignRepeatedFloat64<>(SB)
+DATA ·linkCodes+984(SB)/8, $linkCopysignRepeatedFloat64Whole<>(SB)
+DATA ·linkCodes+992(SB)/8, $linkSignDenseFloat32<>(SB)
+DATA ·linkCodes+1000(SB)/8, $linkSignDenseFloat32Whole<>(SB)
+DATA ·linkCodes+1008(SB)/8, $linkSignDenseFloat64<>(SB)
+DATA ·linkCodes+1016(SB)/8, $linkSignDenseFloat64Whole<>(SB)
+DATA ·linkCodes+1024(SB)/8, $linkRoundDenseFloat32<>(SB)
+DATA ·linkCodes+1032(SB)/8, $linkRoundDenseFloat32Whole<>(SB)
+DATA ·linkCodes+1040(SB)/8, $linkRoundDenseFloat64<>(SB)
+DATA ·linkCodes+1048(SB)/8, $linkRoundDenseFloat64Whole<>(SB)
+DATA ·linkCodes+1056(SB)/8, $linkFloorDenseFloat32<>(SB)
+DATA ·linkCodes+1064(SB)/8, $linkFloorDenseFloat32Whole<>(SB)
+DATA ·linkCodes+1072(SB)/8, $linkFloorDenseFloat64<>(SB)
+DATA ·linkCodes+1080(SB)/8, $linkFloorDenseFloat64Whole<>(SB)
+DATA ·linkCodes+1088(SB)/8, $linkCeilDenseFloat32<>(SB)
+DATA ·linkCodes+1096(SB)/8, $linkCeilDenseFloat32Whole<>(SB)
+DATA ·linkCodes+1104(SB)/8, $linkCeilDenseFloat64<>(SB)
+DATA ·linkCodes+1112(SB)/8, $linkCeilDenseFloat64Whole<>(SB)
+DATA ·linkCodes+1120(SB)/8, $linkTruncDenseFloat32<>(SB)
+DATA ·linkCodes+1128(SB)/8, $linkTruncDenseFloat32Whole<>(SB)
+DATA ·linkCodes+1136(SB)/8, $linkTruncDenseFloat64<>(SB)
+DATA ·linkCodes+1144(SB)/8, $linkTruncDenseFloat64Whole<>(SB)
+DATA ·linkCodes+1152(SB)/8, $linkAddDenseInt32<>(SB)
+DATA ·linkCodes+1160(SB)/8, $linkAddDenseInt32Whole<>(SB)
+DATA ·linkCodes+1168(SB)/8, $linkAddRepeatedInt32<>(SB)
+DATA ·linkCodes+1176(SB)/8, $linkAddRepeatedInt32Whole<>(SB)
+DATA ·linkCodes+1184(SB)/8, $linkAddDenseInt64<>(SB)
+DATA ·linkCodes+1192(SB)/8, $linkAddDenseInt64Whole<>(SB)
+DATA ·linkCodes+1200(SB)/8, $linkAddRepeatedInt64<>(SB)
+DATA ·linkCodes+1208(SB)/8, $linkAddRepeatedInt64Whole<>(SB)
+DATA ·linkCodes+1216(SB)/8, $linkSubtractDenseInt32<>(SB)
+DATA ·linkCodes+1224(SB)/8, $linkSubtractDenseInt32Whole<>(SB)
+DATA ·linkCodes+1232(SB)/8, $linkReversedSubtractDenseInt32<>(SB)
+DATA ·linkCodes+1240(SB)/8, $linkReversedSubtractDenseInt32Whole<>(SB)
+DATA ·linkCodes+1248(SB)/8, $linkSubtractRepeatedInt32<>(SB)
+DATA ·linkCodes+1256(SB)/8, $linkSubtractRepeatedInt32Whole<>(SB)
+DATA ·linkCodes+1264(SB)/8, $linkReversedSubtractRepeatedInt32<>(SB)
+DATA ·linkCodes+1272(SB)/8, $linkReversedSubtractRepeatedInt32Whole<>(SB)
+DATA ·linkCodes+1280(SB)/8, $linkSubtractDenseInt64<>(SB)
+DATA ·linkCodes+1288(SB)/8, $linkSubtractDenseInt64Whole<>(SB)
+DATA ·linkCodes+1296(SB)/8, $linkReversedSubtractDenseInt64<>(SB)
+DATA ·linkCodes+1304(SB)/8, $linkReversedSubtractDenseInt64Whole<>(SB)
+DATA ·linkCodes+1312(SB)/8, $linkSubtractRepeatedInt64<>(SB)
+DATA ·linkCodes+1320(SB)/8, $linkSubtractRepeatedInt64Whole<>(SB)
+DATA ·linkCodes+1328(SB)/8, $linkReversedSubtractRepeatedInt64<>(SB)
+DATA ·linkCodes+1336(SB)/8, $linkReversedSubtractRepeatedInt64Whole<>(SB)
+DATA ·linkCodes+1344(SB)/8, $linkMultiplyDenseInt32<>(SB)
+DATA ·linkCodes+1352(SB)/8, $linkMultiplyDenseInt32Whole<>(SB)
+DATA ·linkCodes+1360(SB)/8, $linkMultiplyRepeatedInt32<>(SB)
+DATA ·linkCodes+1368(SB)/8, $linkMultiplyRepeatedInt32Whole<>(SB)
+DATA ·linkCodes+1376(SB)/8, $linkMultiplyDenseInt64<>(SB)
+DATA ·linkCodes+1384(SB)/8, $linkMultiplyDenseInt64Whole<>(SB)
+DATA ·linkCodes+1392(SB)/8, $linkMultiplyRepeatedInt64<>(SB)
+DATA ·linkCodes+1400(SB)/8, $linkMultiplyRepeatedInt64Whole<>(SB)
+DATA ·linkCodes+1408(SB)/8, $linkSquareDenseInt32<>(SB)
+DATA ·linkCodes+1416(SB)/8, $linkSquareDenseInt32Whole<>(SB)
+DATA ·linkCodes+1424(SB)/8, $linkSquareDenseInt64<>(SB)
+DATA ·linkCodes+1432(SB)/8, $linkSquareDenseInt64Whole<>(SB)
+DATA ·linkCodes+1440(SB)/8, $linkMinimumDenseInt32<>(SB)
+DATA ·linkCodes+1448(SB)/8, $linkMinimumDenseInt32Whole<>(SB)
+DATA ·linkCodes+1456(SB)/8, $linkMinimumRepeatedInt32<>(SB)
+DATA ·linkCodes+1464(SB)/8, $linkMinimumRepeatedInt32Whole<>(SB)
+DATA ·linkCodes+1472(SB)/8, $linkMinimumDenseInt64<>(SB)
+DATA ·linkCodes+1480(SB)/8, $linkMinimumDenseInt64Whole<>(SB)
+DATA ·linkCodes+1488(SB)/8, $linkMinimumRepeatedInt64<>(SB)
+DATA ·linkCodes+1496(SB)/8, $linkMinimumRepeatedInt64Whole<>(SB)
+DATA ·linkCodes+1504(SB)/8, $linkMinimumDenseUint32<>(SB)
+DATA ·linkCodes+1512(SB)/8, $linkMinimumDenseUint32Whole<>(SB)
+DATA ·linkCodes+1520(SB)/8, $linkMinimumRepeatedUint32<>(SB)
+DATA ·linkCodes+1528(SB)/8, $linkMinimumRepeatedUint32Whole<>(SB)
+DATA ·linkCodes+1536(SB)/8, $linkMinimumDenseUint64<>(SB)
+DATA ·linkCodes+1544(SB)/8, $linkMinimumDenseUint64Whole<>(SB)
+DATA ·linkCodes+1552(SB)/8, $linkMinimumRepeatedUint64<>(SB)
+DATA ·linkCodes+1560(SB)/8, $linkMinimumRepeatedUint64Whole<>(SB)
+DATA ·linkCodes+1568(SB)/8, $linkMaximumDenseInt32<>(SB)
+DATA ·linkCodes+1576(SB)/8, $linkMaximumDenseInt32Whole<>(SB)
+DATA ·linkCodes+1584(SB)/8, $linkMaximumRepeatedInt32<>(SB)
+DATA ·linkCodes+1592(SB)/8, $linkMaximumRepeatedInt32Whole<>(SB)
+DATA ·linkCodes+1600(SB)/8, $linkMaximumDenseInt64<>(SB)
+DATA ·linkCodes+1608(SB)/8, $linkMaximumDenseInt64Whole<>(SB)
+DATA ·linkCodes+1616(SB)/8, $linkMaximumRepeatedInt64<>(SB)
+DATA ·linkCodes+1624(SB)/8, $linkMaximumRepeatedInt64Whole<>(SB)
+DATA ·linkCodes+1632(SB)/8, $linkMaximumDenseUint32<>(SB)
+DATA ·linkCodes+1640(SB)/8, $linkMaximumDenseUint32Whole<>(SB)
+DATA ·linkCodes+1648(SB)/8, $linkMaximumRepeatedUint32<>(SB)
+DATA ·linkCodes+1656(SB)/8, $linkMaximumRepeatedUint32Whole<>(SB)
+DATA ·linkCodes+1664(SB)/8, $linkMaximumDenseUint64<>(SB)
+DATA ·linkCodes+1672(SB)/8, $linkMaximumDenseUint64Whole<>(SB)
+DATA ·linkCodes+1680(SB)/8, $linkMaximumRepeatedUint64<>(SB)
+DATA ·linkCodes+1688(SB)/8, $linkMaximumRepeatedUint64Whole<>(SB)
+DATA ·linkCodes+1696(SB)/8, $linkNegativeDenseInt32<>(SB)
+DATA ·linkCodes+1704(SB)/8, $linkNegativeDenseInt32Whole<>(SB)
+DATA ·linkCodes+1712(SB)/8, $linkNegativeDenseInt64<>(SB)
+DATA ·linkCodes+1720(SB)/8, $linkNegativeDenseInt64Whole<>(SB)
+DATA ·linkCodes+1728(SB)/8, $linkAbsDenseInt32<>(SB)
+DATA ·linkCodes+1736(SB)/8, $linkAbsDenseInt32Whole<>(SB)
+DATA ·linkCodes+1744(SB)/8, $linkAbsDenseInt64<>(SB)
+DATA ·linkCodes+1752(SB)/8, $linkAbsDenseInt64Whole<>(SB)
+DATA ·linkCodes+1760(SB)/8, $linkBitwiseRightShiftDenseInt64<>(SB)
+DATA ·linkCodes+1768(SB)/8, $linkBitwiseRightShiftDenseInt64Whole<>(SB)
+DATA ·linkCodes+1776(SB)/8, $linkBitwiseRightShiftRepeatedInt64<>(SB)
+DATA ·linkCodes+1784(SB)/8, $linkBitwiseRightShiftRepeatedInt64Whole<>(SB)
+DATA ·linkCodes+1792(SB)/8, $linkBitwiseLeftShiftDenseInt32<>(SB)
+DATA ·linkCodes+1800(SB)/8, $linkBitwiseLeftShiftDenseInt32Whole<>(SB)
+DATA ·linkCodes+1808(SB)/8, $linkBitwiseLeftShiftRepeatedInt32<>(SB)
+DATA ·linkCodes+1816(SB)/8, $linkBitwiseLeftShiftRepeatedInt32Whole<>(SB)
+DATA ·linkCodes+1824(SB)/8, $linkBitwiseLeftShiftDenseInt64<>(SB)
+DATA ·linkCodes+1832(SB)/8, $linkBitwiseLeftShiftDenseInt64Whole<>(SB)
+DATA ·linkCodes+1840(SB)/8, $linkBitwiseLeftShiftRepeatedInt64<>(SB)
+DATA ·linkCodes+1848(SB)/8, $linkBitwiseLeftShiftRepeatedInt64Whole<>(SB)
+DATA ·linkCodes+1856(SB)/8, $linkBitwiseRightShiftDenseUint32<>(SB)
+DATA ·linkCodes+1864(SB)/8, $linkBitwiseRightShiftDenseUint32Whole<>(SB)
+DATA ·linkCodes+1872(SB)/8, $linkBitwiseRightShiftRepeatedUint32<>(SB)
+DATA ·linkCodes+1880(SB)/8, $linkBitwiseRightShiftRepeatedUint32Whole<>(SB)
+DATA ·linkCodes+1888(SB)/8, $linkBitwiseRightShiftDenseUint64<>(SB)
+DATA ·linkCodes+1896(SB)/8, $linkBitwiseRightShiftDenseUint64Whole<>(SB)
+DATA ·linkCodes+1904(SB)/8, $linkBitwiseRightShiftRepeatedUint64<>(SB)
+DATA ·linkCodes+1912(SB)/8, $linkBitwiseRightShiftRepeatedUint64Whole<>(SB)
+DATA ·linkCodes+1920(SB)/8, $linkBitwiseRightShiftDenseInt32<>(SB)
+DATA ·linkCodes+1928(SB)/8, $linkBitwiseRightShiftDenseInt32Whole<>(SB)
+DATA ·linkCodes+1936(SB)/8, $linkBitwiseRightShiftRepeatedInt32<>(SB)
+DATA ·linkCodes+1944(SB)/8, $linkBitwiseRightShiftRepeatedInt32Whole<>(SB)
+DATA ·linkCodes+1952(SB)/8, $linkBitwiseAndDenseInt32<>(SB)
+DATA ·linkCodes+1960(SB)/8, $linkBitwiseAndDenseInt32Whole<>(SB)
+DATA ·linkCodes+1968(SB)/8, $linkBitwiseAndRepeatedInt32<>(SB)
+DATA ·linkCodes+1976(SB)/8, $linkBitwiseAndRepeatedInt32Whole<>(SB)
+DATA ·linkCodes+1984(SB)/8, $linkBitwiseAndDenseInt64<>(SB)
+DATA ·linkCodes+1992(SB)/8, $linkBitwiseAndDenseInt64Whole<>(SB)
+DATA ·linkCodes+2000(SB)/8, $linkBitwiseAndRepeatedInt64<>(SB)
+DATA ·linkCodes+2008(SB)/8, $linkBitwiseAndRepeatedInt64Whole<>(SB)
+DATA ·linkCodes+2016(SB)/8, $linkBitwiseOrDenseInt32<>(SB)
+DATA ·linkCodes+2024(SB)/8, $linkBitwiseOrDenseInt32Whole<>(SB)
+DATA ·linkCodes+2032(SB)/8, $linkBitwiseOrRepeatedInt32<>(SB)
+DATA ·linkCodes+2040(SB)/8, $linkBitwiseOrRepeatedInt32Whole<>(SB)
+DATA ·linkCodes+2048(SB)/8, $linkBitwiseOrDenseInt64<>(SB)
+DATA ·linkCodes+2056(SB)/8, $linkBitwiseOrDenseInt64Whole<>(SB)
+DATA ·linkCodes+2064(SB)/8, $linkBitwiseOrRepeatedInt64<>(SB)
+DATA ·linkCodes+2072(SB)/8, $linkBitwiseOrRepeatedInt64Whole<>(SB)
+DATA ·linkCodes+2080(SB)/8, $linkBitwiseXorDenseInt32<>(SB)
+DATA ·linkCodes+2088(SB)/8, $linkBitwiseXorDenseInt32Whole<>(SB)
+DATA ·linkCodes+2096(SB)/8, $linkBitwiseXorRepeatedInt32<>(SB)
+DATA ·linkCodes+2104(SB)/8, $linkBitwiseXorRepeatedInt32Whole<>(SB)
+DATA ·linkCodes+2112(SB)/8, $linkBitwiseXorDenseInt64<>(SB)
+DATA ·linkCodes+2120(SB)/8, $linkBitwiseXorDenseInt64Whole<>(SB)
+DATA ·linkCodes+2128(SB)/8, $linkBitwiseXorRepeatedInt64<>(SB)
+DATA ·linkCodes+2136(SB)/8, $linkBitwiseXorRepeatedInt64Whole<>(SB)
+DATA ·linkCodes+2144(SB)/8, $linkBitwiseInvertDenseInt32<>(SB)
+DATA ·linkCodes+2152(SB)/8, $linkBitwiseInvertDenseInt32Whole<>(SB)
+DATA ·linkCodes+2160(SB)/8, $linkEqualDenseFloat32<>(SB)
+DATA ·linkCodes+2168(SB)/8, $linkEqualDenseFloat32Whole<>(SB)
+DATA ·linkCodes+2176(SB)/8, $linkEqualRepeatedFloat32<>(SB)
+DATA ·linkCodes+2184(SB)/8, $linkEqualRepeatedFloat32Whole<>(SB)
+DATA ·linkCodes+2192(SB)/8, $linkEqualDenseFloat64<>(SB)
+DATA ·linkCodes+2200(SB)/8, $linkEqualDenseFloat64Whole<>(SB)
+DATA ·linkCodes+2208(SB)/8, $linkEqualRepeatedFloat64<>(SB)
+DATA ·linkCodes+2216(SB)/8, $linkEqualRepeatedFloat64Whole<>(SB)
+DATA ·linkCodes+2224(SB)/8, $linkNotEqualDenseFloat32<>(SB)
+DATA ·linkCodes+2232(SB)/8, $linkNotEqualDenseFloat32Whole<>(SB)
+DATA ·linkCodes+2240(SB)/8, $linkNotEqualRepeatedFloat32<>(SB)
+DATA ·linkCodes+2248(SB)/8, $linkNotEqualRepeatedFloat32Whole<>(SB)
+DATA ·linkCodes+2256(SB)/8, $linkNotEqualDenseFloat64<>(SB)
+DATA ·linkCodes+2264(SB)/8, $linkNotEqualDenseFloat64Whole<>(SB)
+DATA ·linkCodes+2272(SB)/8, $linkNotEqualRepeatedFloat64<>(SB)
+DATA ·linkCodes+2280(SB)/8, $linkNotEqualRepeatedFloat64Whole<>(SB)
+DATA ·linkCodes+2288(SB)/8, $linkLessDenseFloat32<>(SB)
+DATA ·linkCodes+2296(SB)/8, $linkLessDenseFloat32Whole<>(SB)
+DATA ·linkCodes+2304(SB)/8, $linkLessRepeatedFloat32<>(SB)
+DATA ·linkCodes+2312(SB)/8, $linkLessRepeatedFloat32Whole<>(SB)
+DATA ·linkCodes+2320(SB)/8, $linkLessDenseFloat64<>(SB)
+DATA ·linkCodes+2328(SB)/8, $linkLessDenseFloat64Whole<>(SB)
+DATA ·linkCodes+2336(SB)/8, $linkLessRepeatedFloat64<>(SB)
+DATA ·linkCodes+2344(SB)/8, $linkLessRepeatedFloat64Whole<>(SB)
+DATA ·linkCodes+2352(SB)/8, $linkLessEqualDenseFloat32<>(SB)
+DATA ·linkCodes+2360(SB)/8, $linkLessEqualDenseFloat32Whole<>(SB)
+DATA ·linkCodes+2368(SB)/8, $linkLessEqualRepeatedFloat32<>(SB)
+DATA ·linkCodes+2376(SB)/8, $linkLessEqualRepeatedFloat32Whole<>(SB)
+DATA ·linkCodes+2384(SB)/8, $linkLessEqualDenseFloat64<>(SB)
+DATA ·linkCodes+2392(SB)/8, $linkLessEqualDenseFloat64Whole<>(SB)
+DATA ·linkCodes+2400(SB)/8, $linkLessEqualRepeatedFloat64<>(SB)
+DATA ·linkCodes+2408(SB)/8, $linkLessEqualRepeatedFloat64Whole<>(SB)
+DATA ·linkCodes+2416(SB)/8, $linkGreaterDenseFloat32<>(SB)
+DATA ·linkCodes+2424(SB)/8, $linkGreaterDenseFloat32Whole<>(SB)
+DATA ·linkCodes+2432(SB)/8, $linkGreaterRepeatedFloat32<>(SB)
+DATA ·linkCodes+2440(SB)/8, $linkGreaterRepeatedFloat32Whole<>(SB)
+DATA ·linkCodes+2448(SB)/8, $linkGreaterDenseFloat64<>(SB)
+DATA ·linkCodes+2456(SB)/8, $linkGreaterDenseFloat64Whole<>(SB)
+DATA ·linkCodes+2464(SB)/8, $linkGreaterRepeatedFloat64<>(SB)
+DATA ·linkCodes+2472(SB)/8, $linkGreaterRepeatedFloat64Whole<>(SB)
+DATA ·linkCodes+2480(SB)/8, $linkGreaterEqualDenseFloat32<>(SB)
+DATA ·linkCodes+2488(SB)/8, $linkGreaterEqualDenseFloat32Whole<>(SB)
+DATA ·linkCodes+2496(SB)/8, $linkGreaterEqualRepeatedFloat32<>(SB)
+DATA ·linkCodes+2504(SB)/8, $linkGreaterEqualRepeatedFloat32Whole<>(SB)
+DATA ·linkCodes+2512(SB)/8, $linkGreaterEqualDenseFloat64<>(SB)
+DATA ·linkCodes+2520(SB)/8, $linkGreaterEqualDenseFloat64Whole<>(SB)
+DATA ·linkCodes+2528(SB)/8, $linkGreaterEqualRepeatedFloat64<>(SB)
+DATA ·linkCodes+2536(SB)/8, $linkGreaterEqualRepeatedFloat64Whole<>(SB)
+DATA ·linkCodes+2544(SB)/8, $linkIsNaNDenseFloat32<>(SB)
+DATA ·linkCodes+2552(SB)/8, $linkIsNaNDenseFloat32Whole<>(SB)
+DATA ·linkCodes+2560(SB)/8, $linkIsNaNDenseFloat64<>(SB)
+DATA ·linkCodes+2568(SB)/8, $linkIsNaNDenseFloat64Whole<>(SB)
+DATA ·linkCodes+2576(SB)/8, $linkIsInfDenseFloat32<>(SB)
+DATA ·linkCodes+2584(SB)/8, $linkIsInfDenseFloat32Whole<>(SB)
+DATA ·linkCodes+2592(SB)/8, $linkIsInfDenseFloat64<>(SB)
+DATA ·linkCodes+2600(SB)/8, $linkIsInfDenseFloat64Whole<>(SB)
+DATA ·linkCodes+2608(SB)/8, $linkIsFiniteDenseFloat32<>(SB)
+DATA ·linkCodes+2616(SB)/8, $linkIsFiniteDenseFloat32Whole<>(SB)
+DATA ·linkCodes+2624(SB)/8, $linkIsFiniteDenseFloat64<>(SB)
+DATA ·linkCodes+2632(SB)/8, $linkIsFiniteDenseFloat64Whole<>(SB)
+DATA ·linkCodes+2640(SB)/8, $linkEqualDenseInt32<>(SB)
+DATA ·linkCodes+2648(SB)/8, $linkEqualDenseInt32Whole<>(SB)
+DATA ·linkCodes+2656(SB)/8, $linkEqualRepeatedInt32<>(SB)
+DATA ·linkCodes+2664(SB)/8, $linkEqualRepeatedInt32Whole<>(SB)
+DATA ·linkCodes+2672(SB)/8, $linkEqualDenseInt64<>(SB)
+DATA ·linkCodes+2680(SB)/8, $linkEqualDenseInt64Whole<>(SB)
+DATA ·linkCodes+2688(SB)/8, $linkEqualRepeatedInt64<>(SB)
+DATA ·linkCodes+2696(SB)/8, $linkEqualRepeatedInt64Whole<>(SB)
+DATA ·linkCodes+2704(SB)/8, $linkNotEqualDenseInt32<>(SB)
+DATA ·linkCodes+2712(SB)/8, $linkNotEqualDenseInt32Whole<>(SB)
+DATA ·linkCodes+2720(SB)/8, $linkNotEqualRepeatedInt32<>(SB)
+DATA ·linkCodes+2728(SB)/8, $linkNotEqualRepeatedInt32Whole<>(SB)
+DATA ·linkCodes+2736(SB)/8, $linkNotEqualDenseInt64<>(SB)
+DATA ·linkCodes+2744(SB)/8, $linkNotEqualDenseInt64Whole<>(SB)
+DATA ·linkCodes+2752(SB)/8, $linkNotEqualRepeatedInt64<>(SB)
+DATA ·linkCodes+2760(SB)/8, $linkNotEqualRepeatedInt64Whole<>(SB)
+DATA ·linkCodes+2768(SB)/8, $linkLessDenseInt32<>(SB)
+DATA ·linkCodes+2776(SB)/8, $linkLessDenseInt32Whole<>(SB)
+DATA ·linkCodes+2784(SB)/8, $linkLessRepeatedInt32<>(SB)
+DATA ·linkCodes+2792(SB)/8, $linkLessRepeatedInt32Whole<>(SB)
+DATA ·linkCodes+2800(SB)/8, $linkLessDenseInt64<>(SB)
+DATA ·linkCodes+2808(SB)/8, $linkLessDenseInt64Whole<>(SB)
+DATA ·linkCodes+2816(SB)/8, $linkLessRepeatedInt64<>(SB)
+DATA ·linkCodes+2824(SB)/8, $linkLessRepeatedInt64Whole<>(SB)
+DATA ·linkCodes+2832(SB)/8, $linkLessDenseUint32<>(SB)
+DATA ·linkCodes+2840(SB)/8, $linkLessDenseUint32Whole<>(SB)
+DATA ·linkCodes+2848(SB)/8, $linkLessRepeatedUint32<>(SB)
+DATA ·linkCodes+2856(SB)/8, $linkLessRepeatedUint32Whole<>(SB)
+DATA ·linkCodes+2864(SB)/8, $linkLessDenseUint64<>(SB)
+DATA ·linkCodes+2872(SB)/8, $linkLessDenseUint64Whole<>(SB)
+DATA ·linkCodes+2880(SB)/8, $linkLessRepeatedUint64<>(SB)
+DATA ·linkCodes+2888(SB)/8, $linkLessRepeatedUint64Whole<>(SB)
+DATA ·linkCodes+2896(SB)/8, $linkLessEqualDenseInt32<>(SB)
+DATA ·linkCodes+2904(SB)/8, $linkLessEqualDenseInt32Whole<>(SB)
+DATA ·linkCodes+2912(SB)/8, $linkLessEqualRepeatedInt32<>(SB)
+DATA ·linkCodes+2920(SB)/8, $linkLessEqualRepeatedInt32Whole<>(SB)
+DATA ·linkCodes+2928(SB)/8, $linkLessEqualDenseInt64<>(SB)
+DATA ·linkCodes+2936(SB)/8, $linkLessEqualDenseInt64Whole<>(SB)
+DATA ·linkCodes+2944(SB)/8, $linkLessEqualRepeatedInt64<>(SB)
+DATA ·linkCodes+2952(SB)/8, $linkLessEqualRepeatedInt64Whole<>(SB)
+DATA ·linkCodes+2960(SB)/8, $linkLessEqualDenseUint32<>(SB)
+DATA ·linkCodes+2968(SB)/8, $linkLessEqualDenseUint32Whole<>(SB)
+DATA ·linkCodes+2976(SB)/8, $linkLessEqualRepeatedUint32<>(SB)
+DATA ·linkCodes+2984(SB)/8, $linkLessEqualRepeatedUint32Whole<>(SB)
+DATA ·linkCodes+2992(SB)/8, $linkLessEqualDenseUint64<>(SB)
+DATA ·linkCodes+3000(SB)/8, $linkLessEqualDenseUint64Whole<>(SB)
+DATA ·linkCodes+3008(SB)/8, $linkLessEqualRepeatedUint64<>(SB)
+DATA ·linkCodes+3016(SB)/8, $linkLessEqualRepeatedUint64Whole<>(SB)
+DATA ·linkCodes+3024(SB)/8, $linkGreaterDenseInt32<>(SB)
+DATA ·linkCodes+3032(SB)/8, $linkGreaterDenseInt32Whole<>(SB)
+DATA ·linkCodes+3040(SB)/8, $linkGreaterRepeatedInt32<>(SB)
+DATA ·linkCodes+3048(SB)/8, $linkGreaterRepeatedInt32Whole<>(SB)
+DATA ·linkCodes+3056(SB)/8, $linkGreaterDenseInt64<>(SB)
+DATA ·linkCodes+3064(SB)/8, $linkGreaterDenseInt64Whole<>(SB)
+DATA ·linkCodes+3072(SB)/8, $linkGreaterRepeatedInt64<>(SB)
+DATA ·linkCodes+3080(SB)/8, $linkGreaterRepeatedInt64Whole<>(SB)
+DATA ·linkCodes+3088(SB)/8, $linkGreaterDenseUint32<>(SB)
+DATA ·linkCodes+3096(SB)/8, $linkGreaterDenseUint32Whole<>(SB)
+DATA ·linkCodes+3104(SB)/8, $linkGreaterRepeatedUint32<>(SB)
+DATA ·linkCodes+3112(SB)/8, $linkGreaterRepeatedUint32Whole<>(SB)
+DATA ·linkCodes+3120(SB)/8, $linkGreaterDenseUint64<>(SB)
+DATA ·linkCodes+3128(SB)/8, $linkGreaterDenseUint64Whole<>(SB)
+DATA ·linkCodes+3136(SB)/8, $linkGreaterRepeatedUint64<>(SB)
+DATA ·linkCodes+3144(SB)/8, $linkGreaterRepeatedUint64Whole<>(SB)
+DATA ·linkCodes+3152(SB)/8, $linkGreaterEqualDenseInt32<>(SB)
+DATA ·linkCodes+3160(SB)/8, $linkGreaterEqualDenseInt32Whole<>(SB)
+DATA ·linkCodes+3168(SB)/8, $linkGreaterEqualRepeatedInt32<>(SB)
+DATA ·linkCodes+3176(SB)/8, $linkGreaterEqualRepeatedInt32Whole<>(SB)
+DATA ·linkCodes+3184(SB)/8, $linkGreaterEqualDenseInt64<>(SB)
+DATA ·linkCodes+3192(SB)/8, $linkGreaterEqualDenseInt64Whole<>(SB)
+DATA ·linkCodes+3200(SB)/8, $linkGreaterEqualRepeatedInt64<>(SB)
+DATA ·linkCodes+3208(SB)/8, $linkGreaterEqualRepeatedInt64Whole<>(SB)
+DATA ·linkCodes+3216(SB)/8, $linkGreaterEqualDenseUint32<>(SB)
+DATA ·linkCodes+3224(SB)/8, $linkGreaterEqualDenseUint32Whole<>(SB)
+DATA ·linkCodes+3232(SB)/8, $linkGreaterEqualRepeatedUint32<>(SB)
+DATA ·linkCodes+3240(SB)/8, $linkGreaterEqualRepeatedUint32Whole<>(SB)
+DATA ·linkCodes+3248(SB)/8, $linkGreaterEqualDenseUint64<>(SB)
+DATA ·linkCodes+3256(SB)/8, $linkGreaterEqualDenseUint64Whole<>(SB)
+DATA ·linkCodes+3264(SB)/8, $linkGreaterEqualRepeatedUint64<>(SB)
+DATA ·linkCodes+3272(SB)/8, $linkGreaterEqualRepeatedUint64Whole<>(SB)
+DATA ·linkCodes+3280(SB)/8, $linkExpDenseFloat32<>(SB)
+DATA ·linkCodes+3288(SB)/8, $linkExpDenseFloat32Whole<>(SB)
+DATA ·linkCodes+3296(SB)/8, $linkExpDenseFloat64<>(SB)
+DATA ·linkCodes+3304(SB)/8, $linkExpDenseFloat64Whole<>(SB)
+GLOBL ·linkCodes(SB), NOPTR, $3312
 
 DATA constants<>+0(SB)/8, $0x8000000080000000
 DATA constants<>+8(SB)/8, $0x8000000080000000

@@ -121,10 +121,16 @@ static PyGetSetDef properties[] = {
     {NULL, NULL, NULL, NULL, NULL},
 };
 
+static PyMethodDef methods[] = {
+    {"__array_ufunc__", (PyCFunction)(void (*)(void))ufunc_dispatch, METH_FASTCALL | METH_KEYWORDS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
 int array_add_type(PyObject* module) {
   // Python has fewer kinds of slot than this.
-  PyType_Slot slots[128] = {{Py_tp_dealloc, handle_dealloc}, {Py_tp_members, members}, {Py_tp_getset, properties}};
-  PyType_Slot* end = slots + 3;
+  PyType_Slot slots[128] = {
+      {Py_tp_dealloc, handle_dealloc}, {Py_tp_members, members}, {Py_tp_getset, properties}, {Py_tp_methods, methods}};
+  PyType_Slot* end = slots + 4;
   for (const PyType_Slot* slot = operator_slots; slot->slot; slot++) *end++ = *slot;
   for (const PyType_Slot* slot = indexing_slots; slot->slot; slot++) *end++ = *slot;
   handle_type = (PyTypeObject*)PyType_FromSpec(&(PyType_Spec){

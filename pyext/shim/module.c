@@ -44,7 +44,6 @@ static PyMethodDef functions[] = {
     {"configure", configure, METH_VARARGS, NULL},
     {"configure_operators", (PyCFunction)(void (*)(void))operators_configure, METH_VARARGS | METH_KEYWORDS, NULL},
     {"apply", (PyCFunction)(void (*)(void))operators_apply, METH_FASTCALL, NULL},
-    {"try_apply", (PyCFunction)(void (*)(void))operators_try_apply, METH_FASTCALL, NULL},
     {"try_dot", (PyCFunction)(void (*)(void))operators_try_dot, METH_FASTCALL, NULL},
     {"store_views", view_store_all, METH_O, NULL},
     {"locate_calls", call_locate, METH_O, NULL},

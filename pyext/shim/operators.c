@@ -42,12 +42,14 @@ PyObject* operators_configure(PyObject* module, PyObject* args, PyObject* keywor
 #define NAME(name, slot) #name,
   static const char* const names[] = {OPERATORS(NAME)};
   static char* parameters[] = {"operations", "forward", "reflected", "in_place", "narrowed", "apply", "matmul", "transpose",
-                               "get_item",   "set_item", "to_bool",  "to_int",   "to_float", "to_index", NULL};
+                               "get_item",   "set_item", "to_bool",  "to_int",   "to_float", "to_index",
+                               "ufunc",      "ufuncs",   NULL};
   PyObject* numbers;
   General* g = &general;
-  if (!PyArg_ParseTupleAndKeywords(args, keywords, "OOOOOOOOOOOOOO", parameters, &numbers, &g->forward, &g->reflected,
+  if (!PyArg_ParseTupleAndKeywords(args, keywords, "OOOOOOOOOOOOOOOO!", parameters, &numbers, &g->forward, &g->reflected,
                                    &g->in_place, &g->narrowed, &g->apply, &g->matmul, &g->transpose, &g->get_item,
-                                   &g->set_item, &g->to_bool, &g->to_int, &g->to_float, &g->to_index) ||
+                                   &g->set_item, &g->to_bool, &g->to_int, &g->to_float, &g->to_index, &g->ufunc,
+                                   &PyDict_Type, &g->ufuncs) ||
       !PyDict_Copy(keywords)) {  // The copy keeps the functions for good.
     return NULL;
   }
@@ -196,17 +198,6 @@ PyObject* operators_try_dot(PyObject* module, PyObject* const* args, Py_ssize_t 
   bool is_product = count == 2 && is_plain_array(args[1]) && ((Handle*)args[1])->ndim <= 2;
   PyObject* result = is_product ? try_product(args[0], args[1]) : Py_NotImplemented;
   return result == Py_NotImplemented ? Py_NewRef(Py_None) : result;
-}
-
-// try_apply(operation, operands) takes NumPy's scalars as its ufuncs do.
-PyObject* operators_try_apply(PyObject* module, PyObject* const* args, Py_ssize_t count) {
-  if (count != 2 || !PyTuple_Check(args[1])) return PyErr_Format(PyExc_TypeError, "expected an operation and a tuple");
-  PyObject* operands[MAX_ARITY];
-  Py_ssize_t arity = PyTuple_Size(args[1]);
-  if (arity > MAX_ARITY) Py_RETURN_NOTIMPLEMENTED;
-  for (Py_ssize_t i = 0; i < arity; i++) operands[i] = PyTuple_GetItem(args[1], i);
-  PyObject* result = try_operation(args[0], operands, arity);
-  return result == Py_NotImplemented ? Py_NewRef(result) : result;
 }
 
 // apply(operation, *operands) is the core's function of that name.

@@ -188,14 +188,13 @@ void elements_forget_counts(void);
 // these functions of the package.
 typedef struct {
   PyObject *forward, *reflected, *in_place, *narrowed, *apply, *matmul, *transpose, *get_item, *set_item;
-  PyObject *to_bool, *to_int, *to_float, *to_index;
+  PyObject *to_bool, *to_int, *to_float, *to_index, *ufunc;
+  PyObject* ufuncs;  // a dict of the core's number for each ufunc that is one operation
 } General;
 extern General general;
 extern const PyType_Slot operator_slots[], indexing_slots[];
 PyObject* operators_configure(PyObject* module, PyObject* args, PyObject* keywords);
 PyObject* operators_apply(PyObject* module, PyObject* const* args, Py_ssize_t count);
-PyObject* operators_try_apply(PyObject* module, PyObject* const* args, Py_ssize_t count);
-
 PyObject* operators_try_dot(PyObject* module, PyObject* const* args, Py_ssize_t count);
 // These return Py_NotImplemented, as no new reference, for the general path.
 PyObject* operators_try_operation(long operation, PyObject* const* operands, Py_ssize_t count);
@@ -203,6 +202,7 @@ PyObject* operators_try_into(long operation, PyObject* out, PyObject* const* ope
 
 // ufunc.c
 int ufunc_add_type(PyObject* module);
+PyObject* ufunc_dispatch(PyObject* self, PyObject* const* args, Py_ssize_t count, PyObject* names);
 
 // hash.c
 int hash_add_type(PyObject* module);

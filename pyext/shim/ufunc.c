@@ -1,5 +1,6 @@
 // The base of the ufuncs of ndbridge.numpy. It takes a call on plain arrays and
 // numbers straight to the core, and any other to the method _call_numpy.
+// NumPy's own ufuncs take the same shortcut, through __array_ufunc__.
 #include "shim.h"
 
 #include <stddef.h>
@@ -40,6 +41,27 @@ static PyObject* call(PyObject* self, PyObject* args, PyObject* keywords) {
   PyObject* method = PyObject_GetAttrString(self, "_call_numpy");
   result = method ? PyObject_Call(method, args, keywords) : NULL;
   Py_XDECREF(method);
+  return result;
+}
+
+// NumPy sends here even a product of one of its scalars with an array.
+PyObject* ufunc_dispatch(PyObject* self, PyObject* const* args, Py_ssize_t count, PyObject* names) {
+  if (count < 2) return PyErr_Format(PyExc_TypeError, "__array_ufunc__ takes a ufunc, a method and the inputs");
+  if (!names && PyUnicode_Check(args[1]) && PyUnicode_CompareWithASCIIString(args[1], "__call__") == 0) {
+    PyObject* number = PyDict_GetItemWithError(general.ufuncs, args[0]);
+    PyObject* result = number ? operators_try_operation(PyLong_AsLong(number), args + 2, count - 2) : NULL;
+    if (result && result != Py_NotImplemented) return result;
+    if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_TypeError)) return NULL;
+    PyErr_Clear();
+  }
+  PyObject *inputs = PyTuple_New(count - 2), *options = inputs ? PyDict_New() : NULL;
+  for (Py_ssize_t i = 2; options && i < count; i++) PyTuple_SetItem(inputs, i - 2, Py_NewRef(args[i]));
+  for (Py_ssize_t i = 0; options && names && i < PyTuple_Size(names); i++) {
+    if (PyDict_SetItem(options, PyTuple_GetItem(names, i), args[count + i]) < 0) Py_CLEAR(options);
+  }
+  PyObject* result = options ? PyObject_CallFunctionObjArgs(general.ufunc, args[0], args[1], inputs, options, NULL) : NULL;
+  Py_XDECREF(inputs);
+  Py_XDECREF(options);
   return result;
 }
 

@@ -183,9 +183,6 @@ class Array(HashesScalars, Methods):
     if not TYPE_CHECKING:
         __array_namespace__ = CorrectingXarray(__array_namespace__)
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        return hooks.call_ufunc(ufunc, method, inputs, options)
-
     def __array_function__(
         self, function: Any, types: Any, args: tuple[Any, ...], options: dict[str, Any]
     ) -> Any:

@@ -18,6 +18,7 @@ from .._runtime.core import ArrayLike, baseclass, core, runtime
 from .._runtime.errors import warn_of_cast
 from .base import AnyArray, ArrayBase
 from .convert import coerce, is_foreign, is_operand, operand, to_array
+from .hooks import hooks
 from .indexing import get_item, set_item
 from .out import write_out
 from .products import matrix_product
@@ -137,6 +138,9 @@ def _to_index(x: ArrayBase) -> int:
     return int(_scalar(x))
 
 
+#: The operation for each of NumPy's ufuncs that is one. Their dispatch fills this in.
+DISPATCHED: dict[Any, int] = {}
+
 shim.configure_operators(
     operations=vars(op),
     forward=_forward,
@@ -144,6 +148,8 @@ shim.configure_operators(
     in_place=_in_place,
     narrowed=_narrowed,
     apply=shim.bind("apply", True, True),
+    ufunc=lambda *call: hooks.call_ufunc(*call),  # which loads on first use
+    ufuncs=DISPATCHED,
     matmul=_matmul,
     transpose=core.transpose,
     get_item=get_item,

@@ -12,8 +12,8 @@ import numpy as np
 from .. import _api as xp
 from .._array import Array, apply, baseclass, coerce
 from .._array.convert import as_class, is_foreign, operand
+from .._array.operators import DISPATCHED
 from .._host.fallback import arrays_in, run_on_host
-from .._runtime import shim
 from .._runtime.core import ArrayLike, as_scalar, runtime
 from .._runtime.device import default_device, get_default_device, narrow
 from .._runtime.dtypes import DType, supported
@@ -47,6 +47,7 @@ _COMPOSED: dict[str, Implementation] = {
 COMPOSED = {getattr(np, name): f for name, f in _COMPOSED.items() if hasattr(np, name)}
 #: Ufuncs that are one operation of the core.
 OPERATIONS = {getattr(np, name): number for name, number in UFUNCS.items() if name not in _COMPOSED}
+DISPATCHED.update(OPERATIONS)
 
 _SPECIAL = ("erf", "erfc", "expit", "gammaln", "logit")
 
@@ -68,13 +69,6 @@ ACCUMULATIONS: dict[np.ufunc, Implementation] = {
 
 def call_ufunc(ufunc: np.ufunc, how: str, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
     """Run a ufunc, or the method of it that ``how`` names."""
-    operation = OPERATIONS.get(ufunc) if how == "__call__" and not options else None
-    if operation is not None:
-        try:
-            if (result := shim.try_apply(operation, inputs)) is not NotImplemented:
-                return result
-        except HostOnlyError:
-            pass
     given = (*inputs, *options.get("out", ()), options.get("where"))
     if any(is_foreign(type(x), "__array_ufunc__") for x in given):
         return NotImplemented

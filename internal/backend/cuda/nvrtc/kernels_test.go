@@ -155,5 +155,16 @@ func TestEveryAlgorithmCompiles(t *testing.T) {
 	d.must(a.Tally(backend.Tally{Type: dtype.Int64, Count: 1000, Bins: 10}))
 	_, err := a.Compact(backend.Compact{Scratch: scratch, Length: 1000, Count: 9}, func([]byte, backend.Memory, int) error { return nil })
 	d.must(err)
+	for _, stencil := range []backend.Stencil{
+		{Op: backend.StencilSum, Type: dtype.Float64}, {Op: backend.StencilMax, Type: dtype.Int8}, {Op: backend.StencilRank, Type: dtype.Float32},
+	} {
+		stencil.Scratch, stencil.Shape, stencil.Strides, stencil.Offsets = scratch, []int{9}, []int{1}, []int{0, 1, 2}
+		d.must(a.Stencil(stencil))
+	}
+	d.must(a.Resample(backend.Resample{
+		Scratch: scratch, Type: dtype.Float32, PointType: dtype.Float64, InType: dtype.Uint8, In: strided,
+		OutShape: []int{9, 9}, InShape: []int{1, 9, 9}, Orders: []int{0, 3, 4}, Affine: &backend.Affine{},
+	}))
+	d.must(a.Label(backend.Label{Scratch: scratch, Length: 1000, Gaps: []int{1, 10}}))
 	d.must(a.RandomWords(backend.RandomWords{Count: 1000}))
 }

@@ -33,6 +33,7 @@ nav:
       - numpy.md
       - numpy-names.md
       - random.md
+      - ndimage.md
       - differences.md
       - kernels.md
       - profiling.md
@@ -52,6 +53,7 @@ nav:
       - reference/linalg.md
       - reference/fft.md
       - reference/random.md
+      - reference/ndimage.md
       - reference/go.md
       - reference/bridge.md
   - The project:

@@ -125,6 +125,36 @@ var faultCases = map[string]faultCase{
 		return joined(bridge.Pinv(in.floats(), -1), bridge.MatrixRank(in.m, -1), bridge.MatrixNorm(in.floats().Multiply(1i), 2))
 	},
 
+	"correlate image": func(in operands) array {
+		return joined(bridge.ConvolveND(in.m, in.floats().Multiply(1i), bridge.FilterOptions{}),
+			bridge.CorrelateAlong(in.m, in.v, bridge.FilterOptions{Axes: []int{1}}))
+	},
+	"gaussian": func(in operands) array {
+		return bridge.GaussianGradientMagnitude(in.floats(), bridge.Gaussian{Sigmas: []float64{0.3, 0}}, bridge.FilterOptions{})
+	},
+	"box":   func(in operands) array { return bridge.UniformFilter(in.signal(40), []int{35}, bridge.FilterOptions{}) },
+	"sobel": func(in operands) array { return bridge.Sobel(in.m, 0, bridge.FilterOptions{}) },
+	"median filter": func(in operands) array {
+		return bridge.MedianFilter(in.m, bridge.Window{Footprint: in.m.Greater(1)}, bridge.FilterOptions{})
+	},
+	"grey": func(in operands) array {
+		return joined(bridge.GreyOpening(in.m, bridge.Window{Heights: in.m}, bridge.FilterOptions{}),
+			bridge.MaximumFilter(in.signal(40), bridge.Window{Size: []int{20}}, bridge.FilterOptions{}))
+	},
+	"binary": func(in operands) array {
+		structure := in.Own(bridge.BinaryStructure(in.m.Device(), 2, 1))
+		return bridge.BinaryDilation(in.m.Greater(8), bridge.BinaryOptions{Structure: structure, Iterations: -1, Mask: in.m.Greater(3)})
+	},
+	"label": func(in operands) array {
+		labels, _, err := bridge.Label(in.m.Greater(2), nil)
+		return in.result(labels, err)
+	},
+	"interpolate": func(in operands) array {
+		return joined(bridge.MapCoordinates(in.m, in.floats().Divide(4), bridge.SplineOptions{Order: 1}),
+			bridge.Shift(in.signal(40), []float64{0.5}, bridge.SplineOptions{Order: 3, Border: bridge.BorderNearest}),
+			bridge.AffineTransform(in.m, in.m, nil, []int{2, 2, 2}, bridge.SplineOptions{}))
+	},
+
 	"uniform":     func(in operands) array { return in.g.Uniform(0, in.floats()) },
 	"normal":      func(in operands) array { return in.g.Normal(in.floats(), 2) },
 	"exponential": func(in operands) array { return in.g.Exponential(in.floats()) },

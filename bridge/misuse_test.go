@@ -51,6 +51,10 @@ var functions = map[string]any{
 	"Digitize": bridge.Digitize, "Quantiles": bridge.Quantiles, "NaNQuantiles": bridge.NaNQuantiles,
 	"Covariance": bridge.Covariance, "WeightedCovariance": bridge.WeightedCovariance, "CorrCoef": bridge.CorrCoef,
 	"Interp": bridge.Interp, "Convolve": bridge.Convolve, "Correlate": bridge.Correlate,
+	"GaussianFilter": bridge.GaussianFilter, "GaussianLaplace": bridge.GaussianLaplace, "GaussianGradientMagnitude": bridge.GaussianGradientMagnitude,
+	"UniformFilter": bridge.UniformFilter, "Sobel": bridge.Sobel, "Prewitt": bridge.Prewitt, "Laplace": bridge.Laplace,
+	"MapCoordinates": bridge.MapCoordinates, "Shift": bridge.Shift, "Zoom": bridge.Zoom, "Rotate": bridge.Rotate,
+	"SplineFilter": bridge.SplineFilter, "BinaryStructure": bridge.BinaryStructure,
 	"NewGenerator": bridge.NewGenerator,
 	"FromMatrix":   bridge.FromMatrix, "ToDense": bridge.ToDense,
 	"Load": bridge.Load, "LoadFile": bridge.LoadFile, "LoadArchive": bridge.LoadArchive,
@@ -65,6 +69,24 @@ var sentinels = []error{
 	bridge.ErrReadOnly, bridge.ErrReleased, bridge.ErrDevice, bridge.ErrUnsupported, bridge.ErrOutOfMemory,
 	bridge.ErrFormat, bridge.ErrSharing, bridge.ErrBuild, io.EOF, fs.ErrNotExist, syscall.EFBIG,
 }
+
+// readOnHost take small arrays from any device.
+var readOnHost = map[string]any{
+	"CorrelateND": bridge.CorrelateND, "ConvolveND": bridge.ConvolveND, "CorrelateAlong": bridge.CorrelateAlong, "ConvolveAlong": bridge.ConvolveAlong,
+	"MinimumFilter": bridge.MinimumFilter, "MaximumFilter": bridge.MaximumFilter, "AffineTransform": bridge.AffineTransform,
+	"MedianFilter": bridge.MedianFilter, "RankFilter": bridge.RankFilter, "PercentileFilter": bridge.PercentileFilter,
+	"GreyErosion": bridge.GreyErosion, "GreyDilation": bridge.GreyDilation, "GreyOpening": bridge.GreyOpening, "GreyClosing": bridge.GreyClosing,
+	"BinaryErosion": bridge.BinaryErosion, "BinaryDilation": bridge.BinaryDilation,
+	"BinaryOpening": bridge.BinaryOpening, "BinaryClosing": bridge.BinaryClosing,
+	"Label": func(a *bridge.Array, structure optionalArray) (*bridge.Array, int, error) {
+		return bridge.Label(a, structure)
+	},
+}
+
+// optionalArray may be nil.
+type optionalArray *bridge.Array
+
+func init() { maps.Copy(functions, readOnHost) }
 
 func publicAPI() map[string]reflect.Value {
 	api := map[string]reflect.Value{}
@@ -181,6 +203,15 @@ func (c *trial) array() *bridge.Array {
 	return a
 }
 
+func (c *trial) optionalArray() *bridge.Array {
+	wasInvalid := c.invalid
+	a := c.array()
+	if a == nil {
+		c.invalid = wasInvalid
+	}
+	return a
+}
+
 func (c *trial) slice() bridge.Slice {
 	return pick(c, bridge.All(), bridge.Span(c.integer(), c.integer()), bridge.All().By(c.integer()),
 		bridge.Span(c.integer(), c.integer()).By(c.integer()))
@@ -210,6 +241,22 @@ func (c *trial) argument(typ reflect.Type) reflect.Value {
 		*p = pick(c, bridge.NewGenerator(cpu, 1), bridge.NewGenerator(cpu, 2), bridge.NewGenerator(c.device(), 3), &bridge.Generator{})
 	case *bridge.FFTOptions:
 		*p = bridge.FFTOptions{Axes: c.integers(), Lengths: pick(c, nil, c.integers()), Norm: bridge.FFTNorm(c.IntN(4))}
+	case *bridge.FilterOptions, *bridge.Window, *bridge.Gaussian, *bridge.BinaryOptions, *bridge.SplineOptions, *bridge.Rotation:
+		for field, value := range v.Fields() {
+			if c.IntN(3) > 0 {
+				continue
+			} else if field.Type == reflect.TypeFor[*bridge.Array]() {
+				value.Set(reflect.ValueOf(c.optionalArray()))
+			} else {
+				value.Set(c.argument(field.Type))
+			}
+		}
+	case *optionalArray:
+		*p = c.optionalArray()
+	case **bridge.DType:
+		*p = new(c.dtype())
+	case *bridge.Border:
+		*p = bridge.Border(c.IntN(8))
 	case *bridge.Triangle:
 		*p = bridge.Triangle(c.IntN(5))
 	case *int64:
@@ -249,7 +296,7 @@ func (c *trial) argument(typ reflect.Type) reflect.Value {
 		*p = bridge.Overlap(c.IntN(4))
 	case *bridge.Padding:
 		*p = bridge.Padding{Before: c.integer(), After: c.integer()}
-	case *[]any, *[]*bridge.Array, *[]bridge.Padding, *[]float64, *[][]int:
+	case *[]any, *[]*bridge.Array, *[]bridge.Padding, *[]bridge.Border, *[]float64, *[][]int:
 		for range c.IntN(4) {
 			v.Set(reflect.Append(v, c.argument(typ.Elem())))
 		}
@@ -290,7 +337,7 @@ func (c *trial) run(name string, f reflect.Value) (fault error) {
 		invoke = f.CallSlice
 	}
 	reports, err := c.outcome(invoke(args))
-	mayMix := slices.Contains([]string{"Evaluate", "Array.Index", "Array.SetIndex"}, name)
+	mayMix := slices.Contains([]string{"Evaluate", "Array.Index", "Array.SetIndex"}, name) || readOnHost[name] != nil
 	switch {
 	case name == "Parallel" && errors.Is(err, bridge.ErrPanic):
 	case err != nil && !slices.ContainsFunc(sentinels, func(s error) bool { return errors.Is(err, s) }):

@@ -12,7 +12,7 @@ from mkdocs.structure.files import File, Files
 import ndbridge as nd
 
 _ROOT = Path(__file__).parent.parent
-_SUBMODULES = ("linalg", "fft", "random", "go")
+_SUBMODULES = ("linalg", "fft", "random", "ndimage", "go")
 
 
 def _listing(title: str, language: str, text: str) -> str:

@@ -199,8 +199,28 @@ func convert(arg any, to reflect.Type) (reflect.Value, error) {
 			items.Index(i).Set(converted)
 		}
 		return items, nil
+	case kind == reflect.Struct && v.Type() == reflect.TypeFor[[]any]() && v.Len() == to.NumField():
+		return convertFields(arg.([]any), to)
+	case to == reflect.TypeFor[*dtype.DType]() && v.Type() == to.Elem():
+		return reflect.ValueOf(new(arg.(dtype.DType))), nil
 	}
 	return v, errs.New(errs.ErrDType, "expected %s, not %s", pythonName(to), pythonName(reflect.TypeOf(arg)))
+}
+
+// convertFields fills a struct from a tuple, in which None leaves a field zero.
+func convertFields(items []any, to reflect.Type) (reflect.Value, error) {
+	fields := reflect.New(to).Elem()
+	for i, item := range items {
+		if item == nil {
+			continue
+		}
+		converted, err := convert(item, to.Field(i).Type)
+		if err != nil {
+			return fields, err
+		}
+		fields.Field(i).Set(converted)
+	}
+	return fields, nil
 }
 
 // integerOf reads a 0-d array that stands for an extent or an axis.

@@ -53,6 +53,7 @@ if _typing.TYPE_CHECKING:
         fft as fft,
         go as go,
         linalg as linalg,
+        ndimage as ndimage,
         numpy as numpy,
         random as random,
         shared as shared,
@@ -72,7 +73,7 @@ else:
     __all__ += ["load", "save", "savez", "savez_compressed"]
 
     # These load on first use, to keep the import short.
-    _SUBMODULES = ("fft", "go", "linalg", "numpy", "random", "shared")
+    _SUBMODULES = ("fft", "go", "linalg", "ndimage", "numpy", "random", "shared")
     # xarray looks for these in the namespace. NumPy's own dispatch to the device.
     _FROM_NUMPY = ("cross", "einsum", "gradient", "lib", "median", "pad", "quantile", "transpose")
 

@@ -1,8 +1,9 @@
-"""Random numbers, Fourier transforms, factorizations and statistics, through NumPy's names."""
+"""Random numbers, Fourier transforms, factorizations, statistics and image filters."""
 
 from __future__ import annotations
 
 import dataclasses
+import importlib
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,14 @@ from .peers import NDBRIDGE, NUMPY, Formula, Library, contender, gpu_peers, rand
 
 
 def _compare(
-    report: Report, libraries: list[Library], label: str, formula: Formula, *hosts: Any
+    report: Report,
+    libraries: list[Library],
+    label: str,
+    formula: Formula,
+    *hosts: Any,
+    reference: Any = np,
 ) -> None:
-    expected = formula(np, *hosts)
+    expected = formula(reference, *hosts)
 
     def check(result: Any) -> None:
         error = np.linalg.norm(to_host(result) - expected) / np.linalg.norm(expected)
@@ -46,6 +52,22 @@ def _add_at(xp: Any, positions: Any, values: Any) -> Any:
     return totals
 
 
+def _images(report: Report, peer: Library, image: Any) -> None:
+    scipy = dataclasses.replace(NUMPY, name="SciPy", xp=importlib.import_module("scipy.ndimage"))
+    if peer is NUMPY:
+        peer = scipy
+    else:
+        peer = dataclasses.replace(peer, xp=importlib.import_module("cupyx.scipy.ndimage"))
+    libraries, size = [dataclasses.replace(NDBRIDGE, xp=nd.ndimage), peer], f"{len(image)}²"
+    for label, formula in [
+        (f"Gaussian filter, sigma 3, {size}", lambda xp, a: xp.gaussian_filter(a, 3)),
+        (f"linear rotation, {size}", lambda xp, a: xp.rotate(a, 30, reshape=False, order=1)),
+        (f"cubic rotation, {size}", lambda xp, a: xp.rotate(a, 30, reshape=False)),
+        (f"median filter, 3², {size}", lambda xp, a: xp.median_filter(a, 3)),
+    ]:
+        _compare(report, libraries, label, formula, image, reference=scipy.xp)
+
+
 def run(report: Report) -> None:
     on_gpu = nd.get_default_device().is_gpu
     peer = gpu_peers().get("CuPy", NUMPY) if on_gpu else NUMPY
@@ -71,3 +93,4 @@ def run(report: Report) -> None:
         (f"add.at, {flat.size:,}", _add_at, positions, flat),
     ]:
         _compare(report, libraries, label, formula, *hosts)
+    _images(report, peer, flat.reshape(side, side))

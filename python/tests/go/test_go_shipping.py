@@ -19,6 +19,7 @@ from hypothesis import given, strategies as st
 import ndbridge as nd
 from ndbridge.go._shipping.names import docstring, submodule_names
 from ndbridge.go._shipping.platform_tag import platform_tag, search_paths
+from ndbridge.go._shipping.portable import processor_flags
 
 pytestmark = needs_go
 
@@ -249,6 +250,14 @@ def test_a_library_that_needs_more_than_glibc_is_not_manylinux(tmp_path):
     assert platform_tag([plain], ["GOAMD64=v3"]) == f"linux_{machine}"
     assert "/builder" not in "".join(search_paths(plain))
     assert "/builder" in search_paths(compile_c("placed.so", "", "-Wl,-rpath,/builder"))[0]
+    with pytest.raises(ValueError, match="section headers"):
+        platform_tag([linked[:60] + bytes(4) + linked[64:]], [])
+
+
+def test_flags_for_a_newer_processor_are_seen(monkeypatch):
+    monkeypatch.setenv("CC", "cc -march=x86-64 -m64 -mtune=native -msse2")
+    monkeypatch.setenv("CGO_CFLAGS", "-O2 -march=x86-64-v3 -mno-avx512f -mfma")
+    assert processor_flags() == ["-march=x86-64-v3", "-mfma"]
 
 
 @pytest.mark.parametrize(

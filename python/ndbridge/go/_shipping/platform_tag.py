@@ -12,7 +12,7 @@ _DYNAMIC = struct.Struct("<qQ")  # tag, value
 _NEED = struct.Struct("<2xH4xII")  # count of versions, the first, the next library
 _VERSION = struct.Struct("<8xII")  # name, the next version
 _SHT_DYNAMIC, _SHT_GNU_VERNEED = 6, 0x6FFFFFFE
-_DT_NEEDED, _DT_RPATH, _DT_RUNPATH = 1, 15, 29
+_DT_NEEDED, _DT_RPATH, _DT_RUNPATH, _DT_RELR = 1, 15, 29, 36
 
 # Each with the first glibc that manylinux knows for it.
 _MACHINES = {62: ("x86_64", 17), 183: ("aarch64", 17), 21: ("ppc64le", 17), 243: ("riscv64", 31)}
@@ -24,6 +24,8 @@ def _names(image: bytes) -> Iterator[tuple[int, str]]:
     """Yield the dynamic tags that name something. Symbols' versions count as needed too."""
     _, start, size, count = _HEADER.unpack_from(image)
     sections = [_SECTION.unpack_from(image, start + i * size) for i in range(count)]
+    if not any(section[0] == _SHT_DYNAMIC for section in sections):
+        raise ValueError("the library has lost its section headers, which say what it needs")
 
     def text(table: int, offset: int) -> str:
         first = sections[table][1] + offset
@@ -34,6 +36,8 @@ def _names(image: bytes) -> Iterator[tuple[int, str]]:
             for tag, value in _DYNAMIC.iter_unpack(image[offset : offset + length]):
                 if tag in (_DT_NEEDED, _DT_RPATH, _DT_RUNPATH):
                     yield tag, text(table, value)
+                elif tag == _DT_RELR:  # Some linkers pack relocations and ask for no version.
+                    yield _DT_NEEDED, "GLIBC_ABI_DT_RELR"
         elif kind == _SHT_GNU_VERNEED:
             for _ in range(entries):
                 versions, place, to_next_library = _NEED.unpack_from(image, offset)

@@ -4,10 +4,25 @@ from __future__ import annotations
 
 import importlib.util
 import os
+import re
 import shlex
 from pathlib import Path
 
 GLIBC = 28  # as NumPy's own wheels need
+_COMPILER_SETTINGS = ("CC", "CXX", "CGO_CFLAGS", "CGO_CPPFLAGS", "CGO_CXXFLAGS")
+_NEWER_PROCESSOR = re.compile(
+    r"-m(arch|cpu)=(?!(x86[-_]64|armv8-a|power8|rv64gc|baseline|generic)$).*"
+    r"|-m(avx|fma|bmi|f16c|sse[34]|ssse3|popcnt|lzcnt|movbe|aes|pclmul|sha|adx|amx|gfni|vaes).*"
+)
+
+
+def processor_flags() -> list[str]:
+    """List the environment's C flags that ask for more than every machine has.
+
+    The binary keeps no record of them.
+    """
+    words = " ".join(os.environ.get(name, "") for name in _COMPILER_SETTINGS).split()
+    return [word for word in words if _NEWER_PROCESSOR.fullmatch(word.strip("'\""))]
 
 
 def portable_settings() -> dict[str, str]:

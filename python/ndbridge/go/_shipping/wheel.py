@@ -17,7 +17,7 @@ from .._library import Library
 from .names import can_spell, package_name, submodule_names
 from .notices import BuildRecord
 from .platform_tag import platform_tag, search_paths
-from .portable import GLIBC
+from .portable import GLIBC, processor_flags
 from .stubs import stub_files
 
 _LIBRARY = "library.go.so"  # dotted, so that nothing takes it for an extension module
@@ -128,7 +128,7 @@ def make_wheel(
     path = Path(library.origin.library)
     image, record = path.read_bytes(), BuildRecord(path)
 
-    obstacles = record.raised_baselines()
+    obstacles = record.raised_baselines() + processor_flags()
     platform = platform_tag([image], obstacles)
     tag, remarks = f"py3-none-{platform}", _remarks(image, platform, obstacles)
     notices = record.notices(_main_module(request), remarks)

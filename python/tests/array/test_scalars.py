@@ -13,6 +13,7 @@ import pytest
 from drivers import is_pinned
 from matching import DTYPES, held_by
 from numpy_calls import CALLS, INPUTS
+from reference import NUMPY
 
 import ndbridge as nd
 
@@ -253,7 +254,11 @@ def test_nothing_thaws_a_hashed_scalar(cpu, no_leaks):
     for array in (s, s.view(), s.real):
         with pytest.raises(ValueError, match="writeable"):
             array.flags.writeable = True
-    assert not np.from_dlpack(s).flags.writeable
+    if NUMPY >= "2.1.0":
+        assert not np.from_dlpack(s).flags.writeable
+    else:
+        with pytest.raises(BufferError, match="read-only"):
+            np.from_dlpack(s)
     rebound, twin = s, s.copy()
     rebound += 1
     twin[...] = 5

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from matching import assert_same
+from reference import export
 
 import ndbridge as nd
 
@@ -202,13 +203,13 @@ def test_tokenizing_downloads_once(device, counted):
         "a[a > 0] = 9",
         "a[nd.asarray([1, 2])] = 9",
         "np.negative(a, out=a)",
-        "np.from_dlpack(a)[0] = 9",
+        "export(a)[0] = 9",
     ],
 )
 def test_a_write_changes_the_token(cpu, write):
     a = nd.asarray(HOST)
     before = tokenize(a)
-    exec(write, {"a": a, "nd": nd, "np": np})
+    exec(write, {"a": a, "nd": nd, "np": np, "export": export})
     assert tokenize(a) == tokenize(a.copy()) != before
 
 

@@ -8,6 +8,7 @@ import inspect
 import numpy as np
 import pytest
 from numpy_calls import CALLS, check_call
+from reference import NUMPY
 
 import ndbridge as nd
 from ndbridge.numpy import _ufuncs
@@ -43,7 +44,7 @@ READERS = [
     "np.max(u, 1, out=i[:, 0].astype('i1'))",
     "np.repeat(x, 2.0)",
     "np.take(x, [1.0])",
-    "np.roll(x, 1.0)",
+    *["np.roll(x, 1.0)"] * (NUMPY >= "2.2.0"),  # which older ones refuse
     "np.diagonal(x, True)",
     "np.searchsorted(np.sort(z[0]), z)",
     "np.vecdot(x, y, keepdims=True)",

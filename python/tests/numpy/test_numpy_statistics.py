@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from conftest import STRESS
 from matching import held_by
+from reference import NUMPY
 
 import ndbridge as nd
 import ndbridge.numpy
@@ -108,6 +109,8 @@ def quantile(d):
     if x.host.dtype == "f4" and np.ndim(q) and "nan" in name:
         q = q[0]  # NumPy's dtype there depends on which slices are all NaN.
     for method in _statistics._METHODS:
+        if method == "closest_observation" and NUMPY < "2.0.1":
+            continue  # It breaks ties the wrong way.
         check(getattr(np, name), x, q, axis, method=method, keepdims=d.pick(True, False))
 
 

@@ -4,6 +4,7 @@ import inspect
 import warnings
 
 import numpy as np
+from reference import NUMPY
 
 import ndbridge as nd
 
@@ -182,7 +183,11 @@ FUNCTIONS = {
         "x, k, v; x, [0, 1], x[::-1, 0]; odd, 3, 0.0; s, 0, 1; z, 0, z[0, 0].conj(); i, k, [1, 2]; "
         "x[::-1, 1::2], [0, -3], 9; x.T, k * 9, v, 'wrap'; v, k - 2, 1, mode='clip'; v, k, v[:0]"
     ),
-    "put_along_axis": "x, k[None, :], 0, 0; x.T, k[:, None], v[:, None], -1; v, k, v[::-1], None",
+    "put_along_axis": (
+        "x, k[None, :], 0, 0; x.T, k[:, None], v[:, None], -1; "
+        # An older NumPy reads what it has just written.
+        + ("v, k, v[::-1], None" if NUMPY >= "2.4.0" else "v, k, -v, None")
+    ),
     "ptp": "x; u, 0; x, 0, row; x, keepdims=True",
     "ravel": "x; x, 'F'; x.T, order='K'",
     "repeat": "x, 2; x, k, 1; x, repeats=2, axis=0",

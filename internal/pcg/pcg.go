@@ -47,11 +47,18 @@ func (s Stream) Jump(steps int) Jump {
 // Skip returns the stream that follows some words.
 func (s Stream) Skip(words int) Stream { return Stream{s.Jump(words).from(s.State), s.Increment} }
 
-// Fill writes the next words.
+// Fill writes the next words. Two states take turns, since each waits on its own multiplication.
 func (s Stream) Fill(words []uint64) {
-	state := s.State
-	for i := range words {
-		state = state.times(Uint128{multiplierHigh, multiplierLow}).plus(s.Increment)
-		words[i] = bits.RotateLeft64(state.High^state.Low, -int(state.High>>58))
+	one := Jump{Uint128{multiplierHigh, multiplierLow}, s.Increment}
+	two, first := one.then(one), one.from(s.State)
+	second := one.from(first)
+	for ; len(words) >= 2; words = words[2:] {
+		words[0], words[1] = first.output(), second.output()
+		first, second = first.times(two.Multiplier).plus(two.Increment), second.times(two.Multiplier).plus(two.Increment)
+	}
+	if len(words) > 0 {
+		words[0] = first.output()
 	}
 }
+
+func (a Uint128) output() uint64 { return bits.RotateLeft64(a.High^a.Low, -int(a.High>>58)) }

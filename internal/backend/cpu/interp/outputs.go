@@ -5,6 +5,7 @@ import (
 
 	"ndbridge/internal/backend"
 	"ndbridge/internal/backend/cpu/strided"
+	"ndbridge/internal/kernel"
 )
 
 // output is a value that the program stores or reduces, and so keeps to its end.
@@ -23,7 +24,11 @@ func (m *machine) operand(o *output) *backend.Operand { return operandOf(m.launc
 
 // store copies the box's part of an operand from a register.
 func (m *machine) store(out *backend.Operand, values unsafe.Pointer, size int) {
-	offset, _ := m.locate(out)
+	offset, dense := m.locate(out)
+	if dense && m.tiling.gap == 0 && len(out.Strides) == len(m.sides) {
+		strided.Move(unsafe.Add(out.Memory.Host, offset*size), values, m.volume*size)
+		return
+	}
 	axes := m.boxAxes(out)
 	for i, axis := range axes {
 		axes[i].Dst, axes[i].Src = axis.Src, axis.Dst
@@ -51,6 +56,9 @@ func (m *machine) mapBoxes(from, to int) {
 	p := m.plan
 	for box := from; box < to; box++ {
 		m.seek(box)
+		if m.copyBox() {
+			continue
+		}
 		var written uint32 // the set of outputs that a step writes
 		for i := range p.outputs {
 			o := &p.outputs[i]
@@ -73,6 +81,21 @@ func (m *machine) mapBoxes(from, to int) {
 		}
 		m.storeRowTotals()
 	}
+}
+
+// copyBox runs a program that only copies, with no register, if the box is dense in the result.
+func (m *machine) copyBox() bool {
+	p, out := m.plan, &m.launch.Out
+	if len(p.steps) > 0 || len(p.outputs) > 1 || len(p.sources) > 1 || p.sources[0].code != kernel.Load {
+		return false
+	}
+	to, dense := m.locate(out)
+	if dense {
+		input, size := &m.launch.Inputs[p.sources[0].slot], p.sources[0].size
+		from, _ := m.locate(input)
+		strided.Copy(size, unsafe.Add(out.Memory.Host, to*size), unsafe.Add(input.Memory.Host, from*size), m.boxAxes(input))
+	}
+	return dense
 }
 
 // acrossRows runs a step of a row program that folds each row into one value, or

@@ -67,7 +67,7 @@ func CopyRun(size int, dst, src unsafe.Pointer, run Axis) {
 
 // inVectors reports whether vector instructions take many such runs in one call.
 func inVectors(size int, run Axis) bool {
-	return run.Dst == 1 && vector.Chains() && run.N*size <= pageBytes/4 &&
+	return run.Dst == 1 && vector.Chains() && run.N > 2 && run.N*size <= pageBytes/4 &&
 		(run.Src == 1 && size >= 4 || run.Src == 0 && (size == 4 || size == 8))
 }
 

@@ -30,13 +30,22 @@ func (a *Array) Sort(axis int, direction Direction) *Array {
 // Partition puts the elements of some ranks along an axis where an ascending sort would,
 // with no greater element before one, and no lesser after. It may sort further.
 func (a *Array) Partition(ranks []int, axis int) *Array {
-	return a.ComposeAlong("partition", axis, func(a *Array, axis int) *Array {
+	return a.partition("partition", ranks, axis, false)
+}
+
+func (a *Array) partition(name string, ranks []int, axis int, positions bool) *Array {
+	return a.ComposeAlong(name, axis, func(a *Array, axis int) *Array {
 		ranks := slices.Sorted(slices.Values(ranks))
 		if length := a.view.Shape[axis]; len(ranks) > 0 && (ranks[0] < 0 || ranks[len(ranks)-1] >= length) {
 			return Invalid(ErrIndex, "the ranks %v do not all lie in an axis of %d elements", ranks, length)
 		}
-		if a.DType().Is(dtype.Complex) {
+		switch isComplex := a.DType().Is(dtype.Complex); {
+		case isComplex && positions:
+			return a.ArgSort(axis, Ascending)
+		case isComplex:
 			return a.Sort(axis, Ascending)
+		case positions:
+			return a.sortRows(axis, Ascending, true, ranks...)
 		}
 		return a.sortRows(axis, Ascending, false, ranks...).As(a.DType())
 	})

@@ -98,6 +98,11 @@ func (a *Array) RunPrimitive(t DType, shape []int, inputs []*Array,
 	}))
 }
 
+// ArgPartition returns the positions along an axis that [Array.Partition] could take.
+func (a *Array) ArgPartition(ranks []int, axis int) *Array {
+	return a.partition("argpartition", ranks, axis, true)
+}
+
 // SortedRows gives the elements of some axes, or of all, as the sorted rows of a
 // matrix, with NaN last. kept is the shape of the other axes. The array is not empty.
 func (a *Array) SortedRows(axes []int) (rows *Array, kept []int) {

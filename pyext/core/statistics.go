@@ -20,6 +20,7 @@ var statisticsFunctions = map[string]any{
 	"interp":             statistics.Interp,
 	"convolve":           statistics.Convolve,
 	"correlate":          statistics.Correlate,
+	"argpartition":       (*array.Array).ArgPartition,
 	"partition":          (*array.Array).Partition,
 	"apply_at": func(args []any) (any, error) {
 		return nil, args[0].(*array.Array).ApplyAt(op.Op(args[1].(int64)), operand(args[3]), indexItems(args[2]))

@@ -13,6 +13,9 @@ import (
 // Order 0 counts the elements that are not zero, and an infinite order gives the
 // greatest or least magnitude. The result is of a real floating-point type.
 func VectorNorm(a *array.Array, order float64, axes ...int) *array.Array {
+	if order == 2 && (a.DType() == array.Float32 || a.DType() == array.Float64) { // whose squares need no magnitudes
+		return a.Compose("vector_norm", func(a *array.Array) *array.Array { return a.Square().Sum(axes...).Sqrt() })
+	}
 	return norm("vector_norm", a, func(sizes *array.Array) *array.Array {
 		switch order {
 		case math.Inf(1):

@@ -124,7 +124,7 @@ func slide(signal, weights *array.Array, overlap Overlap) *array.Array {
 		}
 	}
 	if m > fewWeights {
-		if m <= mostBandWeights && n-m >= bandColumns && signal.DType().Is(dtype.Inexact) {
+		if m <= mostBandWeights && signal.Size()-m >= bandColumns && signal.DType().Is(dtype.Inexact) {
 			// The band's zeros must not meet an infinity either.
 			if finite, err := array.Item[bool](signal.IsFinite().All()); err != nil || finite {
 				return slideByProduct(signal, weights).OrFail(err)

@@ -89,13 +89,14 @@ def partition(
 def argpartition(
     a: Array, kth: ArrayLike, axis: int | None = -1, kind: str = "introselect", order: Any = None
 ) -> Array:
-    """Return positions that would partition the array: those that would sort it.
+    """Return positions that would partition the array.
 
     >>> int(np.argpartition([7, 1, 5, 3], 1)[1])
     3
     """
-    _ranks(kth, a, axis, kind, order)
-    return a.argsort(axis)
+    ranks = _ranks(kth, a, axis, kind, order)
+    x, along = flat_if_no_axis(a, axis)
+    return core.argpartition(x, ranks, along)
 
 
 def _variables(m: ArrayLike, y: ArrayLike, rowvar: bool, dtype: DTypeLike | None) -> Array:

@@ -183,6 +183,11 @@ func quickPositions[K word](request backend.Sort) error {
 	in, out := strided.Elements[K](request.In, size), strided.Elements[uint64](request.Out, size)
 	return eachRow(request, func(c *crew, from, to int) {
 		r, words := ranking[K]{code, in[from:to], bits.Len(uint(request.Length))}, out[from:to]
+		if request.Ranks != nil {
+			c.each(len(words), func(from, to int) { r.load(words[from:to], 0, from, true) })
+			r.partition(c, newPiece(words), 0, request.Ranks)
+			return
+		}
 		if len(words) <= sharedLength {
 			r.load(words, 0, 0, true)
 			newPiece(words).sort()
@@ -191,6 +196,33 @@ func quickPositions[K word](request backend.Sort) error {
 		}
 		r.rankShared(c, words, 0)
 	})
+}
+
+// partition turns a piece of words into positions, of which only those at some ascending
+// places of the row are in order. A pivot has no position, and so parts no keys that look alike.
+func (r *ranking[K]) partition(c *crew, p piece[uint64], start int, ranks []int) {
+	words, mask, less := p.keys, uint64(1)<<r.shift-1, 0
+	if i, _ := slices.BinarySearch(ranks, start); i == len(ranks) || ranks[i] >= start+len(words) {
+		c.alone(len(words), func() {
+			for i := range words {
+				words[i] &= mask
+			}
+		})
+		return
+	}
+	if p.credit > 0 && 8*len(words) > vector.FewBytes {
+		c.alone(len(words), func() { less = vector.Partition(words, choosePivot(words)&^mask) })
+	}
+	switch {
+	case less > 0:
+		r.partition(c, piece[uint64]{words[:less], p.credit - 1}, start, ranks)
+		r.partition(c, piece[uint64]{words[less:], p.credit - 1}, start+less, ranks)
+	case len(words) > sharedLength:
+		r.rankShared(c, words, 0)
+	default:
+		newPiece(words).sort()
+		r.settle(words, 0)
+	}
 }
 
 // load makes the words for the bits of the keys that follow the known ones. The

@@ -3,7 +3,6 @@ package array
 import (
 	"ndbridge/internal/backend"
 	"ndbridge/internal/layout"
-	"ndbridge/internal/lazy"
 )
 
 // truePositions lists where the elements are not zero, counted in row-major
@@ -45,23 +44,14 @@ func (a *Array) listByCompaction() *Array {
 	if err := flags.Err(); err != nil {
 		return flags
 	}
-	request := backend.Compact{Length: a.Size()}
-	err := a.engine().Use([]*lazy.Array{&flags.view}, nil, func(b backend.Backend, s backend.Scratch) (err error) {
-		request.Scratch, request.Mask = s, flags.view.Dense()
-		request.Count, err = request.Run(b)
-		return err
-	})
+	count, err := flags.countTrue()
 	if err != nil {
 		return Failed(err)
 	}
-	backend.Downloads.Add(1)
-	backend.BytesDownloaded.Add(Int64.Size())
-	return a.RunPrimitive(Int64, []int{request.Count}, []*Array{flags},
-		func(b backend.Backend, _ backend.Scratch, out backend.Dense) error {
-			request.Mask, request.Out = flags.view.Dense(), out
-			_, err := request.Run(b)
-			return err
-		})
+	return a.RunPrimitive(Int64, []int{count}, []*Array{flags}, func(b backend.Backend, s backend.Scratch, out backend.Dense) error {
+		_, err := backend.Compact{Scratch: s, Mask: flags.view.Dense(), Length: a.Size(), Out: out, Count: count}.Run(b)
+		return err
+	})
 }
 
 // compress lists the elements where a mask of the same shape is true.

@@ -99,6 +99,9 @@ func (a *Array) gather(at elementOffsets) *Array {
 	if err := source.Err(); err != nil {
 		return source
 	}
+	if rows := a.takeRuns(at); rows != nil {
+		return rows
+	}
 	out := a.device.blank()
 	x := lazy.Expr{Code: kernel.Gather, Args: [3]lazy.Arg{
 		{Array: &source.view, As: a.DType()}, {Array: &at.offsets.view, As: Int64},

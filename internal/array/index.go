@@ -179,6 +179,9 @@ func (a *Array) Index(index ...any) *Array {
 	if err := cmp.Or(FirstError(index...), a.Err()); err != nil {
 		return Failed(err)
 	}
+	if mask := a.wholeMask(index); mask != nil {
+		return a.pack(mask)
+	}
 	s, err := a.resolve(index, &dims)
 	switch {
 	case err != nil:
@@ -281,6 +284,11 @@ func (a *Array) scatterIndex(value any, index []any) error {
 		mask != nil && mask.DType() == Bool && slices.Equal(mask.view.Shape, a.view.Shape) {
 		// One value under a whole mask needs no list of positions.
 		return a.Assign(Where(temporaries.Use(mask), values.Reshape(), a))
+	}
+	if mask := a.wholeMask(index); mask != nil && values.usable() {
+		if done, err := a.unpack(mask, values); done {
+			return WithOpName("assign", err)
+		}
 	}
 	return WithOpName("assign", a.scatter(a.locate(s), values))
 }

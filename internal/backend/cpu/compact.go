@@ -21,17 +21,11 @@ const (
 func (*Device) Compact(r backend.Compact) (int, error) {
 	backend.KernelsLaunched.Add(1)
 	mask := strided.Elements[byte](r.Mask, r.Length)
-	chunk := func(i int) []byte { return mask[i*maskChunk : min((i+1)*maskChunk, len(mask))] }
-	job := split.Job{Items: split.Count(r.Length, maskChunk), Time: maskTime * split.Nanos(r.Length), Interruptible: true}
-	starts := make([]int, job.Items+1)
-	err := job.Run(func(_, from, to int) {
-		for i := from; i < to; i++ {
-			starts[i+1] = countTrue(chunk(i))
-		}
-	})
-	for i := range job.Items {
-		starts[i+1] += starts[i]
+	job := maskJob(mask, true)
+	if r.Count == 0 && job.Time.Brief() {
+		return countTrue(mask), nil
 	}
+	starts, err := chunkStarts(mask, true)
 	if count := starts[job.Items]; err != nil || r.Count == 0 {
 		return count, err
 	}
@@ -40,9 +34,31 @@ func (*Device) Compact(r backend.Compact) (int, error) {
 	job.Time += listTime * split.Nanos(r.Count)
 	return r.Count, job.Run(func(_, from, to int) {
 		for i := from; i < to; i++ {
-			listTrue(out[min(starts[i], r.Count):min(starts[i+1], r.Count)], chunk(i), i*maskChunk)
+			listTrue(out[min(starts[i], r.Count):min(starts[i+1], r.Count)], chunkOf(mask, i), i*maskChunk)
 		}
 	})
+}
+
+func chunkOf(mask []byte, i int) []byte { return mask[i*maskChunk : min((i+1)*maskChunk, len(mask))] }
+
+// maskJob is a pass over a mask's chunks.
+func maskJob(mask []byte, interruptible bool) split.Job {
+	return split.Job{Items: split.Count(len(mask), maskChunk), Time: maskTime * split.Nanos(len(mask)), Interruptible: interruptible}
+}
+
+// chunkStarts counts the true elements before each chunk, and then all of them.
+func chunkStarts(mask []byte, interruptible bool) ([]int, error) {
+	job := maskJob(mask, interruptible)
+	starts := make([]int, job.Items+1)
+	err := job.Run(func(_, from, to int) {
+		for i := from; i < to; i++ {
+			starts[i+1] = countTrue(chunkOf(mask, i))
+		}
+	})
+	for i := range job.Items {
+		starts[i+1] += starts[i]
+	}
+	return starts, err
 }
 
 // packedBytes of a mask are turned into bits at a time.

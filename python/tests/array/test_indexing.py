@@ -223,3 +223,29 @@ def test_an_array_is_a_sequence_to_c_code():
     boxed = ctypes.py_object
     ctypes.pythonapi.PySequence_SetItem(boxed(a), ctypes.c_ssize_t(-1), boxed(7))
     assert a.tolist() == [1, 2, 7]
+
+
+@pytest.mark.parametrize("dtype", "?hfdD")
+@pytest.mark.parametrize("size", [1, 64, 4100, 70_001])
+def test_masks_with_long_runs_and_gaps(cpu, dtype, size):
+    rng = np.random.default_rng(size)
+    host = rng.integers(100, size=size + 3).astype(dtype)
+    density = rng.choice([0, 0.02, 0.5, 1], size // 200 + 1).repeat(200)[:size]
+    keep = rng.random(size) < density
+    a, mask = nd.asarray(host, device=cpu), nd.asarray(keep, device=cpu)
+    taken = a[3:][mask]
+    np.testing.assert_array_equal(taken.numpy(), host[3:][keep])
+    for values in (lambda x, m: x[3:][m][::-1].copy(), lambda x, m: x[: int(m.sum())]):
+        a[3:][mask], host[3:][keep] = values(a, mask), values(host, keep).copy()
+        np.testing.assert_array_equal(a.numpy(), host)
+    with pytest.raises(ValueError, match="broadcast"):
+        a[3:][mask] = nd.zeros(taken.size + 2, dtype, device=cpu)
+
+
+def test_whole_rows_by_their_indices(cpu):
+    host = np.arange(7 * 5 * 40).reshape(7, 5, 40)
+    a, rows = nd.asarray(host, device=cpu), np.array([[4, -1, 0], [2, 2, 1]])
+    for view in (..., np.s_[::-1, :, 3:], np.s_[1:, ::-1], np.s_[..., ::2]):
+        for key in ((rows,), (rows, rows[0]), (rows[:1, :1],), (slice(None), rows), (rows[:0],)):
+            on_device = tuple(k if isinstance(k, slice) else nd.asarray(k, device=cpu) for k in key)
+            np.testing.assert_array_equal(a[view][on_device].numpy(), host[view][key])

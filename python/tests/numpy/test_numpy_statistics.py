@@ -221,3 +221,21 @@ def test_the_docstrings_examples(cpu):
         text = getattr(ndbridge.numpy, name).__doc__
         example = doctest.DocTestParser().get_doctest(text, {"np": ndbridge.numpy}, name, None, 0)
         assert doctest.DocTestRunner().run(example) == (0, 1), name
+
+
+@pytest.mark.parametrize("distinct", [3, 1000, 2**40])
+def test_argpartition_of_a_long_row_whose_keys_look_alike(cpu, distinct):
+    host = np.random.default_rng(distinct).integers(distinct, size=90_000)
+    ranks = [0, 777, 50_000]
+    order = np.argpartition(nd.asarray(host, device=cpu), ranks).numpy()
+    parts = np.split(host[order], [cut for rank in ranks for cut in (rank, rank + 1)])
+    np.testing.assert_array_equal(np.concatenate([np.sort(p) for p in parts]), np.sort(host))
+    np.testing.assert_array_equal(np.sort(order), np.arange(host.size))
+
+
+@pytest.mark.parametrize("where", ["left", "right"])
+def test_a_search_for_values_that_mostly_ascend(cpu, where):
+    ends, values = np.arange(300.0).repeat(2), np.linspace(-2, 305, 3000).round()
+    values[[40, 1100, 2000]] = 250, np.nan, -np.inf
+    found = np.searchsorted(*(nd.asarray(x, device=cpu) for x in (ends, values)), where)
+    np.testing.assert_array_equal(found.numpy(), np.searchsorted(ends, values, where))

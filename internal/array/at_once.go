@@ -10,7 +10,7 @@ import (
 )
 
 // AtOnce does small work on the cpu's plain memory for an embedder that releases by
-// hand. Each method has finished when it returns true. Otherwise it has changed
+// hand. Each method has done its part when it returns true. Otherwise it has changed
 // nothing, and the general function applies. One goroutine may reuse an AtOnce.
 type AtOnce struct {
 	// The latest result is Array or, if that is nil, an element.
@@ -37,11 +37,14 @@ func NewAtOnce() (*AtOnce, error) {
 // Takes reports whether an array may be an operand.
 func (w *AtOnce) Takes(a *Array) bool { return a.device == w.device && a.view.Kind() == backend.Plain }
 
+// LeftPending reports whether the latest result was only recorded, which ends every Window.
+func (w *AtOnce) LeftPending() bool { return w.result.Pending }
+
 func (w *AtOnce) destination() *lazy.Result {
 	if w.spare == nil {
 		w.spare = w.device.blank()
 	}
-	if w.result.Array, w.result.Donor = &w.spare.view, nil; w.Donor.usable() && w.Takes(w.Donor) && !w.Donor.viewed.Load() {
+	if w.result.Array, w.result.Donor, w.result.Pending = &w.spare.view, nil, false; w.Donor.usable() && w.Takes(w.Donor) && !w.Donor.viewed.Load() {
 		w.result.Donor = &w.Donor.view
 	}
 	return &w.result

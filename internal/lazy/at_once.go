@@ -10,8 +10,8 @@ import (
 )
 
 // The functions here do small work at once, or report false and change nothing.
-// They never wait for the engine, leave nothing pending, and end no Window. They
-// decline borrowed memory, since they would not survive a fault.
+// They never wait for the engine, and end no Window unless they leave a value pending.
+// They decline borrowed memory, since they would not survive a fault.
 
 // Result receives a value that is computed at once: in Bits if it has no axes, and
 // otherwise in Array, which is zero until then.
@@ -22,6 +22,8 @@ type Result struct {
 	// Donor, if not nil, is a handle on this engine that nothing uses any more. If it alone
 	// holds memory of the right size, it receives the value, and Array is set to it.
 	Donor *Array
+	// Pending says that the value was only recorded.
+	Pending bool
 }
 
 func (e *Engine) tryLock() bool { return e.stepper.Stepper != nil && !profile.On() && e.mu.TryLock() }
@@ -59,8 +61,7 @@ func (r *Result) abandon(s *storage) {
 	}
 }
 
-// ComputeAtOnce is Defer, where that would not leave the value pending. With
-// now, it is Compute.
+// ComputeAtOnce is Defer, where that is one step or needs no work. With now, it is Compute.
 func (e *Engine) ComputeAtOnce(out *Result, x *Expr, dense *layout.Layout, now bool) bool {
 	if !e.tryLock() {
 		return false
@@ -68,7 +69,9 @@ func (e *Engine) ComputeAtOnce(out *Result, x *Expr, dense *layout.Layout, now b
 	defer e.unlock()
 	t := x.Type()
 	steps, inLoop := x.prefersStep(layout.Size(dense.Shape))
-	if !steps && !now || !e.planStep(x, t, dense) || e.stepper.borrows {
+	if !steps && !now || !e.planStep(x, t, dense) {
+		return !now && e.record(out, x, dense, inLoop)
+	} else if e.stepper.borrows {
 		return false
 	}
 	s, memory := e.place(out, t, dense)
@@ -81,6 +84,36 @@ func (e *Engine) ComputeAtOnce(out *Result, x *Expr, dense *layout.Layout, now b
 		}
 		out.Array.bind(t, dense, s, backend.Plain)
 	}
+	return true
+}
+
+// record leaves a value pending, unless something would have to be evaluated first.
+func (e *Engine) record(out *Result, given *Expr, dense *layout.Layout, inLoop bool) bool {
+	t := given.Type()
+	bytes := layout.Size(dense.Shape) * t.Size()
+	if len(dense.Shape) == 0 || bytes == 0 || bytes > e.info.MaxAlloc || fusionOff.Load() || e.budget.due() || e.collector.due() {
+		return false
+	}
+	for i := range given.Args {
+		if a := given.Args[i].Array; a != nil && (a.Released() || a.storage.giveBack != nil || a.storage.exposed()) {
+			return false
+		}
+	}
+	x, err := e.describe(given, dense)
+	if err != nil {
+		return false
+	}
+	if x.Measure() != nil {
+		e.freeExprs.put(x)
+		return false
+	}
+	s := e.newStorage(bytes, backend.Plain)
+	if s.inLoop = inLoop; t.Is(dtype.Integer) {
+		s.facts = factsOf(given, t)
+	}
+	s.setExpr(x)
+	out.Pending = true
+	out.Array.bind(t, dense, s, backend.Plain)
 	return true
 }
 

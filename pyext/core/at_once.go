@@ -22,12 +22,12 @@ var smallCalls sync.Pool
 
 // callAtOnce returns the reply, or nil if the call needs callDirect. In either case it
 // releases some handles, of which the last may pass to the result.
-func callAtOnce(function int, request, released, reply []int64) []int64 {
+func callAtOnce(function int, request, released, reply []int64) (_ []int64, keptWindows bool) {
 	r := reader{words: request}
 	c, o := roomFor(function, &r)
 	if c == nil {
 		handles.releaseArrays(released)
-		return nil
+		return nil, false
 	}
 	var donor []int64
 	if function == wire.Apply || function == wire.Copy || function == wire.Index { // which keep the GIL
@@ -48,10 +48,10 @@ func callAtOnce(function int, request, released, reply []int64) []int64 {
 	default:
 		reply = appendArray(reply, c.Array)
 	}
-	c.Donor = nil
+	c.Donor, keptWindows = nil, function != wire.Apply || !c.LeftPending()
 	smallCalls.Put(c)
 	handles.releaseArrays(donor)
-	return reply
+	return reply, keptWindows
 }
 
 // roomFor returns nil for a function that never runs at once. It reads any operation.

@@ -111,8 +111,8 @@ func nd_call(frame *C.nd_call_frame) {
 func dispatch(frame *C.nd_call_frame, reply []int64) (_ []int64, err error) {
 	defer errs.Recover(&err)
 	function, stream := int(frame.function), words(frame.request, frame.request_words)
-	if done := callAtOnce(function, stream, words(frame.released, frame.released_count), reply); done != nil {
-		frame.kept_windows = 1
+	if done, keptWindows := callAtOnce(function, stream, words(frame.released, frame.released_count), reply); done != nil {
+		frame.kept_windows = C.int64_t(wordOf(keptWindows))
 		return done, nil
 	}
 	request := reader{words: stream}

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._array import Array, coerce, write_out
-from .._host.fallback import run_on_host
+from .._host.fallback import map_leaves, run_on_host
 from .._runtime import dtypes
 from .._runtime.core import ArrayLike, as_scalar
 from .._runtime.device import Device, DeviceLike, default_device, narrow, resolve
@@ -400,7 +400,6 @@ def default_rng(seed: Any = None, *, device: DeviceLike | None = None) -> Genera
     """
     if isinstance(seed, Generator):
         return seed if device is None else Generator(seed.bit_generator, device)
-    if isinstance(seed, Array):
-        seed = seed.tolist()
+    seed = map_leaves(lambda x: x.tolist() if isinstance(x, Array) else x, seed)
     source: Any = np.random.default_rng(seed).bit_generator
     return Generator(source, device)

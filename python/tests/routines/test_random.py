@@ -210,6 +210,11 @@ def test_bad_arguments_raise_as_in_numpy_and_draw_nothing(cpu, no_leaks, name, a
     assert ours.bit_generator.state == before
 
 
+def test_a_seed_may_list_elements_of_an_array(cpu):
+    rng = nd.random.default_rng([nd.arange(5)[3], 1])
+    assert rng.random() == np.random.default_rng([3, 1]).random()
+
+
 def test_a_generator_pickles_copies_and_spawns(device):
     rng = nd.random.default_rng(8)
     rng.random(3, "float32")

@@ -291,3 +291,10 @@ def test_what_has_no_effect_warns(cpu):
     ]:
         with pytest.warns(UserWarning, match=text):
             call()
+
+
+def test_the_gradient_of_a_stack_keeps_its_images_apart(cpu):
+    stack = np.random.default_rng(0).random((3, 9, 8))
+    expected = [reference.gaussian_gradient_magnitude(image, 1) for image in stack]
+    found = ndimage.gaussian_gradient_magnitude(nd.asarray(stack), 1, axes=(1, 2))
+    assert_allclose(found.numpy(), expected)

@@ -54,7 +54,8 @@ func (t *converter) asIterator() {
 			return
 		}
 		e.putType(t)
-		e.putOpaque(&cursor{sequence: boxed(v).Elem(), cancel: e.cancel}).cancel = e.cancel
+		c := &cursor{sequence: boxed(v).Elem(), cancel: e.cancel}
+		e.putOpaque(c).cancel = func() { c.abandon() } // Ctrl-C may cut Python's finalizer short.
 	}
 }
 
@@ -117,16 +118,21 @@ func (c *cursor) awaitStep() []reflect.Value {
 
 // stop waits for the iterator's deferred calls, unless Ctrl-C left it in mid-step.
 func (c *cursor) stop() {
+	if c.abandon() && !c.pending {
+		c.awaitStep()
+	}
+}
+
+// abandon tells the iterator to end, and reports whether it was running.
+func (c *cursor) abandon() (running bool) {
 	if c.cancel != nil {
 		c.cancel()
 	}
-	running := c.steps != nil && !c.over
+	running = c.steps != nil && !c.over
 	if c.over = true; running {
 		close(c.resume)
-		if !c.pending {
-			c.awaitStep()
-		}
 	}
+	return running
 }
 
 func (t *converter) bindIteration() {

@@ -358,5 +358,5 @@ class GoIterator:
         self._operations["stop"](self._cursor)
 
     def __del__(self) -> None:
-        if not self._cursor._inherited:
+        if hasattr(self, "_cursor") and not self._cursor._inherited:  # Ctrl-C may stop __init__.
             self.close()

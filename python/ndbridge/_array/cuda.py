@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import operator
+import re
 import sys
 import weakref
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ LEGACY_STREAM, UNKNOWN_STREAM = 1, -1
 _PER_THREAD_STREAM = 2
 # Any other stream is an address, which lies between these.
 _LOWEST, _HIGHEST = 1 << 12, 1 << 57
+_MOST_DIMENSIONS = 64
 
 # Consumers keep the array and never say when they are done, so a loan lasts as long
 # as its array. Each is filed under the array's id and the address that was given out.
@@ -81,23 +83,37 @@ class Described(NamedTuple):
     stream: int | None
 
 
+def _per_dimension(field: str, values: object) -> tuple[int, ...]:
+    if not isinstance(values, Sequence | np.ndarray) or isinstance(values, str | bytes):
+        raise TypeError(f"its {field} is a {type(values).__name__}, and not a tuple")
+    if len(values[: _MOST_DIMENSIONS + 1]) > _MOST_DIMENSIONS:
+        raise ValueError(f"its {field} is beyond the limit of {_MOST_DIMENSIONS} dimensions")
+    return tuple(map(operator.index, values))
+
+
+def _dtype_of(typestr: str) -> DType:
+    # NumPy would also take None for float64, and evaluate parts of a longer text.
+    dtype = np.dtype(typestr) if re.fullmatch(r"[<>|=]?[biufc]\d+", typestr) else None
+    if dtype is None or dtype not in SUPPORTED or not dtype.isnative:
+        raise ValueError(f"its type {typestr} is not supported")
+    return SUPPORTED[dtype]
+
+
 def parse(interface: Mapping[str, Any]) -> Described:
     """Read an interface of any version up to 3, or raise BufferError."""
     try:
-        if interface["version"] > 3:
+        if operator.index(interface["version"]) > 3:
             raise ValueError(f"its version is {interface['version']}, and the newest known is 3")
         if interface.get("mask") is not None:
             raise ValueError("it has a mask, which would be lost")
-        dtype = np.dtype(interface["typestr"])
-        if dtype not in SUPPORTED or not dtype.isnative:
-            raise ValueError(f"its type {interface['typestr']} is not supported")
-        shape = tuple(map(operator.index, interface["shape"]))
+        dtype, shape = _dtype_of(interface["typestr"]), _per_dimension("shape", interface["shape"])
         strides, stream = interface.get("strides"), interface.get("stream")
         if strides is not None:
-            strides = tuple(map(operator.index, strides))
+            strides = _per_dimension("strides", strides)
             if len(strides) != len(shape):
                 raise ValueError(f"it has {len(strides)} strides for {len(shape)} dimensions")
         address, read_only = interface["data"]
+        read_only = bool(read_only)
         address = 0 if 0 in shape else operator.index(address)  # CuPy has given None
         if (
             min(address, *shape, 0) < 0
@@ -107,9 +123,9 @@ def parse(interface: Mapping[str, Any]) -> Described:
         stream = None if stream is None else check_stream(stream)
     except KeyError as error:
         raise BufferError(f"the __cuda_array_interface__ lacks {error}") from None
-    except (TypeError, ValueError) as error:
+    except (IndexError, TypeError, ValueError) as error:
         raise BufferError(f"the __cuda_array_interface__ cannot be used: {error}") from None
-    return Described(SUPPORTED[dtype], shape, strides, address, bool(read_only), stream)
+    return Described(dtype, shape, strides, address, read_only, stream)
 
 
 def from_interface(interface: Mapping[str, Any], owner: object) -> Any:

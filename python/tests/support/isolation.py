@@ -3,6 +3,7 @@
 import functools
 import os
 import pickle
+import resource
 import signal
 import subprocess
 import sys
@@ -83,3 +84,11 @@ def process_bytes(field):
     """Returns a line of /proc/self/status, such as VmRSS."""
     lines = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
     return int(lines[field].split()[0]) * 1024
+
+
+def cap_memory(more=2**31):
+    """Makes a runaway test fail, and spares the machine. Threads' whole stacks count."""
+    cap, hard = process_bytes("VmData") + more, resource.getrlimit(resource.RLIMIT_DATA)[1]
+    resource.setrlimit(
+        resource.RLIMIT_DATA, (cap if hard == resource.RLIM_INFINITY else min(cap, hard), hard)
+    )

@@ -72,6 +72,19 @@ def write_through_mask(x):
     return y
 
 
+def put_in_place(x):
+    np.put_along_axis(y := x.copy(), np.argmax(x, 1, keepdims=True), 0, 1)
+    np.put(y, labels(x, x.size), 1)
+    np.place(y, x > 0.9, x[0])
+    np.fill_diagonal(y, 2)
+    return y
+
+
+def drawn(*names, arguments):
+    """Returns a routine that draws from some distributions, given the same parameters."""
+    return lambda x: tuple(getattr(rng(), name)(*arguments(x)) for name in names)
+
+
 def softmax(x):
     e = np.exp(x - x.max(1, keepdims=True))
     return e / e.sum(1, keepdims=True)
@@ -114,6 +127,11 @@ LINEAR = {
         np.repeat(x, 2, 0),
         np.hstack([x, x]),
     ),
+    "delete": lambda x: (np.delete(x, labels(x[1:, 0], len(x)), 0), np.compress(x[0] > 0.5, x, 1)),
+    "put": put_in_place,
+    "triangles": lambda x: (np.tril(x), np.triu(x, 1), *np.tril_indices_from(x), np.trace(x)),
+    "indices": lambda x: (*np.unravel_index(labels(x, x.size), x.shape), np.argwhere(x > 0.5)),
+    "select": lambda x: np.select([x < 0.2, x < 0.7], [x, -x], np.average(x, weights=x)),
     "kron": lambda x: np.kron(x, x[:2, :2]),
     "norm": lambda x: (np.linalg.norm(x), np.linalg.norm(x, 1), np.linalg.norm(x, 3, axis=1)),
     "einsum": lambda x: (np.einsum("ij,ij->i", x, x), np.einsum("ij,kj,k->i", x, x, x[:, 0])),
@@ -134,6 +152,21 @@ LINEAR = {
     "poisson": lambda x: rng().poisson(30 * x),
     "binomial": lambda x: rng().binomial(labels(x), x),
     "integers": lambda x: rng().integers(0, labels(x) + 1),
+    "one_parameter": drawn(
+        *("chisquare", "geometric", "logseries", "pareto", "power", "rayleigh", "weibull"),
+        arguments=lambda x: [x / 2 + 0.4],
+    ),
+    "two_parameters": drawn(
+        *("f", "gumbel", "laplace", "logistic", "lognormal", "negative_binomial", "wald"),
+        arguments=lambda x: [x + 2, x / 2 + 0.4],
+    ),
+    "noncentral": lambda x: rng().noncentral_chisquare(3, x),
+    "vonmises": lambda x: rng().vonmises(0, x),
+    "zipf": lambda x: rng().zipf(x + 2),
+    "hypergeometric": lambda x: rng().hypergeometric(labels(x) + 5, 20, 10),
+    "dirichlet": lambda x: rng().dirichlet(x[0] + 1, len(x)),
+    "multinomial": lambda x: rng().multinomial(20, x / x.sum(1, keepdims=True)),
+    "permuted": lambda x: (rng().permuted(x, axis=0), rng().permuted(x, axis=1)),
     "shuffle": shuffle,
     "choice": lambda x: rng().choice(x.size, x.shape, p=x.ravel() / x.sum()),
     "sample": lambda x: rng().choice(x.ravel(), x.size // 2, replace=False),
@@ -142,6 +175,10 @@ LINEAR = {
 # These grow as the size times the shorter side.
 CUBIC = {
     "matmul": lambda x: (tall(x).T @ tall(x), squares(x) @ squares(x)),
+    "matrix_power": lambda x: np.linalg.matrix_power(squares(x), 3),
+    "multivariate_normal": lambda x: rng().multivariate_normal(
+        tall(x)[0], symmetric(x)[0], len(tall(x))
+    ),
     "cov": lambda x: (np.cov(tall(x).T), np.corrcoef(tall(x).T)),
     "solve": lambda x: np.linalg.solve(squares(x), symmetric(x)),
     "many_sides": lambda x: np.linalg.solve(squares(x)[0], tall(x).T),

@@ -98,6 +98,8 @@ func appendValue(stream []int64, value any) ([]int64, error) {
 			return nil, err
 		}
 		return appendArray(stream, v), nil
+	case loan:
+		return appendInts(stream, wire.Loan, handles.add(v)), nil
 	case bool:
 		return appendInts(stream, wire.Bool, wordOf(v)), nil
 	case int:

@@ -23,13 +23,13 @@ type loan func()
 
 func (l loan) Release() { l() }
 
-// lend returns a handle that ends the loan, and where the elements are: an
+// lend returns the end of the loan, and where the elements are: an
 // address on the cpu device, and a cl_mem with an offset on any other.
-func lend(a *array.Array) (handle, data, byteOffset int, strides []int, err error) {
+func lend(a *array.Array) (end loan, data, byteOffset int, strides []int, err error) {
 	view := a.Lazy()
 	lent, err := view.Export()
 	if err != nil {
-		return 0, 0, 0, nil, err
+		return nil, 0, 0, nil, err
 	}
 	data, byteOffset = int(lent.Memory.Handle), view.Offset*view.Type.Size()
 	if a.Size() == 0 {
@@ -39,7 +39,7 @@ func lend(a *array.Array) (handle, data, byteOffset int, strides []int, err erro
 		// PyTorch and others have ignored the offset of host memory.
 		data, byteOffset = int(uintptr(lent.Memory.Host))+byteOffset, 0
 	}
-	return handles.add(loan(lent.Return)), data, byteOffset, view.Strides, nil
+	return lent.Return, data, byteOffset, view.Strides, nil
 }
 
 // borrow makes an array over memory that is described as lend describes it, but

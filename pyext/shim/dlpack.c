@@ -9,6 +9,7 @@
 #define MAX_RANK 64
 #define LEGACY "dltensor"
 #define VERSIONED "dltensor_versioned"
+#define LOAN "ndbridge loan"
 
 typedef struct {
   union {
@@ -59,14 +60,43 @@ static void destroy_holder(PyObject* capsule) {
   let_go(PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule)));
 }
 
+// A capsule's pointer cannot be null, so it is the handle plus one.
+static uint64_t handle_of(PyObject* loan) { return (uintptr_t)PyCapsule_GetPointer(loan, LOAN) - 1; }
+
+static void end_loan(PyObject* loan) {
+  if ((intptr_t)PyCapsule_GetContext(loan) == generation) core.release(handle_of(loan));
+}
+
+// Owns a loan until dlpack_wrap takes it, since Ctrl-C may come in between.
+PyObject* dlpack_loan(uint64_t handle) {
+  PyObject* loan = PyCapsule_New((void*)(uintptr_t)(handle + 1), LOAN, end_loan);
+  if (loan) {
+    PyCapsule_SetContext(loan, (void*)(intptr_t)generation);
+  } else {
+    core.release(handle);
+  }
+  return loan;
+}
+
+static int take_loan(PyObject* loan, uint64_t* handle) {
+  if (PyLong_Check(loan)) {  // as cuda gives it
+    *handle = PyLong_AsUnsignedLongLong(loan);
+    return 0;
+  }
+  *handle = handle_of(loan);
+  return PyErr_Occurred() ? -1 : PyCapsule_SetDestructor(loan, NULL);
+}
+
 PyObject* dlpack_wrap(PyObject* module, PyObject* args) {
-  unsigned long long loan, data, byte_offset, flags;
+  uint64_t loan;
+  unsigned long long data, byte_offset, flags;
   dl_tensor tensor = {.lanes = 1};
-  PyObject *shape, *strides;
+  PyObject *owner, *shape, *strides;
   int versioned;
-  if (!PyArg_ParseTuple(args, "(KKKO!)O!(ii)(bb)Kp", &loan, &data, &byte_offset, &PyTuple_Type, &strides,
+  if (!PyArg_ParseTuple(args, "(OKKO!)O!(ii)(bb)Kp", &owner, &data, &byte_offset, &PyTuple_Type, &strides,
                         &PyTuple_Type, &shape, &tensor.device_type, &tensor.device_id, &tensor.type_code,
-                        &tensor.type_bits, &flags, &versioned)) {
+                        &tensor.type_bits, &flags, &versioned) ||
+      take_loan(owner, &loan) < 0) {
     return NULL;
   }
   tensor.rank = (int32_t)PyTuple_Size(shape);

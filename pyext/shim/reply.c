@@ -65,6 +65,8 @@ static PyObject* decode(Reply* reply, bool wanted) {
     case ND_ELEMENT:
       reply->next += 3;
       return element_new(&(Element){(int)reply->next[-3], {reply->next[-2], reply->next[-1]}});
+    case ND_LOAN:
+      return dlpack_loan((uint64_t)*reply->next++);
     case ND_BOOL:
       return PyBool_FromLong((long)*reply->next++);
     case ND_INT:

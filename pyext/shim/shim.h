@@ -257,6 +257,7 @@ int guest_add_to_module(PyObject* module);
 void guest_halt_all(void);
 
 // dlpack.c
+PyObject* dlpack_loan(uint64_t handle);
 PyObject* dlpack_wrap(PyObject* module, PyObject* args);
 PyObject* dlpack_unwrap(PyObject* module, PyObject* capsule);
 

@@ -34,6 +34,7 @@ enum nd_tag {
   // In a reply only.
   ND_ERROR,  // two ND_TEXT: the kind, the message
   ND_INTERRUPTED,
+  ND_LOAN,  // the handle that ends a loan of memory
 };
 
 // The functions that loops call. They have fixed numbers, below those that

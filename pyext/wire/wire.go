@@ -33,6 +33,7 @@ const (
 	View        = C.ND_VIEW
 	Error       = C.ND_ERROR
 	Interrupted = C.ND_INTERRUPTED
+	Loan        = C.ND_LOAN
 )
 
 // The functions of enum nd_direct.

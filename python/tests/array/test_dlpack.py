@@ -176,3 +176,12 @@ def test_requests_that_cannot_be_met(device):
         nd.from_dlpack([1])
     with pytest.raises(TypeError, match="masked"):
         nd.from_dlpack(np.ma.ones(2))
+
+
+def test_an_export_that_is_cut_short_ends_its_loan(device, no_leaks, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("ndbridge._runtime.shim.wrap_dlpack", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        nd.asarray([1, 2]).__dlpack__()

@@ -131,3 +131,26 @@ def test_transforms(dtype):
                 assert_near(getattr(nd.fft, name)(a, norm=norm), expected, 20)
         assert_near(nd.fft.rfft(a.reshape(-1)[1:]), np.fft.rfft(host.ravel()[1:]), 20)
         np.testing.assert_array_equal(a.numpy(), host)
+
+
+def test_without_the_libraries_our_own_kernels_run(run_python, tmp_path):
+    for name in ("cublas", "cufft", "cusolver"):
+        for version in range(11, 14):  # These come first, and have none of NVIDIA's functions.
+            (tmp_path / f"lib{name}.so.{version}").symlink_to(nd._shim.__file__)
+    program = """
+        from pathlib import Path
+
+        import numpy as np
+        import ndbridge as nd
+
+        host = np.random.default_rng(0).normal(size=(200, 200)) + 30 * np.eye(200)
+        a = nd.asarray(host, device="cuda")
+        for compute in (lambda x: x @ x, np.fft.fft2, np.linalg.inv):
+            with nd.transfer_guard("raise"):
+                result = compute(a)
+            np.testing.assert_allclose(result.numpy(), compute(host), atol=1e-9)
+        np.testing.assert_allclose(nd.linalg.svdvals(a).numpy(), np.linalg.svdvals(host))
+        loaded = Path("/proc/self/maps").read_text()
+        assert not [name for name in ("cublas", "cufft", "cusolver") if f"lib{name}.so" in loaded]
+    """
+    run_python(program, NDBRIDGE_CUDA_PATH=tmp_path)

@@ -172,10 +172,15 @@ def on_tensors(report: Report) -> None:
     x, y = torch.rand(1 << 26, device="cuda"), torch.rand(1 << 26, device="cuda")
 
     def in_python(chain: Callable[..., Any], take: Callable[[Any], Any], *tensors: Any) -> Any:
-        return chain(nd, *map(take, tensors))
+        return torch.from_dlpack(chain(nd, *map(take, tensors)))
 
-    def exported(way: Callable[[], Any]) -> Any:
-        return torch.from_dlpack(way())
+    def leased(chain: Callable[..., Any], *tensors: Any) -> Any:
+        arrays = [nd.from_dlpack(t) for t in tensors]
+        with nd.lease(*arrays):
+            return torch.from_dlpack(chain(nd, *arrays))
+
+    def in_go(function: Callable[..., Any], *args: Any) -> Any:
+        return torch.from_dlpack(function(*args))
 
     chains: list[tuple[str, str, Callable[..., Any], tuple[Any, ...]]] = [
         ("gelu(2x - 1)", "ShiftedGelu", _shifted_gelu, (x,)),
@@ -184,15 +189,16 @@ def on_tensors(report: Report) -> None:
     ]
     for label, name, chain, tensors in chains:
         ways = {
+            "leased": partial(leased, chain, *tensors),
             "shared": partial(in_python, chain, nd.from_dlpack, *tensors),
             "copied": partial(in_python, chain, nd.asarray, *tensors),
         }
         if go is not None:
-            ways["in Go"] = partial(getattr(go, name), *tensors)
-            ways["in a Go scope"] = partial(go.Scoped, name, x, y)
+            ways["in Go"] = partial(in_go, getattr(go, name), *tensors)
+            ways["in a Go scope"] = partial(in_go, go.Scoped, name, x, y)
         for way, work in ways.items():
             contenders = {
-                OURS: partial(_synchronized, exported, work),
+                OURS: partial(_synchronized, work),
                 "PyTorch": partial(_synchronized, chain, torch, *tensors),
             }
             report.compare(f"{label}, {way}", contenders, _near(chain(torch, *tensors), 1e-5))

@@ -12,8 +12,9 @@ import (
 )
 
 // A lease is a promise that the owner of borrowed memory leaves it alone for a time,
-// as Python does during a call into Go. Work that reads it stays pending meanwhile, and
-// so fuses. When the lease ends, whatever still reads it is given a snapshot.
+// as Python does during a call into Go or a block of nd.lease. Work that reads it stays
+// pending meanwhile, and so fuses. When the lease ends, whatever still reads it is given
+// a snapshot.
 
 // snapshotAlignment keeps a snapshot's elements as aligned as the original's.
 const snapshotAlignment = 256
@@ -25,9 +26,9 @@ var leasing struct {
 	any     atomic.Bool
 }
 
-// Lease lets work that reads a borrowed array stay pending until EndLeases. Only
-// writes through the engine are noticed, so the host must not address the memory.
-func (a *Array) Lease() {
+// Lease lets work that reads a borrowed array stay pending, and reports whether that
+// begins a lease. Only writes through the engine are noticed until it ends.
+func (a *Array) Lease() bool {
 	s := a.storage
 	e := s.engine
 	leasing.Lock()
@@ -35,12 +36,13 @@ func (a *Array) Lease() {
 	e.lock()
 	defer e.unlock()
 	if !s.shared() || s.leased || s.Bytes == 0 || !a.addHandle() {
-		return
+		return false
 	}
 	if s.leased, e.leases = true, append(e.leases, s); len(e.leases) == 1 {
 		leasing.engines = append(leasing.engines, e)
 	}
 	leasing.any.Store(true)
+	return true
 }
 
 // Leasing reports whether EndLeases has anything to do.
@@ -48,22 +50,34 @@ func Leasing() bool { return leasing.any.Load() }
 
 // EndLeases computes the wanted arrays, and then sees to it that no work, pending or
 // running, reads leased memory. A value that it fails to save keeps the error.
-func EndLeases(wanted ...*Array) (err error) {
+func EndLeases(wanted ...*Array) error {
+	return endChosenLeases(func(*storage) bool { return true }, wanted)
+}
+
+// EndLease is EndLeases for the memory of one array.
+func (a *Array) EndLease() error {
+	return endChosenLeases(func(s *storage) bool { return s == a.storage }, nil)
+}
+
+func endChosenLeases(chosen func(*storage) bool, wanted []*Array) (err error) {
 	if !Leasing() {
 		return nil
 	}
 	leasing.Lock()
 	defer leasing.Unlock()
 	for _, e := range leasing.engines {
+		ending := slices.DeleteFunc(slices.Clone(e.leases), func(s *storage) bool { return !chosen(s) })
 		own := slices.DeleteFunc(slices.Clone(wanted), func(a *Array) bool { return a.storage.engine != e })
-		err = cmp.Or(err, e.endLeases(own))
+		if len(ending) > 0 {
+			err = cmp.Or(err, e.endLeases(ending, own))
+		}
 	}
-	leasing.engines = leasing.engines[:0]
-	leasing.any.Store(false)
+	leasing.engines = slices.DeleteFunc(leasing.engines, func(e *Engine) bool { return len(e.leases) == 0 })
+	leasing.any.Store(len(leasing.engines) > 0)
 	return err
 }
 
-func (e *Engine) endLeases(wanted []*Array) error {
+func (e *Engine) endLeases(ending []*storage, wanted []*Array) error {
 	err := e.do(func() error {
 		if err := e.storeAll(wanted); err != nil {
 			return err
@@ -71,14 +85,14 @@ func (e *Engine) endLeases(wanted []*Array) error {
 		// Go's dead temporaries are the usual readers. If their snapshots would start
 		// the collector, it runs first, beside the kernels, and spares them.
 		bytes := 0
-		for _, s := range e.leases {
+		for _, s := range ending {
 			low, high, _ := s.readSpan()
 			bytes += high - low
 		}
 		if e.collector.dueAfter(bytes) {
 			e.collect()
 		}
-		for _, s := range e.leases {
+		for _, s := range ending {
 			if err := e.detachReaders(s); err != nil {
 				return err
 			}
@@ -87,7 +101,7 @@ func (e *Engine) endLeases(wanted []*Array) error {
 	})
 	e.lock()
 	defer e.unlock()
-	for _, s := range e.leases {
+	for _, s := range ending {
 		// Readers are left if that failed or was stopped, or another goroutine has added some.
 		if failure := s.snapshot(); failure != nil {
 			lost := e.newStorage(0, backend.Plain)
@@ -96,12 +110,11 @@ func (e *Engine) endLeases(wanted []*Array) error {
 		}
 	}
 	err = cmp.Or(err, backend.Drain(e.backend))
-	for _, s := range e.leases {
+	e.leases = slices.DeleteFunc(e.leases, func(s *storage) bool { return slices.Contains(ending, s) })
+	for _, s := range ending {
 		s.leased = false
 		s.dropHandle()
 	}
-	clear(e.leases)
-	e.leases = e.leases[:0]
 	return err
 }
 

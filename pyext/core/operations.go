@@ -19,8 +19,10 @@ var operationFunctions = map[string]any{
 	"apply_into": func(args []any) (any, error) {
 		return nil, array.ApplyInto(args[1].(*array.Array), op.Op(args[0].(int64)), operands(args[2:]))
 	},
-	"version":  func(a *array.Array) int { return a.Lazy().Version() },
-	"evaluate": evaluate,
+	"version":   func(a *array.Array) int { return a.Lazy().Version() },
+	"evaluate":  evaluate,
+	"lease":     func(a *array.Array) bool { return a.Lazy().Lease() },
+	"end_lease": func(a *array.Array) error { return a.Lazy().EndLease() },
 	"index": func(args []any) (any, error) {
 		return args[0].(*array.Array).Index(indexItems(args[1])...), nil
 	},

@@ -15,6 +15,7 @@ from ._array import Array as Array
 from ._array.hooks import hooks as _hooks
 from ._array.transfer import asnumpy as asnumpy
 from ._kernel import Kernel as Kernel, evaluate as evaluate
+from ._lease import lease as lease
 from ._runtime.device import (
     Device as Device,
     default_device as default_device,

@@ -85,6 +85,18 @@ def test_writes_are_seen_both_ways_and_never_by_a_pending_value():
     assert (float(tripled.max()), float(own.min())) == (3, 5)
 
 
+def test_a_leased_tensor_may_be_written_on_any_stream_afterwards():
+    for _ in range(2):  # The first round compiles, which would hide a race.
+        t = torch.full((1 << 20,), 2.0, device="cuda")
+        with nd.lease(a := nd.from_dlpack(t)):
+            torch.cuda._sleep(SLOW)
+            exported, pending = torch.from_dlpack(a * a + a), a * a * a
+        with torch.cuda.stream(torch.cuda.Stream()):
+            t.zero_()
+        torch.cuda.synchronize()
+        assert (exported.min().item(), float(pending.min()), float(a.max())) == (6, 8, 0)
+
+
 def test_two_imports_of_one_tensor_overlap_safely():
     t = torch.arange(1 << 22, device="cuda")
     nd.from_dlpack(t[1:])[...] = nd.from_dlpack(t[:-1])

@@ -15,8 +15,9 @@ func init() { register(sharingFunctions) }
 
 // sharingFunctions lend memory to outside code, and borrow it.
 var sharingFunctions = map[string]any{
-	"lend":   lend,
-	"borrow": borrow,
+	"lend":         lend,
+	"borrow":       borrow,
+	"lend_to_host": function(lendToHost),
 }
 
 type loan func()
@@ -40,6 +41,17 @@ func lend(a *array.Array) (end loan, data, byteOffset int, strides []int, err er
 		data, byteOffset = int(uintptr(lent.Memory.Host))+byteOffset, 0
 	}
 	return lent.Return, data, byteOffset, view.Strides, nil
+}
+
+// lendToHost gives what lend does, the strides in bytes, and whether the array is read-only.
+func lendToHost(args []any) (any, error) {
+	a := args[0].(*array.Array)
+	handle, data, byteOffset, strides, err := lend(a)
+	byteStrides := make([]int, len(strides))
+	for axis, stride := range strides {
+		byteStrides[axis] = stride * a.DType().Size()
+	}
+	return []any{[]any{handle, data, byteOffset, strides}, byteStrides, !a.Writable()}, err
 }
 
 // borrow makes an array over memory that is described as lend describes it, but

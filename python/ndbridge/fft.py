@@ -74,22 +74,37 @@ def _on_device(
     return result.astype(x.dtype, copy=False) if x.dtype.kind == result.dtype.kind else result
 
 
+def _usual_shape(name: str, x: Array, options: dict[str, Any]) -> tuple[int, ...] | None:
+    """Return the shape of a transform of whole axes, which NumPy can then write in place."""
+    axes = options.get("axes", (options.get("axis"),))
+    axes = range(x.ndim) if axes is None else axes
+    if name in _HERMITIAN or any(options.get(key) is not None for key in ("n", "s")):
+        return None
+    if not x.size or not np.size(axes) or not x.ndim:
+        return None
+    if "rfft" not in name:
+        return x.shape
+    last, shape = np.ravel(axes).tolist()[-1], list(x.shape)
+    inverse = name.startswith("i")
+    if type(last) is not int or not -x.ndim <= last < x.ndim or inverse != (x.dtype.kind == "c"):
+        return None
+    shape[last] = 2 * (shape[last] - 1) if inverse else shape[last] // 2 + 1
+    return tuple(shape) if len(set(np.ravel(axes) % x.ndim)) == np.size(axes) else None
+
+
 def _transform(name: str, x: ArrayLike, **options: Any) -> Array:
     if options.get("s") is not None and options["axes"] is None:
         options["axes"] = tuple(range(-len(options["s"]), 0))
     array = coerce(x)
     if array.device.id != "cpu":
         return _on_device(name, array, **options)
-    whole = (
-        all(options.get(key) is None for key in ("n", "s")) and np.size(options.get("axes", 0)) > 0
-    )
-    keeps_shape = name in ("fft", "ifft", "fftn", "ifftn") and whole and array.ndim > 0
     result: Array = on_host(
         f"fft.{name}",
         getattr(np.fft, name),
         array,
         native_to_cpu=True,
-        result_shape=array.shape if keeps_shape else None,
+        result_shape=_usual_shape(name, array, options),
+        real_result=name.startswith("irfft"),
         **options,
     )
     return result

@@ -134,9 +134,11 @@ def host_view(array: ArrayBase) -> HostArray:
 
     Unlike ``numpy.from_dlpack`` before NumPy 2.2, this keeps the array's own flag.
     """
-    loan = runtime.lend(array)
+    loan, strides, read_only = runtime.lend_to_host(array)
     keeper = shim.wrap_dlpack(loan, array.shape, (CPU, 0), _TYPES[array.dtype], 0, True)
-    return view_at(loan[1], array, keeper) if array.size else np.empty(array.shape, array.dtype)
+    if not array.size:
+        return np.empty(array.shape, array.dtype)
+    return view_at(loan[1], array, keeper, strides, read_only)
 
 
 def is_on_cuda(x: object) -> bool:

@@ -94,14 +94,16 @@ def borrow(host: HostArray, device: Device) -> Any:
     )
 
 
-def view_at(address: int, array: ArrayBase, keeper: object) -> HostArray:
+def view_at(
+    address: int, array: ArrayBase, keeper: object, strides: tuple[int, ...], read_only: bool
+) -> HostArray:
     """View an array from NumPy, given its first element's address and what keeps that valid."""
     interface = {
         "version": 3,
         "shape": array.shape,
         "typestr": array.dtype.str,
-        "strides": array.strides,
-        "data": (address, not array.flags.writeable),
+        "strides": strides,
+        "data": (address, read_only),
     }
     return np.asarray(SimpleNamespace(__array_interface__=interface, keeper=keeper))
 

@@ -77,4 +77,4 @@ def host_view(array: Array) -> HostArray:
     lease = _memory.lease(array._device_number, start, size, buffer, array.device._is_cuda, loan)
     if lease is None:
         raise refusal("the array's memory partly overlaps that of another shared array")
-    return view_at(first, array, (loan, lease))
+    return view_at(first, array, (loan, lease), array.strides, not array.flags.writeable)

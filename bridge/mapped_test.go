@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -147,6 +148,12 @@ func TestWhatCannotBeMapped(t *testing.T) {
 	wantError(t, err, bridge.ErrSharing, "regular file")
 	_, err = bridge.MapFile("missing", bridge.MapReadOnly)
 	wantError(t, err, fs.ErrNotExist, "missing")
+}
+
+func TestAFileTooLargeToNumberItsBytes(t *testing.T) {
+	t.Chdir(t.TempDir())
+	_, err := bridge.CreateMappedFile("a", bridge.Int8, math.MaxInt)
+	wantError(t, err, syscall.EFBIG, "too large")
 }
 
 func TestWrapSharesItsSlice(t *testing.T) {

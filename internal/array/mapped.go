@@ -3,6 +3,7 @@ package array //bridge:export
 import (
 	"errors"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"unsafe"
@@ -163,7 +164,9 @@ func createSparse(path string, header npy.Header) error {
 	}
 	defer draft.Close()
 	n, err := draft.Write(header.Encode())
-	if err == nil {
+	if header.DataBytes() > math.MaxInt-n {
+		return unix.EFBIG
+	} else if err == nil {
 		err = draft.Truncate(int64(n + header.DataBytes()))
 	}
 	if err != nil {

@@ -124,7 +124,7 @@ func (e *Engine) AssignAtOnce(dst *Array, part *layout.Layout, x *Expr) bool {
 	}
 	defer e.unlock()
 	s := dst.storage
-	if !dst.owned() || s.readers != nil || !e.planStep(x, dst.Type, part) || e.stepper.borrows {
+	if !dst.owned() || s.mayHaveReaders() || !e.planStep(x, dst.Type, part) || e.stepper.borrows {
 		return false
 	}
 	s.noteWrite()

@@ -121,6 +121,12 @@ func (e *Engine) endLeases(ending []*storage, wanted []*Array) error {
 // exposed reports whether outside code may write the memory at any time.
 func (s *storage) exposed() bool { return s.shared() && !s.leased }
 
+// mayHaveReaders reports whether a write needs the barrier, for the storage's own
+// readers or for those of a lease of the same memory.
+func (s *storage) mayHaveReaders() bool {
+	return s.readers != nil || len(s.engine.leases) > 0 && s.shared()
+}
+
 // settleAliases evaluates the readers of other leases of the memory that s is about to change.
 func (e *Engine) settleAliases(s *storage) error {
 	for _, other := range e.leases {

@@ -21,7 +21,7 @@ func (a *Array) Window(writing bool) unsafe.Pointer {
 		return nil
 	}
 	if writing {
-		if s.readers != nil || !a.Writable() {
+		if s.mayHaveReaders() || !a.Writable() {
 			return nil
 		}
 		s.noteWrite()

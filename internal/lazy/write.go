@@ -44,7 +44,7 @@ func (e *Engine) AssignPart(dst *Array, part layout.Layout, given *Expr) error {
 }
 
 func (e *Engine) assign(s *storage, part *layout.Layout, t dtype.DType, given *Expr) error {
-	if s.Pending == nil && s.readers == nil && e.planStep(given, t, part) {
+	if s.Pending == nil && !s.mayHaveReaders() && e.planStep(given, t, part) {
 		s.noteWrite()
 		e.runStep(s.memory.Host, part.Offset)
 		return nil

@@ -76,6 +76,18 @@ def test_a_write_comes_after_what_was_pending_and_reaches_the_owner():
     assert_same(second, expected + 1)
 
 
+@pytest.mark.parametrize("index", [(0, 0), (0, slice(3))])
+@pytest.mark.parametrize("by_owner", [False, True])
+def test_a_small_write_through_an_alias_comes_after_what_was_pending(cpu, index, by_owner):
+    owner = nd.asarray(HOST, copy=True)
+    borrower = nd.from_dlpack(np.from_dlpack(owner))
+    leased, written = (borrower, owner) if by_owner else (owner, borrower)
+    with nd.lease(leased):
+        pending = leased + 1
+        written[index] = 99
+    assert_same(pending, HOST + 1)
+
+
 def test_only_arrays_are_leased():
     with pytest.raises(TypeError, match="not ndarray: import it"), nd.lease(HOST):
         pass

@@ -52,7 +52,7 @@ func RunPrimitives(t *testing.T, b backend.Backend) {
 	r.run("Sort", testSort)
 	r.run("Search", testSearch)
 	r.run("Scatter", testScatter)
-	r.run("Factorize", testFactorize)
+	RunFactorize(t, b)
 	r.run("FFT", testFFT)
 	r.run("RandomWords", testRandomWords)
 	r.run("Tally", testTally)
@@ -60,6 +60,11 @@ func RunPrimitives(t *testing.T, b backend.Backend) {
 		r.run("Compact", testCompact)
 	}
 	RunMatMul(t, b)
+}
+
+// RunFactorize is the part of RunPrimitives that tests dense linear algebra.
+func RunFactorize(t *testing.T, b backend.Backend) {
+	(&rig{T: t, backend: b}).run("Factorize", testFactorize)
 }
 
 // RunMatMul is the part of RunPrimitives that needs no ability.

@@ -11,7 +11,7 @@ import (
 func testFactorize(r *rig) {
 	all := []dtype.DType{dtype.Float32, dtype.Float64, dtype.Complex64, dtype.Complex128}
 	r.eachType(all, []dtype.DType{dtype.Float32, dtype.Complex64}, func(r *rig, t dtype.DType) {
-		for _, size := range [][2]int{{1, 1}, {300, 5}, {2, 33}, {1, 70}} {
+		for _, size := range [][2]int{{1, 1}, {300, 5}, {19, 16}, {2, 33}, {1, 70}} {
 			r.run(fmt.Sprint(size), func(r *rig) {
 				r.skipIfShort(size[0]*size[1]*size[1], 5000)
 				r.checkSolution(t, size[0], size[1])

@@ -32,11 +32,13 @@ T conjugate_if(long wanted, T z) { return number_of(z.x, wanted ? -z.y : z.y); }
 #define SIZE_OF(z) fabs(z)
 #endif
 
-// A work-item makes the exchanges in one column.
+// A work-item makes the exchanges in one column. The `skipped` columns from `start`
+// on have had theirs, and are not counted.
 __kernel void exchange_rows(LAUNCH, MATRICES(T, m), MATRICES(const long, pivots), long start,
-                            long count, long columns, long batch) {
+                            long count, long columns, long skipped, long batch) {
   if (item() >= batch * columns) return;
   long matrix = item() / columns, column = item() - matrix * columns;
+  if (column >= start) column += skipped;
   CHOOSE(m, matrix), CHOOSE(pivots, matrix);
   for (long k = 0; k < count; k++) {
     long row = pivots[k];

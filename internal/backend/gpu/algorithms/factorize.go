@@ -15,13 +15,15 @@ var (
 	factorizeSource string
 	//go:embed factorize_panel.cl
 	panelSource string
+	//go:embed factorize_tiles.cl
+	factorizeTilesSource string
 )
 
 const (
 	// panelWidth is how many columns are finished before the rest are updated.
 	panelWidth = 32
-	// A matrix up to this size is factored by one work-item, and not by a group.
-	largestForOne = 16
+	// A matrix up to this size does not get a whole group.
+	largestSmall = 16
 	// A work-item updates a square of this side.
 	updateSide = 4
 )
@@ -53,26 +55,33 @@ func (m matrices) reversed(n int) matrices {
 	return m
 }
 
-// factorize runs work in place. Any tiled kernel is the first to be launched, so a
-// refusal comes before any change.
+// factorize runs work in place. So a refusal can lead to the plain kernels only if
+// it is of the first launch.
 func (a *Algorithms) factorize(t dtype.DType, work func(*job)) error {
 	if !t.Is(dtype.Inexact) || t == dtype.Float16 {
 		return errs.New(errs.ErrDType, "cannot factorize %s", t)
 	}
 	return a.run(nil, variant{"factorize", t}, func() source {
 		return source{
-			defines:      map[string]any{"T": clmath.Type(t), "REAL": clmath.Type(dtype.Part(t)), "COMPLEX": t.Is(dtype.Complex), "SIDE": updateSide},
+			defines: map[string]any{
+				"T": clmath.Type(t), "REAL": clmath.Type(dtype.Part(t)), "COMPLEX": t.Is(dtype.Complex),
+				"SIDE": updateSide, "WIDTH": panelWidth, "SMALL": largestSmall,
+			},
 			plain:        factorizeSource + "#define TILED 0\n" + panelSource,
-			tiled:        "#define TILED 1\n" + panelSource,
-			tiledKernels: []string{"lu_panel_tiles", "cholesky_panel_tiles"},
+			tiled:        "#define TILED 1\n" + panelSource + factorizeTilesSource,
+			tiledKernels: []string{"lu_panel_tiles", "lu_small_tiles", "substitute_tiles", "cholesky_panel_tiles"},
 		}
-	}, work)
+	}, func(j *job) {
+		if work(j); j.launched && codegen.NeedsPlainer(j.err) {
+			j.built.tuned = false
+		}
+	})
 }
 
 // panel launches a work-item, or a group, for each matrix of n rows.
 func (j *job) panel(kernel string, n, rows, width, batch int, args ...any) {
 	j.itemSteps = rows * width * width * codegen.MemorySteps
-	if args = append(args, rows, width, batch); j.tiled && n > largestForOne {
+	if args = append(args, rows, width, batch); j.tiled && n > largestSmall {
 		j.itemSteps = ceilDiv(j.itemSteps, groupSize)
 		j.groups(kernel+"_tiles", batch, args...)
 	} else {
@@ -80,16 +89,24 @@ func (j *job) panel(kernel string, n, rows, width, batch int, args ...any) {
 	}
 }
 
-// exchange swaps count rows of some columns as pivots say, from row start on.
-func (j *job) exchange(m, pivots matrices, start, count, columns, batch int) {
+// exchange swaps count rows of some columns as pivots say, from row start on. It
+// passes over the skipped columns from that start.
+func (j *job) exchange(m, pivots matrices, start, count, columns, skipped, batch int) {
 	j.itemSteps = 5 * count * codegen.MemorySteps
-	j.items("exchange_rows", batch*columns, m, pivots.from(start, 0), start, count, columns, batch)
+	j.items("exchange_rows", batch*columns, m, pivots.from(start, 0), start, count, columns, skipped, batch)
 }
 
 // substitute solves for columns of b with a small lower triangle.
 func (j *job) substitute(lower, b matrices, size, columns, batch int, unit, conjugate bool) {
+	args := []any{lower, b, size, columns, batch, unit, conjugate}
+	// A work-item for each column wastes less, once there are enough to fill the device.
+	if j.tiled && batch*columns < j.saturation()/4 {
+		j.itemSteps = lightSteps
+		j.groups("substitute_tiles", ceilDiv(batch*columns, groupSize/size), args...)
+		return
+	}
 	j.itemSteps = size * size * codegen.MemorySteps
-	j.items("substitute", batch*columns, lower, b, size, columns, batch, unit, conjugate)
+	j.items("substitute", batch*columns, args...)
 }
 
 // subtractProduct takes a times b from c. If hermitian, it conjugates b, and may
@@ -104,12 +121,15 @@ func (j *job) subtractProduct(c, a, b matrices, rows, columns, depth, batch int,
 func (a *Algorithms) LU(r backend.LU) error {
 	n, m, pivots := r.N, columnMajor(r.A, r.N, r.N), columnMajor(r.Pivots, r.N, 1)
 	return a.factorize(r.Type, func(j *job) {
+		if j.tiled && n <= largestSmall {
+			j.groups("lu_small_tiles", ceilDiv(r.Batch, groupSize/n), m, pivots, n, r.Batch)
+			return
+		}
 		for k := 0; k < n; k += panelWidth {
 			width := min(panelWidth, n-k)
 			next := k + width
 			j.panel("lu_panel", n, n-k, width, r.Batch, m.from(k, k), pivots.from(k, 0), k)
-			j.exchange(m, pivots, k, width, k, r.Batch)
-			j.exchange(m.from(0, next), pivots, k, width, n-next, r.Batch)
+			j.exchange(m, pivots, k, width, n-width, width, r.Batch)
 			j.substitute(m.from(k, k), m.from(k, next), width, n-next, r.Batch, true, false)
 			j.subtractProduct(m.from(next, next), m.from(next, k), m.from(k, next), n-next, n-next, width, r.Batch, false)
 		}
@@ -137,7 +157,7 @@ func (a *Algorithms) TriangularSolve(r backend.TriangularSolve) error {
 	n, m, b := r.N, columnMajor(r.A, r.N, r.N), columnMajor(r.B, r.N, r.Columns)
 	return a.factorize(r.Type, func(j *job) {
 		if r.Pivots.Memory.Bytes > 0 {
-			j.exchange(b, columnMajor(r.Pivots, n, 1), 0, n, r.Columns, r.Batch)
+			j.exchange(b, columnMajor(r.Pivots, n, 1), 0, n, r.Columns, 0, r.Batch)
 		}
 		lower, x := m, b
 		if r.Upper {

@@ -15,56 +15,37 @@
 #define MEET
 #endif
 
+#if !TILED // factorize_tiles.cl has the form for a group
 PANEL_KERNEL(lu_panel)(LAUNCH, MATRICES(T, m), MATRICES(long, pivots), long start, long rows,
                        long width, long batch) {
-#if TILED
-  __local REAL sizes[GROUP + 16];
-  __local int places[GROUP + 16];
-#else
   if (MATRIX >= batch) return;
-#endif
   CHOOSE(m, MATRIX), CHOOSE(pivots, MATRIX);
   for (int j = 0; j < width; j++) {
     REAL greatest = -1;
     int pivot = j;
-    for (int i = j + LANE; i < rows; i += LANES) {
+    for (int i = j; i < rows; i++) {
       T x = AT(m, i, j);
       for (int k = 0; k < j; k++) x = x - times(AT(m, i, k), AT(m, k, j));
       AT(m, i, j) = x;
       if (SIZE_OF(x) > greatest) greatest = SIZE_OF(x), pivot = i;
     }
-#if TILED
-    // Sixteen work-items each compare a sixteenth, and then all compare those.
-#define COMPARE(at)                                                                                \
-  if (sizes[at] > greatest || (sizes[at] == greatest && places[at] < pivot))                       \
-  greatest = sizes[at], pivot = places[at]
-    sizes[LANE] = greatest, places[LANE] = pivot;
-    MEET;
-    if (LANE < 16) {
-      for (int at = LANE; at < GROUP; at += 16) COMPARE(at);
-      sizes[GROUP + LANE] = greatest, places[GROUP + LANE] = pivot;
-    }
-    MEET;
-    for (int at = GROUP; at < GROUP + 16; at++) COMPARE(at);
-#endif
-    if (LANE == 0) pivots[j] = start + pivot;
-    for (int c = LANE; c < width; c += LANES) {
+    pivots[j] = start + pivot;
+    for (int c = 0; c < width; c++) {
       T mine = AT(m, j, c), other = AT(m, pivot, c);
       AT(m, pivot, c) = mine, AT(m, j, c) = other;
     }
-    MEET;
-    for (int c = j + 1 + LANE; c < width; c += LANES) {
+    for (int c = j + 1; c < width; c++) {
       T x = AT(m, j, c);
       for (int k = 0; k < j; k++) x = x - times(AT(m, j, k), AT(m, k, c));
       AT(m, j, c) = x;
     }
     T diagonal = AT(m, j, j);
     if (SIZE_OF(diagonal) != 0) {
-      for (int i = j + 1 + LANE; i < rows; i += LANES) AT(m, i, j) = over(AT(m, i, j), diagonal);
+      for (int i = j + 1; i < rows; i++) AT(m, i, j) = over(AT(m, i, j), diagonal);
     }
-    MEET;
   }
 }
+#endif
 
 PANEL_KERNEL(cholesky_panel)(LAUNCH, MATRICES(T, m), long rows, long width, long batch) {
 #if !TILED

@@ -27,6 +27,8 @@ type (
 	Transformer interface{ FFT(FFT) error }
 	// Randomizer draws random bits.
 	Randomizer interface{ RandomWords(RandomWords) error }
+	// NormalRandomizer draws normal numbers faster than programs make them of random bits.
+	NormalRandomizer interface{ RandomNormals(RandomNormals) error }
 	// Tallier counts integers.
 	Tallier interface{ Tally(Tally) error }
 	// Multiplier has a faster matrix product than a program gives.
@@ -110,6 +112,9 @@ func (r FFT) Run(b Backend) error { return require(b, Transformer.FFT, r) }
 
 // Run needs a Randomizer.
 func (r RandomWords) Run(b Backend) error { return require(b, Randomizer.RandomWords, r) }
+
+// Run needs a NormalRandomizer.
+func (r RandomNormals) Run(b Backend) error { return require(b, NormalRandomizer.RandomNormals, r) }
 
 // Run needs a Tallier.
 func (r Tally) Run(b Backend) error { return require(b, Tallier.Tally, r) }

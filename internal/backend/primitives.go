@@ -122,6 +122,15 @@ type RandomWords struct {
 	Stream pcg.Stream
 }
 
+// RandomNormals fills Count float32 or float64 elements with the standard normal
+// numbers that package random makes of a stream's next words: two for each pair.
+type RandomNormals struct {
+	Type   dtype.DType
+	Out    Dense
+	Count  int
+	Stream pcg.Stream
+}
+
 // Compiler is a backend that runs the user's own kernels.
 type Compiler interface {
 	// Build compiles a kernel, or fails with ErrBuild and the compiler's log.

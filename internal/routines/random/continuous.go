@@ -111,6 +111,12 @@ func (d *draw) polar(first, second *array.Array) (radius, angle *array.Array) {
 
 func (d *draw) normal() *array.Array {
 	pairs := d.size/2 + d.size%2
+	if d.err == nil {
+		if drawn := d.device.RandomNormals(d.Stream, d.real, d.size); drawn != nil {
+			d.Stream = d.Stream.Skip(pairs).Skip(pairs)
+			return d.scope.Own(drawn).Reshape(d.shape...)
+		}
+	}
 	radius, angle := d.polar(d.words(pairs), d.words(pairs))
 	x, y := radius.Multiply(angle.Cos()), radius.Multiply(angle.Sin())
 	d.fail(array.Evaluate(x, y))

@@ -23,6 +23,7 @@ type job struct {
 	built    *program
 	pool     backend.Allocator
 	borrowed []backend.Memory
+	launched bool // whether any kernel has been enqueued
 	err      error
 }
 
@@ -103,6 +104,7 @@ func (j *job) launch(kernel string, items, group int, args []any) {
 	for first := 0; j.err == nil && first < groups; first += most {
 		binary.NativeEndian.PutUint64(encoded[0], uint64(first))
 		j.err = entry.Enqueue([]int{min(most, groups-first) * group}, []int{group}, encoded...)
+		j.launched = j.launched || j.err == nil
 	}
 }
 
@@ -117,6 +119,10 @@ func (a *arguments) add(values ...any) (err error) {
 			*a = append(*a, binary.NativeEndian.AppendUint64(nil, uint64(v)))
 		case pcg.Uint128:
 			err = a.add(int(v.High), int(v.Low))
+		case pcg.Jump:
+			err = a.add(v.Multiplier, v.Increment)
+		case backend.Memory:
+			err = a.add(int(v.Handle))
 		case bool:
 			err = a.add(flag(v))
 		case backend.Dense:

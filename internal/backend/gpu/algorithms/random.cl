@@ -1,32 +1,65 @@
-// PCG64, as in package pcg. A 128-bit number is a pair of variables.
+// PCG64, as in package pcg.
+typedef struct {
+  ulong high, low;
+} Wide;
+
 #define WIDE(name) ulong name##_high, ulong name##_low
+#define JUMP(name) WIDE(name##_times), WIDE(name##_plus)
+#define OPEN_WIDE(name) Wide name = {name##_high, name##_low}
+#define OPEN_JUMP(name) OPEN_WIDE(name##_times); OPEN_WIDE(name##_plus)
+#define TAKE(jump, state) multiply_add(state, jump##_times, jump##_plus)
 
-// x = x * m + c. Any of them may be the same.
-#define MULTIPLY_ADD(x, m, c)                                                                      \
-  do {                                                                                             \
-    ulong product = x##_low * m##_low, sum = product + c##_low;                                    \
-    x##_high = mul_hi(x##_low, m##_low) + x##_high * m##_low + x##_low * m##_high + c##_high +     \
-               (ulong)(sum < product);                                                             \
-    x##_low = sum;                                                                                 \
-  } while (0)
+Wide multiply_add(Wide x, Wide m, Wide c) {
+  Wide sum;
+  sum.low = x.low * m.low + c.low;
+  sum.high = mul_hi(x.low, m.low) + x.high * m.low + x.low * m.high + c.high + (ulong)(sum.low < c.low);
+  return sum;
+}
 
-// A work-item writes `run` words, `lanes` apart. `step` takes a state one word
-// on, and `stride` takes it `lanes` words on.
-__kernel void random_words(LAUNCH, ARRAY(ulong, out), long count, long lanes, long run, WIDE(state),
-                           WIDE(step_times), WIDE(step_plus), WIDE(stride_times), WIDE(stride_plus)) {
-  OPEN(out);
-  long at = item() / lanes * lanes * run + item() % lanes;
-  long end = min(count, at + lanes * run);
-  if (at >= end) return;
-  ulong zero_high = 0, zero_low = 0;
-  for (long steps = at + 1; steps > 0; steps >>= 1) {
-    if (steps & 1) MULTIPLY_ADD(state, step_times, step_plus);
-    MULTIPLY_ADD(step_plus, step_times, step_plus);
-    MULTIPLY_ADD(step_times, step_times, zero);
+Wide skip(Wide state, long steps, Wide step_times, Wide step_plus) {
+  Wide zero = {0, 0};
+  for (; steps > 0; steps >>= 1) {
+    if (steps & 1) state = TAKE(step, state);
+    step_plus = TAKE(step, step_plus);
+    step_times = multiply_add(step_times, step_times, zero);
   }
-  for (; at < end; at += lanes) {
-    ulong folded = state_high ^ state_low, turn = state_high >> 58;
-    out[at] = folded >> turn | folded << (-turn & 63);
-    MULTIPLY_ADD(state, stride_times, stride_plus);
+  return state;
+}
+
+ulong word_of(Wide state) {
+  ulong folded = state.high ^ state.low;
+  uint turn = state.high >> 58;
+  return folded >> turn | folded << (-turn & 63);
+}
+
+// A work-item visits `run` of `count` words, `lanes` apart. `step` takes a state
+// one word on, and `stride` takes it `lanes` words on.
+#define STREAM long count, long lanes, long run, WIDE(state), JUMP(step), JUMP(stride)
+#define FOR_EACH_WORD(at)                                                                          \
+  OPEN_WIDE(state); OPEN_JUMP(step); OPEN_JUMP(stride);                                            \
+  long at = item() / lanes * lanes * run + item() % lanes, end = min(count, at + lanes * run);     \
+  if (at >= end) return;                                                                           \
+  for (state = skip(state, at + 1, step_times, step_plus); at < end; at += lanes, state = TAKE(stride, state))
+
+#ifndef PRECISION
+__kernel void random_words(LAUNCH, ARRAY(ulong, out), STREAM) {
+  OPEN(out);
+  FOR_EACH_WORD(at) out[at] = word_of(state);
+}
+#else
+// The steps of package random's normal, in registers. `partner` takes a state from
+// the word of a radius to that of its angle. T has PRECISION bits.
+__kernel void random_normals(LAUNCH, ARRAY(T, out), STREAM, JUMP(partner), long total) {
+  OPEN(out);
+  OPEN_JUMP(partner);
+  const T unit = 1 / (T)(1L << PRECISION);
+  FOR_EACH_WORD(at) {
+    T open = (T)(long)(word_of(state) >> 1 | 1) * 0x1p-63f;
+    T radius = sqrt(-2 * log(open < 1 ? open : 1 - unit));
+    T angle = (T)(long)(word_of(TAKE(partner, state)) >> (64 - PRECISION)) * (unit * 2 * PI);
+    T cosine, sine = sincos(angle, &cosine);
+    out[at] = radius * cosine;
+    if (count + at < total) out[count + at] = radius * sine;
   }
 }
+#endif

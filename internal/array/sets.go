@@ -84,6 +84,11 @@ func (a *Array) IsIn(members *Array) *Array {
 		if t.Is(dtype.Complex) {
 			return x.isInByRank(members)
 		}
+		if t.Is(dtype.Integer) && t != Uint64 && !a.device.info.Queued {
+			if found := x.isInByTable(members); found != nil {
+				return found
+			}
+		}
 		if t.Is(dtype.Float) && !x.DType().Is(dtype.Float) && !members.DType().Is(dtype.Float) {
 			// No type holds both uint64 and signed integers, so search by the
 			// wrapped value. The comparison below is exact.
@@ -93,6 +98,23 @@ func (a *Array) IsIn(members *Array) *Array {
 		places := members.As(t).SearchSorted(x.As(t), Left).Minimum(members.Size() - 1)
 		return members.Take(places, 0).Equal(x)
 	})
+}
+
+// isInByTable marks the members in a table of their range, or returns nil if that would be
+// larger than the array.
+func (a *Array) isInByTable(members *Array) *Array {
+	const farthest = 1 << 61
+	members = members.As(Int64)
+	b, err := members.measureBounds()
+	if err != nil {
+		return Failed(err)
+	} else if b.Low < -farthest || b.High > farthest || b.High-b.Low >= a.Size() {
+		return nil
+	}
+	before, after := b.Low-1, b.High+1 // which stand for all that lies outside
+	table := a.scope.Load().Own(a.device.Zeros(Bool, after-before+1))
+	err = table.SetIndex(true, members.Subtract(before))
+	return table.OrFail(err).Lookup(a.As(Int64).Clip(before, after).Subtract(before))
 }
 
 // isInByRank numbers the distinct values of both arrays, and compares numbers.

@@ -239,3 +239,13 @@ def test_a_search_for_values_that_mostly_ascend(cpu, where):
     values[[40, 1100, 2000]] = 250, np.nan, -np.inf
     found = np.searchsorted(*(nd.asarray(x, device=cpu) for x in (ends, values)), where)
     np.testing.assert_array_equal(found.numpy(), np.searchsorted(ends, values, where))
+
+
+@pytest.mark.parametrize("dtype", "bBiIl")
+def test_isin_of_integers_in_a_narrow_range(cpu, dtype):
+    limits = np.iinfo(dtype)
+    for low in (limits.min, 0, limits.max - 9):
+        values = np.array([*range(low, low + 10), limits.min, limits.max] * 2, dtype)
+        members = values[[1, 4, 4, 9]]
+        found = np.isin(*(nd.asarray(x, device=cpu) for x in (values, members)))
+        np.testing.assert_array_equal(found.numpy(), np.isin(values, members))

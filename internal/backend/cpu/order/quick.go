@@ -19,6 +19,8 @@ const (
 	quickTime split.Nanos = 4 // for one element
 	// sharedLength is the longest run that one core sorts alone.
 	sharedLength = 1 << 15
+	// In rows up to this length, comparing every pair is faster than sorting.
+	countedLength = 10
 )
 
 // piece is keys to be sorted. Bad pivots spend its credit, and with none left it
@@ -181,6 +183,10 @@ type ranking[K word] struct {
 func quickPositions[K word](request backend.Sort) error {
 	size, code := request.Rows*request.Length, newCodec[K](request.Type, request.Descending)
 	in, out := strided.Elements[K](request.In, size), strided.Elements[uint64](request.Out, size)
+	if n := request.Length; n <= countedLength {
+		job := split.Job{Items: request.Rows, Time: quickTime * split.Nanos(size), Interruptible: true}
+		return job.Run(func(_, from, to int) { code.rankByCounting(out[from*n:to*n], in[from*n:to*n], n) })
+	}
 	return eachRow(request, func(c *crew, from, to int) {
 		r, words := ranking[K]{code, in[from:to], bits.Len(uint(request.Length))}, out[from:to]
 		if request.Ranks != nil {
@@ -196,6 +202,30 @@ func quickPositions[K word](request backend.Sort) error {
 		}
 		r.rankShared(c, words, 0)
 	})
+}
+
+// rankByCounting orders rows of n elements, each of which goes after those that are less, and
+// after its equals that come before it.
+func (c codec[K]) rankByCounting(positions []uint64, elements []K, n int) {
+	var buffer [32 * countedLength]K
+	for len(elements) > 0 {
+		batch := buffer[:min(len(buffer)/n*n, len(elements))]
+		c.encode(batch, elements[:len(batch)])
+		for elements = elements[len(batch):]; len(batch) > 0; batch, positions = batch[n:], positions[n:] {
+			var places [countedLength]uint64
+			for i, key := range batch[:n] {
+				place := uint64(i)
+				for j, earlier := range batch[:i] {
+					_, less := bits.Sub64(uint64(key), uint64(earlier), 0)
+					place, places[j] = place-less, places[j]+less
+				}
+				places[i] = place
+			}
+			for i, place := range places[:n] {
+				positions[place] = uint64(i)
+			}
+		}
+	}
 }
 
 // partition turns a piece of words into positions, of which only those at some ascending

@@ -4,7 +4,7 @@
 // exact.go, casts.go, complex.go and division.go, and the formulas in transcendental.go,
 // trigonometric.go and special.go. That is written for AVX2, and widen.go rewrites it
 // for AVX-512. loop.go wraps it in the loads, the stores and the tail, and chain.go
-// makes links of it. reduce.go, product.go and sort.go write whole functions.
+// makes links of it. reduce.go, spaced.go, product.go and sort.go write whole functions.
 package main
 
 import (
@@ -63,7 +63,7 @@ func generate() (map[string][]byte, error) {
 		fmt.Fprintf(&code, "TEXT ·%s(SB), NOSPLIT, $0-%d\n%s\n", r.name, 24+r.t.Size(), r.assemble(&constants))
 		fmt.Fprintf(&declarations, "\n//go:noescape\nfunc %s(x []%s) %[2]s\n", r.name, r.t)
 	}
-	for _, f := range integerFunctions(&constants, &installed) {
+	for _, f := range append(integerFunctions(&constants, &installed), spacedCopies(&installed)...) {
 		code.Write(f.declare(&declarations))
 	}
 	var chainConstants pool

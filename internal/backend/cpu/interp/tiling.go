@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"slices"
+
 	"ndbridge/internal/backend"
 	"ndbridge/internal/backend/cpu/split"
 	"ndbridge/internal/kernel"
@@ -12,6 +14,8 @@ const (
 	// A reduction of columns jumps from row to row, or folds in many short
 	// calls. Registers of this many blocks halve its time.
 	columnBlocks = 4
+	// One loop from memory to memory takes this many blocks at a time.
+	inPlaceBlocks = 8
 	// A transposing tile has sides of this many elements, so that both sides
 	// read and write whole cache lines.
 	transposeSide = 64
@@ -52,6 +56,8 @@ func (t *tiling) cut(p *plan, l *backend.Launch, size int) {
 	switch {
 	case p.byRows:
 		t.fill(l, 0, rank, max(room, l.Shape[rank-1]))
+	case p.totals == nil && rank == 1 && size*p.widest >= cacheBytes && needsNoRegister(p, l):
+		t.fill(l, 0, rank, room*inPlaceBlocks)
 	case p.totals == nil:
 		if across := acrossAxis(p, l, room < size); across >= 0 {
 			t.widen(l, across, transposeSide)
@@ -72,7 +78,7 @@ func (t *tiling) cut(p *plan, l *backend.Launch, size int) {
 			t.fill(l, kept, rank, room)
 		}
 	case len(p.steps) == 0 && len(p.totals) == 1 && p.sources[0].code == kernel.Load && l.Inputs[0].Strides[rank-1] == 1:
-		t.fill(l, 0, rank, room*columnBlocks) // it is folded where it lies
+		t.fill(l, 0, rank, room*columnBlocks*max(4/p.sources[0].size, 1)) // it is folded where it lies
 	default:
 		t.fill(l, 0, rank, room)
 	}
@@ -91,6 +97,12 @@ func (t *tiling) cut(p *plan, l *backend.Launch, size int) {
 		}
 	}
 	t.boxes = product(t.counts)
+}
+
+// needsNoRegister reports whether a program is one loop over dense vectors.
+func needsNoRegister(p *plan, l *backend.Launch) bool {
+	inRegister := func(s source) bool { return s.code != kernel.Load || l.Inputs[s.slot].Strides[0] != 1 }
+	return len(p.steps) == 1 && l.Out.Strides[0] == 1 && !slices.ContainsFunc(p.sources, inRegister)
 }
 
 // fill widens a range of axes, the last first, until the box holds room

@@ -155,7 +155,11 @@ func copyRun[T any](dst, src unsafe.Pointer, run Axis) {
 	case run.Dst == 1 && run.Src == 0:
 		fill(Slice[T](dst, run.N), *(*T)(src))
 	default:
-		n, to, from := run.N, 0, 0
+		done := 0
+		if run.Dst == 1 && run.N >= 2*longRun && (run.Src == 2 || run.Src == -1) {
+			done = vector.CopySpaced(int(unsafe.Sizeof(*(*T)(dst))), dst, src, run.Src, run.N)
+		}
+		n, to, from := run.N-done, done, done*run.Src
 		for ; n >= 4; n, to, from = n-4, to+4*run.Dst, from+4*run.Src {
 			d, s := unsafe.Pointer(At[T](dst, to)), unsafe.Pointer(At[T](src, from))
 			*(*T)(d) = *(*T)(s)

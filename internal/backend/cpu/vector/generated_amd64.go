@@ -389,6 +389,7 @@ func installLoops() {
 	finders[4] = findInt32
 	finders[8] = findInt64
 	packsTruths = true
+	copiesSpaced = true
 }
 
 // linkCodes has the addresses of each link's entries.
@@ -1033,6 +1034,18 @@ func findInt64(x unsafe.Pointer, bytes int, wanted uint64) int
 
 //go:noescape
 func packTruthsAVX2(words *uint64, mask *byte, count int) int
+
+//go:noescape
+func copyEvery2nd32(dst, src unsafe.Pointer, vectors int)
+
+//go:noescape
+func copyEvery2nd64(dst, src unsafe.Pointer, vectors int)
+
+//go:noescape
+func copyReversed32(dst, src unsafe.Pointer, vectors int)
+
+//go:noescape
+func copyReversed64(dst, src unsafe.Pointer, vectors int)
 
 //go:noescape
 func tileFloat32AVX2(t *Tile)

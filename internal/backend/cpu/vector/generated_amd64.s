@@ -24569,6 +24569,67 @@ next:
 	VZEROUPPER
 	RET
 
+TEXT ·copyEvery2nd32(SB), 0, $0-24
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ vectors+16(FP), CX
+next:
+	VMOVUPS (SI), Y0
+	VSHUFPS $0x88, 32(SI), Y0, Y0
+	VPERMPD $0xd8, Y0, Y0
+	VMOVUPS Y0, (DI)
+	ADDQ $64, SI
+	ADDQ $32, DI
+	DECQ CX
+	JNE next
+	VZEROUPPER
+	RET
+
+TEXT ·copyEvery2nd64(SB), 0, $0-24
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ vectors+16(FP), CX
+next:
+	VMOVUPS (SI), Y0
+	VUNPCKLPD 32(SI), Y0, Y0
+	VPERMPD $0xd8, Y0, Y0
+	VMOVUPS Y0, (DI)
+	ADDQ $64, SI
+	ADDQ $32, DI
+	DECQ CX
+	JNE next
+	VZEROUPPER
+	RET
+
+TEXT ·copyReversed32(SB), 0, $0-24
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ vectors+16(FP), CX
+next:
+	VPERMILPS $0x1b, -28(SI), Y0
+	VPERMPD $0x4e, Y0, Y0
+	VMOVUPS Y0, (DI)
+	ADDQ $-32, SI
+	ADDQ $32, DI
+	DECQ CX
+	JNE next
+	VZEROUPPER
+	RET
+
+TEXT ·copyReversed64(SB), 0, $0-24
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ vectors+16(FP), CX
+next:
+	VPERMPD $0x1b, -24(SI), Y0
+	VMOVUPS Y0, (DI)
+	ADDQ $-32, SI
+	ADDQ $32, DI
+	DECQ CX
+	JNE next
+	VZEROUPPER
+	RET
+
 DATA constants<>+0(SB)/8, $0x8000000080000000
 DATA constants<>+8(SB)/8, $0x8000000080000000
 DATA constants<>+16(SB)/8, $0x8000000080000000

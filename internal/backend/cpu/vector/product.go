@@ -87,15 +87,17 @@ func fourColumns[T Number](a, b unsafe.Pointer, aStep, bStep, n int) (s0, s1, s2
 
 // Dot sums n products in plain Go. The steps count bytes.
 func Dot[T Number](x, y unsafe.Pointer, xStep, yStep, n int) T {
-	var even, odd T
-	term := func(k int) T { return *(*T)(unsafe.Add(x, k*xStep)) * *(*T)(unsafe.Add(y, k*yStep)) }
-	for k := 1; k < n; k += 2 {
-		even, odd = even+term(k-1), odd+term(k)
+	var s0, s1, s2, s3 T
+	term := func(i, j int) T { return *(*T)(unsafe.Add(x, i)) * *(*T)(unsafe.Add(y, j)) }
+	i, j := 0, 0
+	for ; n >= 4; n, i, j = n-4, i+4*xStep, j+4*yStep {
+		s0, s1 = s0+term(i, j), s1+term(i+xStep, j+yStep)
+		s2, s3 = s2+term(i+2*xStep, j+2*yStep), s3+term(i+3*xStep, j+3*yStep)
 	}
-	if n%2 == 1 {
-		even += term(n - 1)
+	for ; n > 0; n, i, j = n-1, i+xStep, j+yStep {
+		s0 += term(i, j)
 	}
-	return even + odd
+	return (s0 + s1) + (s2 + s3)
 }
 
 // Dots stores the dot product of x with each of some rows, which lie stride bytes

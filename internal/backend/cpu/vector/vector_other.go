@@ -9,6 +9,10 @@ import "unsafe"
 
 const noVectors = "vector: no vector instructions"
 
+func copyEvery2nd32(_, _ unsafe.Pointer, _ int)                           { panic(noVectors) }
+func copyEvery2nd64(_, _ unsafe.Pointer, _ int)                           { panic(noVectors) }
+func copyReversed32(_, _ unsafe.Pointer, _ int)                           { panic(noVectors) }
+func copyReversed64(_, _ unsafe.Pointer, _ int)                           { panic(noVectors) }
 func runChain(*Chain)                                                     { panic(noVectors) }
 func packTruthsAVX2(*uint64, *byte, int) int                              { panic(noVectors) }
 func addFloatRows(*Tile, int)                                             { panic(noVectors) }

@@ -10,6 +10,7 @@ func TestTheGuidesQuoteTheExamples(t *testing.T) {
 	words := func(code string) string { return strings.Join(strings.Fields(code), " ") }
 	for guide, source := range map[string]string{
 		"go-api.md":             "example_test.go",
+		"ndimage.md":            "example_images_test.go",
 		"go-arrays-tutorial.md": "example_fit_test.go",
 	} {
 		examples := words(string(contents(t, source)))

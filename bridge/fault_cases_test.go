@@ -145,6 +145,14 @@ var faultCases = map[string]faultCase{
 		structure := in.Own(bridge.BinaryStructure(in.m.Device(), 2, 1))
 		return bridge.BinaryDilation(in.m.Greater(8), bridge.BinaryOptions{Structure: structure, Iterations: -1, Mask: in.m.Greater(3)})
 	},
+	"iterate": func(in operands) array {
+		return bridge.BinaryErosion(in.signal(40), bridge.BinaryOptions{Origins: []int{1}, Iterations: 17})
+	},
+	"fill holes": func(in operands) array { return bridge.BinaryFillHoles(in.m.Greater(2), bridge.BinaryOptions{}) },
+	"measure": func(in operands) array {
+		return joined(bridge.CenterOfMass(in.m, bridge.Regions{Labels: in.v, Index: in.v}),
+			bridge.MeanLabels(in.m, bridge.Regions{Labels: in.floats(), Index: in.v.Add(3)}), bridge.SumLabels(in.m, bridge.Regions{}))
+	},
 	"label": func(in operands) array {
 		labels, _, err := bridge.Label(in.m.Greater(2), nil)
 		return in.result(labels, err)

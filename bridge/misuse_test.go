@@ -55,6 +55,7 @@ var functions = map[string]any{
 	"UniformFilter": bridge.UniformFilter, "Sobel": bridge.Sobel, "Prewitt": bridge.Prewitt, "Laplace": bridge.Laplace,
 	"MapCoordinates": bridge.MapCoordinates, "Shift": bridge.Shift, "Zoom": bridge.Zoom, "Rotate": bridge.Rotate,
 	"SplineFilter": bridge.SplineFilter, "BinaryStructure": bridge.BinaryStructure,
+	"SumLabels": bridge.SumLabels, "MeanLabels": bridge.MeanLabels, "CenterOfMass": bridge.CenterOfMass,
 	"NewGenerator": bridge.NewGenerator,
 	"FromMatrix":   bridge.FromMatrix, "ToDense": bridge.ToDense,
 	"Load": bridge.Load, "LoadFile": bridge.LoadFile, "LoadArchive": bridge.LoadArchive,
@@ -77,7 +78,7 @@ var readOnHost = map[string]any{
 	"MedianFilter": bridge.MedianFilter, "RankFilter": bridge.RankFilter, "PercentileFilter": bridge.PercentileFilter,
 	"GreyErosion": bridge.GreyErosion, "GreyDilation": bridge.GreyDilation, "GreyOpening": bridge.GreyOpening, "GreyClosing": bridge.GreyClosing,
 	"BinaryErosion": bridge.BinaryErosion, "BinaryDilation": bridge.BinaryDilation,
-	"BinaryOpening": bridge.BinaryOpening, "BinaryClosing": bridge.BinaryClosing,
+	"BinaryFillHoles": bridge.BinaryFillHoles, "BinaryOpening": bridge.BinaryOpening, "BinaryClosing": bridge.BinaryClosing,
 	"Label": func(a *bridge.Array, structure optionalArray) (*bridge.Array, int, error) {
 		return bridge.Label(a, structure)
 	},
@@ -241,7 +242,7 @@ func (c *trial) argument(typ reflect.Type) reflect.Value {
 		*p = pick(c, bridge.NewGenerator(cpu, 1), bridge.NewGenerator(cpu, 2), bridge.NewGenerator(c.device(), 3), &bridge.Generator{})
 	case *bridge.FFTOptions:
 		*p = bridge.FFTOptions{Axes: c.integers(), Lengths: pick(c, nil, c.integers()), Norm: bridge.FFTNorm(c.IntN(4))}
-	case *bridge.FilterOptions, *bridge.Window, *bridge.Gaussian, *bridge.BinaryOptions, *bridge.SplineOptions, *bridge.Rotation:
+	case *bridge.FilterOptions, *bridge.Window, *bridge.Gaussian, *bridge.BinaryOptions, *bridge.SplineOptions, *bridge.Rotation, *bridge.Regions:
 		for field, value := range v.Fields() {
 			if c.IntN(3) > 0 {
 				continue

@@ -34,6 +34,12 @@ func BinaryClosing(a *Array, options BinaryOptions) *Array {
 	return (*Array)(ndimage.BinaryClosing((*array.Array)(a), twin[ndimage.BinaryOptions](options)))
 }
 
+// BinaryFillHoles makes true whatever cannot be reached from outside the array, by steps of
+// the structure through elements that are zero. The options choose only those steps.
+func BinaryFillHoles(a *Array, options BinaryOptions) *Array {
+	return (*Array)(ndimage.BinaryFillHoles((*array.Array)(a), twin[ndimage.BinaryOptions](options)))
+}
+
 // MapCoordinates interpolates at some points. The first axis of coordinates runs over the
 // array's axes, and the others are the result's.
 func MapCoordinates(a, coordinates *Array, options SplineOptions) *Array {
@@ -155,6 +161,32 @@ func GaussianLaplace(a *Array, g Gaussian, options FilterOptions) *Array {
 // no orders of its own.
 func GaussianGradientMagnitude(a *Array, g Gaussian, options FilterOptions) *Array {
 	return (*Array)(ndimage.GaussianGradientMagnitude((*array.Array)(a), twin[ndimage.Gaussian](g), twin[ndimage.FilterOptions](options)))
+}
+
+// Regions are the sets of an array's elements that a measurement takes.
+type Regions struct {
+	// Labels broadcast with the array. If nil, all of it is one region.
+	Labels *Array
+	// Index holds the label of each region, and gives the result its shape. If nil,
+	// the elements with positive labels are one region.
+	Index *Array
+}
+
+// SumLabels adds the elements of each region. If the index has any axes, the sums are of
+// the device's widest float.
+func SumLabels(a *Array, regions Regions) *Array {
+	return (*Array)(ndimage.SumLabels((*array.Array)(a), twin[ndimage.Regions](regions)))
+}
+
+// MeanLabels averages the elements of each region. One that has none gives NaN.
+func MeanLabels(a *Array, regions Regions) *Array {
+	return (*Array)(ndimage.MeanLabels((*array.Array)(a), twin[ndimage.Regions](regions)))
+}
+
+// CenterOfMass averages the indices in each region, weighted by the elements. The result
+// has a last axis more than the index, which runs over the array's.
+func CenterOfMass(a *Array, regions Regions) *Array {
+	return (*Array)(ndimage.CenterOfMass((*array.Array)(a), twin[ndimage.Regions](regions)))
 }
 
 // Border says what lies beyond the ends of an axis.

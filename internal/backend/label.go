@@ -4,8 +4,8 @@ package backend
 // in the order of their first elements. A false element gets 0.
 type Label struct {
 	Scratch
-	Out, Mask Dense
-	Length    int // below 2³¹
+	Out, Mask Dense // whose bytes are 0 or 1
+	Length    int   // below 2³¹
 	// Gaps are the distances at which two elements touch. They are positive, and ascend.
 	Gaps []int
 }

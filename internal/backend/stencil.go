@@ -60,9 +60,6 @@ func Truncated(t dtype.DType, x float64) dtype.Bits {
 	return dtype.Bits{whole & (^uint64(0) >> (64 - 8*t.Size()))}
 }
 
-// MostNetworkTaps is the size up to which a selection network is the quickest way to a rank.
-const MostNetworkTaps = 81
-
 // SelectionNetwork lists pairs of places to put in order, after which the place rank
 // holds what a sort of n values would put there. It is Batcher's merge exchange, less
 // the comparisons on which that place does not depend.

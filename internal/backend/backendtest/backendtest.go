@@ -56,6 +56,9 @@ func RunPrimitives(t *testing.T, b backend.Backend) {
 	r.run("FFT", testFFT)
 	r.run("RandomWords", testRandomWords)
 	r.run("Tally", testTally)
+	r.run("Neighbourhoods", testNeighbourhoods)
+	r.run("Resample", testResample)
+	r.run("Label", testLabel)
 	if _, has := backend.As[backend.Compactor](b); has {
 		r.run("Compact", testCompact)
 	}

@@ -41,12 +41,15 @@ func gaussianWeights(sigma float64, order, radius int) ([]float64, error) {
 	} else if err := checkRoom([]int{2*min(radius, mostRadius) + 1}); err != nil {
 		return nil, err
 	}
-	weights, variance, sum := make([]float64, 2*radius+1), sigma*sigma, 0.0
-	for i := range weights {
-		x := float64(radius - i)
-		weights[i] = math.Exp(-0.5 / variance * (x * x))
-		sum += weights[i]
+	// In a flat region of an integer image, the weights' last bits decide between two
+	// results. So they are rounded and summed as NumPy does it for SciPy.
+	weights, variance := make([]float64, 2*radius+1), sigma*sigma
+	for i := range radius + 1 {
+		x := float64(i)
+		weights[radius+i] = nearestExp(-0.5 / variance * (x * x))
+		weights[radius-i] = weights[radius+i]
 	}
+	sum := pairwiseSum(weights)
 	for i := range weights {
 		// Each derivative follows from the two before it, as Hermite's polynomials do.
 		x, previous, factor := float64(radius-i), 0.0, 1.0
@@ -56,4 +59,42 @@ func gaussianWeights(sigma float64, order, radius int) ([]float64, error) {
 		weights[i] = weights[i] / sum * factor
 	}
 	return weights, nil
+}
+
+// nearestExp rounds the exponential of x ≤ 0 to the nearest float, but for a rare case,
+// which math.Exp often does not. It squares that of a small fraction, in twice the precision.
+func nearestExp(x float64) float64 {
+	const halvings = 16
+	if !(x > -40) { // too small to matter
+		return math.Exp(x)
+	}
+	r := x / (1 << halvings)
+	high := 1 + r
+	low := r - (high - 1) + r*r*(1./2+r*(1./6+r*(1./24+r/120)))
+	for range halvings {
+		square := float64(high * high)
+		rest := math.FMA(high, high, -square) + low*(2*high+low)
+		high = square + rest
+		low = rest - (high - square)
+	}
+	return high
+}
+
+// pairwiseSum adds in NumPy's order.
+func pairwiseSum(values []float64) (sum float64) {
+	const lanes, block = 8, 128
+	if len(values) > block {
+		half := len(values) / 2 &^ (lanes - 1)
+		return pairwiseSum(values[:half]) + pairwiseSum(values[half:])
+	}
+	var s [lanes]float64
+	whole := len(values) &^ (lanes - 1)
+	for i, x := range values[:whole] {
+		s[i%lanes] += x
+	}
+	sum = (s[0] + s[1]) + (s[2] + s[3]) + ((s[4] + s[5]) + (s[6] + s[7]))
+	for _, x := range values[whole:] {
+		sum += x
+	}
+	return sum
 }

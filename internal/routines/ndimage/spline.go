@@ -87,6 +87,9 @@ func (s sampling) evaluate(a *array.Array, options SplineOptions, fill float64, 
 	}
 	inputs := []*array.Array{a}
 	if s.points != nil {
+		if working == array.Float64 {
+			s.points = s.points.As(working) // for the margin and the folding
+		}
 		inputs, r.PointType = append(inputs, s.points), s.points.DType()
 	}
 	return a.RunPrimitive(working, s.shape, inputs, func(b backend.Backend, scratch backend.Scratch, out backend.Dense) error {

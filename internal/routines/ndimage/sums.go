@@ -1,10 +1,12 @@
 package ndimage
 
 import (
+	"runtime"
 	"slices"
 
 	"ndbridge/internal/array"
 	"ndbridge/internal/backend"
+	"ndbridge/internal/layout"
 )
 
 // weightedSum correlates a real or complex array with real weights.
@@ -18,10 +20,44 @@ func (f filter) summed(a *array.Array, t taps, sum func(extended *array.Array) *
 	if a.Size() == 0 {
 		return a.AsType(f.result)
 	}
-	return byParts(a, f.fill, f.result, func(part *array.Array, fill float64, result array.DType) *array.Array {
-		working := sumType(part, result)
-		return stored(sum(t.extend(part.As(working), f, truncated(working, fill))), result)
+	return t.bySlabs(a, f.result, func(slab *array.Array) *array.Array {
+		return byParts(slab, f.fill, f.result, func(part *array.Array, fill float64, result array.DType) *array.Array {
+			working := sumType(part, result)
+			return stored(sum(t.extend(part.As(working), f, truncated(working, fill))), result)
+		})
 	})
+}
+
+// bySlabs cuts a large array across an axis that the taps do not reach along. The wide
+// temporaries then take little memory, and on the cpu they stay in the cache.
+func (t taps) bySlabs(a *array.Array, result array.DType, filter func(slab *array.Array) *array.Array) *array.Array {
+	const cpuSlab, deviceSlab = 1 << 19, 1 << 26
+	shape, size, across := a.Shape(), deviceSlab, -1
+	if a.Device() == array.CPU() {
+		size = cpuSlab * min(runtime.GOMAXPROCS(0), 16) / 2
+	}
+	for axis, extent := range shape {
+		if !slices.Contains(t.axes, axis) && (across < 0 || extent > shape[across]) {
+			across = axis
+		}
+	}
+	if across < 0 || a.Size() <= size {
+		return filter(a)
+	}
+	thickness := max(size/(a.Size()/shape[across]), (shortRow*4-1)/layout.Size(shape[across+1:])+1)
+	if thickness >= shape[across] {
+		return filter(a)
+	}
+	out := a.NewEmpty(result, shape...)
+	for from := 0; from < shape[across] && out.Err() == nil; from += thickness {
+		count := min(thickness, shape[across]-from)
+		written := array.Compose("", []*array.Array{a, out}, func(in []*array.Array) *array.Array {
+			slab := in[1].SliceAxis(across, from, count)
+			return slab.OrFail(slab.Assign(filter(in[0].SliceAxis(across, from, count))))
+		})
+		out = out.OrFail(written.Err())
+	}
+	return out
 }
 
 // correlateAll takes a weight for each place of a box. One that is zero hides a NaN.

@@ -110,13 +110,21 @@ func (t taps) extend(a *array.Array, f filter, fill any) *array.Array {
 			innermost = axis
 		}
 	}
-	last := len(shape) - 1
-	longest := last
+	along, last := len(shape)-1, len(shape)-1
 	if layout.Size(shape[innermost:]) < shortRow && slices.Max(shape) >= shortRow {
-		longest = slices.Index(shape, slices.Max(shape))
-		paddings[longest], paddings[last] = paddings[last], paddings[longest]
+		for shape[along] < shortRow {
+			along--
+		}
+		moved := paddings[along]
+		paddings = append(slices.Delete(paddings, along, along+1), moved)
+		a = a.MoveAxes([]int{along}, []int{last})
 	}
-	return pad(a.SwapAxes(longest, last), f.borders[0], fill, paddings).Dense().SwapAxes(longest, last)
+	// Padding keeps Fortran's order, unless it is given a copy, which fuses with it.
+	extended := pad(a.Dense(), f.borders[0], fill, paddings)
+	if along != last {
+		return extended.MoveAxes([]int{last}, []int{along})
+	}
+	return extended
 }
 
 func pad(a *array.Array, border Border, fill any, paddings []array.Padding) *array.Array {

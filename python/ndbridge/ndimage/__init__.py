@@ -7,7 +7,9 @@ from ._binary import (
     binary_closing,
     binary_dilation,
     binary_erosion,
+    binary_fill_holes,
     binary_opening,
+    binary_propagation,
     generate_binary_structure,
     label,
 )
@@ -35,6 +37,7 @@ from ._linear import (
     uniform_filter,
     uniform_filter1d,
 )
+from ._measurements import center_of_mass, mean, sum_labels
 from ._order import (
     grey_closing,
     grey_dilation,
@@ -54,7 +57,10 @@ __all__ = [
     "binary_closing",
     "binary_dilation",
     "binary_erosion",
+    "binary_fill_holes",
     "binary_opening",
+    "binary_propagation",
+    "center_of_mass",
     "convolve",
     "convolve1d",
     "correlate",
@@ -73,6 +79,7 @@ __all__ = [
     "map_coordinates",
     "maximum_filter",
     "maximum_filter1d",
+    "mean",
     "median_filter",
     "minimum_filter",
     "minimum_filter1d",
@@ -84,6 +91,7 @@ __all__ = [
     "sobel",
     "spline_filter",
     "spline_filter1d",
+    "sum_labels",
     "uniform_filter",
     "uniform_filter1d",
     "zoom",

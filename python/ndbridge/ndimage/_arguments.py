@@ -52,7 +52,7 @@ def per_axis(name: str, value: Any, count: int, convert: Callable[[Any], _T]) ->
     """Take one value for all the axes, or one for each."""
     if isinstance(value, Array):
         value = value.tolist()
-    if isinstance(value, str) or not np.iterable(value):
+    if isinstance(value, (str, int, float)) or value is None or not np.iterable(value):
         return (convert(value),) * count
     values = list(value)
     if len(values) != count:
@@ -107,7 +107,7 @@ def real_input(value: ArrayLike, *beside: ArrayLike) -> Array:
 
 
 def is_array(output: Output) -> bool:
-    return isinstance(output, Array | np.ndarray)
+    return isinstance(output, (Array, np.ndarray))
 
 
 def result_dtype(output: Any, shape: tuple[int, ...], is_complex: bool = False) -> DType | None:
@@ -132,6 +132,8 @@ def delivered(result: Array, output: Output) -> Array:
 
 
 def fill_value(cval: complex, x: Array, weights: HostArray | None = None) -> complex:
+    if isinstance(cval, (int, float)):
+        return complex(cval)
     if x.dtype.kind != "c" and np.iscomplexobj(cval):
         error = ValueError if weights is not None and weights.dtype.kind == "c" else TypeError
         raise error("Cannot provide a complex-valued cval when the input is real.")

@@ -50,7 +50,6 @@ def _morph(
     origin: Ints,
     axes: Axes,
 ) -> Array:
-    iterations = operator.index(iterations)
     x = real_input(input, mask, output)
     chosen = chosen_axes(axes, x.ndim)
     if structure is not None:
@@ -66,7 +65,7 @@ def _morph(
         extents = tuple(extents[sorted(chosen).index(axis)] for axis in chosen)
     if any(not -(n // 2) <= o <= (n - 1) // 2 for o, n in zip(origins, extents, strict=True)):
         raise IndexError(f"the origin {origin} lies outside a structure of shape {extents}")
-    steps = iterations if iterations > 0 else -1
+    steps = 0 if name == "binary_fill_holes" else max(operator.index(iterations), 0) or -1
     options = (chosen, origins, lent(structure), steps, mask, bool(border_value))
     result = getattr(baseclass, name)(x, options)
     return delivered(result if dtype is None else result.astype(dtype, copy=False), output)
@@ -165,6 +164,41 @@ def binary_closing(
     return _morph(
         "binary_closing", input, structure, iterations, mask, output, border_value, origin, axes
     )
+
+
+def binary_propagation(
+    input: ArrayLike,
+    structure: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+    output: Output = None,
+    border_value: int = 0,
+    origin: Ints = 0,
+    *,
+    axes: Axes = None,
+) -> Array:
+    """Dilate within a mask until nothing changes.
+
+    >>> x, mask = nd.asarray([1, 0, 0, 0, 0]), nd.asarray([1, 1, 1, 0, 1])
+    >>> nd.ndimage.binary_propagation(x, mask=mask).astype(int).tolist()
+    [1, 1, 1, 0, 0]
+    """
+    return binary_dilation(input, structure, -1, mask, output, border_value, origin, axes=axes)
+
+
+def binary_fill_holes(
+    input: ArrayLike,
+    structure: ArrayLike | None = None,
+    output: Output = None,
+    origin: Ints = 0,
+    *,
+    axes: Axes = None,
+) -> Array:
+    """Make true whatever cannot be reached from outside through false elements.
+
+    >>> nd.ndimage.binary_fill_holes(nd.asarray([0, 1, 0, 1, 0])).astype(int).tolist()
+    [0, 1, 1, 1, 0]
+    """
+    return _morph("binary_fill_holes", input, structure, 0, None, output, 0, origin, axes)
 
 
 def label(input: ArrayLike, structure: ArrayLike | None = None, output: Output = None) -> Any:

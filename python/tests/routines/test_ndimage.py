@@ -1,5 +1,6 @@
 """nd.ndimage against SciPy, on seeded random calls."""
 
+import math
 import os
 import warnings
 import zlib
@@ -196,6 +197,20 @@ def binary(c):
     return []
 
 
+def propagation(c):
+    c.whole = c.whole * (c.rng.random(c.whole.shape) < c.pick([0.05, 0.6]))
+    c.input = c.view(c.whole)
+    half = c.rng.random([3] * c.axes()) < c.pick([0.2, 0.5, 1])
+    half.flat[half.size // 2] = True  # without which it might never end
+    c.maybe(structure=c.pick([half, half | np.flip(half)]))
+    return []
+
+
+def masked_propagation(c):
+    c.keywords |= {"mask": c.rng.random(c.input.shape) < 0.6, "border_value": c.pick([0, 1])}
+    return propagation(c)
+
+
 def label(c):
     c.whole = c.whole * (c.rng.random(c.whole.shape) < c.pick([0.3, 0.6]))
     c.input = c.view(c.whole)
@@ -274,13 +289,16 @@ EXACT = {
     "median_filter": neighbourhood,
     "rank_filter": lambda c: [c.pick([0, -1]), *neighbourhood(c)],
     "percentile_filter": lambda c: [c.pick([10, -30, 100]), *neighbourhood(c)],
+    "binary_propagation": masked_propagation,
+    "binary_fill_holes": propagation,
     "label": label,
 }
+MEASURES = ["sum_labels", "mean", "center_of_mass"]
 DRAWS = LINEAR | SPLINES | EXACT
 
 
 def test_every_function_is_drawn():
-    assert set(nd.ndimage.__all__) - set(DRAWS) == {"generate_binary_structure"}
+    assert set(nd.ndimage.__all__) - set(DRAWS) == {"generate_binary_structure", *MEASURES}
 
 
 def draw_call(name, device, rng):
@@ -329,3 +347,34 @@ def test_random_calls_match_scipy(device, name):
                 error = max(error, 1e-12 if device.fp64 else 1e-4)
             scale = np.abs(expected).max(initial=100)
             np.testing.assert_allclose(got, expected, 0, error * scale, err_msg=described)
+
+
+@pytest.mark.parametrize("name", MEASURES)
+@pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning")
+def test_random_measurements_match_scipy(device, name):
+    rng = np.random.default_rng(0)
+    for _ in range(40 if device.id == "cpu" or STRESS else 6):
+        call = Call(rng, device, False, 1)
+        host, scale = abs(call.input), call.pick([1, 1, -3, 10**6, np.float32(0.5)])
+        labels = rng.integers(0, 6, host.shape[call.pick([0, -1]) :], np.int32) * scale
+        index = rng.integers(-1, 8, 5, np.int32) * scale
+        given = call.pick([[], [labels], [labels, index[0]], *[[labels, index]] * 3])
+        expected = getattr(reference, name)(host, *given)
+        on_device = [nd.asarray(a) for a in (host, *given)]
+        with nd.transfer_guard("raise"):
+            got = getattr(nd.ndimage, name)(*on_device)
+        if name == "center_of_mass":
+            assert type(got) is type(expected)
+        elif device.fp64:
+            assert got.dtype == expected.dtype
+        np.testing.assert_allclose(nd.asnumpy(got), expected, 1e-4, strict=False)
+
+
+def test_a_gaussian_leaves_flat_integers_as_scipy_does(cpu):
+    """Whether 200 becomes 199 depends on the weights' last bits, which NumPy's AVX-512 changes."""
+    flat = np.repeat(np.arange(256, dtype=np.uint8)[:, None], 3, 1)
+    for sigma in (0.5, 1, 1.5, 2, 3, 5, 20):
+        reach = int(4 * sigma)
+        bell = np.array([math.exp(-0.5 / sigma**2 * x**2) for x in range(-reach, reach + 1)])
+        got = nd.ndimage.gaussian_filter1d(nd.asarray(flat), sigma)
+        np.testing.assert_array_equal(got.numpy(), reference.correlate1d(flat, bell / bell.sum()))

@@ -18,7 +18,7 @@ MORPHS = ["erosion", "dilation", "opening", "closing"]
 #: What each function needs beside a matrix, to give one of the same shape.
 ARGUMENTS = {
     **dict.fromkeys(["sobel", "prewitt", "laplace", "spline_filter", "spline_filter1d"], ()),
-    **dict.fromkeys([f"binary_{name}" for name in MORPHS], ()),
+    **dict.fromkeys([f"binary_{name}" for name in [*MORPHS, "fill_holes"]], ()),
     **dict.fromkeys([f"grey_{name}" for name in MORPHS], (3,)),
     **{name: (3,) for name in ndimage.__all__ if name.startswith(("min", "max", "med", "uni"))},
     **{name: (0.5,) for name in ndimage.__all__ if name.startswith("gaussian")},
@@ -96,7 +96,7 @@ def test_nan_spreads_over_the_window(device):
         assert_allclose(got, getattr(reference, name)(host, *ARGUMENTS[name]), atol=1e-4)
     assert_allclose(ndimage.shift(x, 0.5, order=1).numpy(), reference.shift(host, 0.5, order=1))
     for name in ("uniform_filter", "minimum_filter", "maximum_filter", "median_filter"):
-        for size in (3, 11):
+        for size in (3, 11, (23, 25), (59, 1)):
             expected = getattr(reference, name)(np.nan_to_num(host), size)
             expected[reference.maximum_filter(np.isnan(host), size)] = np.nan
             assert_allclose(getattr(ndimage, name)(x, size).numpy(), expected, atol=1e-4)
@@ -106,7 +106,7 @@ def test_nan_spreads_over_the_window(device):
 def test_infinities_are_ordered(device):
     host = sample(20, 20)
     host[host < 3], host[host > 6] = -np.inf, np.inf
-    for size in (3, 11):
+    for size in (3, 11, 23):
         got = ndimage.median_filter(nd.asarray(host), size)
         assert_array_equal(got.numpy(), reference.median_filter(host, size))
 
@@ -281,12 +281,26 @@ def test_errors_are_scipys(cpu, call, no_leaks):
         run(ndimage, nd.asarray(sample(5, 6)))
 
 
+def test_arguments_may_be_device_scalars(device):
+    x, two = nd.asarray(sample(9, 12)), nd.asarray(2)
+    with nd.transfer_guard("raise"):
+        for call in (
+            lambda n: ndimage.gaussian_filter(x, [n, 1], mode="constant", cval=n),
+            lambda n: ndimage.median_filter(x, n, origin=n - 2),
+            lambda n: ndimage.shift(x, (n / 4, n), order=n - 1, cval=n),
+            lambda n: ndimage.rotate(x, n, order=1),
+            lambda n: ndimage.binary_dilation(x > 8, iterations=n),
+        ):
+            assert (call(two) == call(2)).all()
+
+
 def test_what_has_no_effect_warns(cpu):
     x = nd.asarray(sample(5, 6))
     for call, text in [
         (lambda: ndimage.median_filter(x, 3, CROSS), "ignoring size"),
         (lambda: ndimage.grey_erosion(x, 3, structure=CROSS), "ignoring size"),
         (lambda: ndimage.affine_transform(x, np.eye(3), 1), "ignoring offset"),
+        (lambda: ndimage.mean(x, index=range(3)), "ignoring index"),
         (lambda: ndimage.shift(x * 1j, 1, nd.float32), "promoting"),
     ]:
         with pytest.warns(UserWarning, match=text):
@@ -298,3 +312,12 @@ def test_the_gradient_of_a_stack_keeps_its_images_apart(cpu):
     expected = [reference.gaussian_gradient_magnitude(image, 1) for image in stack]
     found = ndimage.gaussian_gradient_magnitude(nd.asarray(stack), 1, axes=(1, 2))
     assert_allclose(found.numpy(), expected)
+
+
+def test_a_large_image_is_not_widened_all_at_once(cpu):
+    host = np.random.default_rng(0).integers(0, 256, (4000, 4100), np.uint8)
+    x = nd.asarray(host)
+    before = nd.stats(reset_peak=True).live_bytes
+    got = ndimage.uniform_filter(x, 5).numpy()
+    assert nd.stats().peak_bytes - before < 8 * host.nbytes
+    assert np.array_equal(got, reference.uniform_filter(host, 5))

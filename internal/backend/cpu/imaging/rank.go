@@ -12,7 +12,7 @@ import (
 	"ndbridge/internal/dtype"
 )
 
-const replaceTime split.Nanos = 30 // for one value in a pair of heaps
+const replaceTime split.Nanos = 55 // for one value in a pair of heaps
 
 var heapPlans = [dtype.Count]func(*backend.Stencil) plan{
 	dtype.Int8: heapPlan[int8], dtype.Int16: heapPlan[int16], dtype.Int32: heapPlan[int32], dtype.Int64: heapPlan[int64],
@@ -115,39 +115,49 @@ func (w *window[T]) advance(in unsafe.Pointer, at int) {
 	}
 }
 
-// replace gives a slot a new value, and moves it right or left to where it belongs.
+// replace gives a slot a new value, and moves it right or left to where it belongs. That is
+// first towards the middle, and then, if it gets there, down the other heap.
 func (w *window[T]) replace(e entry[T]) {
-	entries, places, middle := w.entries, w.places, w.rank
-	at, lowest, highest := int(places[e.slot]), -middle, len(entries)-1-middle
-	rises := e.value > entries[middle+at].value
-	for {
-		var next int
-		if rises {
-			if next = at / 2; at >= 0 {
-				if next = max(2*at, 1); next > highest {
-					break
-				} else if at > 0 && next < highest && entries[middle+next+1].value < entries[middle+next].value {
-					next++
-				}
-			}
-			if entries[middle+next].value >= e.value {
-				break
-			}
-		} else {
-			if next = at / 2; at <= 0 {
-				if next = min(2*at, -1); next < lowest {
-					break
-				} else if at < 0 && next > lowest && entries[middle+next-1].value > entries[middle+next].value {
-					next--
-				}
-			}
-			if entries[middle+next].value <= e.value {
-				break
-			}
-		}
-		moved := entries[middle+next]
-		entries[middle+at], places[moved.slot] = moved, int32(at)
-		at = next
+	middle, places := unsafe.Pointer(&w.entries[w.rank]), w.places
+	entryAt := func(i int) *entry[T] { return (*entry[T])(unsafe.Add(middle, i*int(unsafe.Sizeof(e)))) }
+	at := int(places[e.slot])
+	take := func(from int) {
+		moved := *entryAt(from)
+		*entryAt(at), places[moved.slot] = moved, int32(at)
+		at = from
 	}
-	entries[middle+at], places[e.slot] = e, int32(at)
+	if e.value > entryAt(at).value {
+		for at < 0 && entryAt(at/2).value < e.value {
+			take(at / 2)
+		}
+		for highest := len(w.entries) - 1 - w.rank; at >= 0 && max(2*at, 1) <= highest; {
+			child := max(2*at, 1)
+			child += oneIf(entryAt(min(2*at+1, highest)).value < entryAt(child).value)
+			if entryAt(child).value >= e.value {
+				break
+			}
+			take(child)
+		}
+	} else {
+		for at > 0 && entryAt(at/2).value > e.value {
+			take(at / 2)
+		}
+		for lowest := -w.rank; at <= 0 && min(2*at, -1) >= lowest; {
+			child := min(2*at, -1)
+			child -= oneIf(entryAt(max(2*at-1, lowest)).value > entryAt(child).value)
+			if entryAt(child).value <= e.value {
+				break
+			}
+			take(child)
+		}
+	}
+	*entryAt(at), places[e.slot] = e, int32(at)
+}
+
+// oneIf compiles to no branch, and which child is the lesser cannot be predicted.
+func oneIf(condition bool) (n int) {
+	if condition {
+		n = 1
+	}
+	return n
 }

@@ -2,6 +2,7 @@
 package imaging
 
 import (
+	"slices"
 	"unsafe"
 
 	"ndbridge/internal/backend"
@@ -18,7 +19,7 @@ const (
 	// A segment of a row stays in the first cache while each tap passes over it.
 	segmentBytes = 4096
 	// A selection network keeps a segment for each tap.
-	networkSegmentBytes = 512
+	networkSegmentBytes = 1024
 
 	tapByteTime split.Nanos = 0.03 // for each byte of each tap
 )
@@ -42,11 +43,8 @@ func Stencil(r backend.Stencil) error {
 	size := r.Type.Size()
 	p := plan{segment: segmentBytes / size, time: 1 + tapByteTime*split.Nanos(size*len(r.Offsets))}
 	switch {
-	case r.Op == backend.StencilRank && len(r.Offsets) > backend.MostNetworkTaps:
-		p = heapPlans[r.Type](&r)
 	case r.Op == backend.StencilRank:
-		network := backend.SelectionNetwork(len(r.Offsets), r.Rank)
-		p = plan{networkSegmentBytes / size, 12 * p.time, func() filter { return selecting(&r, network) }}
+		p = rankPlan(&r)
 	case r.Op == backend.StencilMin || r.Op == backend.StencilMax:
 		p.newFilter = func() filter { return extreme(&r) }
 	case r.Type == dtype.Float32:
@@ -73,6 +71,20 @@ func Stencil(r backend.Stencil) error {
 			filters[worker](unsafe.Add(r.Out.Memory.Host, out*size), unsafe.Add(r.In.Memory.Host, in*size), min(p.segment, width-column))
 		}
 	})
+}
+
+// rankPlan chooses between heaps, whose time grows with the window's edge, and a network.
+func rankPlan(r *backend.Stencil) plan {
+	const mostTaps = 512 // beyond which a network's segments leave the cache
+	heaps, size := heapPlans[r.Type](r), r.Type.Size()
+	if len(r.Offsets) > mostTaps {
+		return heaps
+	}
+	network := backend.SelectionNetwork(len(r.Offsets), r.Rank)
+	if time := 1 + tapByteTime*split.Nanos(size*len(network)); time < heaps.time {
+		return plan{networkSegmentBytes / size, time, func() filter { return selecting(r, network) }}
+	}
+	return heaps
 }
 
 func loopOf(o op.Op, t dtype.DType) loops.Loop {
@@ -123,14 +135,25 @@ func selecting(r *backend.Stencil, network [][2]int) filter {
 		own[i] = unsafe.Add(memory, i*networkSegmentBytes)
 	}
 	spare := unsafe.Add(memory, taps*networkSegmentBytes)
+	// Many comparisons have one result that nothing reads.
+	wanted, read := make([][2]bool, len(network)), make([]bool, taps)
+	read[r.Rank] = true
+	for i, pair := range slices.Backward(network) {
+		wanted[i] = [2]bool{read[pair[0]], read[pair[1]]}
+		read[pair[0]], read[pair[1]] = true, true
+	}
 	return func(out, in unsafe.Pointer, n int) {
 		for i, offset := range r.Offsets {
 			values[i] = unsafe.Add(in, offset*size)
 		}
-		for _, pair := range network {
+		for i, pair := range network {
 			low, high := pair[0], pair[1]
-			lesser(n, spare, values[low], values[high], nil)
-			greater(n, own[high], values[low], values[high], nil)
+			if wanted[i][0] {
+				lesser(n, spare, values[low], values[high], nil)
+			}
+			if wanted[i][1] {
+				greater(n, own[high], values[low], values[high], nil)
+			}
 			own[low], spare = spare, own[low]
 			values[low], values[high] = own[low], own[high]
 		}

@@ -18,6 +18,8 @@ var stencilSource string
 const (
 	// A work-item makes several elements, for each offset and weight that it loads.
 	stencilLanes = 4
+	// Up to this many taps stay in registers, where a selection network finds a rank.
+	mostNetworkTaps = 81
 	// bisectionPasses is about how often a large window is read to find a rank.
 	bisectionPasses = 16
 )
@@ -26,7 +28,7 @@ const (
 func (a *Algorithms) Stencil(r backend.Stencil) error {
 	taps, last := len(r.Offsets), len(r.Shape)-1
 	name, kernel, lanes, loads, choice := "stencil", "stencil_sum", stencilLanes, stencilLanes*taps, int(r.Op)
-	networked := r.Op == backend.StencilRank && taps <= backend.MostNetworkTaps
+	networked := r.Op == backend.StencilRank && taps <= mostNetworkTaps
 	switch {
 	case networked:
 		name, kernel, lanes = fmt.Sprint("rank ", r.Rank, " of ", taps), "stencil_network", 1

@@ -30,7 +30,10 @@ long row_start(long row, __global const long *extents, int outer) {
 
 #ifdef NETWORK
 
-#if FLOATS
+#if !GPU // whose compiler may take minutes over hundreds of calls
+#define LESSER(a, b) (a < b ? a : b)
+#define GREATER(a, b) (a < b ? b : a)
+#elif FLOATS
 #define LESSER fmin
 #define GREATER fmax
 #else

@@ -48,6 +48,7 @@ func (a *Algorithms) Stencil(r backend.Stencil) error {
 				fmt.Fprintf(&network, "ORDER(%d, %d) ", pair[0], pair[1])
 			}
 			defines["NETWORK"], defines["TAPS"], defines["RANK"] = network.String(), taps, r.Rank
+			defines["GPU"] = a.limits.GPU
 		}
 		return source{defines: defines, plain: imageSource + stencilSource}
 	}, func(j *job) {

@@ -33,14 +33,27 @@ func (a *Array) ApplyAt(o op.Op, value any, index []any) error {
 	if spread := values.BroadcastTo(at.base.Shape...); values.Size() != 1 || spread.Err() != nil {
 		values = spread
 	}
-	positions := at.offsets
+	positions, original := at.offsets, a.indicesAsPositions(s)
 	if low, high := at.base.Span(); low != 0 || high != 1 || positions.Size() != at.base.Size() {
-		positions = a.Positions(at.base).Add(positions)
+		positions, original = a.Positions(at.base).Add(positions), nil
 	}
 	if values.Err() == nil && (a.view.SameStorage(&values.view) || a.view.Shared()) {
 		values = values.Copy() // to keep them clear of the elements that they change
 	}
-	return WithOpName(o.String()+".at", a.accumulate(o, positions, values))
+	return WithOpName(o.String()+".at", a.accumulate(o, positions, original, values))
+}
+
+// indicesAsPositions returns the one array of a selection that has been located, if
+// its elements are their own offsets, and a write to a cannot change them.
+func (a *Array) indicesAsPositions(s selection) *Array {
+	p := s.picks[0]
+	if len(s.picks) > 1 || p.array == nil || p.array.DType() != Int64 || a.view.Strides[p.axis] != 1 {
+		return nil
+	}
+	if b, known := p.array.view.Bounds(); !known || b.Low < 0 || a.view.SameStorage(&p.array.view) || a.view.Shared() {
+		return nil
+	}
+	return a.borrow(p.array)
 }
 
 // Tally counts, or else adds the weights of, the int64 positions that name each of
@@ -63,7 +76,7 @@ func (a *Array) Tally(length int, weights *Array) *Array {
 	}
 	bins := a.NewEmpty(weights.DType(), length)
 	bins = bins.OrFail(bins.Assign(false))
-	return bins.OrFail(bins.accumulate(op.Add, a, weights))
+	return bins.OrFail(bins.accumulate(op.Add, a, nil, weights))
 }
 
 // positionType holds positions up to a limit. The narrower type sorts faster.
@@ -80,12 +93,18 @@ func (a *Array) accumulates(o op.Op, t DType) bool {
 }
 
 // accumulate combines values, or one value, with the elements at positions in a's storage.
-func (a *Array) accumulate(o op.Op, positions, values *Array) error {
+// If those are a pending snapshot of an original, a backend that checks them reads that.
+func (a *Array) accumulate(o op.Op, positions, original, values *Array) error {
 	positions, values = positions.Ravel().Dense(), values.Ravel().Dense()
 	if err := FirstError(a, positions, values); err != nil || positions.Size() == 0 || a.Size() == 0 {
 		return err
 	}
 	if !a.accumulates(o, a.DType()) {
+		if o == op.Add {
+			if done, err := a.scatterAdd(cmp.Or(original, positions).Ravel().Dense(), values); done || err != nil {
+				return err
+			}
+		}
 		return a.accumulateBySort(o, positions, values.BroadcastTo(positions.Size()))
 	}
 	reads := []*lazy.Array{&positions.view, &values.view}
@@ -96,6 +115,22 @@ func (a *Array) accumulate(o op.Op, positions, values *Array) error {
 			Count: positions.Size(), Broadcast: values.Size() == 1,
 		}.Run(b)
 	})
+}
+
+func (a *Array) scatterAdd(positions, values *Array) (done bool, err error) {
+	if err := positions.Err(); err != nil {
+		return false, err
+	}
+	reads := []*lazy.Array{&positions.view, &values.view}
+	err = a.engine().Use(reads, []*lazy.Array{&a.view}, func(b backend.Backend, s backend.Scratch) (err error) {
+		first, end := a.view.Span()
+		done, err = backend.ScatterAdd{
+			Scratch: s, Type: a.DType(), Out: backend.Dense{Memory: a.view.Memory(), Offset: first}, Length: end - first,
+			Positions: positions.view.Dense(), Values: values.view.Dense(), Count: positions.Size(), Broadcast: values.Size() == 1,
+		}.Run(b)
+		return err
+	})
+	return done, err
 }
 
 // accumulateBySort brings equal positions together, and scans each run of them. Differences

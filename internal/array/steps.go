@@ -103,16 +103,35 @@ func (a *Array) ArgPartition(ranks []int, axis int) *Array {
 	return a.partition("argpartition", ranks, axis, true)
 }
 
-// SortedRows gives the elements of some axes, or of all, as the sorted rows of a
-// matrix, with NaN last. kept is the shape of the other axes. The array is not empty.
-func (a *Array) SortedRows(axes []int) (rows *Array, kept []int) {
+// AsRows gives the elements of some axes, or of all, as the rows of a
+// matrix. kept is the shape of the other axes. The array is not empty.
+func (a *Array) AsRows(axes []int) (rows *Array, kept []int) {
 	axes, err := a.AxesOrAll(axes)
 	if err != nil {
 		return Failed(err), nil
 	}
 	others := otherAxes(axes, a.Rank())
 	rows = a.WithLayout(a.view.Permute(slices.Concat(others, axes))).Reshape(-1, a.view.Permute(axes).Size())
-	return rows.Sort(1, Ascending), a.view.Permute(others).Shape
+	return rows, a.view.Permute(others).Shape
+}
+
+// SelectRanks gives the columns that a matrix would have at some places if its rows
+// were sorted, or nil if the backend has no quicker way than to sort them.
+func (a *Array) SelectRanks(ranks []int) *Array {
+	if _, has := backend.As[backend.RankSelector](a.engine().Backend()); !has || a.DType().Is(dtype.Complex) {
+		return nil
+	}
+	rows, count, done := a.As(ordered(a.DType())).Dense(), a.view.Shape[0], false
+	found := a.RunPrimitive(rows.DType(), []int{count, len(ranks)}, []*Array{rows}, func(b backend.Backend, s backend.Scratch, out backend.Dense) (err error) {
+		done, err = backend.SelectRanks{
+			Scratch: s, Type: rows.DType(), Out: out, In: rows.view.Dense(), Rows: count, Length: a.view.Shape[1], Ranks: ranks,
+		}.Run(b)
+		return err
+	})
+	if !done && found.Err() == nil {
+		return nil
+	}
+	return found.As(a.DType())
 }
 
 // Inexact converts bools and integers to the device's default float, as division does.

@@ -15,6 +15,10 @@ type (
 	Scanner interface{ Scan(Scan) error }
 	// Sorter orders rows.
 	Sorter interface{ Sort(Sort) error }
+	// RankSelector finds elements by rank faster than a sort does. It may decline.
+	RankSelector interface {
+		SelectRanks(SelectRanks) (done bool, err error)
+	}
 	// Searcher bisects sorted values.
 	Searcher interface{ Search(Search) error }
 	// Scatterer stores values at positions.
@@ -91,6 +95,14 @@ func (r Scan) Run(b Backend) error { return require(b, Scanner.Scan, r) }
 
 // Run needs a Sorter.
 func (r Sort) Run(b Backend) error { return require(b, Sorter.Sort, r) }
+
+// Run declines without a RankSelector.
+func (r SelectRanks) Run(b Backend) (done bool, err error) {
+	if selector, has := As[RankSelector](b); has {
+		return selector.SelectRanks(r)
+	}
+	return false, nil
+}
 
 // Run needs a Searcher.
 func (r Search) Run(b Backend) error { return require(b, Searcher.Search, r) }

@@ -25,3 +25,30 @@ type Accumulator interface {
 
 // Run needs an Accumulator.
 func (r Accumulate) Run(b Backend) error { return require(b, Accumulator.Accumulate, r) }
+
+// ScatterAdd adds each of Count values to the element of Out's memory that its int64
+// position names. It skips a position outside the Length elements of Out. The order
+// is free, but the result is the same from run to run. Ctrl-C may stop it only before
+// any change.
+type ScatterAdd struct {
+	Scratch
+	Type              dtype.DType
+	Out               Dense
+	Positions, Values Dense
+	Length, Count     int
+	Broadcast         bool
+}
+
+// ScatterAdder adds some values by position faster than a sort does.
+type ScatterAdder interface {
+	// ScatterAdd may decline, and has then changed nothing. It may wait for the device.
+	ScatterAdd(ScatterAdd) (done bool, err error)
+}
+
+// Run declines without a ScatterAdder.
+func (r ScatterAdd) Run(b Backend) (done bool, err error) {
+	if adder, has := As[ScatterAdder](b); has {
+		return adder.ScatterAdd(r)
+	}
+	return false, nil
+}

@@ -40,6 +40,16 @@ type Sort struct {
 	Ranks []int
 }
 
+// SelectRanks finds, as (Rows, len(Ranks)), the elements that an ascending Sort would put
+// at some places in each row. It may put -0 before +0, and give any NaN for a NaN.
+type SelectRanks struct {
+	Scratch
+	Type         dtype.DType // as for Sort
+	Out, In      Dense
+	Rows, Length int
+	Ranks        []int // one or more
+}
+
 // Search finds, as int64, where each of Count values would go in Length sorted
 // ones, under Sort's ascending order.
 type Search struct {

@@ -156,8 +156,3 @@ func (d *Device) Close() {
 	}
 	d.finishUninterruptibly()
 }
-
-// Compact counts a mask's true elements, and lists them if it is asked to.
-func (d *Device) Compact(r backend.Compact) (count int, err error) {
-	return d.Algorithms.Compact(r, d.Download)
-}

@@ -54,7 +54,7 @@ func quantiles(name string, a *array.Array, fractions []float64, method Quantile
 		case a.Size() == 0:
 			return array.Invalid(errs.ErrValue, "the array is empty")
 		}
-		rows, kept := a.SortedRows(axes)
+		rows, kept := a.AsRows(axes)
 		if rows.Err() != nil {
 			return rows
 		}
@@ -62,7 +62,7 @@ func quantiles(name string, a *array.Array, fractions []float64, method Quantile
 	})
 }
 
-// pick returns the quantiles of each sorted row. Their places are worked out on the
+// pick returns the quantiles of each row. Their places are worked out on the
 // host, in double precision, once for each number of elements that rows have.
 func pick(rows *array.Array, fractions []float64, method QuantileMethod, skipNaN bool) *array.Array {
 	length, floats := rows.Shape()[1], rows.DType().Is(dtype.Float)
@@ -90,13 +90,24 @@ func pick(rows *array.Array, fractions []float64, method QuantileMethod, skipNaN
 			lows, highs, weights = append(lows, within(place)), append(highs, within(place+1)), append(weights, weight)
 		}
 	}
-	flat, starts := rows.Ravel(), rows.Iota(rows.Shape()[0]).Multiply(length).ExpandDims(1)
-	at := func(places []int) *array.Array {
-		return flat.Lookup(starts.Add(ofRow(array.Constants(rows, places, len(counts), len(fractions)))))
+	var result, high, last *array.Array
+	if n := len(fractions); !skipNaN || !floats {
+		if few := rows.SelectRanks(slices.Concat(lows, highs, []int{length - 1})); few != nil {
+			result, high, last = few.SliceAxis(1, 0, n), few.SliceAxis(1, n, n), few.SliceAxis(1, 2*n, 1)
+		}
 	}
-	result := at(lows)
+	if result == nil {
+		sorted := rows.Sort(1, array.Ascending)
+		flat, starts := sorted.Ravel(), rows.Iota(rows.Shape()[0]).Multiply(length).ExpandDims(1)
+		at := func(places []int) *array.Array {
+			return flat.Lookup(starts.Add(ofRow(array.Constants(rows, places, len(counts), len(fractions)))))
+		}
+		if result, last = at(lows), sorted.SliceAxis(1, length-1, 1); method < QuantileNearest {
+			high = at(highs)
+		}
+	}
 	if method < QuantileNearest {
-		low, high := result.Inexact(), at(highs).Inexact()
+		low, high := result.Inexact(), high.Inexact()
 		if low.Err() != nil {
 			return low
 		}
@@ -105,7 +116,7 @@ func pick(rows *array.Array, fractions []float64, method QuantileMethod, skipNaN
 		result = array.Where(weight.Less(0.5), low.Add(gap.Multiply(weight)), high.Subtract(gap.Multiply(array.Subtract(1, weight))))
 	}
 	if floats && !skipNaN {
-		return array.Where(rows.SliceAxis(1, length-1, 1).IsNaN(), math.NaN(), result)
+		return array.Where(last.IsNaN(), math.NaN(), result)
 	}
 	return result
 }

@@ -186,6 +186,28 @@ def test_at_by_a_sort(dtype, cpu):
     )
 
 
+def test_ranks_of_long_rows(device):
+    """A GPU selects these, and does not sort."""
+    rows = np.random.default_rng(0).standard_normal((3, 70_000), "f4")
+    rows[1, 5], rows[2] = np.nan, rows[2].round()
+    for x in (Both(rows), Both(rows[:, 1:])):
+        check(np.median, x, 1)
+        check(np.quantile, x, [0, 0.3, 1], 1)
+        check(np.quantile, x, 0.7, 1, method="nearest")
+
+
+@pytest.mark.parametrize("dtype", ["i8", "f4"])
+def test_add_at_reads_its_indices_before_it_writes(dtype, device):
+    def add(a, indices):
+        np.add.at(a, indices, 3)
+        np.add.at(a[2:], indices, a[:6])
+        np.add.at(a[::2], indices - 4, 1)
+        return a
+
+    check(add, Both(np.arange(9).astype(dtype)), Both(np.array([1, 1, 0, 3, 1, 2])))
+    check(lambda a: np.add.at(a, a, 1) or a, Both(np.array([1, 2, 1, 0])))
+
+
 def test_values_beside_even_edges_are_binned_exactly(device):
     edges = np.linspace(0.1, 0.7, 50, dtype="f4")
     check(

@@ -41,7 +41,7 @@ func newDryRun(t *testing.T) *dryRun {
 }
 
 func (d *dryRun) Limits() codegen.Limits {
-	return codegen.Limits{GPU: true, ComputeUnits: 132, MaxGroup: 1024, LocalBytes: 48 << 10, ArgBytes: 4096}
+	return codegen.Limits{GPU: true, ComputeUnits: 132, MaxGroup: 1024, LocalBytes: 48 << 10, ArgBytes: 4096, Hopper: true}
 }
 
 // Load fails the test, since the caller would fall back on a plainer kernel.
@@ -54,11 +54,12 @@ func (d *dryRun) Load(source string) (codegen.Module, error) {
 	return d, nil
 }
 
-func (d *dryRun) Entry(string) (codegen.Entry, error)      { return d, nil }
-func (d *dryRun) MaxGroup() int                            { return 1024 }
-func (d *dryRun) Enqueue(_, _ []int, _ ...[]byte) error    { return nil }
-func (d *dryRun) Upload(backend.Memory, int, []byte) error { return nil }
-func (d *dryRun) Free(backend.Memory)                      {}
+func (d *dryRun) Entry(string) (codegen.Entry, error)        { return d, nil }
+func (d *dryRun) MaxGroup() int                              { return 1024 }
+func (d *dryRun) Enqueue(_, _ []int, _ ...[]byte) error      { return nil }
+func (d *dryRun) Upload(backend.Memory, int, []byte) error   { return nil }
+func (d *dryRun) Download([]byte, backend.Memory, int) error { return nil }
+func (d *dryRun) Free(backend.Memory)                        {}
 func (d *dryRun) Alloc(bytes int, kind backend.Kind) (backend.Memory, error) {
 	return backend.Memory{Bytes: bytes, Kind: kind}, nil
 }
@@ -144,6 +145,8 @@ func TestEveryAlgorithmCompiles(t *testing.T) {
 	}
 	for _, t := range []dtype.DType{dtype.Int8, dtype.Float64} {
 		d.must(a.Sort(backend.Sort{Scratch: scratch, Type: t, Rows: 1, Length: 1 << 22}))
+		_, err := a.SelectRanks(backend.SelectRanks{Scratch: scratch, Type: t, Rows: 1, Length: 1 << 22, Ranks: []int{5}})
+		d.must(err)
 		d.must(a.Search(backend.Search{Type: t, Length: 1000, Count: 1000}))
 	}
 	d.must(a.Scatter(backend.Scatter{Scratch: scratch, Type: dtype.Complex128, Count: 1000}))
@@ -153,7 +156,7 @@ func TestEveryAlgorithmCompiles(t *testing.T) {
 	d.must(a.Cholesky(backend.Cholesky{Type: dtype.Float64, Batch: 1, N: 100}))
 	d.must(a.Sort(backend.Sort{Scratch: scratch, Type: dtype.Float32, Rows: 1, Length: 1 << 22, Positions: true}))
 	d.must(a.Tally(backend.Tally{Type: dtype.Int64, Count: 1000, Bins: 10}))
-	_, err := a.Compact(backend.Compact{Scratch: scratch, Length: 1000, Count: 9}, func([]byte, backend.Memory, int) error { return nil })
+	_, err := a.Compact(backend.Compact{Scratch: scratch, Length: 1000, Count: 9})
 	d.must(err)
 	for _, stencil := range []backend.Stencil{
 		{Op: backend.StencilSum, Type: dtype.Float64}, {Op: backend.StencilMax, Type: dtype.Int8}, {Op: backend.StencilRank, Type: dtype.Float32},
@@ -167,4 +170,11 @@ func TestEveryAlgorithmCompiles(t *testing.T) {
 	}))
 	d.must(a.Label(backend.Label{Scratch: scratch, Length: 1000, Gaps: []int{1, 10}}))
 	d.must(a.RandomWords(backend.RandomWords{Count: 1000}))
+	d.must(a.RandomNormals(backend.RandomNormals{Type: dtype.Float64, Count: 1000}))
+	d.must(a.MatMul(backend.MatMul{Scratch: scratch, Type: dtype.Float64, A: strided, B: strided, Batch: 1, M: 500, N: 500, K: 500}))
+	d.must(a.Sort(backend.Sort{Scratch: scratch, Type: dtype.Int64, Rows: 1, Length: 1 << 23}))
+	for _, t := range []dtype.DType{dtype.Int64, dtype.Complex64} {
+		_, err = a.ScatterAdd(backend.ScatterAdd{Scratch: scratch, Type: t, Length: 10, Count: 1000})
+		d.must(err)
+	}
 }

@@ -3,6 +3,7 @@
 // here, such as exp, is CUDA's, whose error bounds are within OpenCL's.
 
 #define cl_khr_fp64 1
+#define cl_khr_int64_base_atomics 1
 #define CLK_LOCAL_MEM_FENCE 1
 #define CLK_GLOBAL_MEM_FENCE 2
 #define reqd_work_group_size(x, y, z) launch_bounds((x) * (y) * (z))
@@ -155,6 +156,7 @@ ND_ATOMIC(add, atomicAdd) ND_ATOMIC(sub, atomicSub) ND_ATOMIC(min, atomicMin) ND
 ND_ATOMIC(and, atomicAnd) ND_ATOMIC(or, atomicOr) ND_ATOMIC(xor, atomicXor)
 ND_ATOMIC(xchg, atomicExch) ND_ATOMIC(cmpxchg, atomicCAS)
 template <class T> T atomic_inc(volatile T* at) { return atomic_add(at, 1); }
+inline ulong atom_add(volatile ulong* at, ulong more) { return atomicAdd((unsigned long long*)at, more); }
 
 // Floats
 

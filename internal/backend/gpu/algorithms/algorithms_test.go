@@ -32,11 +32,12 @@ func (p *paper) step() error {
 	return nil
 }
 
-func (p *paper) Limits() codegen.Limits                { return p.limits }
-func (p *paper) Entry(string) (codegen.Entry, error)   { return p, p.step() }
-func (p *paper) MaxGroup() int                         { return p.limits.MaxGroup }
-func (p *paper) Enqueue(_, _ []int, _ ...[]byte) error { return p.step() }
-func (p *paper) Free(backend.Memory)                   { p.liveBlocks-- }
+func (p *paper) Limits() codegen.Limits                     { return p.limits }
+func (p *paper) Entry(string) (codegen.Entry, error)        { return p, p.step() }
+func (p *paper) MaxGroup() int                              { return p.limits.MaxGroup }
+func (p *paper) Enqueue(_, _ []int, _ ...[]byte) error      { return p.step() }
+func (p *paper) Download([]byte, backend.Memory, int) error { return p.step() }
+func (p *paper) Free(backend.Memory)                        { p.liveBlocks-- }
 
 func (p *paper) Load(source string) (codegen.Module, error) {
 	p.sources = append(p.sources, source)
@@ -69,8 +70,10 @@ func TestEveryFailureIsReportedAndLeaksNothing(t *testing.T) {
 		for failing := 1; ; failing++ {
 			p := &paper{limits: profile.limits, stepsLeft: failing}
 			a, scratch := algorithms.New(p), backend.Scratch{Pool: p}
-			_, err := a.Compact(backend.Compact{Scratch: scratch, Length: 1 << 20, Count: 9}, func([]byte, backend.Memory, int) error { return p.step() })
-			err = errors.Join(append(runAll(a, p, dtype.Float32, 100_099), err,
+			_, err := a.Compact(backend.Compact{Scratch: scratch, Length: 1 << 20, Count: 9})
+			_, selectErr := a.SelectRanks(backend.SelectRanks{Scratch: scratch, Type: dtype.Float32, Rows: 1, Length: 1 << 20, Ranks: []int{9}})
+			_, addErr := a.ScatterAdd(backend.ScatterAdd{Scratch: scratch, Type: dtype.Float32, Length: 99, Count: 999})
+			err = errors.Join(append(runAll(a, p, dtype.Float32, 100_099), err, selectErr, addErr,
 				a.Sort(backend.Sort{Scratch: scratch, Type: dtype.Float32, Rows: 1, Length: 1 << 20, Positions: true}))...)
 			if failed := p.stepsLeft <= 0; errors.Is(err, errStep) != failed || p.liveBlocks != 0 {
 				t.Fatalf("%s, step %d: error %v, and %d live blocks", name, failing, err, p.liveBlocks)
@@ -125,16 +128,25 @@ func TestSmallDevicesGetNoLocalMemory(t *testing.T) {
 	}
 }
 
+func TestFactorizationsInDisguise(t *testing.T) {
+	withTiles(t, func(r *rig) {
+		backendtest.RunFactorize(r.TB.(*testing.T), disguised{r.Algorithms, rest{r.hardware}})
+	})
+}
+
+// Methods that are embedded less deeply win.
+type (
+	rest      struct{ backend.Backend }
+	disguised struct {
+		*algorithms.Algorithms
+		rest
+	}
+)
+
 // The whole contract, in every type, on the kernels of each profile.
 func TestContractInDisguise(t *testing.T) {
 	if !stress {
 		t.Skip("set NDBRIDGE_STRESS=1")
-	}
-	// Methods that are embedded less deeply win.
-	type rest struct{ backend.Backend }
-	type disguised struct {
-		*algorithms.Algorithms
-		rest
 	}
 	eachProfile(t, func(r *rig) { backendtest.RunPrimitives(r.TB.(*testing.T), disguised{r.Algorithms, rest{r.hardware}}) })
 }

@@ -17,21 +17,18 @@ var (
 	compactTilesSource string
 )
 
-// Download is a backend's method of that name.
-type Download func(dst []byte, src backend.Memory, at int) error
-
 // Compact counts a mask's true elements, and lists them if it is asked to.
-func (a *Algorithms) Compact(r backend.Compact, download Download) (count int, err error) {
+func (a *Algorithms) Compact(r backend.Compact) (count int, err error) {
 	err = a.run(r.Pool, variant{"compact", dtype.Bool}, func() source {
 		return source{
 			plain: compactSource,
 			tiled: groupScanSource + compactTilesSource, tiledKernels: []string{"count_true_tiles", "list_true_tiles"},
 		}
-	}, func(j *job) { count = j.compact(r, download) })
+	}, func(j *job) { count = j.compact(r) })
 	return count, err
 }
 
-func (j *job) compact(r backend.Compact, download Download) int {
+func (j *job) compact(r backend.Compact) int {
 	suffix, launch, sharers := "", j.tasks, 1
 	if j.tiled {
 		suffix, launch, sharers = "_tiles", j.groups, groupSize
@@ -55,7 +52,7 @@ func (j *job) compact(r backend.Compact, download Download) int {
 	}
 	last := make([]byte, size)
 	if j.err == nil {
-		j.err = download(last, totals.Memory, (spans-1)*size)
+		j.err = j.target.Download(last, totals.Memory, (spans-1)*size)
 	}
 	count := int(binary.NativeEndian.Uint64(last))
 	if gone := r.Count - count; gone > 0 {

@@ -101,6 +101,18 @@ func eachProfile(t *testing.T, test func(*rig)) {
 	})
 }
 
+// withTiles runs a test of the tiled kernels alone.
+func withTiles(t *testing.T, test func(*rig)) {
+	cltest.Each(t, func(t *testing.T, d *opencl.Device) {
+		if cltest.IsLLVMpipe(d) {
+			t.Skip("llvmpipe's groups are too small for the tiled kernels")
+		}
+		as := profiles["gpu"]
+		as.Target = d
+		test(newRig(t, d, &as, backendtest.NewCheckedAllocator(t, d)))
+	})
+}
+
 func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {

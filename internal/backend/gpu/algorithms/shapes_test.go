@@ -6,6 +6,7 @@ package algorithms_test
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -96,6 +97,10 @@ func TestRadixSortShapes(t *testing.T) {
 			return float32(r.random.NormFloat64())
 		})
 		if stress {
+			// Keys that span few bytes take as few passes.
+			for _, span := range []int64{1, 1 << 9, 1 << 20} {
+				checkRadix(r, dtype.Int64, 1, 1<<23, func() int64 { return r.random.Int64N(span) - 100 })
+			}
 			checkRadix(r, dtype.Uint16, 5, 23*256*24, func() uint16 { return uint16(r.random.Uint32()) })
 			checkRadix(r, dtype.Int64, 1, 13_000_001, func() int64 { return r.random.Int64() >> r.random.IntN(64) * -3 })
 		}
@@ -151,6 +156,47 @@ func checkRows[T int8 | uint16 | int32 | float32 | int64](r *rig, t dtype.DType,
 	expect(r, request, request.Out, positions)
 }
 
+func TestSelectFindsRanks(t *testing.T) {
+	withTiles(t, func(r *rig) {
+		special := []float64{0, math.Copysign(0, -1), math.NaN(), -math.NaN(), math.Inf(-1), math.Inf(1)}
+		float := func() float64 {
+			if i := r.random.IntN(10); i < len(special) {
+				return special[i]
+			}
+			return r.random.NormFloat64()
+		}
+		checkSelect(r, dtype.Int8, 2, func() int8 { return int8(r.random.Uint32()) })
+		if !testing.Short() {
+			checkSelect(r, dtype.Float32, 3, func() float32 { return float32(float()) })
+			checkSelect(r, dtype.Float64, 1, float)
+		}
+	})
+}
+
+func checkSelect[T int8 | float32 | float64](r *rig, t dtype.DType, rows int, next func() T) {
+	const length = 1<<16 + 77
+	values := generate(rows*length, next)
+	in := upload(r, values)
+	for _, ranks := range [][]int{{length / 5}, {length - 1, 0, length / 4, length/4 + 1, length / 4, length * 35 / 100, length * 45 / 100, length * 6 / 10}} {
+		out := output[T](r, rows*len(ranks))
+		done, err := r.SelectRanks(backend.SelectRanks{Scratch: r.scratch, Type: t, Out: out, In: in, Rows: rows, Length: length, Ranks: ranks})
+		must(r, err)
+		got := download[T](r, out, rows*len(ranks))
+		for row := range rows {
+			// Negated, NaN comes first as Compare has it, and -0 comes after +0.
+			sorted := slices.SortedFunc(slices.Values(values[row*length:][:length]), func(a, b T) int {
+				x, y := float64(a), float64(b)
+				return -cmp.Or(cmp.Compare(-x, -y), cmp.Compare(math.Copysign(1, y), math.Copysign(1, x)))
+			})
+			for i, rank := range ranks {
+				if got, want := fmt.Sprint(got[row*len(ranks)+i]), fmt.Sprint(sorted[rank]); !done || got != want {
+					r.Errorf("%s: done is %v, and rank %d of row %d is %s, want %s", t, done, rank, row, got, want)
+				}
+			}
+		}
+	}
+}
+
 func TestMaskAndTallyShapes(t *testing.T) {
 	eachProfile(t, func(r *rig) {
 		for _, n := range chosen([]int{1, 17, 4096, 4097, 150_001}, []int{4500}) {
@@ -164,7 +210,7 @@ func TestMaskAndTallyShapes(t *testing.T) {
 			}
 			list := backend.Compact{Scratch: r.scratch, Mask: upload(r, mask), Length: n, Count: len(positions) + 1}
 			list.Out = output[int64](r, list.Count)
-			count, err := r.Compact(list, r.hardware.Download)
+			count, err := r.Compact(list)
 			if must(r, err); count != len(positions) {
 				r.Fatalf("counted %d of %d, want %d", count, n, len(positions))
 			}
@@ -249,7 +295,7 @@ func (r *rig) arrange(batch, rows, columns int) (o backend.Operand, count int) {
 	return o, count
 }
 
-func checkProduct[T float32 | int64 | complex64](r *rig, t dtype.DType, shape [4]int, next func() T) {
+func checkProduct[T float32 | float64 | int64 | complex64](r *rig, t dtype.DType, shape [4]int, next func() T) {
 	batch, m, n, k := shape[0], shape[1], shape[2], shape[3]
 	operand := func(rows, columns int) (backend.Operand, []T) {
 		o, count := r.arrange(batch, rows, columns)

@@ -18,7 +18,13 @@ type Limits struct {
 	ArgBytes     int // of all of a kernel's arguments
 	// LaunchSteps bounds one launch's work for each compute unit, or is zero.
 	LaunchSteps int
+	// Hopper marks that generation of NVIDIA's GPUs, for which some kernels have a
+	// form with inline PTX.
+	Hopper bool
 }
+
+// HopperGeneration is the major part of that GPU's compute capability.
+const HopperGeneration = 9
 
 // Work is counted in steps, each about as costly as a multiply-add.
 const (
@@ -56,6 +62,8 @@ type Target interface {
 	// It hashes the source, so keep the Module.
 	Load(source string) (Module, error)
 	Upload(dst backend.Memory, at int, src []byte) error
+	// Download waits for the queue.
+	Download(dst []byte, src backend.Memory, at int) error
 }
 
 // Module is built source.

@@ -71,6 +71,7 @@ _ROWS = [
 ]
 _GPU_ROWS = [
     *(f"np.{name}({x})" for name in ("sort", "argsort") for x in ("i4", "i8", "f4", "f8")),
+    *("np.sort(hashes)", "np.argsort(hashes)"),
     *("f4[~mask]", "np.nonzero(~mask)[0]", "np.bincount(bins)", "np.bincount(i8)"),
     *("f4_square @ f4_square", "f8_square @ f8_square"),
 ]
@@ -88,6 +89,8 @@ def operand(name: str, size: int) -> Any:
         return random.random(size) < 0.5
     if name == "bins":
         return random.integers(1000, size=size)
+    if name == "hashes":  # unlike i8, they span all 64 bits
+        return random.integers(-(2**63), 2**63, size)
     if name == "ascending":
         return np.linspace(0, 1, size)
     dtype = np.dtype(code.removesuffix("b"))

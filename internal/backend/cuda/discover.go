@@ -95,7 +95,7 @@ func describe(ordinal int, version cuapi.Version) (*Adapter, error) {
 	}
 	a.spec.Limits = codegen.Limits{
 		GPU: true, ComputeUnits: number(multiprocessorCount), MaxGroup: number(maxThreadsPerBlock),
-		LocalBytes: number(maxSharedMemoryPerBlock), ArgBytes: maxArgBytes,
+		LocalBytes: number(maxSharedMemoryPerBlock), ArgBytes: maxArgBytes, Hopper: a.capability/10 == codegen.HopperGeneration,
 	}
 	if number(kernelExecTimeout) != 0 {
 		a.spec.Limits.LaunchSteps = codegen.WatchdogSteps

@@ -36,6 +36,9 @@ const LLVMpipe = "llvmpipe"
 // of a small launch, and a stream of them shares one.
 const nvidiaFlushGap = time.Millisecond
 
+// computeCapabilityMajor, of cl_nv_device_attribute_query, gives a GPU's generation.
+const computeCapabilityMajor cl.DeviceInfo = 0x4000
+
 // Adapter is a device that has been found, and has no context yet.
 type Adapter struct {
 	id   cl.Device
@@ -161,6 +164,8 @@ func describe(id cl.Device) (*Adapter, error) {
 		clapi.Serialize()
 	case info.Platform == nvidia:
 		a.spec.FlushGap = nvidiaFlushGap
+		major, err := id.Int(computeCapabilityMajor)
+		limits.Hopper = err == nil && major == codegen.HopperGeneration
 	}
 	a.spec.CompilerKey = []string{a.options(ownDialect), info.Platform, info.Name, info.Driver, version}
 	return a, nil

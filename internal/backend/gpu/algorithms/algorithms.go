@@ -1,5 +1,5 @@
-// Package algorithms runs the work that a kernel program cannot express (scan,
-// sort, search, scatter, compact, tally and matrix product) on a GPU's driver.
+// Package algorithms runs the work that a kernel program cannot express (such as
+// scans, sorts, scatters, products and factorizations) on a GPU's driver.
 //
 // Each algorithm has plain kernels, whose work-items never meet, and which run
 // on any device. Where it pays there are also tiled ones, in the *_tiles.cl
@@ -52,6 +52,8 @@ type source struct {
 	// tiled is tuned for a GPU, and vectorized for a CPU.
 	plain, tiled, vectorized string
 	tiledKernels             []string
+	// native, if any, has the tiled kernels in one vendor's instructions, and is tried first.
+	native string
 }
 
 // program is a built variant.
@@ -73,7 +75,14 @@ func (a *Algorithms) program(v variant, write func() source) (*program, error) {
 			tuned, tiledKernels = src.tiled, src.tiledKernels
 		}
 	}
-	p, err := a.build(src.text(v.element), tuned, tiledKernels)
+	var p *program
+	var err error
+	if tuned != "" && src.native != "" {
+		p, err = a.build(src.text(v.element), src.native, tiledKernels)
+	}
+	if codegen.NeedsPlainer(err) || err == nil && (p == nil || !p.tuned) {
+		p, err = a.build(src.text(v.element), tuned, tiledKernels)
+	}
 	if tuned != "" && codegen.NeedsPlainer(err) {
 		p, err = a.build(src.text(v.element), "", nil)
 	}

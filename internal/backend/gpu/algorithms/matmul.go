@@ -20,6 +20,8 @@ var (
 	matmulQuadsSource string
 	//go:embed matmul_tiles.cl
 	matmulTilesSource string
+	//go:embed matmul_mma.cl
+	matmulMMASource string
 )
 
 const (
@@ -84,7 +86,7 @@ func (a *Algorithms) MatMul(r backend.MatMul) error {
 		return errs.New(errs.ErrDType, "matmul: cannot multiply %s", r.Type)
 	}
 	return a.run(r.Pool, variant{"matmul", element},
-		func() source { return productSource(element) }, func(j *job) { j.multiply(r, element) })
+		func() source { return a.productSource(element) }, func(j *job) { j.multiply(r, element) })
 }
 
 func (j *job) multiply(r backend.MatMul, element dtype.DType) {
@@ -136,7 +138,7 @@ func tileSides(t dtype.DType) []int {
 
 func tileKernel(side int) string { return fmt.Sprint("multiply_tiles_", side) }
 
-func productSource(t dtype.DType) source {
+func (a *Algorithms) productSource(t dtype.DType) source {
 	part := dtype.Part(t)
 	vector := func(parts int) string { return fmt.Sprint(clmath.Type(part), parts) }
 	src := source{
@@ -145,14 +147,24 @@ func productSource(t dtype.DType) source {
 			"QUAD_VECTOR": vector(4 * t.Size() / part.Size()), "PART_VECTOR": vector(16 / part.Size()), "STRIP_VECTOR": vector(stripParts),
 			"STRIP_ROWS": stripRows, "STRIP_COLUMNS": stripColumns(t),
 		},
-		plain: matmulSource, tiled: matmulQuadsSource, vectorized: matmulStripsSource,
+		plain: matmulSource, tiled: forEachSide(t, matmulTilesSource), vectorized: matmulStripsSource,
 	}
 	for _, side := range tileSides(t) {
-		src.tiled += fmt.Sprintf("#define SIDE %d\n#define MULTIPLY_TILES %s\n%s#undef SIDE\n#undef MULTIPLY_TILES\n",
-			side, tileKernel(side), matmulTilesSource)
 		src.tiledKernels = append(src.tiledKernels, tileKernel(side))
 	}
+	if a.limits.Hopper && t == dtype.Float64 {
+		src.native = forEachSide(t, matmulMMASource)
+	}
 	return src
+}
+
+// forEachSide makes a kernel of a template for each of a type's tiles.
+func forEachSide(t dtype.DType, template string) string {
+	text := matmulQuadsSource
+	for _, side := range tileSides(t) {
+		text += fmt.Sprintf("#define SIDE %d\n#define MULTIPLY_TILES %s\n%s#undef SIDE\n#undef MULTIPLY_TILES\n", side, tileKernel(side), template)
+	}
+	return text
 }
 
 func stripColumns(t dtype.DType) int { return stripParts * dtype.Part(t).Size() / t.Size() }

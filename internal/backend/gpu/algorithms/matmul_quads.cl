@@ -48,3 +48,25 @@ void write_quad(__global T *to, Quad quad, long count) {
 #define REACH (SIDE / PATCH)
 #define LINE (PARTS * SIDE / 4 + 1)
 #define PART(quad, number) ((number) * SIDE / 4 + (quad))
+
+// Half of the group fetches a, and half b. Quads lie along whichever axis is
+// the closer in memory, so a transposed factor costs nothing.
+#define OPEN_FETCHER \
+  int factor = me / (GROUP / 2), fetcher = me % (GROUP / 2); \
+  long side_stride = factor ? b_side_stride : a_side_stride; \
+  long depth_stride = factor ? b_depth_stride : a_depth_stride; \
+  bool deep = abs(depth_stride) < abs(side_stride); \
+  int side = deep ? fetcher / 2 : fetcher % 16 * 4, k = deep ? fetcher % 2 * 4 : fetcher / 16; \
+  int sides_left = min(factor ? columns - block.column : rows - block.row, (long)SIDE) - side; \
+  long step = deep ? depth_stride : side_stride; \
+  __global const T *from = (factor ? b : a) + side * side_stride + k * depth_stride; \
+  bool vector = step == 1 && (deep ? side_stride : depth_stride) % 4 == 0 && is_aligned(from)
+
+// Reads a work-item's share of the next panel, where `left` terms remain.
+#define FETCH(next, left) \
+  UNROLL for (int r = 0; r < REACH; r++) { \
+    int sides = sides_left - r * PATCH, terms = left - k; \
+    int count = min(sides, terms) <= 0 ? 0 : deep ? terms : sides; \
+    next[r] = read_quad(from + r * PATCH * side_stride, step, count, vector); \
+  } \
+  from += DEPTH * depth_stride

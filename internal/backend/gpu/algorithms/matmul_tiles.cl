@@ -8,17 +8,7 @@ TILED_KERNEL void MULTIPLY_TILES(LAUNCH, PRODUCT_PARAMETERS) {
   OPEN_BLOCK(block, 0);
   int me = get_local_id(0);
 
-  // Half of the group fetches a, and half b. Quads lie along whichever axis is
-  // the closer in memory, so a transposed factor costs nothing.
-  int factor = me / (GROUP / 2), fetcher = me % (GROUP / 2);
-  long side_stride = factor ? b_side_stride : a_side_stride;
-  long depth_stride = factor ? b_depth_stride : a_depth_stride;
-  bool deep = abs(depth_stride) < abs(side_stride);
-  int side = deep ? fetcher / 2 : fetcher % 16 * 4, k = deep ? fetcher % 2 * 4 : fetcher / 16;
-  int sides_left = min(factor ? columns - block.column : rows - block.row, (long)SIDE) - side;
-  long step = deep ? depth_stride : side_stride;
-  __global const T *from = (factor ? b : a) + side * side_stride + k * depth_stride;
-  bool vector = step == 1 && (deep ? side_stride : depth_stride) % 4 == 0 && is_aligned(from);
+  OPEN_FETCHER;
 
   // Any 32 neighbours take 4 by 8 squares, and so read few distinct quads. Pairs
   // of them share their reads of each panel, which the hardware then merges.
@@ -29,12 +19,7 @@ TILED_KERNEL void MULTIPLY_TILES(LAUNCH, PRODUCT_PARAMETERS) {
 
   // Each turn fetches one pair of panels, and multiplies the pair before.
   for (int left = block.terms; left > -DEPTH; left -= DEPTH) {
-    UNROLL for (int r = 0; r < REACH; r++) {
-      int sides = sides_left - r * PATCH, terms = left - k;
-      int count = min(sides, terms) <= 0 ? 0 : deep ? terms : sides;
-      next[r] = read_quad(from + r * PATCH * side_stride, step, count, vector);
-    }
-    from += DEPTH * depth_stride;
+    FETCH(next, left);
 
     if (left < block.terms) {
       // Unrolled further, it loads so far ahead that it needs too many registers.

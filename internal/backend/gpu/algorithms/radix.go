@@ -2,7 +2,9 @@ package algorithms
 
 import (
 	_ "embed" // for the kernels
+	"encoding/binary"
 	"math"
+	"math/bits"
 
 	"ndbridge/internal/backend"
 	"ndbridge/internal/dtype"
@@ -13,6 +15,8 @@ var (
 	groupScanSource string
 	//go:embed radix_tiles.cl
 	radixTilesSource string
+	//go:embed radix_votes.cl
+	radixVotesSource string
 )
 
 const (
@@ -46,10 +50,15 @@ func (a *Algorithms) radixSort(r backend.Sort) error {
 	return a.run(r.Pool, variant{name, r.Type}, func() source {
 		defines := orderDefines(r.Type)
 		defines["RUN"], defines["TRACKED"] = run, r.Positions
-		return source{
+		defines["RANGED"], defines["SURVEY_RUN"] = isRanged(r.Type), surveyRun
+		src := source{
 			defines: defines, plain: orderSource,
 			tiled: groupScanSource + radixTilesSource, tiledKernels: []string{"count_tiles", "offset_tiles", "spread_tiles"},
 		}
+		if a.limits.Hopper {
+			src.native = groupScanSource + radixVotesSource + radixTilesSource
+		}
+		return src
 	}, func(j *job) {
 		if j.tiled {
 			j.radixPasses(r, run)
@@ -59,15 +68,34 @@ func (a *Algorithms) radixSort(r backend.Sort) error {
 	})
 }
 
+// isRanged reports whether a type's values usually span few of its bytes.
+func isRanged(t dtype.DType) bool { return t.Is(dtype.Integer) && t.Size() == 8 }
+
+// keyRange returns a key that none is below, and how many bytes the distances from
+// it take. For a ranged type it waits for the device.
+func (j *job) keyRange(r backend.Sort) (least uint64, bytes int) {
+	if !isRanged(r.Type) {
+		return 0, r.Type.Size()
+	}
+	least, greatest, count := uint64(math.MaxUint64), uint64(0), r.Rows*r.Length
+	for found := range j.survey("survey_tiles", count, 2*dtype.Uint64.Size(), func(groups int) []any {
+		return []any{r.In, count, roundUp(ceilDiv(count, groups), groupSize), r.Descending}
+	}) {
+		least, greatest = min(least, binary.NativeEndian.Uint64(found)), max(greatest, binary.NativeEndian.Uint64(found[8:]))
+	}
+	return least, max(ceilDiv(bits.Len64(greatest-least), 8), 1)
+}
+
 func (j *job) radixPasses(r backend.Sort, run int) {
-	passes, tiles := r.Type.Size(), ceilDiv(r.Length, groupSize*run)
+	least, passes := j.keyRange(r)
+	tiles := ceilDiv(r.Length, groupSize*run)
 	span := ceilDiv(tiles, radixMostSpans)
 	spans := ceilDiv(tiles, span)
 	table := func(lines int) backend.Dense { return j.scratch(r.Rows * lines * groupSize * dtype.Uint32.Size()) }
 	moves, spanStarts, digitStarts, unused := table(tiles), table(spans), table(1), table(1)
-	stages, from := j.radixStages(r), stage{r.In, r.In}
+	stages, from := j.radixStages(r, passes), stage{r.In, r.In}
 	for pass := range passes {
-		to, shape := stages[(passes-1-pass)%2], []any{r.Length, tiles, span, spans, 8 * pass, r.Descending}
+		to, shape := stages[(passes-1-pass)%2], []any{r.Length, tiles, span, spans, 8 * pass, r.Descending, int(least)}
 		if pass == passes-1 {
 			to = stage{r.Out, r.Out}
 		}
@@ -78,23 +106,23 @@ func (j *job) radixPasses(r backend.Sort, run int) {
 		j.groups("offset_tiles", r.Rows, digitStarts, unused, groupSize)
 		j.itemSteps = 2 * lightSteps
 		j.groups("spread_tiles", r.Rows*tiles,
-			append([]any{to.values, to.positions, from.values, from.positions, digitStarts, spanStarts, moves}, shape...)...)
+			append([]any{to.values, to.positions, from.values, from.positions, digitStarts, spanStarts, moves}, append(shape, pass == passes-1)...)...)
 		from = to
 	}
 }
 
 // radixStages returns the stages that passes alternate between. The last pass
 // reads the second, so the first may lie in the output.
-func (j *job) radixStages(r backend.Sort) [2]stage {
+func (j *job) radixStages(r backend.Sort, passes int) [2]stage {
 	count, size := r.Rows*r.Length, r.Type.Size()
 	stages := [2]stage{{r.Out, r.Out}, {r.Out, r.Out}}
-	if size > 1 {
+	if passes > 1 {
 		stages[1].values = j.scratch(count * size)
 	}
-	if size > 1 && r.Positions {
+	if passes > 1 && r.Positions {
 		stages[1].positions = j.scratch(count * dtype.Uint32.Size())
 	}
-	if size > 2 && r.Positions {
+	if passes > 2 && r.Positions {
 		stages[0] = stage{j.scratch(count * size), backend.Dense{Memory: r.Out.Memory, Offset: 2 * r.Out.Offset}}
 	}
 	return stages

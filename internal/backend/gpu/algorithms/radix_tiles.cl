@@ -3,8 +3,31 @@
 // span is `span` of those. Places in a row fit in 32 bits.
 
 #define TILE (GROUP * RUN)
-#define RADIX_PARAMETERS long length, long tiles, long span, long spans, long shift, long descending
-#define DIGIT(value, at, mask) ((uint)(key_of(value, descending) >> (int)(at)) & (mask))
+#define RADIX_PARAMETERS long length, long tiles, long span, long spans, long shift, long descending, ulong least
+
+// If RANGED, keys are measured from the least, so that their high bytes may need no pass.
+#define DIGIT(value, at, mask) ((uint)((key_of(value, descending) - (T)(RANGED ? least : 0)) >> (int)(at)) & (mask))
+
+#if RANGED
+// A group finds the least and the greatest key in a span of all the rows.
+TILED_KERNEL void survey_tiles(LAUNCH, ARRAY(ulong, ranges), ARRAY(const T, in), long count, long span, long descending) {
+  __local T lows[GROUP], highs[GROUP];
+  OPEN(ranges), OPEN(in);
+  int me = get_local_id(0);
+  T low = ~(T)0, high = 0;
+  for (long at = group() * span + me, end = min((group() + 1) * span, count); at < end; at += SURVEY_RUN * GROUP) {
+    T keys[SURVEY_RUN];
+    UNROLL for (int i = 0; i < SURVEY_RUN; i++) keys[i] = key_of(in[min(at + i * GROUP, end - 1)], descending);
+    UNROLL for (int i = 0; i < SURVEY_RUN; i++) low = min(low, keys[i]), high = max(high, keys[i]);
+  }
+  for (int gap = GROUP / 2; gap > 0; gap /= 2) {
+    if (me >= gap && me < 2 * gap) lows[me] = low, highs[me] = high;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (me < gap) low = min(low, lows[me + gap]), high = max(high, highs[me + gap]);
+  }
+  if (me == 0) ranges[2 * group()] = low, ranges[2 * group() + 1] = high;
+}
+#endif
 
 // A group counts the digits in one span, into `counts`, by row, digit and span.
 // For each tile and digit it notes how far the sorted tile's elements must move
@@ -57,7 +80,7 @@ TILED_KERNEL void offset_tiles(LAUNCH, ARRAY(uint, counts), ARRAY(uint, totals),
 #define RUN_BYTES (RUN * (SIZE + 4 * TRACKED))
 
 // Finds where in the tile each value of a run belongs. Padding stays last.
-void rank_run(uint ranks[RUN], const T values[RUN], int owned, int shift, bool descending,
+void rank_run(uint ranks[RUN], const T values[RUN], int owned, int shift, bool descending, ulong least,
               __local uint *counters, __local uint *room) {
   int me = get_local_id(0);
   __local uint *mine = counters + me;
@@ -86,7 +109,8 @@ void rank_run(uint ranks[RUN], const T values[RUN], int owned, int shift, bool d
 // TRACKED their positions follow: made by the first pass, and widened by the last.
 TILED_KERNEL void spread_tiles(LAUNCH, ARRAY(T, out), ARRAY(uint, out_positions), ARRAY(const T, in),
                                ARRAY(const uint, in_positions), ARRAY(const uint, digit_starts),
-                               ARRAY(const uint, span_starts), ARRAY(const uint, moves), RADIX_PARAMETERS) {
+                               ARRAY(const uint, span_starts), ARRAY(const uint, moves), RADIX_PARAMETERS,
+                               long last) {
   // The counters borrow the tile's room while its elements are in registers.
   __local uint4 memory[(RUN_BYTES > 4 * COUNTERS ? RUN_BYTES : 4 * COUNTERS) * GROUP / 16];
   __local uint room[SCAN_ROOM], offsets[GROUP];
@@ -96,43 +120,53 @@ TILED_KERNEL void spread_tiles(LAUNCH, ARRAY(T, out), ARRAY(uint, out_positions)
   int me = get_local_id(0);
   long row = group() / tiles;
   uint number = group() - row * tiles, first = number * TILE;
-  int count = min(length - first, (long)TILE), left = count - me;
-  in += row * length + first + me, in_positions += row * length + first + me;
+#ifdef WARP_VOTES
+  const int start = me / 32 * 32 * RUN + me % 32, step = 32, rounds = 1;
+#else
+  const int start = me, step = GROUP, rounds = 3;
+#endif
+  int count = min(length - first, (long)TILE), left = count - start;
+  in += row * length + first + start, in_positions += row * length + first + start;
 
   T values[RUN];
   uint positions[RUN], ranks[RUN];
   UNROLL for (int i = 0; i < RUN; i++) {
-    values[i] = i * GROUP < left ? in[i * GROUP] : 0;
-    if (TRACKED) positions[i] = shift > 0 && i * GROUP < left ? in_positions[i * GROUP] : first + i * GROUP + me;
-    ranks[i] = i * GROUP + me;
+    values[i] = i * step < left ? in[i * step] : 0;
+    if (TRACKED) positions[i] = shift > 0 && i * step < left ? in_positions[i * step] : first + i * step + start;
+    ranks[i] = i * step + start;
   }
   offsets[me] = digit_starts[row * GROUP + me] + span_starts[(row * GROUP + me) * spans + number / (uint)span] +
                 moves[group() * GROUP + me];
 
-  UNROLL for (int round = 0; round < 3; round++) {
+#ifdef WARP_VOTES
+  UNROLL for (int i = 0; i < RUN; i++) ranks[i] = i * step < left ? DIGIT(values[i], shift, 255) : 255;
+  rank_by_votes(ranks, (__local uint *)memory, room);
+  barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+  UNROLL for (int round = 0; round < rounds; round++) {
     UNROLL for (int i = 0; i < RUN; i++) {
       tile[ranks[i]] = values[i];
       if (TRACKED) tile_positions[ranks[i]] = positions[i];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (round == 2) break;
+    if (round == rounds - 1) break;
     UNROLL for (int i = 0; i < RUN; i++) {
       values[i] = tile[me * RUN + i];
       if (TRACKED) positions[i] = tile_positions[me * RUN + i];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    rank_run(ranks, values, count - me * RUN, shift + 4 * round, descending, (__local uint *)memory, room);
+    rank_run(ranks, values, count - me * RUN, shift + 4 * round, descending, least, (__local uint *)memory, room);
     barrier(CLK_LOCAL_MEM_FENCE);
   }
 
   out += row * length;
   __global long *out_wide = (__global long *)out_positions + out_positions_offset + row * length;
   out_positions += out_positions_offset + row * length;
-  bool widens = TRACKED && shift == 8 * (SIZE - 1);
+  bool widens = TRACKED && last;
   UNROLL for (int i = 0; i < RUN; i++) {
     T value = tile[i * GROUP + me];
     uint place = offsets[DIGIT(value, shift, 255)] + i * GROUP + me;
-    if (i * GROUP < left) {
+    if (i * GROUP + me < count) {
       if (widens) {
         out_wide[place] = tile_positions[i * GROUP + me];
       } else {

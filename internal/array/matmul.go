@@ -64,7 +64,10 @@ func (a *Array) plainProduct(b *Array) *Array {
 	}
 	out, t := a.device.blank(), a.DType()
 	_, err := layout.Bytes(p.shape(), t.Size())
-	if err == nil {
+	p.request.A.Strides, p.request.B.Strides = p.strides[:3], p.strides[3:]
+	if err == nil && a.engine().Contracts(&p.request) {
+		err = a.engine().Contract(&out.view, &a.view, &b.view, &p.request, p.shape())
+	} else if err == nil {
 		var dims layout.Dims
 		request, strides := p.request, p.strides
 		request.A.Strides, request.B.Strides = strides[:3], strides[3:]
@@ -125,11 +128,21 @@ func (a *Array) stacked(t DType, batch []int, rows, columns int) *Array {
 }
 
 func product(a, b *Array, shape []int) *Array {
+	if err := FirstError(a, b); err != nil {
+		return Failed(err)
+	}
+	request := backend.MatMul{
+		Type: a.DType(), Batch: a.view.Shape[0], M: a.view.Shape[1], K: a.view.Shape[2], N: b.view.Shape[2],
+		A: backend.Operand{Offset: a.view.Offset, Strides: a.view.Strides},
+		B: backend.Operand{Offset: b.view.Offset, Strides: b.view.Strides},
+	}
+	if _, err := layout.Bytes(shape, a.DType().Size()); err == nil && a.engine().Contracts(&request) {
+		out := a.device.blank()
+		return out.finish("matmul", a.scope.Load(), a.engine().Contract(&out.view, &a.view, &b.view, &request, shape))
+	}
 	return a.RunPrimitive(a.DType(), shape, []*Array{a, b}, func(d backend.Backend, s backend.Scratch, out backend.Dense) error {
-		return backend.MatMul{
-			Scratch: s, Type: a.DType(), Out: out, A: a.view.Operand(), B: b.view.Operand(),
-			Batch: a.view.Shape[0], M: a.view.Shape[1], K: a.view.Shape[2], N: b.view.Shape[2],
-		}.Run(d)
+		request.Scratch, request.Out, request.A.Memory, request.B.Memory = s, out, a.view.Memory(), b.view.Memory()
+		return request.Run(d)
 	})
 }
 

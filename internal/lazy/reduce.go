@@ -49,12 +49,9 @@ func (e *Engine) Reduce(out, a *Array, as dtype.DType, how Reduction, result []i
 	}
 	now := fusionOff.Load() || e.stepper.Stepper != nil && a.Size() <= backend.MaxStep
 	return e.create(out, t, &dense, backend.Plain, func(s *storage) error {
-		if !now && len(e.reductions) == maxPendingReductions {
-			// If there is no room for it, this one cannot wait.
-			stored, err := e.storeWhatFits([]*storage{storageOf(e.reductions[0])})
-			if now = !stored; err != nil {
-				return err
-			}
+		now, err := e.admitReduction(now)
+		if err != nil {
+			return err
 		}
 		x, err := e.describe(&given, &spread)
 		if err != nil {
@@ -68,6 +65,15 @@ func (e *Engine) Reduce(out, a *Array, as dtype.DType, how Reduction, result []i
 		x.Type, x.Reduction, x.Axes = t, how.Kind, reduced
 		return e.define(s, x, now)
 	})
+}
+
+// admitReduction makes room for one more that is pending, or says that it cannot wait.
+func (e *Engine) admitReduction(urgent bool) (now bool, err error) {
+	if urgent || len(e.reductions) < maxPendingReductions {
+		return urgent, nil
+	}
+	stored, err := e.storeWhatFits([]*storage{storageOf(e.reductions[0])})
+	return !stored, err
 }
 
 // reductionTarget restates, in the index space of a reduction, a write that

@@ -81,7 +81,7 @@ func (x *Expr) rowAxis() int {
 		return slices.Index(x.Layout.Strides, 1)
 	}
 	axis := slices.Index(x.Args[0].Strides, 1)
-	if axis < 0 || !x.Reduction.Joins() || x.Type != dtype.Float32 && x.Type != dtype.Float64 {
+	if axis < 0 || x.Code != kernel.Cast || !x.Reduction.Joins() || x.Type != dtype.Float32 && x.Type != dtype.Float64 {
 		return -1
 	}
 	for other, extent := range x.Layout.Shape {

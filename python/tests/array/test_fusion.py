@@ -262,3 +262,16 @@ def test_an_element_takes_no_kernel_of_its_own(opencl, counted):
     counted()
     nd.evaluate(a * m[3])
     assert counted().kernels_launched == 1
+
+
+def test_a_small_product_waits_and_writes_straight_to_its_destination(opencl, counted):
+    host = np.arange(900, dtype=np.float32).reshape(30, 30) % 7
+    m, out = nd.asarray(host), nd.asarray(host)
+    counted()
+    product = m[1] @ m[:, ::-1]
+    assert counted().kernels_launched == 0
+    out[:, 2] = product
+    change = counted()
+    assert (change.kernels_launched, change.live_buffers) == (1, 0)
+    m[...], out[...] = 0, 0
+    assert_same(product, host[1] @ host[:, ::-1])

@@ -51,8 +51,7 @@ def measure(program: Program, processes: dict[str, Process], options: argparse.N
 
     program.store_reference()
     all_at_once(lambda process: process.begin(runner.load, process.contender, program))
-    for name in list(running):
-        alone(name, "warm_up")
+    all_at_once(lambda process: process.begin(runner.call, "warm_up"))
     samples: dict[str, list[Sample]] = {name: [] for name in running}
     for turn in range(_MOST_ROUNDS):
         for name in in_turn(running, turn):

@@ -8,7 +8,7 @@ import signal
 import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from . import runner
@@ -63,11 +63,13 @@ def prepare(programs: list[Program], contenders: list[Contender], jobs: int, lim
     deadline = time.monotonic() + limit
     tasks = []
     compiling = [c for c in contenders if c.name != "NumPy" and c.device != "cpu"]
-    with _SPAWN.Pool(jobs) as pool, suppress(multiprocessing.TimeoutError):
-        references = pool.imap_unordered(_stored, programs)
+    with ExitStack() as stack, suppress(multiprocessing.TimeoutError):
+        references = stack.enter_context(_SPAWN.Pool(jobs)).imap_unordered(_stored, programs)
+        # A pool for each, since a library takes seconds to start.
+        pools = {c: stack.enter_context(_SPAWN.Pool(-(-jobs // len(compiling)))) for c in compiling}
         for _ in programs:
             program = references.next(max(0, deadline - time.monotonic()))
-            for contender in compiling:
+            for contender, pool in pools.items():
                 task = pool.apply_async(runner.fill_cache, (contender, program))
                 tasks.append((f"{program.name} ({contender.name})", task))
         for _, task in tasks:

@@ -98,6 +98,21 @@ class Program:
         scalars, results, written = pickle.loads((self._folder / "reference.pickle").read_bytes())
         return Reference(scalars, self._stored_arrays(), results, written)
 
+    def chaotic_arguments(self) -> set[str]:
+        """Name the arguments, other than NPBench's outputs, whose last values nobody can match.
+
+        A program is chaotic if NumPy differs from itself once the inputs move by their last bit.
+        """
+        reference = self.reference()
+        nudged = {
+            name: np.nextafter(array, np.inf) if array.dtype.kind == "f" else array
+            for name, array in reference.arrays.items()
+        }
+        self.port("numpy")(*self.arguments(reference.scalars | nudged))
+        scratch = reference.written.keys() - self._info["output_args"]
+        stable = all(self.matches(nudged[name], reference.written[name]) for name in scratch)
+        return set() if stable else scratch
+
     def discard_reference(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
 

@@ -20,6 +20,8 @@ from ..peers import GPU_PEERS, NDBRIDGE, NUMPY, Library, to_host
 from .program import Program, as_list
 
 _TICK_SECONDS, _WARM_UP_TICKS = 0.02, 20
+#: Waking a process and its GPU context takes about 0.5 ms, so a shorter run than this is repeated.
+_SHORT_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,6 @@ class Runner:
         self._results = []
         self._upload()
         arguments = self._program.arguments(self._reference.scalars | self._arrays)
-        gc.collect()
         launches, compiles = self._counts()
         seconds = float("inf")
         with guard, within:
@@ -138,7 +139,9 @@ class Runner:
         self._run(nullcontext() if self._library.name == "JAX" else _briefly())
 
     def sample(self) -> Sample:
-        return self._run(nullcontext())
+        gc.collect()
+        first = self._run(nullcontext())
+        return self._run(nullcontext()) if first.seconds < _SHORT_SECONDS else first
 
     def profile(self) -> str:
         """Return the table of a run, or of its start."""
@@ -163,8 +166,9 @@ class Runner:
             # Some ports do not return the argument that they write in place.
             returned = reference.results if results or self._contender.device else []
             last = reference.arrays | reference.written
-            right = all(matches(*pair) for pair in zip(results, returned, strict=True)) and all(
-                matches(to_host(array), last[name]) for name, array in self._arrays.items()
+            wrong = {k for k, array in self._arrays.items() if not matches(to_host(array), last[k])}
+            right = all(matches(*pair) for pair in zip(results, returned, strict=True)) and (
+                not wrong or wrong <= self._program.chaotic_arguments()
             )
         if not right:
             raise ValueError("the result differs from NumPy's")

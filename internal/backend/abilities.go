@@ -39,6 +39,11 @@ type (
 	Multiplier interface{ MatMul(MatMul) error }
 )
 
+// Batcher is a backend that holds launches back, to start many as one or on another
+// thread. The methods of Backend keep their order. Before using an ability, or
+// letting other code have a block, call SendBatch, which any goroutine may do.
+type Batcher interface{ SendBatch() error }
+
 // Adopter is a backend that takes blocks which other code has allocated.
 type Adopter interface {
 	// Adopt describes a block. It takes no reference: the owner keeps the block

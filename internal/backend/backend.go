@@ -73,4 +73,6 @@ type Launch struct {
 	Consts []dtype.Bits // by slot
 	// Interruptible lets Ctrl-C stop the launch, with Out half written.
 	Interruptible bool
+	// MayWait lets a Batcher hold the launch back.
+	MayWait bool
 }

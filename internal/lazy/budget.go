@@ -197,6 +197,12 @@ func (e *Engine) Alloc(bytes int, kind backend.Kind) (block backend.Memory, err 
 	if err = alloc(); errors.Is(err, errs.ErrOutOfMemory) {
 		err = e.do(alloc)
 	}
+	if err == nil {
+		if err = e.sendBatch(); err != nil { // a launch that waits may use the block's last contents
+			e.pool.Free(block)
+			return backend.Memory{}, err
+		}
+	}
 	return block, err
 }
 

@@ -37,6 +37,7 @@ type Engine struct {
 	info       backend.Info
 	multiplier backend.Multiplier // or nil
 	taker      backend.Taker      // or nil
+	batcher    backend.Batcher    // nil unless launches may wait
 
 	// retired lists the storages whose last handle has gone. Releasing only
 	// pushes here, so it never waits for a kernel, and no storage disappears in
@@ -70,6 +71,9 @@ func NewEngine(b backend.Backend, pool backend.Allocator) *Engine {
 	e.stepper.Stepper, _ = b.(backend.Stepper)
 	e.multiplier, _ = b.(backend.Multiplier)
 	e.taker, _ = b.(backend.Taker)
+	if e.Pool() != nil { // another runtime's pool would not know what waits for its blocks
+		e.batcher, _ = backend.As[backend.Batcher](b)
+	}
 	e.scheduler.GPU = e.info.GPU
 	if e.info.Compiles {
 		e.scheduler.Hot = e.isHot

@@ -35,6 +35,9 @@ func (e *Engine) observe(event profile.Event, work func() error) (err error) {
 
 // primitive runs what a caller does with the backend.
 func (e *Engine) primitive(work func() error) error {
+	if err := e.sendBatch(); err != nil {
+		return err
+	}
 	if !profile.On() {
 		return work()
 	}

@@ -15,6 +15,8 @@ const (
 	// hotAfter is how many evaluations make a small expression worth compiling.
 	hotAfter    = 32
 	maxPrepared = 1 << 13
+	// maxKernelCopy is the most elements that a kernel copies sooner than a driver does.
+	maxKernelCopy = 1 << 18
 )
 
 // target is where a kernel stores its values. A storage that has no memory gets
@@ -78,6 +80,7 @@ func (e *Engine) launch(k *schedule.Kernel, x *schedule.Expr, to *target) (err e
 	}
 	l := e.space.arrange(k, &to.layout)
 	l.Pool, l.Consts, l.Interruptible, l.Out.Memory = e.pool, k.Consts, fresh, s.memory
+	l.MayWait = e.batcher != nil && s.private() && !profile.On()
 	outputs := make([]*storage, 0, kernel.MaxInputs+1)
 	for i := range k.Inputs {
 		operand := storageOf(k.Inputs[i].Node)
@@ -90,7 +93,7 @@ func (e *Engine) launch(k *schedule.Kernel, x *schedule.Expr, to *target) (err e
 		if operand.failure != nil {
 			err = operand.failure
 		}
-		l.Inputs[i].Memory = operand.memory
+		l.Inputs[i].Memory, l.MayWait = operand.memory, l.MayWait && operand.private()
 		e.sawShared = e.sawShared || operand.exposed()
 	}
 	if fresh {
@@ -124,7 +127,7 @@ func (e *Engine) enqueue(p *kernel.Program, l *backend.Launch) error {
 
 func (e *Engine) submit(p *kernel.Program, l *backend.Launch) (err error) {
 	if len(p.Instrs) == 1 && p.Reduction == kernel.NoReduction && p.Instrs[0].Code == kernel.Load && len(l.Shape) == 1 &&
-		l.Out.Strides[0] == 1 && l.Inputs[0].Strides[0] == 1 {
+		l.Out.Strides[0] == 1 && l.Inputs[0].Strides[0] == 1 && !e.copiesByKernel(p, l) {
 		size, in := p.ValueType().Size(), &l.Inputs[0]
 		// A driver refuses to copy a range onto itself.
 		if shift, related := distance(&in.Memory, &l.Out.Memory); !related || shift != (l.Out.Offset-in.Offset)*size {
@@ -140,6 +143,19 @@ func (e *Engine) submit(p *kernel.Program, l *backend.Launch) (err error) {
 		}
 	}
 	return entry.kernel.Run(l)
+}
+
+// copiesByKernel spots a loop's small copies, which can then join a batch. A kernel
+// would turn a bool's other bytes into 1.
+func (e *Engine) copiesByKernel(p *kernel.Program, l *backend.Launch) bool {
+	return l.MayWait && l.Shape[0] <= maxKernelCopy && p.ValueType() != dtype.Bool && e.isHot(p)
+}
+
+func (e *Engine) sendBatch() error {
+	if e.batcher == nil {
+		return nil
+	}
+	return e.batcher.SendBatch()
 }
 
 // clobbers reports whether the kernel could overwrite an element of an input

@@ -95,8 +95,10 @@ func describe(ordinal int, version cuapi.Version) (*Adapter, error) {
 	}
 	a.spec.Limits = codegen.Limits{
 		GPU: true, ComputeUnits: number(multiprocessorCount), MaxGroup: number(maxThreadsPerBlock),
-		LocalBytes: number(maxSharedMemoryPerBlock), ArgBytes: maxArgBytes, Hopper: a.capability/10 == codegen.HopperGeneration,
+		LocalBytes: number(maxSharedMemoryPerBlock), ArgBytes: maxArgBytes,
+		Hopper: a.capability/10 == codegen.HopperGeneration, Bundles: true,
 	}
+	a.spec.Courier = true
 	if number(kernelExecTimeout) != 0 {
 		a.spec.Limits.LaunchSteps = codegen.WatchdogSteps
 	}

@@ -7,6 +7,7 @@ package gpu
 
 import (
 	"errors"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -29,6 +30,7 @@ type Device struct {
 	// queueShared says that other code may enqueue work that we do not see.
 	queueShared atomic.Bool
 
+	batching  batching
 	backlog   backlog
 	lastFlush time.Time
 	bounce    bounceBuffer
@@ -39,6 +41,8 @@ type Device struct {
 // New returns the backend of a driver.
 func New(driver Driver, spec *Spec) *Device {
 	d := &Device{driver: driver, spec: spec, modules: map[string]module{}}
+	d.batching.device, d.batching.courier.batches = d, codegen.NewBatches(courierBatches, &d.batching, spec.Limits)
+	d.batching.courier.allowed = spec.Courier && runtime.GOMAXPROCS(0) >= courierCores
 	d.Algorithms = algorithms.New(d)
 	return d
 }
@@ -78,7 +82,10 @@ func (d *Device) Alloc(bytes int, kind backend.Kind) (m backend.Memory, err erro
 // Free releases a block once the work enqueued on it is done.
 func (d *Device) Free(m backend.Memory) {
 	host.Yield()
-	d.driver.Free(m)
+	// A launch that could not be sent may yet use the block.
+	if d.SendBatch() == nil {
+		d.driver.Free(m)
+	}
 }
 
 // Prepare returns the kernel of a program.
@@ -86,6 +93,13 @@ func (d *Device) Prepare(p *kernel.Program) (backend.Kernel, error) { return cod
 
 // Load builds source, or finds it in memory or on disk.
 func (d *Device) Load(source string) (codegen.Module, error) {
+	if err := d.SendBatch(); err != nil {
+		return nil, err
+	}
+	return d.load(source)
+}
+
+func (d *Device) load(source string) (codegen.Module, error) {
 	if m, loaded := d.modules[source]; loaded {
 		return m, nil
 	}
@@ -129,6 +143,9 @@ type entry struct {
 }
 
 func (e entry) Enqueue(global, local []int, args ...[]byte) error {
+	if err := e.device.SendBatch(); err != nil {
+		return err
+	}
 	if err := e.Entry.Enqueue(global, local, args...); err != nil {
 		return err
 	}
@@ -145,6 +162,7 @@ func (d *Device) Launched() error {
 // Close waits for all work, and releases what the device holds. Free its blocks
 // first, and use neither it nor its kernels again.
 func (d *Device) Close() {
+	_ = d.SendBatch()
 	d.finishUninterruptibly()
 	for _, block := range []backend.Memory{d.bounce.block, d.ring} {
 		if block.Host != nil {

@@ -16,6 +16,9 @@ type Spec struct {
 	// FlushGap is the least time between two flushes, for a driver that starts
 	// commands unasked. Zero flushes every command.
 	FlushGap time.Duration
+	// Courier lets another thread enqueue a loop's launches. It is for a driver that
+	// starts commands unasked.
+	Courier bool
 }
 
 // Driver is a vendor's memory, compiler and one in-order queue. A command

@@ -53,7 +53,7 @@ func (d *Device) Copy(dst backend.Memory, dstAt int, src backend.Memory, srcAt, 
 	if dst.Kind == backend.Mapped {
 		return d.Download(dst.HostBytes()[dstAt:][:bytes], src, srcAt)
 	}
-	var err error
+	err := d.SendBatch()
 	for done := 0; err == nil && done < bytes; done += directChunk {
 		if err = d.driver.Copy(dst, dstAt+done, src, srcAt+done, min(bytes-done, directChunk)); err == nil {
 			err = d.afterEnqueue()
@@ -64,6 +64,9 @@ func (d *Device) Copy(dst backend.Memory, dstAt int, src backend.Memory, srcAt, 
 
 // move takes the fastest route.
 func (d *Device) move(t Transfer) error {
+	if err := d.SendBatch(); err != nil {
+		return err
+	}
 	if len(t.Host) <= maxSmall && t.Block.Host == nil {
 		switch ready, err := d.stage(&d.bounce.block, bounceBytes); {
 		case err != nil:

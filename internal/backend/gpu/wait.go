@@ -76,8 +76,9 @@ func (d *Device) trackCommand() error {
 
 // Finish waits for all work. Ctrl-C may stop the wait.
 func (d *Device) Finish() error {
-	var err error
+	err := d.SendBatch()
 	switch {
+	case err != nil:
 	case d.backlog.kernels || d.queueShared.Load() || d.backlog.commands > fewCommands:
 		err = d.drain()
 	case d.backlog.commands > 0:

@@ -25,6 +25,7 @@ const remedy = "install your GPU's OpenCL driver, or PoCL for the CPU " +
 const (
 	oclgrind = "Oclgrind" // a simulator that is not safe for threads
 	nvidia   = "NVIDIA CUDA"
+	pocl     = "Portable Computing Language"
 	rusticl  = "rusticl"
 )
 
@@ -163,10 +164,12 @@ func describe(id cl.Device) (*Adapter, error) {
 	case info.Platform == oclgrind:
 		clapi.Serialize()
 	case info.Platform == nvidia:
-		a.spec.FlushGap = nvidiaFlushGap
+		a.spec.FlushGap, a.spec.Courier = nvidiaFlushGap, true
 		major, err := id.Int(computeCapabilityMajor)
 		limits.Hopper = err == nil && major == codegen.HopperGeneration
 	}
+	// Mesa 22 crashes on a bundle, so a driver has them only once it has passed their tests.
+	limits.Bundles = slices.Contains([]string{nvidia, pocl, oclgrind}, info.Platform)
 	a.spec.CompilerKey = []string{a.options(ownDialect), info.Platform, info.Name, info.Driver, version}
 	return a, nil
 }

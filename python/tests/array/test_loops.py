@@ -83,3 +83,18 @@ def test_elements_combine_as_whole_arrays_do(opencl, dtype):
         whole = function(x[:, None], x).numpy()
         singly = np.array([[function(a, b).item() for b in x] for a in x], whole.dtype)
         assert same_elements(singly, whole).all(), function.__name__
+
+
+def test_a_loop_of_larger_launches_keeps_its_order_with_copies_and_reads(opencl):
+    def smooth(a):
+        totals = []
+        for step in range(300):
+            before = a.copy()
+            a[1:] = (before[:-1] * 3 + before[1:]) % 1009
+            a[0] = step
+            if step % 100 == 99:
+                totals.append(int(a.cumsum()[-1]))
+        return totals
+
+    host = np.arange(40_000)
+    assert smooth(nd.asarray(host)) == smooth(host.copy())

@@ -41,7 +41,7 @@ func newDryRun(t *testing.T) *dryRun {
 }
 
 func (d *dryRun) Limits() codegen.Limits {
-	return codegen.Limits{GPU: true, ComputeUnits: 132, MaxGroup: 1024, LocalBytes: 48 << 10, ArgBytes: 4096, Hopper: true}
+	return codegen.Limits{GPU: true, ComputeUnits: 132, MaxGroup: 1024, LocalBytes: 48 << 10, ArgBytes: 4096, Hopper: true, Bundles: true}
 }
 
 // Load fails the test, since the caller would fall back on a plainer kernel.

@@ -83,6 +83,7 @@ func (k *prepared) addAxes(v *variant, l *backend.Launch, axes []axis) {
 	used, unused := len(k.params), (v.capacity()-len(axes))*(divisorWords+k.operands)
 	k.params = slices.Grow(k.params, unused)[:used+unused]
 	clear(k.params[used:])
+	k.padding = unused
 }
 
 const divisorWords = 3

@@ -16,8 +16,8 @@ import (
 )
 
 var (
-	gpuLimits = codegen.Limits{GPU: true, ComputeUnits: 4, MaxGroup: 1024, LocalBytes: 32 << 10, ArgBytes: 1024}
-	cpuLimits = codegen.Limits{ComputeUnits: 2, MaxGroup: 4096, LocalBytes: 32 << 10, ArgBytes: 1024}
+	gpuLimits = codegen.Limits{GPU: true, ComputeUnits: 4, MaxGroup: 1024, LocalBytes: 32 << 10, ArgBytes: 1024, Bundles: true}
+	cpuLimits = codegen.Limits{ComputeUnits: 2, MaxGroup: 4096, LocalBytes: 32 << 10, ArgBytes: 1024, Bundles: true}
 )
 
 // recorder is a target and an allocator that only notes what it is asked.

@@ -1,6 +1,7 @@
 package codegen
 
 import (
+	"slices"
 	"unsafe"
 
 	"ndbridge/internal/backend"
@@ -29,6 +30,7 @@ const (
 
 // variant is a program compiled in one form.
 type variant struct {
+	of   *prepared
 	form form
 	// spilled passes Params in a scratch buffer, not by value.
 	spilled bool
@@ -36,6 +38,9 @@ type variant struct {
 	// way. Both are powers of two.
 	group, lanes int
 	entry        Entry
+	// accepted says that the driver has taken a launch of it.
+	accepted bool
+	bundles  []*bundle // that it is a member of, the latest last
 }
 
 func (v *variant) capacity() int {
@@ -48,13 +53,15 @@ func (v *variant) capacity() int {
 // prepared is a program with the variants that its launches have needed.
 type prepared struct {
 	target  Target
+	holder  Holder // nil if the target is none
 	limits  Limits
 	group   int // that the kernels are written for
 	program kernel.Program
 
-	// inputs lists the instructions that have an operand, and totals those that reduce.
-	inputs, totals, constants []kernel.Instr
-	byRows                    bool
+	// inputs lists the instructions that have an operand, buffered those whose
+	// operand has memory, and totals those that reduce.
+	inputs, buffered, totals, constants []kernel.Instr
+	byRows                              bool
 	// operands counts what has strides: the inputs, the output, and for ArgMin
 	// and ArgMax the position among the reduced axes.
 	operands      int
@@ -68,6 +75,8 @@ type prepared struct {
 	// Launches come one at a time, and reuse these to allocate nothing.
 	axes          []axis
 	params        []int64
+	padding       int // the last words of params, which are never read
+	held          Held
 	handles       []uintptr
 	args          [][]byte
 	global, local [1]int
@@ -94,6 +103,8 @@ func Prepare(target Target, p *kernel.Program) (backend.Kernel, error) {
 			k.constantWords += wordsOf(in.Type)
 		}
 	}
+	k.buffered = slices.DeleteFunc(slices.Clone(k.inputs), func(in kernel.Instr) bool { return in.Code == kernel.Position })
+	k.holder, _ = target.(Holder)
 	k.group = groupSize(k.limits, k.totalSize())
 	k.constantWords = max(k.constantWords, 1) // C has no empty arrays
 	k.operands = len(k.inputs) + 1
@@ -146,7 +157,7 @@ func (k *prepared) compiled(f form, rank int) (*variant, error) {
 	if *slot != nil {
 		return *slot, nil
 	}
-	v := &variant{form: f, spilled: spilled, group: k.group, lanes: k.laneCount(f)}
+	v := &variant{of: k, form: f, spilled: spilled, group: k.group, lanes: k.laneCount(f)}
 	module, err := k.target.Load(k.source(v))
 	if err != nil {
 		return nil, err
@@ -180,7 +191,7 @@ func (k *prepared) inlineBytes(f form) int {
 
 // setPlan starts Params with a form's own fields, after firstGroup.
 func (k *prepared) setPlan(fields ...int) {
-	k.params = append(k.params[:0], 0)
+	k.params, k.padding = append(k.params[:0], 0), 0
 	for _, field := range fields {
 		k.params = append(k.params, int64(field))
 	}
@@ -207,30 +218,35 @@ func (k *prepared) addOperands(l *backend.Launch) {
 
 // enqueue runs groups of a variant, of so many values each, in bounded launches.
 func (k *prepared) enqueue(v *variant, l *backend.Launch, groups, values int, more ...backend.Memory) error {
-	// A group narrower than the hardware takes as long as a full one.
-	most := k.limits.GroupsPerLaunch(groups, values*k.steps*ceilDiv(lineItems, v.group))
-	for first := 0; first < groups; first += most {
-		k.params[0] = int64(first)
-		if err := k.launch(v, l, min(most, groups-first), more); err != nil {
-			return err
-		}
-		k.started = true
-	}
-	return nil
-}
-
-// launch passes a variant the operands, any more buffers, and Params.
-func (k *prepared) launch(v *variant, l *backend.Launch, groups int, more []backend.Memory) error {
 	k.handles = k.handles[:0]
-	for _, in := range k.inputs {
-		if in.Code != kernel.Position {
-			k.handles = append(k.handles, l.Inputs[in.Slot].Memory.Handle)
-		}
+	for _, in := range k.buffered {
+		k.handles = append(k.handles, l.Inputs[in.Slot].Memory.Handle)
 	}
 	k.handles = append(k.handles, l.Out.Memory.Handle)
 	for _, memory := range more {
 		k.handles = append(k.handles, memory.Handle)
 	}
+	// A group narrower than the hardware takes as long as a full one.
+	most := k.limits.GroupsPerLaunch(groups, values*k.steps*ceilDiv(lineItems, v.group))
+	if l.MayWait && k.holder != nil && v.accepted && !v.spilled && groups <= most {
+		k.held = Held{v.isSmall(groups, values), v, groups, k.handles, k.params[:len(k.params)-k.padding], k.padding}
+		if taken, err := k.holder.Hold(&k.held); taken || err != nil {
+			k.started = true // so no plainer kernel is tried for an earlier launch's error
+			return err
+		}
+	}
+	for first := 0; first < groups; first += most {
+		k.params[0] = int64(first)
+		if err := k.launch(v, l, min(most, groups-first)); err != nil {
+			return err
+		}
+		k.started, v.accepted = true, true
+	}
+	return nil
+}
+
+// launch passes a variant the buffers and Params.
+func (k *prepared) launch(v *variant, l *backend.Launch, groups int) error {
 	params := bytesOf(k.params)
 	if v.spilled {
 		block, err := l.Pool.Alloc(len(params), backend.Plain)
@@ -241,17 +257,18 @@ func (k *prepared) launch(v *variant, l *backend.Launch, groups int, more []back
 		if err := k.target.Upload(block, 0, params); err != nil {
 			return err
 		}
-		k.handles = append(k.handles, block.Handle)
+		params = bytesOf([]uintptr{block.Handle})
 	}
-	k.args = k.args[:0]
-	for i := range k.handles {
-		k.args = append(k.args, bytesOf(k.handles[i:i+1]))
-	}
-	if !v.spilled {
-		k.args = append(k.args, params)
-	}
+	k.args = append(appendHandles(k.args[:0], k.handles), params)
 	k.global[0], k.local[0] = groups*v.group, v.group
 	return v.entry.Enqueue(k.global[:], k.local[:], k.args...)
+}
+
+func appendHandles(args [][]byte, handles []uintptr) [][]byte {
+	for i := range handles {
+		args = append(args, bytesOf(handles[i:i+1]))
+	}
+	return args
 }
 
 func bytesOf[T int64 | uintptr](words []T) []byte {

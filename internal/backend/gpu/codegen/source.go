@@ -17,6 +17,8 @@ import (
 var (
 	//go:embed cl/common.cl
 	commonText string
+	//go:embed cl/hints.cl
+	hintsText string
 	//go:embed cl/axes.cl
 	axesText string
 	//go:embed cl/flat.cl
@@ -33,14 +35,21 @@ var (
 type writer struct {
 	*prepared
 	variant *variant
-	math    clmath.Library
+	math    *clmath.Library
 	text    strings.Builder
 }
 
 func (k *prepared) source(v *variant) string {
-	w := writer{prepared: k, variant: v}
+	var math clmath.Library
+	body := k.body(v, &math)
+	return math.Source() + "\n" + body
+}
+
+// body is a variant's source, but for the functions that it adds to math.
+func (k *prepared) body(v *variant, math *clmath.Library) string {
+	w := writer{prepared: k, variant: v, math: math}
 	w.sizes()
-	w.text.WriteString(commonText)
+	w.text.WriteString(hintsText + commonText)
 	w.operandMacros()
 	if v.form != byRows {
 		w.evaluator()
@@ -58,7 +67,7 @@ func (k *prepared) source(v *variant) string {
 		w.combiner()
 		w.text.WriteString(axesText + reduceText)
 	}
-	return w.math.Source() + "\n" + w.text.String()
+	return w.text.String()
 }
 
 func (w *writer) printf(format string, args ...any) { fmt.Fprintf(&w.text, format+"\n", args...) }

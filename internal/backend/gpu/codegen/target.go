@@ -21,6 +21,8 @@ type Limits struct {
 	// Hopper marks that generation of NVIDIA's GPUs, for which some kernels have a
 	// form with inline PTX.
 	Hopper bool
+	// Bundles says that the compiler is known to get cl/batch.cl right.
+	Bundles bool
 }
 
 // HopperGeneration is the major part of that GPU's compute capability.

@@ -38,6 +38,22 @@ const (
 	rankedTotalBytes = 16
 )
 
+// The sizes of a batch.
+const (
+	maxTapeWords    = 480
+	batchLocalBytes = 16 << 10
+	// maxRounds is how many times a group may wait for memory, for one small launch.
+	maxRounds = 12
+)
+
+// isSmall reports whether one group should run them all, of so many values each.
+func (v *variant) isSmall(groups, values int) bool {
+	if k := v.of; !k.limits.Bundles || k.byRows || k.inOrder() {
+		return false
+	}
+	return groups == 1 || v.group > 1 && max(groups, groups*values/(v.group*v.lanes)) <= maxRounds
+}
+
 // groupSize is the size of group that the kernels are written for.
 func groupSize(limits Limits, totalBytes int) int {
 	if !limits.GPU {

@@ -9,20 +9,24 @@
 //   EVALUATE(lane)  the program's value in a lane
 //   OUT             the output's number among the OPERANDS
 
+#ifdef BATCH_GROUP
+// As a member of cl/batch.cl, a kernel is a function that is called for each group.
+#define KERNEL static
+#define PARAMS ON_TAPE(const Params) params, long group, ON_TAPE(void) shared
+#define p (*params)
+#define GROUP_NUMBER group
+#define SHARE(Type, name) local Type *name = (local Type *)shared
+#else
+#define KERNEL kernel
 #if SPILLED
 #define PARAMS global const Params *params
 #define p (*params)
 #else
 #define PARAMS Params p
 #endif
-
 // Long work is cut into several launches, whose groups are numbered through.
 #define GROUP_NUMBER (p.firstGroup + (long)get_group_id(0))
-
-// These are hints, which a compiler is free to ignore. The last two keep code
-// small, and so quick to compile.
-#define UNROLL _Pragma("unroll")
-#define ROLLED _Pragma("clang loop unroll(disable) vectorize(disable)")
-#define VECTORIZED _Pragma("clang loop unroll(disable) interleave_count(1)")
+#define SHARE(Type, name) local Type name[GROUP]
+#endif
 
 #define EACH_LANE(k) UNROLL for (int k = 0; k < LANES; k++)

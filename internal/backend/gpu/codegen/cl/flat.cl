@@ -8,7 +8,7 @@ typedef struct {
 
 #define AT(j, k) (p.offset[j] + first + k * gap)
 
-kernel void run(BUFFERS global Result *out, PARAMS) {
+KERNEL void run(BUFFERS global Result *out, PARAMS) {
 #if GROUP > 1
   int gap = get_local_size(0);
   long first = GROUP_NUMBER * gap * LANES;

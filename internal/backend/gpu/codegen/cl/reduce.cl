@@ -37,14 +37,14 @@ typedef struct {
 #define EACH_CHUNK(c) ROLLED for (int c = 0; c < chunks; c++)
 #endif
 
-kernel void run(BUFFERS global Result *out, global const Total *earlier, global Total *partial,
+KERNEL void run(BUFFERS global Result *out, global const Total *earlier, global Total *partial,
                 PARAMS) {
   long tile = GROUP_NUMBER, part = QUOTIENT(tile, p.tiles);
   long row = (tile - part * p.tiles.value) * p.tileRows;
   long first = part * p.span;
   int chunks = min(p.span, p.chunks - first);
 #if GROUP > 1
-  local Total totals[GROUP];
+  SHARE(Total, totals);
   int id = get_local_id(0), width = 1 << p.widthShift, gap = 1 << p.gapShift;
   int x = id >> p.xShift & (width - 1);
   row += id >> p.yShift & (p.tileRows - 1);

@@ -10,7 +10,7 @@ typedef struct {
   Axes rowAxes;
 } Params;
 
-kernel void run(BUFFERS global Result *out, PARAMS) {
+KERNEL void run(BUFFERS global Result *out, PARAMS) {
   long tile = GROUP_NUMBER, band = QUOTIENT(tile, p.tilesAcross);
   long top = band * p.tileRows, left = (tile - band * p.tilesAcross.value) * p.tileColumns;
   int rows = min(p.tileRows, p.rows - top), columns = min(p.tileColumns, p.columns - left);

@@ -3,6 +3,7 @@ package array
 import (
 	"ndbridge/internal/backend"
 	"ndbridge/internal/layout"
+	"ndbridge/internal/lazy"
 )
 
 // truePositions lists where the elements are not zero, counted in row-major
@@ -44,14 +45,20 @@ func (a *Array) listByCompaction() *Array {
 	if err := flags.Err(); err != nil {
 		return flags
 	}
-	count, err := flags.countTrue()
-	if err != nil {
-		return Failed(err)
+	out, shared := a.device.blank(), false
+	err := a.engine().ProduceVector(&out.view, Int64, []*lazy.Array{&flags.view},
+		func(b backend.Backend, s backend.Scratch, room func(int) (backend.Dense, error)) (err error) {
+			if shared = flags.view.Shared(); !shared {
+				_, err = backend.Compact{Scratch: s, Mask: flags.view.Dense(), Length: a.Size(), Room: room}.Run(b)
+			}
+			return err
+		})
+	if out = out.finish("nonzero", a.scope.Load(), err); err == nil && shared {
+		return flags.Copy().listByCompaction() // a snapshot, so that the count holds
+	} else if err == nil {
+		countTransfer(backend.Downloads, backend.BytesDownloaded, 0, Int64.Size())
 	}
-	return a.RunPrimitive(Int64, []int{count}, []*Array{flags}, func(b backend.Backend, s backend.Scratch, out backend.Dense) error {
-		_, err := backend.Compact{Scratch: s, Mask: flags.view.Dense(), Length: a.Size(), Out: out, Count: count}.Run(b)
-		return err
-	})
+	return out
 }
 
 // compress lists the elements where a mask of the same shape is true.

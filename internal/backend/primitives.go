@@ -74,12 +74,14 @@ type Scatter struct {
 	Distinct bool
 }
 
-// Compact counts the true elements of a mask, and waits. If Count is not zero, it
-// lists the int64 positions of that many in Out, and zeros for any that are gone.
+// Compact counts the true elements of a mask, which nothing may change meanwhile, and waits.
 type Compact struct {
 	Scratch
-	Mask, Out     Dense
-	Length, Count int
+	Mask   Dense
+	Length int
+	// Room, if not nil, gives the memory in which to list their int64 positions. It is
+	// called once they are counted, unless there are none.
+	Room func(count int) (Dense, error)
 }
 
 // Tally counts, as int64, how often each integer below Bins occurs among Count

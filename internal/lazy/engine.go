@@ -203,6 +203,26 @@ func (e *Engine) Produce(out *Array, t dtype.DType, dense layout.Layout, reads [
 	})
 }
 
+// ProduceVector is Produce for a vector whose length fill finds, and then asks room for.
+// If it does not ask, the vector is empty.
+func (e *Engine) ProduceVector(out *Array, t dtype.DType, reads []*Array,
+	fill func(b backend.Backend, s backend.Scratch, room func(length int) (backend.Dense, error)) error,
+) error {
+	vector := layout.Layout{Shape: []int{0}, Strides: []int{1}}
+	return e.create(out, t, &vector, backend.Plain, func(s *storage) error {
+		if err := e.storeAll(reads); err != nil {
+			return err
+		}
+		room := func(length int) (backend.Dense, error) {
+			s.deallocate() // after a lack of memory, this is a second try
+			vector.Shape[0], s.Bytes = length, length*t.Size()
+			err := s.allocate()
+			return backend.Dense{Memory: s.memory}, err
+		}
+		return e.primitive(func() error { return fill(e.backend, backend.Scratch{Pool: e.pool}, room) })
+	})
+}
+
 // storeAll starts from the last, whose kernel is likeliest to compute the others.
 func (e *Engine) storeAll(arrays []*Array) error {
 	for _, a := range arrays {

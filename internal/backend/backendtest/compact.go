@@ -24,17 +24,19 @@ func testCompact(r *rig) {
 				if r.must(err); count != len(want) {
 					r.Fatalf("counted %d, want %d", count, len(want))
 				}
-				// The mask may have changed since it was counted.
-				for _, request.Count = range []int{max(count, 1), count/2 + 1, count + 5} {
-					out := r.newView(dtype.Int64, contiguous([]int{request.Count}), nil)
-					request.Out = backend.Dense{Memory: out.memory}
-					_, err = request.Run(r.backend)
-					r.must(err)
-					for i, position := range append(want[:count:count], 0, 0, 0, 0, 0)[:request.Count] {
-						out.set(i, dtype.Bits{uint64(position)})
+				out := r.newView(dtype.Int64, contiguous([]int{count + 1}), nil)
+				request.Room = func(asked int) (backend.Dense, error) {
+					if asked != count || asked == 0 {
+						r.Errorf("room for %d of %d was asked for", asked, count)
 					}
-					r.verify(identical, out.buffer)
+					return backend.Dense{Memory: out.memory}, nil
 				}
+				_, err = request.Run(r.backend)
+				r.must(err)
+				for i, position := range want {
+					out.set(i, dtype.Bits{uint64(position)})
+				}
+				r.verify(identical, out.buffer)
 			})
 		}
 	}

@@ -22,19 +22,23 @@ func (*Device) Compact(r backend.Compact) (int, error) {
 	backend.KernelsLaunched.Add(1)
 	mask := strided.Elements[byte](r.Mask, r.Length)
 	job := maskJob(mask, true)
-	if r.Count == 0 && job.Time.Brief() {
+	if r.Room == nil && job.Time.Brief() {
 		return countTrue(mask), nil
 	}
 	starts, err := chunkStarts(mask, true)
-	if count := starts[job.Items]; err != nil || r.Count == 0 {
+	count := starts[job.Items]
+	if err != nil || count == 0 || r.Room == nil {
 		return count, err
 	}
-	out := strided.Elements[int64](r.Out, r.Count)
-	clear(out[min(starts[job.Items], r.Count):])
-	job.Time += listTime * split.Nanos(r.Count)
-	return r.Count, job.Run(func(_, from, to int) {
+	room, err := r.Room(count)
+	if err != nil {
+		return 0, err
+	}
+	out := strided.Elements[int64](room, count)
+	job.Time += listTime * split.Nanos(count)
+	return count, job.Run(func(_, from, to int) {
 		for i := from; i < to; i++ {
-			listTrue(out[min(starts[i], r.Count):min(starts[i+1], r.Count)], chunkOf(mask, i), i*maskChunk)
+			listTrue(out[starts[i]:starts[i+1]], chunkOf(mask, i), i*maskChunk)
 		}
 	})
 }

@@ -156,7 +156,7 @@ func TestEveryAlgorithmCompiles(t *testing.T) {
 	d.must(a.Cholesky(backend.Cholesky{Type: dtype.Float64, Batch: 1, N: 100}))
 	d.must(a.Sort(backend.Sort{Scratch: scratch, Type: dtype.Float32, Rows: 1, Length: 1 << 22, Positions: true}))
 	d.must(a.Tally(backend.Tally{Type: dtype.Int64, Count: 1000, Bins: 10}))
-	_, err := a.Compact(backend.Compact{Scratch: scratch, Length: 1000, Count: 9})
+	_, err := a.Compact(backend.Compact{Scratch: scratch, Length: 1000})
 	d.must(err)
 	for _, stencil := range []backend.Stencil{
 		{Op: backend.StencilSum, Type: dtype.Float64}, {Op: backend.StencilMax, Type: dtype.Int8}, {Op: backend.StencilRank, Type: dtype.Float32},

@@ -32,12 +32,17 @@ func (p *paper) step() error {
 	return nil
 }
 
-func (p *paper) Limits() codegen.Limits                     { return p.limits }
-func (p *paper) Entry(string) (codegen.Entry, error)        { return p, p.step() }
-func (p *paper) MaxGroup() int                              { return p.limits.MaxGroup }
-func (p *paper) Enqueue(_, _ []int, _ ...[]byte) error      { return p.step() }
-func (p *paper) Download([]byte, backend.Memory, int) error { return p.step() }
-func (p *paper) Free(backend.Memory)                        { p.liveBlocks-- }
+func (p *paper) Limits() codegen.Limits                { return p.limits }
+func (p *paper) Entry(string) (codegen.Entry, error)   { return p, p.step() }
+func (p *paper) MaxGroup() int                         { return p.limits.MaxGroup }
+func (p *paper) Enqueue(_, _ []int, _ ...[]byte) error { return p.step() }
+func (p *paper) Free(backend.Memory)                   { p.liveBlocks-- }
+
+// Download gives a count that is not zero, so that a mask has positions to list.
+func (p *paper) Download(count []byte, _ backend.Memory, _ int) error {
+	count[0] = 9
+	return p.step()
+}
 
 func (p *paper) Load(source string) (codegen.Module, error) {
 	p.sources = append(p.sources, source)
@@ -70,7 +75,7 @@ func TestEveryFailureIsReportedAndLeaksNothing(t *testing.T) {
 		for failing := 1; ; failing++ {
 			p := &paper{limits: profile.limits, stepsLeft: failing}
 			a, scratch := algorithms.New(p), backend.Scratch{Pool: p}
-			_, err := a.Compact(backend.Compact{Scratch: scratch, Length: 1 << 20, Count: 9})
+			_, err := a.Compact(backend.Compact{Scratch: scratch, Length: 1 << 20, Room: func(int) (backend.Dense, error) { return backend.Dense{}, p.step() }})
 			_, selectErr := a.SelectRanks(backend.SelectRanks{Scratch: scratch, Type: dtype.Float32, Rows: 1, Length: 1 << 20, Ranks: []int{9}})
 			_, addErr := a.ScatterAdd(backend.ScatterAdd{Scratch: scratch, Type: dtype.Float32, Length: 99, Count: 999})
 			err = errors.Join(append(runAll(a, p, dtype.Float32, 100_099), err, selectErr, addErr,

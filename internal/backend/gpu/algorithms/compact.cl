@@ -26,8 +26,3 @@ __kernel void list_true(LAUNCH, LIST_PARAMETERS) {
     place += mask[at] != 0;
   }
 }
-
-__kernel void clear_places(LAUNCH, ARRAY(long, out), long count) {
-  OPEN(out);
-  if (item() < count) out[item()] = 0;
-}

@@ -47,16 +47,15 @@ func (j *job) compact(r backend.Compact) int {
 			})
 		}
 	}
-	if r.Count > 0 {
-		launch("list_true"+suffix, spans, r.Out, totals, r.Mask, r.Length, span, r.Count)
-	}
 	last := make([]byte, size)
 	if j.err == nil {
 		j.err = j.target.Download(last, totals.Memory, (spans-1)*size)
 	}
 	count := int(binary.NativeEndian.Uint64(last))
-	if gone := r.Count - count; gone > 0 {
-		j.items("clear_places", gone, backend.Dense{Memory: r.Out.Memory, Offset: r.Out.Offset + count}, gone)
+	if j.err == nil && count > 0 && r.Room != nil {
+		var out backend.Dense
+		out, j.err = r.Room(count)
+		launch("list_true"+suffix, spans, out, totals, r.Mask, r.Length, span, count)
 	}
 	return count
 }

@@ -208,13 +208,16 @@ func TestMaskAndTallyShapes(t *testing.T) {
 					positions = append(positions, int64(i))
 				}
 			}
-			list := backend.Compact{Scratch: r.scratch, Mask: upload(r, mask), Length: n, Count: len(positions) + 1}
-			list.Out = output[int64](r, list.Count)
+			out := output[int64](r, max(len(positions), 1))
+			list := backend.Compact{Scratch: r.scratch, Mask: upload(r, mask), Length: n}
+			list.Room = func(int) (backend.Dense, error) { return out, nil }
 			count, err := r.Compact(list)
 			if must(r, err); count != len(positions) {
 				r.Fatalf("counted %d of %d, want %d", count, n, len(positions))
 			}
-			expect(r, list, list.Out, append(positions, 0))
+			if count > 0 {
+				expect(r, list, out, positions)
+			}
 
 			values, counts := generate(n, func() int32 { return int32(r.random.IntN(bins+1) - 1) }), make([]int64, bins)
 			for _, bin := range values {

@@ -4,8 +4,25 @@
 #define MEET barrier(CLK_LOCAL_MEM_FENCE)
 #define MEET_GLOBALLY barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
-// A work-item loads for RUN sums or steps at once.
+// A work-item loads for RUN sums or steps at once, and TERMS of each sum, since a
+// group that is alone on the device spends its time waiting for memory.
 #define RUN 4
+#define TERMS (SIZE == 16 ? 4 : 8)
+
+// Finds the greatest of 16 sizes, `step` apart, and of equal ones the least place.
+// In a tree, few comparisons wait for each other.
+int best_place(__local const REAL *sizes, __local const int *places, int step, REAL *greatest) {
+  REAL size[16];
+  int place[16];
+  UNROLL for (int i = 0; i < 16; i++) size[i] = sizes[i * step], place[i] = places[i * step];
+  UNROLL for (int i = 15; i > 0; i--) {
+    int rival = i - (i >= 8 ? 8 : i >= 4 ? 4 : i >= 2 ? 2 : 1);
+    bool wins = (size[i] > size[rival]) | ((size[i] == size[rival]) & (place[i] < place[rival]));
+    size[rival] = wins ? size[i] : size[rival], place[rival] = wins ? place[i] : place[rival];
+  }
+  *greatest = size[0];
+  return place[0];
+}
 
 // A group factors one matrix's panel, in Crout's order. A column is divided by its
 // pivot in the pass that computes the next.
@@ -27,9 +44,14 @@ TILED_KERNEL void lu_panel_tiles(LAUNCH, MATRICES(T, m), MATRICES(long, pivots),
         row[r] = m + (first + r * GROUP < height ? first + r * GROUP : first);
         x[r] = row[r][j * m_column], last[r] = row[r][max(j - 1, 0) * m_column];
       }
-#pragma unroll 8
-      for (int k = 0; k < j - 1; k++) {
-        UNROLL for (int r = 0; r < RUN; r++) x[r] = x[r] - times(row[r][k * m_column], upper[k][j]);
+      for (int k = 0; k < j - 1; k += TERMS) {
+        T left[TERMS][RUN];
+        UNROLL for (int i = 0; i < TERMS; i++)
+          UNROLL for (int r = 0; r < RUN; r++) left[i][r] = k + i < j - 1 ? row[r][(k + i) * m_column] : FROM_REAL(0);
+        UNROLL for (int i = 0; i < TERMS; i++) {
+          T right = k + i < j - 1 ? upper[k + i][j] : FROM_REAL(0);
+          UNROLL for (int r = 0; r < RUN; r++) x[r] = x[r] - times(left[i][r], right);
+        }
       }
       UNROLL for (int r = 0; r < RUN; r++) {
         if (first + r * GROUP >= height) continue;
@@ -42,21 +64,15 @@ TILED_KERNEL void lu_panel_tiles(LAUNCH, MATRICES(T, m), MATRICES(long, pivots),
     }
 
     // Sixteen work-items each compare a sixteenth, and then all compare those.
-#define COMPARE(at)                                                                                \
-  {                                                                                                \
-    REAL size = sizes[at];                                                                         \
-    int place = places[at];                                                                        \
-    if ((size > greatest) | ((size == greatest) & (place < pivot))) greatest = size, pivot = place; \
-  }
     sizes[me] = greatest, places[me] = pivot;
     MEET_GLOBALLY;
     if (me < 16) {
-      UNROLL for (int i = 1; i < GROUP / 16; i++) COMPARE(me + 16 * i);
-      sizes[GROUP + me] = greatest, places[GROUP + me] = pivot;
+      places[GROUP + me] = best_place(sizes + me, places + me, 16, &greatest);
+      sizes[GROUP + me] = greatest;
     }
     MEET;
     if (me < width) {
-      UNROLL for (int i = 0; i < 16; i++) COMPARE(GROUP + i);
+      pivot = best_place(sizes + GROUP, places + GROUP, 1, &greatest);
       T mine = AT(m, j, me);
       line[me] = AT(m, pivot, me);
       AT(m, pivot, me) = mine;

@@ -51,6 +51,7 @@ func (a *Algorithms) radixSort(r backend.Sort) error {
 		defines := orderDefines(r.Type)
 		defines["RUN"], defines["TRACKED"] = run, r.Positions
 		defines["RANGED"], defines["SURVEY_RUN"] = isRanged(r.Type), surveyRun
+		defines["NOTED"] = isNoted(r.Type)
 		src := source{
 			defines: defines, plain: orderSource,
 			tiled: groupScanSource + radixTilesSource, tiledKernels: []string{"count_tiles", "offset_tiles", "spread_tiles"},
@@ -70,6 +71,9 @@ func (a *Algorithms) radixSort(r backend.Sort) error {
 
 // isRanged reports whether a type's values usually span few of its bytes.
 func isRanged(t dtype.DType) bool { return t.Is(dtype.Integer) && t.Size() == 8 }
+
+// isNoted reports whether storing a byte of each key again costs less than reading the keys.
+func isNoted(t dtype.DType) bool { return t.Size() >= 8 }
 
 // keyRange returns a key that none is below, and how many bytes the distances from
 // it take. For a ranged type it waits for the device.
@@ -94,19 +98,23 @@ func (j *job) radixPasses(r backend.Sort, run int) {
 	table := func(lines int) backend.Dense { return j.scratch(r.Rows * lines * groupSize * dtype.Uint32.Size()) }
 	moves, spanStarts, digitStarts, unused := table(tiles), table(spans), table(1), table(1)
 	stages, from := j.radixStages(r, passes), stage{r.In, r.In}
+	notes := unused
+	if isNoted(r.Type) && passes > 1 {
+		notes = j.scratch(r.Rows * r.Length)
+	}
 	for pass := range passes {
 		to, shape := stages[(passes-1-pass)%2], []any{r.Length, tiles, span, spans, 8 * pass, r.Descending, int(least)}
 		if pass == passes-1 {
 			to = stage{r.Out, r.Out}
 		}
 		j.itemSteps = span * lightSteps
-		j.groups("count_tiles", r.Rows*spans, append([]any{spanStarts, moves, from.values}, shape...)...)
+		j.groups("count_tiles", r.Rows*spans, append([]any{spanStarts, moves, from.values, notes}, shape...)...)
 		j.itemSteps = lightSteps
 		j.groups("offset_tiles", r.Rows*groupSize, spanStarts, digitStarts, spans)
 		j.groups("offset_tiles", r.Rows, digitStarts, unused, groupSize)
 		j.itemSteps = 2 * lightSteps
 		j.groups("spread_tiles", r.Rows*tiles,
-			append([]any{to.values, to.positions, from.values, from.positions, digitStarts, spanStarts, moves}, append(shape, pass == passes-1)...)...)
+			append([]any{to.values, to.positions, from.values, from.positions, digitStarts, spanStarts, moves, notes}, append(shape, pass == passes-1)...)...)
 		from = to
 	}
 }

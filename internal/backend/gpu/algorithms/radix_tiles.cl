@@ -1,6 +1,7 @@
 // One pass of a radix sort, by the byte of each key at `shift`. A group has a
 // work-item for each of a byte's values. Rows are cut into `tiles` tiles, and a
-// span is `span` of those. Places in a row fit in 32 bits.
+// span is `span` of those. Places in a row fit in 32 bits. If NOTED, a pass also
+// stores each key's next byte in `notes`, so that the next count reads only those.
 
 #define TILE (GROUP * RUN)
 #define RADIX_PARAMETERS long length, long tiles, long span, long spans, long shift, long descending, ulong least
@@ -33,21 +34,27 @@ TILED_KERNEL void survey_tiles(LAUNCH, ARRAY(ulong, ranges), ARRAY(const T, in),
 // For each tile and digit it notes how far the sorted tile's elements must move
 // to follow those of the span's earlier tiles.
 TILED_KERNEL void count_tiles(LAUNCH, ARRAY(uint, counts), ARRAY(uint, moves), ARRAY(const T, in),
-                              RADIX_PARAMETERS) {
+                              ARRAY(const uchar, notes), RADIX_PARAMETERS) {
   __local uint bins[GROUP], room[SCAN_ROOM];
-  OPEN(counts), OPEN(moves), OPEN(in);
+  OPEN(counts), OPEN(moves), OPEN(in), OPEN(notes);
   int me = get_local_id(0);
   long row = group() / spans, which = group() % spans;
   uint earlier = 0, total;
   bins[me] = 0;
   for (long tile = which * span; tile < min((which + 1) * span, tiles); tile++) {
-    __global const T *from = in + row * length + tile * TILE + me;
+    long first = row * length + tile * TILE + me;
     int left = min(length - tile * TILE, (long)TILE) - me;
-    T values[RUN];
-    UNROLL for (int i = 0; i < RUN; i++) values[i] = i * GROUP < left ? from[i * GROUP] : 0;
+    uint digits[RUN];
+    if (NOTED && shift > 0) {
+      UNROLL for (int i = 0; i < RUN; i++) digits[i] = i * GROUP < left ? notes[first + i * GROUP] : 0;
+    } else {
+      T values[RUN];
+      UNROLL for (int i = 0; i < RUN; i++) values[i] = i * GROUP < left ? in[first + i * GROUP] : 0;
+      UNROLL for (int i = 0; i < RUN; i++) digits[i] = DIGIT(values[i], shift, 255);
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLL for (int i = 0; i < RUN; i++)
-      if (i * GROUP < left) atomic_add(bins + DIGIT(values[i], shift, 255), 1u);
+      if (i * GROUP < left) atomic_add(bins + digits[i], 1u);
     barrier(CLK_LOCAL_MEM_FENCE);
     uint count = bins[me];
     bins[me] = 0;
@@ -109,8 +116,8 @@ void rank_run(uint ranks[RUN], const T values[RUN], int owned, int shift, bool d
 // TRACKED their positions follow: made by the first pass, and widened by the last.
 TILED_KERNEL void spread_tiles(LAUNCH, ARRAY(T, out), ARRAY(uint, out_positions), ARRAY(const T, in),
                                ARRAY(const uint, in_positions), ARRAY(const uint, digit_starts),
-                               ARRAY(const uint, span_starts), ARRAY(const uint, moves), RADIX_PARAMETERS,
-                               long last) {
+                               ARRAY(const uint, span_starts), ARRAY(const uint, moves), ARRAY(uchar, notes),
+                               RADIX_PARAMETERS, long last) {
   // The counters borrow the tile's room while its elements are in registers.
   __local uint4 memory[(RUN_BYTES > 4 * COUNTERS ? RUN_BYTES : 4 * COUNTERS) * GROUP / 16];
   __local uint room[SCAN_ROOM], offsets[GROUP];
@@ -159,7 +166,7 @@ TILED_KERNEL void spread_tiles(LAUNCH, ARRAY(T, out), ARRAY(uint, out_positions)
     barrier(CLK_LOCAL_MEM_FENCE);
   }
 
-  out += row * length;
+  out += row * length, notes += notes_offset + row * length;
   __global long *out_wide = (__global long *)out_positions + out_positions_offset + row * length;
   out_positions += out_positions_offset + row * length;
   bool widens = TRACKED && last;
@@ -171,6 +178,7 @@ TILED_KERNEL void spread_tiles(LAUNCH, ARRAY(T, out), ARRAY(uint, out_positions)
         out_wide[place] = tile_positions[i * GROUP + me];
       } else {
         out[place] = value;
+        if (NOTED && !last) notes[place] = DIGIT(value, shift + 8, 255);
         if (TRACKED) out_positions[place] = tile_positions[i * GROUP + me];
       }
     }

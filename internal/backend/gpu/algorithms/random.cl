@@ -47,6 +47,28 @@ __kernel void random_words(LAUNCH, ARRAY(ulong, out), STREAM) {
   FOR_EACH_WORD(at) out[at] = word_of(state);
 }
 #else
+// Like sincos, for an angle of at most a turn, which needs none of its special cases.
+T sincos_in_turn(T angle, T *cosine) {
+#if PRECISION == 53
+  // Adding `rounder` leaves the nearest count of quarter turns in the low bits.
+  const T rounder = 0x1.8p52, quarter_high = PI / 2, quarter_low = 0x1.1a62633145c07p-54;
+  T rounded = fma(angle, 2 / PI, rounder), quarters = rounded - rounder;
+  T x = fma(-quarters, quarter_low, fma(-quarters, quarter_high, angle)), square = x * x;
+  // Taylor's series, from the sixteenth power down.
+  T even = 1 / 20922789888000.0, factorial = 1307674368000.0, odd = 1 / factorial;
+  UNROLL for (int power = 14; power > 2; power -= 2) {
+    factorial /= power + 1, even = fma(even, -square, 1 / factorial);
+    factorial /= power, odd = fma(odd, -square, 1 / factorial);
+  }
+  T s = fma(odd * -square, x, x), c = fma(fma(even, -square, 0.5), -square, 1.0);
+  uint quadrant = as_ulong(rounded);
+  *cosine = as_double(as_ulong(quadrant & 1 ? s : c) ^ (ulong)((quadrant + 1) & 2) << 62);
+  return as_double(as_ulong(quadrant & 1 ? c : s) ^ (ulong)(quadrant & 2) << 62);
+#else
+  return sincos(angle, cosine);
+#endif
+}
+
 // The steps of package random's normal, in registers. `partner` takes a state from
 // the word of a radius to that of its angle. T has PRECISION bits.
 __kernel void random_normals(LAUNCH, ARRAY(T, out), STREAM, JUMP(partner), long total) {
@@ -57,7 +79,7 @@ __kernel void random_normals(LAUNCH, ARRAY(T, out), STREAM, JUMP(partner), long 
     T open = (T)(long)(word_of(state) >> 1 | 1) * 0x1p-63f;
     T radius = sqrt(-2 * log(open < 1 ? open : 1 - unit));
     T angle = (T)(long)(word_of(TAKE(partner, state)) >> (64 - PRECISION)) * (unit * 2 * PI);
-    T cosine, sine = sincos(angle, &cosine);
+    T cosine, sine = sincos_in_turn(angle, &cosine);
     out[at] = radius * cosine;
     if (count + at < total) out[count + at] = radius * sine;
   }

@@ -20,6 +20,8 @@ const (
 	// cached, and a device with unified memory returns it when it has lain idle.
 	hostCacheBytes = 1 << 30
 	idleTime       = time.Second
+	// unifiedClassBlocks keeps the list itself small, after a collection frees many tiny arrays.
+	unifiedClassBlocks = 4096
 )
 
 // hostCacheWithheld is the part of hostCacheBytes that no pool may use.
@@ -145,7 +147,7 @@ func (p *Pool) Free(block Memory) {
 	if p.info.Unified || block.Kind != Plain {
 		limit = min(limit, hostCacheBytes-int(hostCacheWithheld.Load()))
 	}
-	if rounded > limit {
+	if rounded > limit || p.info.Unified && len(s.blocks[class]) == unifiedClassBlocks {
 		p.source.Free(block)
 		return
 	}

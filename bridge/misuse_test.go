@@ -123,11 +123,12 @@ func TestMisuseCoversEveryFunction(t *testing.T) {
 	}
 }
 
-// A twin has the fields of its internal type, and would show any that were exported.
+// A twin has the fields of its internal type, and would show any that were exported,
+// unless a method has its name.
 func TestOpaqueTypesShowNoFields(t *testing.T) {
 	for _, opaque := range []any{&bridge.Array{}, cpu, &bridge.Scope{}, &bridge.Kernel{}, &bridge.Slice{}, &bridge.Reducer{}} {
 		for _, field := range reflect.VisibleFields(reflect.TypeOf(opaque).Elem()) {
-			if field.IsExported() {
+			if _, hidden := reflect.TypeOf(opaque).MethodByName(field.Name); field.IsExported() && !hidden {
 				t.Errorf("%T shows the field %s", opaque, field.Name)
 			}
 		}

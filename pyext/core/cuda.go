@@ -37,11 +37,11 @@ var cudaFunctions = map[string]any{
 		return streamer.Follow(stream)
 	},
 	"lend_on_stream": lendOnStream,
-	// This is one call for the usual export. For any other array its handle is -1.
-	"lend_if_usual": func(a *array.Array, stream int) (handle, data, byteOffset int, strides []int, err error) {
+	// This is one call for the usual export. For any other array there is no loan.
+	"lend_if_usual": func(a *array.Array, stream int) (end loan, data, byteOffset int, strides []int, err error) {
 		view := a.Lazy()
 		if a.Err() != nil || !a.Writable() || view.Kind() != backend.Plain || slices.ContainsFunc(view.Strides, func(s int) bool { return s < 0 }) {
-			return -1, 0, 0, nil, nil
+			return nil, 0, 0, nil, nil
 		}
 		return lendOnStream(a, stream, false)
 	},
@@ -75,10 +75,10 @@ func streamerOf(d *array.Device) (backend.Streamer, error) {
 // lendOnStream is lend to a consumer that works on a stream, which then waits for
 // our work, as the host does too if asked to. It gives the first element's address,
 // since consumers have ignored the offset.
-func lendOnStream(a *array.Array, stream int, wait bool) (handle, data, byteOffset int, strides []int, err error) {
+func lendOnStream(a *array.Array, stream int, wait bool) (end loan, data, byteOffset int, strides []int, err error) {
 	streamer, err := streamerOf(a.Device())
 	if err != nil {
-		return 0, 0, 0, nil, err
+		return nil, 0, 0, nil, err
 	}
 	view := a.Lazy()
 	lent, err := view.ExportAfter(func(b backend.Backend) error {
@@ -88,9 +88,9 @@ func lendOnStream(a *array.Array, stream int, wait bool) (handle, data, byteOffs
 		return streamer.Precede(stream)
 	})
 	if err != nil {
-		return 0, 0, 0, nil, err
+		return nil, 0, 0, nil, err
 	}
-	end := lent.Return
+	end = lent.Return
 	if !streamer.InOrder(stream) {
 		// The consumer may let go while its work is queued, and the pool would then
 		// give the memory to ours. Its stream may be gone by that time.
@@ -102,5 +102,5 @@ func lendOnStream(a *array.Array, stream int, wait bool) (handle, data, byteOffs
 	if a.Size() > 0 {
 		data = int(lent.Memory.Handle) + view.Offset*view.Type.Size()
 	}
-	return handles.add(loan(end)), data, 0, view.Strides, nil
+	return end, data, 0, view.Strides, nil
 }

@@ -99,6 +99,9 @@ func appendValue(stream []int64, value any) ([]int64, error) {
 		}
 		return appendArray(stream, v), nil
 	case loan:
+		if v == nil {
+			return appendValue(stream, nil)
+		}
 		return appendInts(stream, wire.Loan, handles.add(v)), nil
 	case bool:
 		return appendInts(stream, wire.Bool, wordOf(v)), nil

@@ -79,10 +79,6 @@ PyObject* dlpack_loan(uint64_t handle) {
 }
 
 static int take_loan(PyObject* loan, uint64_t* handle) {
-  if (PyLong_Check(loan)) {  // as cuda gives it
-    *handle = PyLong_AsUnsignedLongLong(loan);
-    return 0;
-  }
   *handle = handle_of(loan);
   return PyErr_Occurred() ? -1 : PyCapsule_SetDestructor(loan, NULL);
 }

@@ -56,7 +56,7 @@ def export(
     if place[0] == CUDA and dl_device is None and not copy:
         stream = LEGACY_STREAM if stream is None else check_stream(stream, UNKNOWN_STREAM)
         loan = runtime.lend_if_usual(array, stream)  # The checks below would double the time.
-        if loan[0] >= 0:
+        if loan[0] is not None:
             return shim.wrap_dlpack(loan, array.shape, place, _TYPES[array.dtype], 0, versioned)
     own = device_of(array)
     wanted = own if dl_device is None else tuple(dl_device)

@@ -144,6 +144,9 @@ func describe(id cl.Device) (*Adapter, error) {
 	if !strings.HasPrefix(version, "OpenCL 1.") {
 		info.SharesMemory = number(cl.DeviceSVMCapabilities)&cl.DeviceSVMFineGrainBuffer != 0
 	}
+	if slices.Contains(extensions, "cl_nv_device_attribute_query") {
+		limits.Hopper = number(computeCapabilityMajor) == codegen.HopperGeneration
+	}
 	platform, err := id.Platform()
 	if err == nil {
 		info.Platform, err = platform.Name()
@@ -165,8 +168,6 @@ func describe(id cl.Device) (*Adapter, error) {
 		clapi.Serialize()
 	case info.Platform == nvidia:
 		a.spec.FlushGap, a.spec.Courier = nvidiaFlushGap, true
-		major, err := id.Int(computeCapabilityMajor)
-		limits.Hopper = err == nil && major == codegen.HopperGeneration
 	}
 	// Mesa 22 crashes on a bundle, so a driver has them only once it has passed their tests.
 	limits.Bundles = slices.Contains([]string{nvidia, pocl, oclgrind}, info.Platform)

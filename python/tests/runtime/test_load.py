@@ -15,8 +15,8 @@ from numpy.testing import assert_array_equal
 import ndbridge as nd
 
 THREADS = 8
-# Caches fill for the first five or so, which the first quarter must cover.
-LEAST_ROUNDS = 24
+# Caches fill for the first ten or so, which the first quarter must cover.
+LEAST_ROUNDS = 48
 MIB = 2**20
 
 

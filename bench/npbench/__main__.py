@@ -25,7 +25,6 @@ from .runner import Contender, Sample
 from .table import Row, ratios_to, summarise
 
 _PEERS = ["NumPy", "CuPy", "JAX"]
-_MOST_ROUNDS = 15
 
 
 def measure(program: Program, processes: dict[str, Process], options: argparse.Namespace) -> Row:
@@ -53,7 +52,7 @@ def measure(program: Program, processes: dict[str, Process], options: argparse.N
     all_at_once(lambda process: process.begin(runner.load, process.contender, program))
     all_at_once(lambda process: process.begin(runner.call, "warm_up"))
     samples: dict[str, list[Sample]] = {name: [] for name in running}
-    for turn in range(_MOST_ROUNDS):
+    for turn in range(options.rounds):
         for name in in_turn(running, turn):
             if not samples[name] or sum(s.seconds for s in samples[name]) < options.seconds:
                 sample = alone(name, "sample")
@@ -82,6 +81,7 @@ def _options() -> argparse.Namespace:
     add("--peers", nargs="*", choices=_PEERS)
     add("--guard", action="store_true", help='run ours under nd.transfer_guard("raise")')
     add("--seconds", type=float, default=0.5, help="of samples for each median")
+    add("--rounds", type=int, default=15, help="the most samples for each median")
     add("--limit", type=float, default=120, help="seconds for one run")
     add("--deadline", type=float, default=float("inf"), help="start no program after these seconds")
     add("--jobs", type=int, default=0, help="processes that make references and compile, first")

@@ -96,31 +96,29 @@ func (a *Array) accumulates(o op.Op, t DType) bool {
 // If those are a pending snapshot of an original, a backend that checks them reads that.
 func (a *Array) accumulate(o op.Op, positions, original, values *Array) error {
 	positions, values = positions.Ravel().Dense(), values.Ravel().Dense()
-	if err := FirstError(a, positions, values); err != nil || positions.Size() == 0 || a.Size() == 0 {
+	checked := cmp.Or(original, positions).Ravel().Dense()
+	if err := FirstError(a, positions, checked, values); err != nil || positions.Size() == 0 || a.Size() == 0 {
 		return err
 	}
 	if !a.accumulates(o, a.DType()) {
 		if o == op.Add {
-			if done, err := a.scatterAdd(cmp.Or(original, positions).Ravel().Dense(), values); done || err != nil {
+			if done, err := a.scatterAdd(checked, values); done || err != nil {
 				return err
 			}
 		}
 		return a.accumulateBySort(o, positions, values.BroadcastTo(positions.Size()))
 	}
-	reads := []*lazy.Array{&positions.view, &values.view}
+	reads := []*lazy.Array{&checked.view, &values.view}
 	return a.engine().Use(reads, []*lazy.Array{&a.view}, func(b backend.Backend, _ backend.Scratch) error {
 		return backend.Accumulate{
 			Op: o, Type: a.DType(), Out: a.view.Memory(),
-			Positions: positions.view.Dense(), Values: values.view.Dense(),
+			Positions: checked.view.Dense(), Values: values.view.Dense(),
 			Count: positions.Size(), Broadcast: values.Size() == 1,
 		}.Run(b)
 	})
 }
 
 func (a *Array) scatterAdd(positions, values *Array) (done bool, err error) {
-	if err := positions.Err(); err != nil {
-		return false, err
-	}
 	reads := []*lazy.Array{&positions.view, &values.view}
 	err = a.engine().Use(reads, []*lazy.Array{&a.view}, func(b backend.Backend, s backend.Scratch) (err error) {
 		first, end := a.view.Span()

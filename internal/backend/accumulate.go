@@ -6,7 +6,7 @@ import (
 )
 
 // Accumulate is a Scatter that combines each value with the element that it names,
-// in the order of the values. Ctrl-C does not stop it.
+// in the order of the values. It skips a position outside Out, and Ctrl-C does not stop it.
 type Accumulate struct {
 	Op                op.Op // Add, Multiply, Minimum or Maximum
 	Type              dtype.DType

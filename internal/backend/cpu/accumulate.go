@@ -48,7 +48,7 @@ func accumulands[T any](r backend.Accumulate) (out []T, positions []int64, value
 func addAt[T realNumber | complex64 | complex128](r backend.Accumulate) {
 	out, positions, values, step := accumulands[T](r)
 	for i, position := range positions {
-		if position >= 0 {
+		if uint64(position) < uint64(len(out)) {
 			out[position] += values[i*step]
 		}
 	}
@@ -62,9 +62,11 @@ func accumulateReal[T realNumber](r backend.Accumulate) {
 	out, positions, values, step := accumulands[T](r)
 	for i, position := range positions {
 		switch value := values[i*step]; {
-		case position < 0:
+		case uint64(position) >= uint64(len(out)):
 		case r.Op == op.Multiply:
 			out[position] *= value
+		case r.Op == op.Minimum && value > out[position], r.Op == op.Maximum && value < out[position]:
+			// The usual case, which needs none of the care for NaN and signed zeros.
 		case r.Op == op.Minimum:
 			out[position] = min(out[position], value)
 		default:

@@ -1,6 +1,7 @@
 # Each target does its own set-up in .venv. It needs Go, a C compiler and Python 3.11.
 
 PYTHON ?= python3
+PYTHONS ?= $(PYTHON)
 FUZZ_TIME ?= 30s
 FUZZ_MEMORY_KIB ?= 8388608
 
@@ -17,7 +18,7 @@ GO_FOLDERS := bridge cmd internal npy opencl pyext
 SOURCES := go.mod go.sum pyproject.toml MANIFEST.in python/setup.py \
 	$(shell find $(GO_FOLDERS) python/ndbridge -type f ! -name '*_test.go' ! -name '*.pyc')
 
-.PHONY: demo test test-go test-python test-floors test-rusticl test-driver lint docs cross wheel bench stress fuzz oclgrind driver clean
+.PHONY: demo test test-go test-python test-floors test-install test-upgrade test-rusticl test-driver lint docs cross wheel bench stress fuzz oclgrind driver clean
 .NOTPARALLEL:
 
 demo: $(VENV)/installed
@@ -58,6 +59,13 @@ test-floors: $(VENV)/with-test
 	PYTHONPATH='$(abspath $(VENV)/floors)' NDBRIDGE_TEST_DEVICES=cpu $(PYTEST) --timeout=300 \
 		$$(find python/tests -name 'test_dask*.py' -o -name test_xarray.py -o -name test_patches.py) \
 		-k 'not (imports or spill or killed or 100_mb)'
+
+# Such as: make test-install PYTHONS='python3.11 python3.14 python3.14t'
+test-install: wheel
+	.ci/test-install $(PYTHONS)
+
+test-upgrade: $(VENV)/with-test
+	.ci/test-upgrade '$(abspath $(BIN))/python'
 
 lint: $(VENV)/with-lint $(GOLANGCI)
 	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}' ./...) | sort -u); \

@@ -17,7 +17,7 @@ func init() { register(sharingFunctions) }
 var sharingFunctions = map[string]any{
 	"lend":         lend,
 	"borrow":       borrow,
-	"lend_to_host": function(lendToHost),
+	"lend_to_host": lendToHost,
 }
 
 type loan func()

@@ -12,9 +12,10 @@ import (
 // for each operation. It needs AVX-512, whose masks trim a line's last vectors, and
 // its links are made of the loops' own arithmetic.
 
+// The accumulator is so many vectors, of so many bytes each.
 const (
-	// ChainVectors of ChainVectorBytes make up the accumulator.
-	ChainVectors, ChainVectorBytes = 4, 64
+	ChainVectors     = 4
+	ChainVectorBytes = 64
 )
 
 // Form says how a link reads its operand.

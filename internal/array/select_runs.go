@@ -63,8 +63,7 @@ func (a *Array) countTrue() (count int, err error) {
 		return err
 	})
 	if err == nil {
-		backend.Downloads.Add(1)
-		backend.BytesDownloaded.Add(Int64.Size())
+		countTransfer(backend.Downloads, backend.BytesDownloaded, 0, Int64.Size())
 	}
 	return count, err
 }

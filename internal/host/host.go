@@ -2,7 +2,11 @@
 // code, such as Python. In a plain Go program its calls do nothing.
 package host
 
-import "ndbridge/internal/errs"
+import (
+	"sync"
+
+	"ndbridge/internal/errs"
+)
 
 // Hooks are the embedder's callbacks. They act on the thread that called into
 // Go, and do nothing on any other.
@@ -21,6 +25,14 @@ func Install(h Hooks) { hooks = h }
 // its other threads run (Python releases the GIL until the call returns). Call
 // it on the calling goroutine, before any wait on a lock, a driver or a worker.
 func Yield() { hooks.Yield() }
+
+// Lock takes a lock, and yields first if it must wait.
+func Lock(mu *sync.Mutex) {
+	if !mu.TryLock() {
+		Yield()
+		mu.Lock()
+	}
+}
 
 // Poll returns ErrInterrupted once the user has pressed Ctrl-C. Call it on the
 // calling goroutine, before and between the chunks of long work, and only where

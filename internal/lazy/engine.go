@@ -39,9 +39,9 @@ type Engine struct {
 	taker      backend.Taker      // or nil
 	batcher    backend.Batcher    // nil unless launches may wait
 
-	// retired lists the storages whose last handle has gone. Releasing only
-	// pushes here, so it never waits for a kernel, and no storage disappears in
-	// the middle of an operation.
+	// retired lists the storages whose last handle has gone. While the engine is
+	// busy, releasing only pushes here. So it never waits for an operation, and no
+	// storage disappears in the middle of one.
 	retired atomic.Pointer[storage]
 
 	mu           sync.Mutex
@@ -114,12 +114,7 @@ func (e *Engine) do(operation func() error) (err error) {
 	return err
 }
 
-func (e *Engine) lock() {
-	if !e.mu.TryLock() {
-		host.Yield()
-		e.mu.Lock()
-	}
-}
+func (e *Engine) lock() { host.Lock(&e.mu) }
 
 func (e *Engine) unlock() {
 	e.mu.Unlock()
@@ -252,4 +247,29 @@ func (e *Engine) Evaluate(arrays ...*Array) error {
 func (e *Engine) Halt() {
 	e.mu.Lock()
 	_ = backend.Drain(e.backend) // the process is ending either way
+}
+
+// Synchronize evaluates every value that a handle holds, but for constants, which
+// would only take memory, and waits for the device.
+func (e *Engine) Synchronize() error {
+	return e.do(func() error {
+		var held []*storage
+		for s := e.budget.newest; s != nil; s = s.expr.older {
+			if s.held && !s.Pending.IsConstant(s.Pending.Type) {
+				held = append(held, s)
+			}
+		}
+		for _, s := range slices.Backward(held) {
+			if err := e.store(s); err != nil {
+				return err
+			}
+		}
+		return e.backend.Finish()
+	})
+}
+
+// Pool returns the engine's own pool, or nil if it draws on another runtime's.
+func (e *Engine) Pool() *backend.Pool {
+	pool, _ := e.pool.(*backend.Pool)
+	return pool
 }

@@ -17,10 +17,7 @@ var observing sync.Mutex
 // observe runs work for a profile, and waits for it. Only an event that has a
 // name is recorded if it launches no kernel.
 func (e *Engine) observe(event profile.Event, work func() error) (err error) {
-	if !observing.TryLock() {
-		host.Yield()
-		observing.Lock()
-	}
+	host.Lock(&observing)
 	defer observing.Unlock()
 	before := backend.KernelsLaunched.Value()
 	event.Start, event.Duration, err = backend.Time(e.backend, work)
@@ -96,29 +93,4 @@ func nameOf(p *kernel.Program) string {
 		return "copy"
 	}
 	return strings.Join(names, " ")
-}
-
-// Synchronize evaluates every value that a handle holds, but for constants, which
-// would only take memory, and waits for the device.
-func (e *Engine) Synchronize() error {
-	return e.do(func() error {
-		var held []*storage
-		for s := e.budget.newest; s != nil; s = s.expr.older {
-			if s.held && !s.Pending.IsConstant(s.Pending.Type) {
-				held = append(held, s)
-			}
-		}
-		for _, s := range slices.Backward(held) {
-			if err := e.store(s); err != nil {
-				return err
-			}
-		}
-		return e.backend.Finish()
-	})
-}
-
-// Pool returns the engine's own pool, or nil if it draws on another runtime's.
-func (e *Engine) Pool() *backend.Pool {
-	pool, _ := e.pool.(*backend.Pool)
-	return pool
 }

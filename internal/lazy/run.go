@@ -148,7 +148,7 @@ func (e *Engine) submit(p *kernel.Program, l *backend.Launch) (err error) {
 // copiesByKernel spots a loop's small copies, which can then join a batch. A kernel
 // would turn a bool's other bytes into 1.
 func (e *Engine) copiesByKernel(p *kernel.Program, l *backend.Launch) bool {
-	return l.MayWait && l.Shape[0] <= maxKernelCopy && p.ValueType() != dtype.Bool && e.isHot(p)
+	return l.MayWait && e.info.Compiles && l.Shape[0] <= maxKernelCopy && p.ValueType() != dtype.Bool && e.isHot(p)
 }
 
 func (e *Engine) sendBatch() error {

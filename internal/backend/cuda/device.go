@@ -56,6 +56,7 @@ func (a *Adapter) Open() (*Device, error) {
 	if d.compiler, d.noCompiler = nvrtc.New(a.version, a.capability); d.compiler != nil {
 		d.spec.CompilerKey = d.compiler.Key
 	}
+	d.spec.Info.Compiles = d.compiler != nil // or else no copy may become a kernel
 	device := &Device{Device: gpu.New(d, &d.spec), driver: d, tf32: tf32}
 	device.custom, device.kernels = map[[2]string]*custom{}, map[string]backend.Kernel{}
 	device.ShareQueue()

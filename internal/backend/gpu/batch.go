@@ -17,6 +17,7 @@ type batching struct {
 
 	mu      sync.Mutex
 	courier courier
+	unfreed []backend.Memory // until the launches that wait have been sent
 	// commands counts those that the backlog has yet to hear of.
 	commands      atomic.Int64
 	global, local [1]int
@@ -31,7 +32,7 @@ var (
 // is at work. It counts the launch if it takes it.
 func (d *Device) Hold(launch *codegen.Held) (taken bool, err error) {
 	b, c := &d.batching, &d.batching.courier
-	b.lock()
+	host.Lock(&b.mu)
 	defer b.mu.Unlock()
 	if !launch.Small && !c.wanted() {
 		return false, nil
@@ -56,22 +57,33 @@ func (d *Device) Hold(launch *codegen.Held) (taken bool, err error) {
 // SendBatch enqueues the launches that wait.
 func (d *Device) SendBatch() error {
 	b := &d.batching
-	b.lock()
+	host.Lock(&b.mu)
 	defer b.mu.Unlock()
 	return b.send()
 }
 
-func (b *batching) lock() {
-	if !b.mu.TryLock() {
-		host.Yield()
-		b.mu.Lock()
+// free releases a block, but keeps one for a launch that could not be sent. The others
+// go even then, since a lack of memory may be what stops it.
+func (b *batching) free(block backend.Memory) {
+	host.Lock(&b.mu)
+	defer b.mu.Unlock()
+	if b.send() != nil && b.courier.uses(block.Handle) {
+		b.unfreed = append(b.unfreed, block)
+		return
 	}
+	b.device.driver.Free(block)
 }
 
 func (b *batching) send() error {
 	err := b.courier.await(0)
 	if last := b.courier.filling(); err == nil && !last.Empty() {
 		err = last.Send()
+	}
+	if err == nil {
+		for _, block := range b.unfreed {
+			b.device.driver.Free(block)
+		}
+		b.unfreed = nil
 	}
 	return cmp.Or(err, b.report())
 }

@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -38,6 +39,12 @@ type courier struct {
 func (c *courier) filling() *codegen.Batch { return c.batches[c.handed.Load()%courierBatches] }
 
 func (c *courier) ready() int64 { return c.handed.Load() - c.sent.Load() }
+
+func (c *courier) uses(handle uintptr) bool {
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	return slices.ContainsFunc(c.batches, func(b *codegen.Batch) bool { return b.Uses(handle) })
+}
 
 // wanted notes a command, and reports whether the courier should send it.
 func (c *courier) wanted() bool {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -20,6 +21,7 @@ type ledger struct {
 	Driver
 	Program
 	seen    []uint64
+	freed   []uintptr
 	count   atomic.Int64
 	failing atomic.Bool
 }
@@ -36,6 +38,8 @@ func (*ledger) Explain(err error) error               { return err }
 func (l *ledger) Compile(string) (Program, error)     { return l, nil }
 func (l *ledger) Entry(string) (codegen.Entry, error) { return l, nil }
 func (*ledger) MaxGroup() int                         { return 256 }
+
+func (l *ledger) Free(m backend.Memory) { l.freed = append(l.freed, m.Handle) }
 
 func (l *ledger) Enqueue(_, _ []int, args ...[]byte) error {
 	if l.failing.Load() {
@@ -112,4 +116,26 @@ func TestACallerGetsTheCouriersErrorAndNoLaunchIsLost(t *testing.T) {
 		t.Fatal(err)
 	}
 	driver.wantInOrder(t, taken-1)
+}
+
+func TestOnlyAnUnsentLaunchsBlockWaitsToBeFreed(t *testing.T) {
+	driver, d, launch := numbered(t)
+	const held = 2
+	if err := launch(1); err != nil { // A kernel's first launch never waits.
+		t.Fatal(err)
+	}
+	d.batching.courier.running.Store(true) // so the next is handed to a courier that never comes
+	driver.failing.Store(true)
+	if err := launch(held); err != nil {
+		t.Fatal(err)
+	}
+	d.Free(backend.Memory{Handle: held})
+	d.Free(backend.Memory{Handle: 97})
+	if !slices.Equal(driver.freed, []uintptr{97}) {
+		t.Errorf("freed %v while the launch waits", driver.freed)
+	}
+	driver.failing.Store(false)
+	if err := d.Finish(); err != nil || !slices.Equal(driver.freed, []uintptr{97, held}) {
+		t.Errorf("freed %v in the end, with error %v", driver.freed, err)
+	}
 }

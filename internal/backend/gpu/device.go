@@ -17,7 +17,6 @@ import (
 	"ndbridge/internal/errs"
 	"ndbridge/internal/host"
 	"ndbridge/internal/kernel"
-	"ndbridge/internal/profile"
 )
 
 // Device is a backend.Backend and a codegen.Target. A backend that embeds it may
@@ -82,75 +81,11 @@ func (d *Device) Alloc(bytes int, kind backend.Kind) (m backend.Memory, err erro
 // Free releases a block once the work enqueued on it is done.
 func (d *Device) Free(m backend.Memory) {
 	host.Yield()
-	// A launch that could not be sent may yet use the block.
-	if d.SendBatch() == nil {
-		d.driver.Free(m)
-	}
+	d.batching.free(m)
 }
 
 // Prepare returns the kernel of a program.
 func (d *Device) Prepare(p *kernel.Program) (backend.Kernel, error) { return codegen.Prepare(d, p) }
-
-// Load builds source, or finds it in memory or on disk.
-func (d *Device) Load(source string) (codegen.Module, error) {
-	if err := d.SendBatch(); err != nil {
-		return nil, err
-	}
-	return d.load(source)
-}
-
-func (d *Device) load(source string) (codegen.Module, error) {
-	if m, loaded := d.modules[source]; loaded {
-		return m, nil
-	}
-	host.Yield()
-	start := time.Now()
-	var program Program
-	var err error
-	file := cacheFileFor(append([]string{source}, d.spec.CompilerKey...))
-	binary := file.read()
-	if len(binary) > 0 {
-		program, err = d.driver.Reload(binary)
-	}
-	if len(binary) == 0 || err != nil {
-		if program, err = d.driver.Compile(source); err != nil {
-			return nil, err
-		}
-		backend.KernelsCompiled.Add(1)
-		file.write(program.Binary)
-		profile.RecordCompile("from source", 1, start)
-	} else {
-		profile.RecordCompile("from the cache", 0, start)
-	}
-	d.modules[source] = module{program, d}
-	return d.modules[source], nil
-}
-
-// module is a built program. It lives as long as its device.
-type module struct {
-	Program
-	device *Device
-}
-
-func (m module) Entry(name string) (codegen.Entry, error) {
-	e, err := m.Program.Entry(name)
-	return entry{e, m.device}, err
-}
-
-type entry struct {
-	codegen.Entry
-	device *Device
-}
-
-func (e entry) Enqueue(global, local []int, args ...[]byte) error {
-	if err := e.device.SendBatch(); err != nil {
-		return err
-	}
-	if err := e.Entry.Enqueue(global, local, args...); err != nil {
-		return err
-	}
-	return e.device.Launched()
-}
 
 // Launched follows each kernel that is put in the queue.
 func (d *Device) Launched() error {

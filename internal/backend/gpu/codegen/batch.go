@@ -80,6 +80,9 @@ func NewBatches(count int, sender Sender, limits Limits) []*Batch {
 // Empty reports whether nothing waits.
 func (b *Batch) Empty() bool { return len(b.held) == 0 }
 
+// Uses reports whether a launch that waits may use a buffer.
+func (b *Batch) Uses(handle uintptr) bool { return slices.Contains(b.table, handle) }
+
 // Add copies a launch, if there is room. An empty batch has room for any.
 func (b *Batch) Add(s *Held) bool {
 	known := len(b.table)
@@ -114,10 +117,11 @@ func (b *Batch) Send() error {
 	if last := len(small) - 1; last >= 0 && !small[last].Small {
 		small, commands = small[:last], commands-1
 	}
-	if members := b.demand.note(small, commands-1); members != nil && b.tapeWords > 0 {
+	members := b.demand.note(small, commands-1)
+	b.held, b.params, b.handles, b.table, b.words = b.held[:0], b.params[:0], b.handles[:0], b.table[:0], 0
+	if members != nil && b.tapeWords > 0 {
 		b.build(members)
 	}
-	b.held, b.params, b.handles, b.table, b.words = b.held[:0], b.params[:0], b.handles[:0], b.table[:0], 0
 	return nil
 }
 
@@ -132,11 +136,11 @@ func (b *Batch) sendFirst(held []Held) (sent int, err error) {
 	if best == nil {
 		return 1, b.sendAlone(&held[0])
 	}
-	if err = b.sendTogether(best, held[:sent]); NeedsPlainer(err) {
+	if b.sendTogether(best, held[:sent]) != nil { // a fault of the device shows again
 		best.entry = nil
 		return b.sendFirst(held)
 	}
-	return sent, err
+	return sent, nil
 }
 
 func (b *Batch) sendAlone(s *Held) error {

@@ -92,9 +92,7 @@ func Prepare(target Target, p *kernel.Program) (backend.Kernel, error) {
 	for _, in := range p.Instrs {
 		k.steps += stepsOf(in)
 		switch in.Code {
-		case kernel.Load, kernel.Position, kernel.Gather:
-			k.inputs = append(k.inputs, in)
-		case kernel.Store:
+		case kernel.Load, kernel.Position, kernel.Gather, kernel.Store:
 			k.inputs = append(k.inputs, in)
 		case kernel.Reduce:
 			k.inputs, k.totals = append(k.inputs, in), append(k.totals, in)

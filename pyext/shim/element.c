@@ -63,6 +63,12 @@ Element element_of(PyObject* object) {
   return element;
 }
 
+// scalar(number) makes a cpu scalar of one of NumPy's, with no call into Go.
+PyObject* element_from_scalar(PyObject* module, PyObject* number) {
+  Element element = element_of(number);
+  return element.dtype ? element_new(&element) : PyErr_Format(PyExc_TypeError, "%R is no scalar", number);
+}
+
 // Extends the sign of a signed integer. An unsigned one of 64 bits comes out wrapped.
 int64_t element_integer(const Element* element) {
   int padding = dtype_kinds[element->dtype] == 'i' ? 64 - 8 * dtype_sizes[element->dtype] : 0;

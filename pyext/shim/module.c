@@ -45,6 +45,7 @@ static PyMethodDef functions[] = {
     {"configure_operators", (PyCFunction)(void (*)(void))operators_configure, METH_VARARGS | METH_KEYWORDS, NULL},
     {"apply", (PyCFunction)(void (*)(void))operators_apply, METH_FASTCALL, NULL},
     {"try_dot", (PyCFunction)(void (*)(void))operators_try_dot, METH_FASTCALL, NULL},
+    {"scalar", element_from_scalar, METH_O, NULL},
     {"store_views", view_store_all, METH_O, NULL},
     {"locate_calls", call_locate, METH_O, NULL},
     {"bind", call_bind, METH_VARARGS, NULL},

@@ -169,6 +169,7 @@ extern const uint8_t dtype_sizes[DTYPE_COUNT];
 static inline bool is_integer(int dtype) { return dtype_kinds[dtype] == 'i' || dtype_kinds[dtype] == 'u'; }
 static inline bool is_machine_float(int dtype) { return dtype_kinds[dtype] == 'f' && dtype_sizes[dtype] >= 4; }
 PyObject* element_new(const Element* element);
+PyObject* element_from_scalar(PyObject* module, PyObject* number);
 void element_drop(Handle* array);
 // Reads an element or one of NumPy's scalars. For anything else, the dtype is zero.
 Element element_of(PyObject* object);

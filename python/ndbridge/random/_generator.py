@@ -9,9 +9,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._api import full
 from .._array import Array, coerce, write_out
 from .._host.fallback import map_leaves, run_on_host
-from .._runtime import dtypes
+from .._runtime import dtypes, shim
 from .._runtime.core import ArrayLike, as_scalar
 from .._runtime.device import Device, DeviceLike, default_device, narrow, resolve
 from .._runtime.dtypes import DType, DTypeLike
@@ -20,6 +21,10 @@ from ._state import draw
 Size: TypeAlias = int | Iterable[int] | None
 
 _REORDERING = ("choice", "permutation", "permuted")  # These keep their argument's dtype.
+#: NumPy makes a single draw of these on the host, far sooner than kernels could.
+_SINGLY = ("beta", "binomial", "exponential", "gamma", "normal", "poisson", "standard_normal")
+#: And of these, where rounding would not make it differ from a draw of many.
+_SINGLY_IN_FLOAT64 = ("random", "uniform")
 
 
 def _shape(size: Any) -> tuple[int, ...] | None:
@@ -31,9 +36,17 @@ def _shape(size: Any) -> tuple[int, ...] | None:
         return tuple(map(operator.index, size))
 
 
+def _scalar(number: Any, device: Device) -> Array:
+    """Put one of NumPy's scalars on a device as a constant, which is no transfer."""
+    if device.id == "cpu" and device.fp64:
+        made: Array = shim.scalar(number)
+        return made
+    return as_scalar(full((), number, device=device))
+
+
 def _on_host(name: str) -> Callable[..., Array]:
     def method(self: Generator, /, *args: Any, **options: Any) -> Any:
-        device, function = self.device, getattr(np.random.Generator(self.bit_generator), name)
+        device, function = self.device, getattr(self._numpys, name)
 
         def draw_narrowed(*args: Any, **options: Any) -> Any:
             drawn = function(*args, **options)
@@ -62,7 +75,7 @@ class Generator:
             raise TypeError(
                 f"a device draws only from numpy.random.PCG64, not {type(bit_generator).__name__}"
             )
-        self._source = bit_generator
+        self._source, self._numpys = bit_generator, np.random.Generator(bit_generator)
         self._device = None if device is None else Device(device)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -103,7 +116,14 @@ class Generator:
         self, method: str, size: Size, *parameters: ArrayLike, dtype: DType = dtypes.float64
     ) -> Array:
         given = tuple(map(self._parameter, parameters))
-        result = draw(self._source, self.device, method, dtype, _shape(size), given)
+        device = self.device
+        if size is None and not any(isinstance(x, Array) for x in given):
+            exact = method in _SINGLY_IN_FLOAT64 and device.fp64 and dtype == dtypes.float64
+            if exact or method in _SINGLY:
+                number = getattr(self._numpys, method)(*given)
+                kind = dtypes.int64 if isinstance(number, int) else narrow(dtype, device)
+                return _scalar(kind.type(number), device)
+        result = draw(self._source, device, method, dtype, _shape(size), given)
         return as_scalar(result, size is None)
 
     def _draw_floats(
@@ -246,6 +266,8 @@ class Generator:
             raise TypeError(f"integers: the dtype must be bool or a native integer, not {wanted}")
         low, high = (0, low) if high is None else (low, high)
         low, high = (self._whole(bound) for bound in (low, high))
+        if size is None and isinstance(low, int) and isinstance(high, int):
+            return _scalar(self._numpys.integers(low, high, None, wanted, endpoint), self.device)
         limits = np.iinfo(wanted.name) if wanted.kind != "b" else None
         least, greatest = (limits.min, limits.max) if limits else (0, 1)
         shape = _shape(size)
@@ -338,7 +360,7 @@ class Generator:
         [0, 1, 2, 3]
         """
         if not isinstance(x, Array):
-            np.random.Generator(self._source).shuffle(x, axis)
+            self._numpys.shuffle(x, axis)
         elif x.ndim == 0:
             raise TypeError("shuffle: the array has no axes")
         else:
@@ -346,7 +368,7 @@ class Generator:
 
     def bytes(self, length: int) -> bytes:
         """Return random bytes, as NumPy does."""
-        return np.random.Generator(self._source).bytes(length)
+        return self._numpys.bytes(length)
 
     chisquare = _on_host("chisquare")
     dirichlet = _on_host("dirichlet")

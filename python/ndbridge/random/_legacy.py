@@ -48,7 +48,6 @@ standard_gamma = _shared.standard_gamma
 standard_normal = _shared.standard_normal
 standard_t = _shared.standard_t
 triangular = _shared.triangular
-uniform = _shared.uniform
 vonmises = _shared.vonmises
 wald = _shared.wald
 weibull = _shared.weibull
@@ -76,8 +75,26 @@ def get_state(legacy: bool = True) -> Any:
 
 def set_state(state: Any) -> None:
     """Return the module's functions to a state that ``get_state`` gave."""
+    if isinstance(state, tuple):
+        raise ValueError(
+            "set_state: the functions draw from PCG64, not from a RandomState's MT19937"
+        )
     with _shared.bit_generator.lock:
         _shared.bit_generator.state = state
+
+
+def uniform(low: ArrayLike = 0.0, high: ArrayLike = 1.0, size: Size = None) -> Array:
+    """Draw evenly between low and high. Unlike a generator's, the ends may be in either order.
+
+    >>> bool(-5 < nd.random.uniform(-1, -5) <= -1)
+    True
+    """
+    start, end = _shared._parameter(low), _shared._parameter(high)
+    if isinstance(start, Array) or isinstance(end, Array) or start > end:
+        width = end * 1.0 - start
+        drawn: Array = _shared.uniform(0.0, abs(width), size) * np.sign(width) + start
+        return drawn
+    return _shared.uniform(start, end, size)
 
 
 def rand(*shape: int) -> Array:

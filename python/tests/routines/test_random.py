@@ -42,6 +42,29 @@ def test_random_and_uniform_give_numpys_bits(device):
     assert ours.bit_generator.state == theirs.bit_generator.state
 
 
+def test_a_single_draw_is_numpys_own_with_no_transfer(device, counted, no_leaks):
+    ours, theirs = both()
+    calls = [("normal", 1, 2), ("standard_normal",), ("exponential", 2), ("gamma", 0.5, 2)]
+    calls += [("beta", 2, 3), ("poisson", 30), ("binomial", 9, 0.4), ("integers", 1000)]
+    calls += [("integers", 0, 2, None, bool), ("integers", 2**63, 2**64, None, "u8")]
+    for name, *args in calls:
+        got, expected = getattr(ours, name)(*args), np.asarray(getattr(theirs, name)(*args))
+        assert counted().uploads == 0
+        if expected.dtype == float and not device.fp64:
+            expected = expected.astype("f4")
+        assert (got.device, got.dtype, got.item()) == (device, expected.dtype, expected.item())
+        assert hash(got) == hash(expected.item())
+
+
+@pytest.mark.parametrize("ends", [(-1, -5), (2, 3), ([0, 5, 1], [1, 2, 1])])
+def test_the_modules_uniform_takes_its_ends_in_either_order(cpu, ends):
+    nd.random.seed(3)
+    expected = np.random.RandomState(np.random.PCG64(3)).uniform(*ends, (4, 3))
+    np.testing.assert_array_equal(nd.random.uniform(*ends, (4, 3)).numpy(), expected)
+    with pytest.raises(ValueError, match="MT19937"):
+        nd.random.set_state(np.random.RandomState(0).get_state())
+
+
 def test_without_float64_the_numbers_are_numpys_shortened():
     got = nd.random.default_rng(3, device=nd.Device("cpu", fp64=False)).random(1000)
     assert got.dtype == nd.float32

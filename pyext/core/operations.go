@@ -43,6 +43,7 @@ var operationFunctions = map[string]any{
 	"broadcast_to": (*array.Array).BroadcastTo,
 	"diagonal":     (*array.Array).Diagonal,
 	"windows":      (*array.Array).Windows,
+	"strided":      (*array.Array).Strided,
 	"real_view":    (*array.Array).RealView,
 	"imag_view":    (*array.Array).ImagView,
 	"reinterpret":  (*array.Array).Reinterpret,

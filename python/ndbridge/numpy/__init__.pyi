@@ -75,7 +75,7 @@ from numpy import isdtype as isdtype
 from numpy import isrealobj as isrealobj
 from numpy import issubdtype as issubdtype
 from numpy import iterable as iterable
-from numpy import lib as lib
+from . import lib as lib
 from . import linalg as linalg
 from numpy import little_endian as little_endian
 from numpy import long as long

@@ -17,7 +17,7 @@ ABSENT = {
     "nested_iters": "it would write to host copies: use nditer or ndindex",
     "test": "it runs NumPy's own tests",
 }
-SUBMODULES = ("fft", "linalg", "random", "testing")
+SUBMODULES = ("fft", "lib", "linalg", "random", "testing")
 
 
 def public_names(source: ModuleType) -> list[str]:

@@ -133,6 +133,23 @@ def test_transforms(dtype):
         np.testing.assert_array_equal(a.numpy(), host)
 
 
+def test_with_a_broken_nvrtc_memory_still_moves(run_python, tmp_path):
+    for version in (12, 13):
+        (tmp_path / f"libnvrtc.so.{version}").symlink_to(nd._shim.__file__)
+    program = """
+        import pytest
+        import ndbridge as nd
+
+        a, b = (nd.asarray(values, device="cuda") for values in ([1, 2, 3], [0, 0, 0]))
+        for _ in range(100):  # With a compiler, a loop's copies become kernels.
+            b[:2] = a[1:]
+        assert b.tolist() == [2, 3, 0]
+        with pytest.raises(RuntimeError, match="nvrtcVersion is missing"):
+            nd.evaluate(nd.exp(a))
+    """
+    run_python(program, NDBRIDGE_CUDA_PATH=tmp_path, NDBRIDGE_CACHE_DIR="")
+
+
 def test_without_the_libraries_our_own_kernels_run(run_python, tmp_path):
     for name in ("cublas", "cufft", "cusolver"):
         for version in range(11, 14):  # These come first, and have none of NVIDIA's functions.

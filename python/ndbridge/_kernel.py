@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ._array import Array
-from ._array.convert import device_among
+from ._array.operands import device_among
 from ._array.shapes import as_shape
 from ._runtime.core import Shape, runtime
 

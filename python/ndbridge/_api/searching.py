@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple, overload
 
 from .._array import Array, apply, coerce, core
-from .._array.convert import operand
+from .._array.operands import operand
 from .._array.promotion import result_type
 from .._array.reductions import reduce
 from .._array.shapes import flat_if_no_axis

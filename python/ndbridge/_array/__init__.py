@@ -8,13 +8,13 @@ from collections.abc import Callable
 from typing import cast
 
 from .._runtime import core as _core
-from . import convert, out, transfer
+from . import operands, out, transfer
 from .array import Array as Array
 
 core = cast("_core.Functions[Callable[..., Array]]", _core.core)
 baseclass = cast("_core.Functions[Callable[..., Array]]", _core.baseclass)
-apply: Callable[..., Array] = convert.apply
-coerce: Callable[..., Array] = convert.coerce
-coerce_all: Callable[..., list[Array]] = convert.coerce_all
+apply: Callable[..., Array] = operands.apply
+coerce: Callable[..., Array] = operands.coerce
+coerce_all: Callable[..., list[Array]] = operands.coerce_all
 upload: Callable[..., Array] = transfer.upload
 write_out: Callable[..., Array] = out.write_out

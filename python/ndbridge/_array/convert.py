@@ -1,19 +1,18 @@
-"""Turns what users pass into arrays and operands."""
+"""Turns what users pass into arrays."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from .._runtime import shim
-from .._runtime.core import ArrayLike, Order, baseclass, core, runtime
-from .._runtime.device import Device, DeviceLike, by_number, get_default_device, narrow, resolve
+from .._runtime.core import ArrayLike, Order, baseclass, runtime
+from .._runtime.device import Device, DeviceLike, narrow, resolve
 from .._runtime.dtypes import SUPPORTED, DType, DTypeLike, require_numbers, supported
-from .._runtime.errors import HostOnlyError, WideIntegerError, warn_of_cast
-from .._runtime.guard import implicit_transfer, is_guarded, transfer_guard
+from .._runtime.errors import WideIntegerError, warn_of_cast
+from .._runtime.guard import transfer_guard
 from . import dlpack
 from .base import AnyArray, ArrayBase, MemoryKind, kind_number
 from .lists import Contents, is_nesting, scan_lists
@@ -22,9 +21,8 @@ from .transfer import HostArray, borrow, check_order, refuse_masked, upload
 #: Types that the core takes as they are. ndbridge.Array adds itself.
 NATIVE: set[type] = {bool, int, float, complex}
 
-_LITERALS = (list, tuple, range, bool, int, float, complex)
+LITERALS = (list, tuple, range, bool, int, float, complex)
 _NO_LIST = Contents()
-_REMEDY = "call nd.asarray to allow it"
 
 
 def to_array(
@@ -61,7 +59,7 @@ def to_array(
             return _from_array(obj, wanted, device, copy, layout, memory_kind)
         if isinstance(obj, np.ndarray) and hasattr(obj, "_to_device_array"):  # nd.shared
             return obj._to_device_array(wanted, device, copy, layout, memory_kind)
-        if not isinstance(obj, _LITERALS) and dlpack.is_on_cuda(obj):
+        if not isinstance(obj, LITERALS) and dlpack.is_on_cuda(obj):
             copied = None if sharing else _own_host_copy(obj, device)
             if copied is None:
                 shared = dlpack.share_cuda(obj)
@@ -70,7 +68,7 @@ def to_array(
     target, kind = resolve(device), kind_number(memory_kind)
     if sharing:
         return _share(obj, wanted, target, layout, kind)
-    host = obj if type(obj) is np.ndarray else _convert(obj, wanted)
+    host = obj if type(obj) is np.ndarray else convert_on_host(obj, wanted)
     if wanted is not None:
         require_numbers(host.dtype)
     elif target.fp64 or contents.has_numpy_data or not _is_literal(obj):
@@ -108,12 +106,12 @@ def _own_host_copy(obj: object, device: DeviceLike | None) -> HostArray | None:
     """
     if hasattr(obj, "__array__") and not resolve(device)._is_cuda:
         with contextlib.suppress(TypeError):  # PyTorch and CuPy refuse
-            return _convert(obj, None)
+            return convert_on_host(obj, None)
     return None
 
 
 def _is_literal(obj: object) -> bool:
-    return isinstance(obj, _LITERALS) and not isinstance(obj, np.generic)
+    return isinstance(obj, LITERALS) and not isinstance(obj, np.generic)
 
 
 def _stack(items: Any, dtype: DType | None, device: DeviceLike | None, home: Device) -> Any:
@@ -134,10 +132,10 @@ def to_host(obj: object) -> HostArray:
     """Return anything but an ndbridge array as a NumPy array, with no copy if it can."""
     if is_nesting(obj):
         scan_lists(obj)
-    return _convert(obj, None)
+    return convert_on_host(obj, None)
 
 
-def _convert(obj: object, dtype: DType | None) -> HostArray:
+def convert_on_host(obj: object, dtype: DType | None) -> HostArray:
     if type(obj) is bytes:  # which NumPy would take for a string
         return np.frombuffer(obj, np.uint8)
     if not _is_literal(obj):
@@ -203,9 +201,11 @@ def check_unchanged(array: HostArray | ArrayBase, dtype: DType | None, order: st
 
 
 def _share(obj: object, dtype: DType | None, device: Device, order: str, kind: int) -> Any:
-    if isinstance(obj, (*_LITERALS, np.generic)):
+    if isinstance(obj, (*LITERALS, np.generic)):
         raise refusal(f"a {type(obj).__name__} has no memory to share")
-    host = _convert(obj, None) if type(obj) is bytes else np.array(obj, copy=False, subok=True)
+    host = (
+        convert_on_host(obj, None) if type(obj) is bytes else np.array(obj, copy=False, subok=True)
+    )
     refuse_masked(host)
     if supported(host.dtype) != host.dtype:
         raise refusal("the data is not in this machine's byte order")
@@ -216,77 +216,6 @@ def _share(obj: object, dtype: DType | None, device: Device, order: str, kind: i
         return borrow(host, device)
     except BufferError as error:
         raise refusal(error) from None
-
-
-def coerce(x: ArrayLike, *beside: ArrayLike) -> Any:
-    """Return an argument as an array, on the device of the first array beside it."""
-    if isinstance(x, ArrayBase):
-        return x
-    if type(x) is not np.ndarray and is_nesting(x):
-        guard_nested(x)
-    elif not isinstance(x, (*_LITERALS, np.generic)):
-        x = x if type(x) is np.ndarray else _convert(x, None)
-        supported(x.dtype)
-        implicit_transfer("an operand is a host array", x.nbytes, _REMEDY)
-    return to_array(x, device=device_among(beside))
-
-
-def guard_nested(items: Sequence[Any]) -> None:
-    """Put the NumPy arrays inside a list before the guard. Numbers are part of the code."""
-    if is_guarded() and (size := scan_lists(items).host_bytes):
-        implicit_transfer("a list holds host arrays", size, _REMEDY)
-
-
-def device_among(values: tuple[object, ...] | list[object]) -> Device:
-    for value in values:
-        if isinstance(value, ArrayBase):
-            return by_number(value._device_number)
-    return get_default_device()
-
-
-def coerce_all(values: ArrayLike) -> list[Any]:
-    given = list(values)
-    first = next((x for x in given if isinstance(x, ArrayBase)), None)
-    return [coerce(x, first) for x in given]
-
-
-def is_foreign(cls: type, protocol: str) -> bool:
-    """Say whether a type answers one of NumPy's protocols in a way of its own."""
-    if issubclass(cls, ArrayBase) or hasattr(cls, "_to_device_array"):  # nd.shared
-        return False
-    usual = getattr(np.ndarray, protocol)
-    return getattr(cls, protocol, usual) is not usual
-
-
-def is_operand(x: object) -> bool:
-    """Say whether operators take x. They leave other types to answer for themselves."""
-    if isinstance(x, np.ndarray | np.generic):
-        return not is_foreign(type(x), "__array_ufunc__")  # such as one with units
-    return isinstance(x, (ArrayBase, *_LITERALS))
-
-
-def operand(x: ArrayLike, *beside: ArrayLike) -> Any:
-    """Return an argument as the core takes operands, keeping scalars on the host."""
-    if type(x) in NATIVE or isinstance(x, ArrayBase):
-        return x
-    if isinstance(x, np.generic) or (type(x) is np.ndarray and x.ndim == 0):
-        dtype = supported(x.dtype)
-        return dtype, x.astype(dtype).tobytes()
-    if isinstance(x, np.matrix):
-        raise HostOnlyError(
-            "a numpy.matrix would lose its meaning of *: pass numpy.asarray(matrix)"
-        )
-    return x if isinstance(x, int | float | complex) else coerce(x, *beside)
-
-
-def apply(operation: int, *given: ArrayLike) -> Any:
-    """Run an elementwise operation on any arguments."""
-    operands: list[Any] = [operand(x, *given) for x in given]
-    if not any(isinstance(x, ArrayBase) for x in operands):
-        # The scalar that would decide the result's type becomes the array.
-        deciding = max(range(len(given)), key=lambda i: isinstance(operands[i], tuple))
-        operands[deciding] = to_array(given[deciding])
-    return core.apply(operation, *operands)
 
 
 def as_class(fresh: Any, cls: type[AnyArray], parent: object) -> AnyArray:

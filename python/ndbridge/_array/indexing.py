@@ -14,8 +14,9 @@ from .._runtime.dtypes import DTypeLike, int64
 from .._runtime.errors import warn_of_cast, warn_user
 from .._runtime.guard import implicit_transfer
 from .base import AnyArray, ArrayBase
-from .convert import as_class, coerce, guard_nested, operand, to_array
+from .convert import as_class, to_array
 from .lists import is_nesting
+from .operands import coerce, guard_nested, operand
 from .transfer import HostArray, for_numpy, refuse_masked
 
 _BASIC = frozenset({int, slice, NoneType, EllipsisType})

@@ -14,9 +14,9 @@ from .._runtime import operations as op
 from .._runtime.core import ArrayLike, Axes, Order, as_scalar, baseclass, core, runtime
 from .._runtime.dtypes import DTypeLike
 from .base import AnyArray, ArrayBase
-from .convert import coerce, operand
 from .indexing import Flat, as_indices, assignable
 from .numpy_methods import NumPyMethods, by_numpy
+from .operands import coerce, operand
 from .operators import Operators
 from .out import write_out
 from .products import dot

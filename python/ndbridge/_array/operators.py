@@ -17,9 +17,10 @@ from .._runtime import operations as op, shim
 from .._runtime.core import ArrayLike, baseclass, core, runtime
 from .._runtime.errors import warn_of_cast
 from .base import AnyArray, ArrayBase
-from .convert import coerce, is_foreign, is_operand, operand, to_array
+from .convert import to_array
 from .hooks import hooks
 from .indexing import get_item, set_item
+from .operands import coerce, is_foreign, is_operand, operand
 from .out import write_out
 from .products import matrix_product
 from .transfer import for_numpy

@@ -14,8 +14,9 @@ from .._runtime.device import narrow
 from .._runtime.operations import MULTIPLY
 from .._runtime.profiling import host_work
 from .base import AnyArray, ArrayBase
-from .convert import NATIVE, coerce
+from .convert import NATIVE
 from .dlpack import host_view
+from .operands import coerce
 from .out import write_out
 from .promotion import cast_to, result_type
 

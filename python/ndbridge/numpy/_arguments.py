@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._array import Array
-from .._array.convert import is_foreign
+from .._array.operands import is_foreign
 from .._runtime.errors import HostOnlyError
 from ._table import Implementation, require
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._array import Array
-from .._array.convert import is_foreign
+from .._array.operands import is_foreign
 from .._host.fallback import arrays_in, run_on_host
 from .._runtime.device import Device, default_device, get_default_device
 from .._runtime.errors import HostOnlyError
@@ -18,6 +18,7 @@ from . import (
     _elementwise,  # noqa: F401 (each fills the table)
     _extensions,  # noqa: F401 (each fills the table)
     _histograms,  # noqa: F401 (each fills the table)
+    _indices,  # noqa: F401
     _joining,  # noqa: F401 (each fills the table)
     _nan_reductions,  # noqa: F401 (each fills the table)
     _padding,  # noqa: F401 (each fills the table)

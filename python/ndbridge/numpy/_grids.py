@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _api as xp
 from .._array import Array, coerce
-from .._array.convert import device_among
+from .._array.operands import device_among
 from .._host.fallback import arrays_in, run_on_host
 from .._runtime.device import default_device, get_default_device, narrow
 from .._runtime.errors import HostOnlyError

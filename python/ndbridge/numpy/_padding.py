@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._array import Array, baseclass
-from .._array.convert import operand
+from .._array.operands import operand
 from .._array.transfer import asnumpy
 from ._table import implements, require
 

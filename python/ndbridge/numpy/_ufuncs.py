@@ -11,7 +11,8 @@ import numpy as np
 
 from .. import _api as xp
 from .._array import Array, apply, baseclass, coerce
-from .._array.convert import as_class, is_foreign, operand
+from .._array.convert import as_class
+from .._array.operands import is_foreign, operand
 from .._array.operators import DISPATCHED
 from .._host.fallback import arrays_in, run_on_host
 from .._runtime.core import ArrayLike, as_scalar, runtime

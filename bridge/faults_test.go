@@ -79,6 +79,9 @@ func (c faultCase) sweep(t *testing.T, d *bridge.Device, right outcome, nthFault
 					t.Fatalf("with no fault: %v", got.err)
 				}
 			}
+			if errors.Is(got.err, errs.ErrDriver) && !near(right.matrix, unwritten) && near(got.matrix, right.matrix) {
+				return // The driver failed after it had taken the write, as docs/limits.md allows.
+			}
 			if got.result == nil {
 				if !near(got.matrix, unwritten) {
 					t.Errorf("fault %d (%v) left the matrix as %v", n, got.err, got.matrix)
@@ -90,7 +93,7 @@ func (c faultCase) sweep(t *testing.T, d *bridge.Device, right outcome, nthFault
 			}
 		})
 		if leaked != 0 {
-			t.Errorf("fault %d leaked %d buffers", n, leaked)
+			t.Errorf("fault %d leaked %d buffers, after the errors %v", n, leaked, reported[max(len(reported)-1, 0):])
 		}
 	}
 	return reported
@@ -188,7 +191,7 @@ func TestOpenCLFailures(t *testing.T) {
 		hardware, d := rig(device)
 		for name, c := range faultCases {
 			// Each new kernel costs a compile.
-			if stress || slices.Contains([]string{"sort", "mask", "move", "overlap", "scatter"}, name) {
+			if stress || slices.Contains([]string{"sort", "mask", "move", "overlap", "scatter", "normal"}, name) {
 				t.Run(name, func(t *testing.T) {
 					c.failEachCall(t, d)
 					c.failEachStep(t, hardware, d)

@@ -58,6 +58,8 @@ func heapInUse() int {
 func TestAChainWithNoReleaseKeepsMemoryFlat(t *testing.T) {
 	const steps, length = 100_000, 64
 	heap, bytes, peak := heapInUse(), backend.LiveBytes.Value(), 0
+	// Collect as often as a new process would, whatever earlier tests have left.
+	defer debug.SetGCPercent(debug.SetGCPercent(min(100, 1+100*(2<<20)/heap)))
 	a := cpu.Zeros(bridge.Float32, length)
 	// Each kernel fills one buffer.
 	allocated := 4 * length * counted(backend.KernelsLaunched, func() {
@@ -97,7 +99,7 @@ func wantGarbageWithin(t *testing.T, garbage []int, limit int) {
 
 func TestArrayMemoryPacesTheCollector(t *testing.T) {
 	collect()
-	wantGarbageWithin(t, litter(t, cpu, 200), 256<<20)
+	wantGarbageWithin(t, litter(t, bridge.DeviceOver(cpubackend.New()), 200), 256<<20)
 }
 
 func forcedCollections() uint32 {

@@ -16,15 +16,16 @@ func (d *Device) RandomWords(stream pcg.Stream, count int) *Array {
 
 // RandomNormals returns standard normal numbers, or nil if the backend cannot draw them itself.
 func (d *Device) RandomNormals(stream pcg.Stream, t DType, count int) *Array {
-	origin := d.Empty(t, 0)
-	if origin.Err() != nil {
-		return origin
+	var temporaries Scope
+	defer temporaries.Release()
+	origin := temporaries.Own(d.Empty(t, 0))
+	if err := origin.Err(); err != nil {
+		return Failed(err)
 	}
-	defer origin.Release()
 	if _, has := backend.As[backend.NormalRandomizer](origin.engine().Backend()); !has {
 		return nil
 	}
-	return origin.RunPrimitive(t, []int{count}, nil, func(b backend.Backend, _ backend.Scratch, out backend.Dense) error {
+	return temporaries.Keep(origin.RunPrimitive(t, []int{count}, nil, func(b backend.Backend, _ backend.Scratch, out backend.Dense) error {
 		return backend.RandomNormals{Type: t, Out: out, Count: count, Stream: stream}.Run(b)
-	})
+	}))
 }

@@ -49,6 +49,12 @@ void gocall_release_gil(void) {
 }
 
 static void chain(const struct sigaction* to, int number, siginfo_t* info, void* context) {
+  // Go blocks the main thread's signals for moments, and the kernel then picks another
+  // thread. Python would not look for that signal until it next took the GIL.
+  if (main_thread && !gocall_on_main_thread() && !PyGILState_GetThisThreadState()) {
+    pthread_kill((pthread_t)main_thread, number);
+    return;
+  }
   if (to->sa_flags & SA_SIGINFO) {
     to->sa_sigaction(number, info, context);
   } else {

@@ -1,12 +1,15 @@
 """Ctrl-C is heard during long work, and other signal handlers can live beside Go's."""
 
+import ctypes
 import faulthandler
 import itertools
 import os
 import pickle
 import signal
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -181,3 +184,17 @@ def test_faulthandler_enabled_late(device):
         a[nd.asarray([10**9])].numpy()
     faulthandler.disable()
     workload.check_all()
+
+
+@isolated
+def test_ctrl_c_that_lands_on_a_thread_of_gos_is_heard():
+    """The kernel picks another thread if Go has the main one's signals blocked for a moment."""
+    nd.evaluate(nd.ones(2**22) + 1)
+    others = {int(task.name) for task in Path("/proc/self/task").iterdir()} - {os.getpid()}
+    # PyDLL keeps the GIL, whose return would make Python look for signals.
+    tgkill = ctypes.PyDLL(None).tgkill
+    with pytest.raises(KeyboardInterrupt):
+        tgkill(os.getpid(), max(others), signal.SIGINT)
+        end = time.monotonic() + 10
+        while time.monotonic() < end:
+            pass

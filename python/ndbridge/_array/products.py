@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from .._runtime import shim
+from .._runtime.blas import fork_guard
 from .._runtime.core import ArrayLike, as_scalar, baseclass, core, runtime
 from .._runtime.device import narrow
 from .._runtime.operations import MULTIPLY
@@ -52,7 +53,7 @@ def _by_blas(a: Any, b: Any) -> Any:
     shape = (*batch, *a.shape[-2:-1], *b.shape[-1:][: b.ndim - 1])
     out = baseclass.empty(a._device_number, dtype, shape, None, 0)
     left, right, product = (host_view(x) for x in (cast_to(a, dtype), cast_to(b, dtype), out))
-    with np.errstate(all="ignore"), host_work("matmul by BLAS", a.nbytes + b.nbytes):
+    with fork_guard(), np.errstate(all="ignore"), host_work("matmul by BLAS", a.nbytes + b.nbytes):
         np.matmul(left, right, out=product)
     return as_scalar(out)
 
@@ -71,7 +72,7 @@ def contraction(subscripts: str, path: list[list[int]] | None, operands: list[An
             out = baseclass.empty(first._device_number, first.dtype, shape, None, 0)
             hosts, order = map(host_view, operands), ["einsum_path", *steps]
             size = sum(x.nbytes for x in operands)
-            with np.errstate(all="ignore"), host_work("einsum by BLAS", size):
+            with fork_guard(), np.errstate(all="ignore"), host_work("einsum by BLAS", size):
                 np.einsum(subscripts, *hosts, out=host_view(out), optimize=order)
             return as_scalar(out)
     return core.einsum(first, subscripts, path, operands[1:])

@@ -13,6 +13,7 @@ from .._array.dlpack import host_view
 from .._array.promotion import result_type
 from .._array.transfer import HostArray, download
 from .._runtime import dtypes
+from .._runtime.blas import fork_guard
 from .._runtime.core import ArrayLike, as_scalar
 from .._runtime.device import Device, narrow
 from .._runtime.profiling import host_work
@@ -60,7 +61,7 @@ def on_host(
         wanted = dtype if host.dtype == working else narrow(host.dtype, device)
         return as_scalar(_placed(host, wanted, device))
 
-    with timed:
+    with fork_guard(), timed:
         results = function(*hosts, **options)
     return map_leaves(to_device, results)
 

@@ -6,6 +6,7 @@ import os
 import pickle
 import subprocess
 import sys
+import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -280,3 +281,22 @@ def use_opencl_in_a_child(name, parent_uses_cpu):
 @pytest.mark.parametrize("parent_uses_cpu", [False, True])
 def test_a_child_may_be_the_first_to_start_opencl(opencl, parent_uses_cpu):
     finish(start(use_opencl_in_a_child, name=opencl.id, parent_uses_cpu=parent_uses_cpu))
+
+
+@isolated
+def test_a_fork_waits_for_another_threads_lapack():
+    warnings.filterwarnings("ignore", ".*multi-threaded", DeprecationWarning)
+    a = nd.asarray(np.random.default_rng(0).random((300, 300)))
+    expected, rounds = nd.linalg.inv(a @ a).numpy(), []
+
+    def invert(_):
+        np.testing.assert_allclose(nd.linalg.inv(a @ a).numpy(), expected, rtol=1e-4)
+        rounds.append(True)
+
+    with workload.in_background(invert, invert):
+        for _ in range(20):
+            earlier, deadline = len(rounds), time.monotonic() + 60
+            in_fork(lambda: None)
+            while len(rounds) == earlier:
+                assert time.monotonic() < deadline, "the threads are stuck"
+                time.sleep(0.001)

@@ -1,5 +1,7 @@
 """as_strided views a device array's memory as NumPy views its own."""
 
+import doctest
+
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
@@ -48,3 +50,8 @@ def test_the_view_follows_its_base_and_is_read_only(device):
 def test_bad_strides_are_refused(cpu, shape, strides, cause):
     with pytest.raises(ValueError, match=cause):
         as_strided(nd.arange(6), shape, strides)
+
+
+def test_the_docstrings_example(cpu):
+    outcome = doctest.testmod(nd.numpy.lib.stride_tricks, extraglobs={"np": nd.numpy})
+    assert outcome.attempted and not outcome.failed

@@ -44,6 +44,12 @@ def pytest_report_header():
     return "devices: " + ", ".join(f"{device.id} ({device.name})" for device in DEVICES)
 
 
+def pytest_collection_finish():
+    # Or each check for leaks would walk every module that the tests import.
+    gc.collect()
+    gc.freeze()
+
+
 def pytest_runtest_setup(item):
     if not STRESS and item.get_closest_marker("stress"):
         pytest.skip("a long run: use make stress")

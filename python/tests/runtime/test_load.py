@@ -15,8 +15,8 @@ from numpy.testing import assert_array_equal
 import ndbridge as nd
 
 THREADS = 8
-# Caches fill for the first ten or so, which the first quarter must cover.
-LEAST_ROUNDS = 48
+# Caches fill for the first five or so, or ten where kernels compile. The first quarter covers that.
+LEAST_ROUNDS = 24
 MIB = 2**20
 
 
@@ -64,8 +64,9 @@ def test_eight_threads_work_while_a_ninth_collects(device):
     workload.check_all(jobs)
     before, resident = live(), []
     end = time.monotonic() + (STRESS_SECONDS if STRESS else 0)
+    rounds = LEAST_ROUNDS if device.id == "cpu" else 2 * LEAST_ROUNDS
     with workload.in_background(workload.collect_garbage, pause=0.001):
-        while len(resident) < LEAST_ROUNDS or time.monotonic() < end:
+        while len(resident) < rounds or time.monotonic() < end:
             with ThreadPoolExecutor(THREADS) as threads:
                 list(threads.map(work, range(THREADS), [len(resident)] * THREADS))
             resident.append(process_bytes("VmRSS"))

@@ -27,6 +27,8 @@ def start_cluster(folder, count, device="cpu", memory_limit=None):
     """Start workers that are told nothing of ndbridge but their device."""
     with (
         dask.config.set({"distributed.worker.profile.enabled": False}),
+        # Or one test's restart sets a timer, which gives up a worker that a later test kills.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
         distributed.LocalCluster(
             n_workers=count,
             threads_per_worker=1,

@@ -283,8 +283,12 @@ def test_a_child_may_be_the_first_to_start_opencl(opencl, parent_uses_cpu):
     finish(start(use_opencl_in_a_child, name=opencl.id, parent_uses_cpu=parent_uses_cpu))
 
 
-@isolated
 def test_a_fork_waits_for_another_threads_lapack():
+    # More of OpenBLAS's spinning workers would take minutes on a busy machine.
+    finish(start(fork_beside_lapack, {"OPENBLAS_NUM_THREADS": "2"}))
+
+
+def fork_beside_lapack():
     warnings.filterwarnings("ignore", ".*multi-threaded", DeprecationWarning)
     a = nd.asarray(np.random.default_rng(0).random((300, 300)))
     expected, rounds = nd.linalg.inv(a @ a).numpy(), []
